@@ -1,0 +1,95 @@
+import type { Json } from '../engine/json';
+import type { Kind, Resource, ServerVersion } from '../engine/kind';
+import type { KubeObject } from '../engine/object';
+
+export type Reason =
+  | 'no-kubeconfig'
+  | 'bad-kubeconfig'
+  | 'bad-snapshot'
+  | 'login-needed' // the context runs a program, and the user has not agreed to that
+  | 'login-failed'
+  | 'unauthorized'
+  | 'unreachable'
+  | 'server-error'
+  | 'forbidden'
+  | 'unknown-kind'
+  | 'bad-name'
+  | 'too-large'
+  | 'not-recorded';
+
+/** There is no answer. Every method below rejects with this. The message names the cause and the next step. */
+export class Unavailable extends Error {
+  constructor(
+    readonly reason: Reason,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface ListQuery {
+  /** All namespaces if absent. */
+  namespace?: string;
+  /** Labels that every item must have. */
+  labels?: Record<string, string>;
+}
+
+export interface DryRunRequest {
+  resource: Resource;
+  namespace?: string;
+  name: string;
+  subresource?: string;
+  /** `create` is a POST and `replace` a PUT; the others are kinds of PATCH. */
+  type: 'apply' | 'strategic' | 'merge' | 'json' | 'create' | 'replace';
+  body: Json;
+  manager: string;
+  force?: boolean;
+}
+
+export type DryRunAnswer =
+  | { accepted: true; object: KubeObject }
+  /** The server's refusal of this write. A lack of rights is not one: that is `Unavailable`. */
+  | { accepted: false; code: number; message: string; causes: { reason?: string; field?: string; message: string }[] };
+
+/**
+ * All that the product can ask of a cluster or a snapshot. Answers are cached: asking again sends nothing, and gives
+ * the same instance until the data changes.
+ */
+export interface Reader {
+  version(): Promise<ServerVersion>;
+  /** Every `group/version` and `group/version/Kind` that is served, as `helm template --api-versions` takes them. */
+  apiVersions(): Promise<string[]>;
+  /** From discovery alone, at the preferred version, by any name that kubectl accepts: `deploy`, `Deployment.apps`. */
+  resource(name: string): Promise<Resource | undefined>;
+  kind(apiVersion: string, kind: string): Promise<Kind>;
+  /** Undefined only if the object is known not to exist. Many gets asked for together may become one paged list. */
+  get(resource: Resource, namespace: string | undefined, name: string): Promise<KubeObject | undefined>;
+  /** Items have their apiVersion and kind filled in. */
+  list(resource: Resource, query: ListQuery): Promise<readonly KubeObject[]>;
+  /** The one call that is not a read. It always carries `dryRun=All`, and is never cached. */
+  dryRun(request: DryRunRequest): Promise<DryRunAnswer>;
+}
+
+/** A reader for one open file, which keeps what it has read up to date. */
+export interface Subscription extends Reader {
+  /** Set while any of that data may be out of date. Reads then still give the last known answers. */
+  readonly outage: { since: Date; cause: Unavailable } | undefined;
+  /** Stops following what has not been asked for since the last sweep. */
+  sweep(): void;
+  /** Reads again whatever cannot be watched. */
+  refresh(): void;
+  close(): void;
+}
+
+export interface Cluster {
+  readonly context: string;
+  /** The context's namespace, or `default`. */
+  readonly namespace: string;
+  /** When a snapshot was recorded. Undefined for a live cluster. */
+  readonly recordedAt?: string;
+  /** For a single run: nothing is watched. */
+  readonly reader: Reader;
+  /** `onChange` is called when any answer, failure or outage of this subscription is no longer what it was. */
+  subscribe(onChange: () => void): Subscription;
+  close(): void;
+}

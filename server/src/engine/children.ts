@@ -1,0 +1,30 @@
+import { isObject, type Json } from './json';
+import type { Schema } from './schema';
+
+export interface Child {
+  schema: Schema;
+  /** For a key that repeats in a list: all the items that have it. */
+  value: Json;
+  /** Items that share a key are one opaque member. */
+  repeated?: true;
+}
+
+/** The separately owned parts of a value, by path element, in document order. A leaf has none. */
+export function childrenOf(schema: Schema, value: Json | undefined): Map<string, Child> {
+  const children = new Map<string, Child>();
+  if (schema.shapeOf(value) === 'leaf') return children;
+  if (isObject(value)) {
+    for (const key of Object.keys(value)) {
+      children.set(`f:${key}`, { schema: schema.field(key), value: value[key] as Json });
+    }
+  } else if (Array.isArray(value)) {
+    for (const item of value) {
+      const element = schema.elementOf(item);
+      const earlier = children.get(element);
+      const group = earlier && (earlier.repeated ? (earlier.value as Json[]) : [earlier.value]);
+      const child: Child = { schema: schema.items, value: group ? [...group, item] : item };
+      children.set(element, group ? { ...child, repeated: true } : child);
+    }
+  }
+  return children;
+}

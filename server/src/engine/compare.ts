@@ -1,0 +1,48 @@
+import { type Child, childrenOf } from './children';
+import { FieldSet } from './field-set';
+import { equal, isEmpty, type Json } from './json';
+import type { Path } from './path';
+import type { Schema } from './schema';
+
+/** How two documents differ, as the server sees it. A node on one side only counts with all its descendants. */
+export interface Comparison {
+  added: FieldSet;
+  modified: FieldSet;
+  removed: FieldSet;
+}
+
+type Found = Record<keyof Comparison, Path[]>;
+
+export function compare(schema: Schema, before: Json, after: Json): Comparison {
+  const found: Found = { added: [], modified: [], removed: [] };
+  visit([], { schema, value: before }, { schema, value: after }, found);
+  return {
+    added: FieldSet.of(found.added),
+    modified: FieldSet.of(found.modified),
+    removed: FieldSet.of(found.removed),
+  };
+}
+
+function visit(path: Path, before: Child | undefined, after: Child | undefined, found: Found): void {
+  if (before && after && before.repeated === after.repeated && equal(before.value, after.value)) return;
+  if (!before) found.added.push(path);
+  else if (!after) found.removed.push(path);
+  else if (before.repeated !== after.repeated) {
+    visit(path, before, undefined, found);
+    visit(path, undefined, after, found);
+    return;
+  } else if (isOpaque(before) || isOpaque(after) || (isEmpty(before.value) && isEmpty(after.value))) {
+    found.modified.push(path);
+  }
+  const [left, right] = [partsOf(before), partsOf(after)];
+  for (const [element, child] of left) visit([...path, element], child, right.get(element), found);
+  for (const [element, child] of right) if (!left.has(element)) visit([...path, element], undefined, child, found);
+}
+
+function isOpaque({ schema, value, repeated }: Child): boolean {
+  return repeated ?? schema.shapeOf(value) === 'leaf';
+}
+
+function partsOf(child: Child | undefined): Map<string, Child> {
+  return child && !child.repeated ? childrenOf(child.schema, child.value) : new Map<string, Child>();
+}

@@ -1,0 +1,111 @@
+import { parse as parseLossless, stringify as stringifyLossless } from 'lossless-json';
+
+/** A JSON value. An integer that a double cannot hold is a bigint; every other number is a number. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+/** A place in one concrete document: map keys and list indexes. */
+export type Pointer = readonly (string | number)[];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a map key. Keys come from users, so `constructor` must not find the prototype's. */
+export function field(value: Json | undefined, key: string): Json | undefined {
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Writes a map key. `__proto__` is a valid ConfigMap key. */
+export function put(target: JsonObject, key: string, value: Json): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function at(value: Json | undefined, ...pointer: Pointer): Json | undefined {
+  let here = value;
+  for (const step of pointer) {
+    here = typeof step === 'number' ? (Array.isArray(here) ? here[step] : undefined) : field(here, step);
+  }
+  return here;
+}
+
+export function stringAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
+  const found = at(value, ...pointer);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function objectAt(value: Json | undefined, ...pointer: Pointer): JsonObject | undefined {
+  const found = at(value, ...pointer);
+  return isObject(found) ? found : undefined;
+}
+
+/** The list at a pointer; empty if there is none. */
+export function listAt(value: Json | undefined, ...pointer: Pointer): Json[] {
+  const found = at(value, ...pointer);
+  return Array.isArray(found) ? found : [];
+}
+
+/** A copy with one place set, or removed when `value` is undefined. Untouched parts are shared. */
+export function withValue(root: JsonObject, pointer: Pointer, value: Json | undefined): JsonObject {
+  if (value === undefined && at(root, ...pointer) === undefined) return root;
+  return rewrite(root, pointer, value) as JsonObject;
+}
+
+function rewrite(node: Json | undefined, [step, ...rest]: Pointer, value: Json | undefined): Json | undefined {
+  if (step === undefined) return value;
+  const child = rewrite(at(node, step), rest, value);
+  if (typeof step === 'number') {
+    const items = Array.isArray(node) ? node : [];
+    return child === undefined ? items.toSpliced(step, 1) : items.toSpliced(step, 1, child);
+  }
+  const copy = isObject(node) ? { ...node } : {};
+  if (child === undefined) delete copy[step];
+  else put(copy, step, child);
+  return copy;
+}
+
+export function clone<T extends Json>(value: T): T {
+  if (Array.isArray(value)) return value.map(clone) as T;
+  if (!isObject(value)) return value;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) put(copy, key, clone(value[key] as Json));
+  return copy as T;
+}
+
+/** Equality of JSON values: list order counts, key order does not. */
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], field(b, key)));
+}
+
+/** Absent, null, `{}` or `[]`. */
+export function isEmpty(value: Json | undefined): boolean {
+  if (value === undefined || value === null) return true;
+  return typeof value === 'object' && Object.keys(value).length === 0;
+}
+
+const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
+
+/** `JSON.parse` that keeps 64-bit integers exact. Throws a SyntaxError on bad text. */
+export function parseJson(text: string): Json {
+  const value = JSON.parse(text) as Json;
+  if (!LONG_INTEGER.test(text)) return value;
+  const parseNumber = (digits: string): number | bigint =>
+    /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
+  return parseLossless(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
+}
+
+/** `JSON.stringify` that accepts bigints. */
+export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return JSON.stringify(value, null, indent);
+  } catch {
+    return stringifyLossless(value, null, indent) ?? 'null';
+  }
+}

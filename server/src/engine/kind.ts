@@ -1,0 +1,30 @@
+import type { JsonObject } from './json';
+
+/** One resource at one apiVersion, from discovery. */
+export interface Resource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+  subresources: string[];
+  /** Every apiVersion at which the cluster serves this kind. */
+  servedAt: string[];
+}
+
+export interface ServerVersion {
+  major: number;
+  minor: number;
+  patch: number;
+}
+
+/** All that the engine needs to know about a kind in one cluster. Plain data, so a snapshot can hold it. */
+export interface Kind {
+  resource: Resource;
+  server: ServerVersion;
+  /** OpenAPI v3 components by name: at least those that `root` reaches. */
+  components: Record<string, JsonObject>;
+  /** The kind's own component. Absent when the cluster publishes no schema for it. */
+  root?: string;
+  /** Whether the kind accepts strategic merge patches. Custom resources do not. */
+  builtIn: boolean;
+}

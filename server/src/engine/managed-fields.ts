@@ -1,0 +1,75 @@
+import { FieldSet } from './field-set';
+import { at, type Json, type JsonObject, stringAt, withValue } from './json';
+import type { KubeObject } from './object';
+
+/** Who owns a field, as reports name it. */
+export interface Manager {
+  manager: string;
+  operation: 'Apply' | 'Update';
+  subresource?: string;
+}
+
+/** One element of `metadata.managedFields`. */
+export interface Entry extends Manager {
+  apiVersion: string;
+  time?: string;
+  fields: FieldSet;
+}
+
+// Decoding is the larger part of a prediction, and the same live object is asked about on every keystroke.
+const decoded = new WeakMap<Json[], readonly Entry[]>();
+
+export function entriesOf(object: KubeObject | undefined): readonly Entry[] {
+  const raw = at(object, 'metadata', 'managedFields');
+  if (!Array.isArray(raw)) return [];
+  let entries = decoded.get(raw);
+  if (!entries) decoded.set(raw, (entries = raw.map(decode).filter((entry) => !entry.fields.isEmpty)));
+  return entries;
+}
+
+/** The object with these entries, in the server's order and without the empty ones. */
+export function withEntries(object: KubeObject, entries: readonly Entry[]): KubeObject {
+  const kept = entries.filter((entry) => !entry.fields.isEmpty).sort(serverOrder);
+  const raw = kept.map(encode);
+  decoded.set(raw, kept);
+  return withValue(object, ['metadata', 'managedFields'], raw.length > 0 ? raw : undefined);
+}
+
+export function withoutEntries(object: KubeObject): KubeObject {
+  return withValue(object, ['metadata', 'managedFields'], undefined);
+}
+
+export function managerOf({ manager, operation, subresource }: Manager): Manager {
+  return subresource ? { manager, operation, subresource } : { manager, operation };
+}
+
+/** Equal for the same name, operation and subresource. Update entries at two apiVersions share a key. */
+export function managerKey({ manager, operation, subresource }: Manager): string {
+  return `${manager}\0${operation}\0${subresource ?? ''}`;
+}
+
+function decode(raw: Json): Entry {
+  return {
+    manager: stringAt(raw, 'manager') ?? '',
+    operation: stringAt(raw, 'operation') === 'Apply' ? 'Apply' : 'Update',
+    subresource: stringAt(raw, 'subresource') || undefined,
+    apiVersion: stringAt(raw, 'apiVersion') ?? '',
+    time: stringAt(raw, 'time'),
+    fields: FieldSet.fromFieldsV1(at(raw, 'fieldsV1')),
+  };
+}
+
+function encode({ manager, operation, subresource, apiVersion, time, fields }: Entry): JsonObject {
+  const raw: JsonObject = { manager, operation, apiVersion, fieldsType: 'FieldsV1', fieldsV1: fields.toFieldsV1() };
+  if (time) raw.time = time;
+  if (subresource) raw.subresource = subresource;
+  return raw;
+}
+
+function serverOrder(a: Entry, b: Entry): number {
+  for (const key of ['operation', 'time', 'manager', 'apiVersion', 'subresource'] as const) {
+    const [left, right] = [a[key] ?? '', b[key] ?? ''];
+    if (left !== right) return left < right ? -1 : 1;
+  }
+  return 0;
+}

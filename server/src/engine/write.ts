@@ -1,0 +1,54 @@
+import type { Kind } from './kind';
+import type { Entry } from './managed-fields';
+import type { KubeObject } from './object';
+import type { Path } from './path';
+
+/** What a write is sent to. */
+export interface Target {
+  kind: Kind;
+  /** The stored object, read at the kind's apiVersion. Undefined if there is none. */
+  live: KubeObject | undefined;
+  /** The time that a changed entry is stamped with, in RFC 3339. */
+  now: string;
+}
+
+/** A field that another manager owns with another value. */
+export interface Conflict {
+  path: Path;
+  owner: Entry;
+}
+
+/** Why the server or the client refuses a write. Findings choose the explanation and the remedy by `cause`. */
+export interface Problem {
+  cause:
+    | 'wrong-type'
+    | 'unknown-field'
+    | 'repeated-key' // two list items with one key, in what was sent
+    | 'missing-key' // a list item without its merge key
+    | 'required'
+    | 'invalid-value'
+    | 'immutable'
+    | 'one-of' // `path` and each of `rivals` may not stand together
+    | 'duplicate' // `path` and each of `rivals` hold a value that must be unique, such as a port name
+    | 'null-left' // pruning emptied a map or list of a custom resource, and null is not allowed there
+    | 'annotations-too-long'
+    | 'managed-fields-set'
+    | 'stale-version' // metadata.resourceVersion or uid
+    | 'removed-version' // `owner` is at an apiVersion that the CRD no longer has
+    | 'bad-patch'
+    | 'tool'; // the applier's own check, such as Helm's adoption rule
+  /** May go on below a leaf, with `f:` and `i:` elements. */
+  path: Path;
+  /** What is wrong, as a clause with no final stop: `must be a string, not a boolean`. Never holds a Secret's value. */
+  detail: string;
+  rivals?: Path[];
+  owner?: Entry;
+}
+
+export type WriteResult =
+  | { status: 'stored'; object: KubeObject }
+  | { status: 'conflict'; conflicts: Conflict[] }
+  /** `merged` is the object that failed validation, if the write came that far. */
+  | { status: 'invalid'; problems: Problem[]; merged?: KubeObject }
+  /** The answer depends on something that cannot be computed locally. `why` is a whole sentence. */
+  | { status: 'unknown'; why: string; path?: Path };

@@ -1,0 +1,128 @@
+// The messages that the server has beyond standard LSP. Both processes import this file, and it imports only types.
+import type { Location, Position, WorkspaceEdit } from 'vscode-languageserver';
+
+export interface InitializationOptions {
+  /** False in an untrusted workspace. Absent means true. */
+  trusted?: boolean;
+  /** The client speaks the messages below, draws blame itself, and has the commands in `ClientCommand`. */
+  extras?: boolean;
+  user?: UserSettings;
+}
+
+/** The `applylens` section of `workspace/configuration`, which the server asks for with each document's URI. */
+export interface Configuration {
+  enable?: boolean;
+  context?: string;
+  namespace?: string;
+  flags?: string;
+  blame?: 'off' | 'line' | 'file';
+  codeLens?: boolean;
+  /** The kustomization chosen for files that several share. */
+  overlay?: string;
+}
+
+/**
+ * What a workspace must not choose. The server takes it only from `initializationOptions.user` and from the
+ * notification below, never from `workspace/configuration`.
+ */
+export interface UserSettings {
+  kubeconfig?: string;
+  helmPath?: string;
+  kustomizePath?: string;
+}
+
+/** Commands that code lenses and code actions name, with their arguments. */
+export interface ClientCommand {
+  'applylens.previewApply': [uri: string, position: Position];
+  'applylens.copyCommand': [text: string];
+}
+
+export interface OwnerView {
+  manager: string;
+  operation: 'Apply' | 'Update';
+  subresource?: string;
+  time?: string;
+  about: string;
+}
+
+/** Names one object of a document for as long as its kind, namespace and name stay the same. */
+export type ObjectId = string;
+
+export interface DocumentState {
+  uri: string;
+  version: number;
+  /** Empty for YAML that is not Kubernetes. */
+  objects: {
+    id: ObjectId;
+    /** `Deployment shop/web`. */
+    title: string;
+    /** Its `kind` line in this document, or 0. */
+    line: number;
+    context?: string;
+    recordedAt?: string;
+    /** `kubectl apply --server-side`, in plain text. */
+    applier?: string;
+    inferred: boolean;
+    outcome: string;
+    summary: string;
+    renderedFrom?: string;
+  }[];
+  /** Why something is not checked, if anything is not. */
+  notChecked?: { reason: string; message: string };
+  overlays: string[];
+  unresolvedChart?: { chart: string; candidates: { release: string; namespace: string }[] };
+}
+
+export interface ObjectParams {
+  uri: string;
+  /** Either one; with neither, the document's first object. */
+  id?: ObjectId;
+  position?: Position;
+}
+
+export interface OwnershipView {
+  id: ObjectId;
+  title: string;
+  /** The live object as YAML, each line behind an owner column that ends in ` │ `. Comment lines head it. */
+  text: string;
+  /** `line` is in `text`; `location` is in the source, if the source has the field. */
+  managers: { owner?: OwnerView; fields: { path: string; line: number; location?: Location }[] }[];
+  changes: { time: string; path: string; from: string[]; to: string[] }[];
+  fights: { path: string; managers: string[]; changes: number }[];
+}
+
+/** Client to server: parameters and result. */
+export interface Requests {
+  /** Both sides are YAML under a heading of comment lines. */
+  'applylens/preview': [
+    ObjectParams & { mode: 'configured' | 'server-side' | 'client-side' },
+    { id: ObjectId; title: string; live: string; predicted: string } | null,
+  ];
+  /** The objects that exist in the cluster, or only the one asked for. */
+  'applylens/ownership': [ObjectParams & { all?: boolean }, OwnershipView[]];
+  'applylens/blame': [{ uri: string }, { version: number; lines: { line: number; owners: OwnerView[] }[] }];
+  'applylens/confirm': [{ uri: string }, { message: string }];
+  'applylens/contexts': [{ uri?: string }, { names: string[]; current?: string }];
+  /** Publishes diagnostics for every manifest. Reports progress on the token, and can be cancelled. */
+  'applylens/checkWorkspace': [{ workDoneToken?: string }, { objects: number; findings: number; notChecked: number }];
+  'applylens/releaseRule': [{ uri: string; chart: string; release: string; namespace: string }, WorkspaceEdit];
+}
+
+/** Client to server. */
+export interface Notifications {
+  'applylens/userSettings': UserSettings;
+  /** The document's editor got the focus. */
+  'applylens/focus': { uri: string };
+}
+
+/** Server to client. */
+export interface ServerRequests {
+  /** May this context's login program run? */
+  'applylens/mayLogIn': [{ context: string; command: string }, boolean];
+}
+
+/** Server to client. */
+export interface ServerNotifications {
+  /** Follows the document's diagnostics, whether the text or the cluster changed. */
+  'applylens/state': DocumentState;
+}

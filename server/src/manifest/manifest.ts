@@ -1,0 +1,88 @@
+import type { FieldEdit } from '../engine/edit';
+import type { Pointer } from '../engine/json';
+import type { KubeObject } from '../engine/object';
+
+/** From 0, in UTF-16 code units, as in LSP. */
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Range {
+  start: Position;
+  end: Position;
+}
+
+export interface Location {
+  /** An absolute path, or the name that the text was read under, such as `<stdin>` or an editor's URI. */
+  file: string;
+  range: Range;
+}
+
+export interface TextEdit extends Location {
+  newText: string;
+}
+
+/** Text edits that are proved, by reading or rendering again, to make exactly the field edits asked for. */
+export interface SourceChange {
+  edits: TextEdit[];
+  /** What else the edits change, as a clause for the fix's title: `also changes 2 other uses of &limits`. */
+  alsoChanges?: string;
+}
+
+/** Text that cannot be read or rendered. The message names the cause and the next step, and quotes no value. */
+export interface SourceProblem {
+  location: Location;
+  message: string;
+}
+
+/** A `# applylens:` comment. */
+export interface Directive {
+  /** `field` is a comment at the end of a line that holds a field. */
+  scope: 'file' | 'document' | 'field';
+  flags: string;
+  location: Location;
+  pointer?: Pointer;
+}
+
+/** One object that is to be applied, and the text that it came from: a plain file, a chart or a kustomization. */
+export interface Manifest {
+  /** The same instance for as long as the document's text is unchanged, even if the document moves in its file. */
+  readonly object: KubeObject;
+  /** The comments that govern it, the file's among them. */
+  readonly directives: readonly Directive[];
+  /** Set if it must not be predicted as it stands. A whole sentence: why, and what to do. */
+  readonly fragment?: string;
+  /** Places whose value is not known ahead, such as a chart's random strings. `[]` stands for the whole object. */
+  readonly uncertain?: readonly { pointer: Pointer; why: string }[];
+
+  /**
+   * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its
+   * nearest parent, and `[]` gives the `kind` line. The first place is the one to edit; a rendered field may have more.
+   */
+  locate(pointer: Pointer): [Location, ...Location[]];
+  /** The fields that this place in a source file stands for. */
+  fieldsAt(file: string, position: Position): Pointer[];
+  /** Every field that starts on a line of this file, outermost first. */
+  fieldsIn(file: string): { pointer: Pointer; line: number }[];
+  /** The text of a scalar that is written with no quotes, such as `y` or `0755`. */
+  plainText(pointer: Pointer): string | undefined;
+  /** Undefined if no edit of the source has exactly this effect. Comments, indentation and line ends are kept. */
+  edit(edits: readonly FieldEdit[]): Promise<SourceChange | undefined>;
+  /** Adds flags to the comment of a field's line, or of the document for `[]`. Undefined where no comment can stand. */
+  comment(pointer: Pointer, flags: string): SourceChange | undefined;
+}
+
+/** All that one file, chart or kustomization holds. */
+export interface Reading {
+  manifests: Manifest[];
+  problems: SourceProblem[];
+}
+
+/** Where text comes from. An editor puts its unsaved buffers in front of the disk. */
+export interface Files {
+  /** The decoded text. Rejects with an InputError that names the cause. */
+  read(file: string): Promise<string>;
+  /** The unsaved text of each open file, by absolute path. */
+  readonly unsaved: ReadonlyMap<string, string>;
+}

@@ -1,0 +1,20 @@
+import { defineConfig } from 'vitest/config';
+
+const slow = { testTimeout: 120_000, hookTimeout: 180_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'pure',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/live/**', 'test/editor/**'],
+          testTimeout: 60_000,
+        },
+      },
+      { test: { name: 'live', include: ['test/live/**/*.test.ts'], ...slow } },
+      { test: { name: 'editor', include: ['test/editor/**/*.test.ts'], fileParallelism: false, ...slow } },
+    ],
+  },
+});
