@@ -1,0 +1,26 @@
+import type { Kind } from '../kind';
+import type { KubeObject } from '../object';
+import { schemaOf } from '../schema';
+import type { Problem } from '../write';
+import { BuiltInDecoder } from './decode-built-in';
+import { CustomDecoder } from './decode-custom';
+import { Place } from './place';
+
+export interface Decoded {
+  object: KubeObject;
+  /** Values that the server cannot read (`wrong-type`), which are kept, and `unknown-field`s, which are dropped. */
+  problems: Problem[];
+}
+
+/**
+ * An object as it is once the server has read it into its real type: pruned, canonical and with defaults.
+ * The `merged` object of a server-side apply takes another way in than the body of a `request`:
+ * a custom resource keeps its nulls there, and then fails validation.
+ */
+export function decode(kind: Kind, object: KubeObject, source: 'request' | 'merged' = 'request'): Decoded {
+  const problems: Problem[] = [];
+  const decoder = kind.builtIn
+    ? new BuiltInDecoder(kind, problems)
+    : new CustomDecoder(kind, problems, source === 'merged');
+  return { object: decoder.decode(new Place(schemaOf(kind), object)) as KubeObject, problems };
+}

@@ -1,0 +1,66 @@
+import { clone, field, isObject, type Json, type JsonObject, listAt, objectAt, put, stringAt } from '../json';
+import type { ServerVersion } from '../kind';
+import { DEFAULTS } from './default-values';
+
+/** What reading a type does besides filling absent fields. Each changes a struct that was just made. */
+export const REWRITES: Readonly<Record<string, (struct: JsonObject) => void>> = {
+  PodSpec(spec) {
+    const account = spec.serviceAccountName ?? spec.serviceAccount;
+    if (account !== undefined) spec.serviceAccountName = spec.serviceAccount = account;
+  },
+  Pod(pod) {
+    const containers = [...listAt(pod, 'spec', 'containers'), ...listAt(pod, 'spec', 'initContainers')];
+    for (const container of containers.filter(isObject)) {
+      const limits = objectAt(container, 'resources', 'limits');
+      if (limits) fill(container, { resources: { requests: limits } });
+      if (!objectAt(pod, 'spec')?.hostNetwork) continue;
+      for (const port of listAt(container, 'ports').filter(isObject)) port.hostPort ??= port.containerPort ?? 0;
+    }
+  },
+  'batch.Job'(job) {
+    const rules = listAt(job, 'spec', 'podFailurePolicy', 'rules');
+    for (const pattern of rules.flatMap((rule) => listAt(rule, 'onPodConditions')).filter(isObject)) {
+      pattern.status ||= 'True';
+    }
+  },
+  ServicePort(port) {
+    port.targetPort ||= port.port ?? 0;
+  },
+  ServiceSpec(spec) {
+    if (spec.sessionAffinity === 'None') delete spec.sessionAffinityConfig;
+  },
+  Secret(secret) {
+    const texts = objectAt(secret, 'stringData');
+    if (!texts) return;
+    const data = objectAt(secret, 'data') ?? {};
+    for (const [key, text] of Object.entries(texts)) {
+      put(data, key, typeof text === 'string' ? Buffer.from(text).toString('base64') : text);
+    }
+    secret.data = data;
+    delete secret.stringData;
+  },
+  Namespace(namespace) {
+    const name = stringAt(namespace, 'metadata', 'name');
+    const metadata = objectAt(namespace, 'metadata');
+    if (name && metadata) metadata.labels = { ...objectAt(metadata, 'labels'), 'kubernetes.io/metadata.name': name };
+  },
+};
+
+/** Completes, in place, a struct of the named Go type that was just decoded. */
+export function fillDefaults(type: string, struct: JsonObject, server: ServerVersion): void {
+  if (Object.hasOwn(DEFAULTS, type)) {
+    for (const { values, when, since = 0 } of DEFAULTS[type] ?? []) {
+      if (server.minor < since || (when && !when(struct))) continue;
+      fill(struct, typeof values === 'function' ? values(struct) : values);
+    }
+  }
+  if (Object.hasOwn(REWRITES, type)) REWRITES[type]?.(struct);
+}
+
+function fill(struct: JsonObject, values: JsonObject): void {
+  for (const key of Object.keys(values)) {
+    const [present, value] = [field(struct, key), values[key] as Json];
+    if (present === undefined || present === '') put(struct, key, clone(value));
+    else if (isObject(present) && isObject(value)) fill(present, value);
+  }
+}

@@ -1,0 +1,92 @@
+import {
+  at,
+  equal,
+  field,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  type Pointer,
+  stringAt,
+  withValue,
+} from '../json';
+import { annotation, groupKindOf, type KubeObject, withAnnotation } from '../object';
+import type { Target } from '../write';
+import { prepareService } from './service';
+
+type Preparation = (object: KubeObject, live: KubeObject | undefined) => KubeObject;
+
+const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
+const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+
+/** What the server, and the admission plugins that are on by default, derive for one kind. */
+const PREPARATIONS: Readonly<Record<string, Preparation>> = {
+  Service: prepareService,
+  'Job.batch': prepareJob,
+  'DaemonSet.apps': prepareDaemonSet,
+  Pod: preparePod,
+  Namespace: (namespace, live) =>
+    live
+      ? withValue(namespace, ['spec', 'finalizers'], at(live, 'spec', 'finalizers'))
+      : including(namespace, ['spec', 'finalizers'], 'kubernetes'),
+  PersistentVolumeClaim: (claim, live) =>
+    mirrorDataSource(live ? claim : including(claim, ['metadata', 'finalizers'], 'kubernetes.io/pvc-protection')),
+  PersistentVolume: (volume, live) =>
+    live ? volume : including(volume, ['metadata', 'finalizers'], 'kubernetes.io/pv-protection'),
+  ServiceAccount(account) {
+    const secrets = listAt(account, 'secrets').map((secret) => withValue({}, ['name'], field(secret, 'name')));
+    return secrets.length ? { ...account, secrets } : account;
+  },
+};
+
+export function prepare(object: KubeObject, { kind, live }: Target): KubeObject {
+  const name = groupKindOf(kind.resource);
+  return kind.builtIn ? (PREPARATIONS[name]?.(object, live) ?? object) : object;
+}
+
+function including(object: KubeObject, pointer: Pointer, item: Json): KubeObject {
+  const items = listAt(object, ...pointer);
+  return items.includes(item) ? object : withValue(object, pointer, [...items, item]);
+}
+
+/** The selector, and the labels that hold the uid, cannot be known before the Job exists. */
+function prepareJob(job: KubeObject, live: KubeObject | undefined): KubeObject {
+  const name = stringAt(job, 'metadata', 'name');
+  if (live || !name || at(job, 'spec', 'manualSelector')) return job;
+  const pointer = ['spec', 'template', 'metadata', 'labels'];
+  const given = objectAt(job, ...pointer);
+  const labels = { 'job-name': name, 'batch.kubernetes.io/job-name': name, ...given };
+  const labelled = withValue(job, pointer, labels);
+  return at(job, 'metadata', 'labels') ? labelled : withValue(labelled, ['metadata', 'labels'], labels);
+}
+
+function prepareDaemonSet(set: KubeObject, live: KubeObject | undefined): KubeObject {
+  const before = Number(annotation(live ?? set, TEMPLATE_GENERATION)) || 1;
+  const changed = live && !equal(at(set, 'spec', 'template'), at(live, 'spec', 'template'));
+  return withAnnotation(set, TEMPLATE_GENERATION, String(changed ? before + 1 : before));
+}
+
+function preparePod(pod: KubeObject, live: KubeObject | undefined): KubeObject {
+  const spec = { ...objectAt(pod, 'spec') };
+  for (const name of ['priority', 'preemptionPolicy']) {
+    const admitted = at(live, 'spec', name);
+    if (admitted !== undefined) spec[name] ??= admitted;
+  }
+  const given = listAt(spec, 'tolerations');
+  const missing = TOLERATED_TAINTS.filter((taint) => !given.some((toleration) => tolerates(toleration, taint)));
+  const added = missing.map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }));
+  const kept = (fresh: JsonObject): Json[] =>
+    live ? listAt(live, 'spec', 'tolerations').filter((old) => field(old, 'key') === fresh.key) : [fresh];
+  const tolerations = [...given, ...added.flatMap(kept)];
+  return { ...pod, spec: tolerations.length ? { ...spec, tolerations } : spec };
+}
+
+function tolerates(toleration: Json, taint: string): boolean {
+  return (field(toleration, 'key') ?? taint) === taint && (field(toleration, 'effect') ?? 'NoExecute') === 'NoExecute';
+}
+
+function mirrorDataSource(claim: KubeObject): KubeObject {
+  const [source, reference] = [objectAt(claim, 'spec', 'dataSource'), objectAt(claim, 'spec', 'dataSourceRef')];
+  if (source && !reference) return withValue(claim, ['spec', 'dataSourceRef'], source);
+  return reference && !source && !reference.namespace ? withValue(claim, ['spec', 'dataSource'], reference) : claim;
+}
