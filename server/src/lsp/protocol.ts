@@ -33,7 +33,8 @@ export interface UserSettings {
 
 /** Commands that code lenses and code actions name, with their arguments. */
 export interface ClientCommand {
-  'applylens.previewApply': [uri: string, position: Position];
+  /** Several objects can share a position, so pass on the id. */
+  'applylens.previewApply': [uri: string, position: Position, id?: ObjectId];
   'applylens.copyCommand': [text: string];
 }
 

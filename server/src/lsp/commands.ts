@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Connection, ErrorCodes, type ExecuteCommandParams, ResponseError } from 'vscode-languageserver';
+import { findObject, titleOf } from './objects';
+import { previewDiff } from './printouts';
+import type { ClientCommand } from './protocol';
+import type { Session } from './session';
+import { withoutLinks, withoutMarks } from './text';
+import { uriOf } from './uris';
+
+/** These stand in for the VS Code client's commands, and take the same arguments. */
+export const SERVER_COMMANDS = { showCommand: 'applylens.showCommand', showPreview: 'applylens.showPreview' };
+
+/** Runs the commands of code lenses and quick fixes for clients that have none of their own. */
+export class ServerCommands {
+  private folder?: string;
+  private previews = 0;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly session: Session,
+  ) {}
+
+  async execute({ command, arguments: args = [] }: ExecuteCommandParams): Promise<null> {
+    const known = Object.values(SERVER_COMMANDS);
+    if (!known.includes(command) || typeof args[0] !== 'string') {
+      const advice = `Apply Lens runs ${known.join(' and ')}, with the arguments from a quick fix or a code lens.`;
+      throw new ResponseError(ErrorCodes.InvalidParams, advice);
+    }
+    if (command === SERVER_COMMANDS.showCommand) this.session.editor.show(args[0]);
+    else await this.showPreview(...(args as ClientCommand['applylens.previewApply']));
+    return null;
+  }
+
+  private async showPreview(...[uri, position, id]: ClientCommand['applylens.previewApply']): Promise<void> {
+    const { documents, editor } = this.session;
+    const view = await documents.view(uri);
+    const object = view && findObject(view, { position, id })?.object;
+    if (!object) return editor.show('There is no Kubernetes object here to preview.');
+    if (editor.capabilities.window?.showDocument?.support) {
+      const file = this.newFile(`${object.kind}-${object.name}`);
+      await writeFile(file, previewDiff(object));
+      if ((await this.connection.window.showDocument({ uri: uriOf(file), takeFocus: true })).success) return;
+    }
+    editor.show(withoutLinks([titleOf(object), ...object.preview().heading.map(withoutMarks)].join('\n')));
+  }
+
+  /** A new name each time, because an editor would show the old buffer again. Only the user can read the folder. */
+  private newFile(name: string): string {
+    if (!this.folder) {
+      const folder = (this.folder = mkdtempSync(join(tmpdir(), 'applylens-preview-')));
+      process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+    }
+    return join(this.folder, `${name.replace(/[^\w-]/g, '_').slice(0, 80)}-${++this.previews}.diff`);
+  }
+}

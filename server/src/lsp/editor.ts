@@ -1,0 +1,92 @@
+import {
+  type ClientCapabilities,
+  CodeLensRefreshRequest,
+  type Connection,
+  type InitializeParams,
+  InlayHintRefreshRequest,
+  MarkupKind,
+  MessageType,
+  ShowMessageNotification,
+} from 'vscode-languageserver';
+import type { InitializationOptions, ServerNotifications, ServerRequests } from './protocol';
+import { oneLine, withoutLinks } from './text';
+
+/** One change in the cluster can touch many open files, and a refresh is for all of them. */
+const REFRESH_DELAY_MS = 50;
+
+/** The client: what it can do, and what the server tells or asks it unprompted. */
+export class Editor {
+  readonly capabilities: ClientCapabilities;
+  readonly extras: boolean;
+  readonly trusted: boolean;
+  readonly hoverFormat: MarkupKind;
+  private readonly logins = new Map<string, Promise<boolean>>();
+  private readonly warned = new Set<string>();
+  private refreshTimer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly connection: Connection,
+    params: InitializeParams,
+  ) {
+    const options = (params.initializationOptions ?? {}) as InitializationOptions;
+    this.capabilities = params.capabilities;
+    this.extras = options.extras === true;
+    this.trusted = (options.trusted ?? true) === true;
+    const [format] = this.capabilities.textDocument?.hover?.contentFormat ?? [];
+    this.hoverFormat = format === MarkupKind.Markdown ? format : MarkupKind.PlainText;
+  }
+
+  log(message: string): void {
+    this.connection.console.info(oneLine(message));
+  }
+
+  logFault(error: unknown): void {
+    const text = error instanceof Error ? (error.stack ?? error.message) : String(error);
+    this.connection.console.error(`Internal error: ${text.split('\n').map(oneLine).join('\n')}`);
+  }
+
+  show(message: string, type: MessageType = MessageType.Info): void {
+    const lines = message.split('\n').map(oneLine);
+    void this.connection.sendNotification(ShowMessageNotification.type, { type, message: lines.join('\n') });
+  }
+
+  warnOnce(message: string): void {
+    if (!this.warned.has(message)) this.show(withoutLinks(message), MessageType.Warning);
+    this.warned.add(message);
+  }
+
+  notify<M extends keyof ServerNotifications>(method: M, params: ServerNotifications[M]): void {
+    void this.connection.sendNotification(method, params);
+  }
+
+  /** A yes holds until the server ends. After a no, the facade asks again only when the kubeconfig has changed. */
+  async mayLogIn(context: string, command: string): Promise<boolean> {
+    const key = JSON.stringify([context, command]);
+    const answer = this.logins.get(key) ?? this.askToLogIn({ context, command }).catch(() => false);
+    this.logins.set(key, answer);
+    if (await answer) return true;
+    this.logins.delete(key);
+    return false;
+  }
+
+  /** Has the client ask again for code lenses and inlay hints, which it otherwise does only after an edit. */
+  refresh(): void {
+    this.refreshTimer ??= setTimeout(() => {
+      this.refreshTimer = undefined;
+      const { codeLens, inlayHint } = this.capabilities.workspace ?? {};
+      const send = (method: string): void => {
+        this.connection.sendRequest(method).catch(() => this.log(`The editor refused ${method}.`));
+      };
+      if (codeLens?.refreshSupport) send(CodeLensRefreshRequest.method);
+      if (inlayHint?.refreshSupport && !this.extras) send(InlayHintRefreshRequest.method);
+    }, REFRESH_DELAY_MS);
+  }
+
+  private async askToLogIn(login: ServerRequests['applylens/mayLogIn'][0]): Promise<boolean> {
+    if (this.extras) return (await this.connection.sendRequest('applylens/mayLogIn', login)) === true;
+    const question = `Apply Lens: the context "${login.context}" logs in by running: ${login.command}. Run it?`;
+    const [yes, no] = [{ title: 'Log in' }, { title: 'Not now' }];
+    const answer = await this.connection.window.showInformationMessage(withoutLinks(oneLine(question)), yes, no);
+    return answer?.title === yes.title;
+  }
+}

@@ -1,0 +1,118 @@
+import { type CancellationToken, type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
+import { type FileReport, InputError, type Settings } from '../analysis';
+import { blameOf } from './inlay-hints';
+import { findObject, type Identified, identified, titleOf } from './objects';
+import { labelOf, ownerView } from './owners';
+import { ownershipText, previewSides } from './printouts';
+import type { Notifications, OwnershipView, Requests } from './protocol';
+import type { Session } from './session';
+import { counted, oneLine, withoutLinks, withoutMarks } from './text';
+import { workspaceEdit } from './workspace-edit';
+
+type Params<M extends keyof Requests> = Requests[M][0];
+type Result<M extends keyof Requests> = Promise<Requests[M][1]>;
+
+/** A pop-up has room for few. */
+const MOST_CONFIRMED = 3;
+
+/** Answers the `applylens/…` messages of protocol.ts. */
+export function serveExtras(connection: Connection, session: Session): void {
+  const { configurations, documents, lens, workspaceCheck } = session;
+  const settingsOf = async (uri?: string): Promise<Settings> => (await configurations.of(uri)).settings;
+  const on = <M extends keyof Notifications>(method: M, handle: (params: Notifications[M]) => void): void => {
+    connection.onNotification(method as string, handle);
+  };
+  const answer = <M extends keyof Requests>(
+    method: M,
+    handle: (params: Params<M>, token: CancellationToken) => Result<M>,
+  ): void => {
+    connection.onRequest(method, (params: Params<M>, token: CancellationToken) => handle(params, token).catch(explain));
+  };
+
+  on('applylens/userSettings', (user) => configurations.setUser(user));
+  on('applylens/focus', ({ uri }) => documents.get(uri)?.refresh());
+  answer('applylens/preview', (params) => preview(params, session));
+  answer('applylens/ownership', (params) => ownership(params, session));
+  answer('applylens/blame', async ({ uri }) => {
+    const view = await documents.view(uri);
+    const lines = view ? blameOf(view).map(({ line, owners }) => ({ line, owners: owners.map(ownerView) })) : [];
+    return { version: view?.report.version ?? documents.get(uri)?.text.version ?? 0, lines };
+  });
+  answer('applylens/confirm', async ({ uri }) => {
+    const view = await documents.get(uri)?.view((analysis) => analysis.confirm());
+    return { message: withoutLinks(withoutMarks(confirmation(view?.report))) };
+  });
+  answer('applylens/contexts', async ({ uri }) => lens.contexts(await settingsOf(uri)));
+  answer('applylens/checkWorkspace', ({ workDoneToken }, token) =>
+    workspaceCheck.run(connection.window.attachWorkDoneProgress(workDoneToken), token),
+  );
+  answer('applylens/releaseRule', async ({ uri, chart, release, namespace }) =>
+    workspaceEdit(await lens.releaseRule(chart, release, namespace, await settingsOf(uri)), session),
+  );
+}
+
+/** The message of an InputError is for the user, so it goes out as it is. */
+function explain(error: unknown): never {
+  throw error instanceof InputError
+    ? new ResponseError(LSPErrorCodes.RequestFailed, withoutLinks(oneLine(error.message)))
+    : error;
+}
+
+async function preview(params: Params<'applylens/preview'>, { documents }: Session): Result<'applylens/preview'> {
+  const { uri, mode } = params;
+  const forced = mode === 'server-side' || mode === 'client-side';
+  const view = await documents
+    .get(uri)
+    ?.view((analysis) => (forced ? analysis.whatIf({ serverSide: mode === 'server-side' }) : analysis.current()));
+  const found = view && findObject(view, params);
+  return found ? { id: found.id, title: titleOf(found.object), ...previewSides(found.object) } : null;
+}
+
+async function ownership(params: Params<'applylens/ownership'>, session: Session): Result<'applylens/ownership'> {
+  const view = await session.documents.view(params.uri);
+  if (!view) return [];
+  const wanted = params.all ? identified(view.report.objects) : [findObject(view, params)];
+  return wanted.flatMap((found) => (found && ownershipView(found, session)) ?? []);
+}
+
+function ownershipView({ id, object }: Identified, { documents }: Session): OwnershipView | undefined {
+  const ownership = object.ownership();
+  if (!ownership) return undefined;
+  const { text, offset } = ownershipText(object, ownership);
+  return {
+    id,
+    title: titleOf(object),
+    text,
+    managers: ownership.managers.map(({ owner, fields }) => ({
+      owner: owner && ownerView(owner),
+      fields: fields.map(({ path, line, location }) => ({
+        path: oneLine(path),
+        line: line + offset,
+        location: location && { uri: documents.identify(location.file).uri, range: location.range },
+      })),
+    })),
+    changes: ownership.changes.map(({ time, path, from, to }) => ({
+      time,
+      path: oneLine(path),
+      from: from.map(labelOf),
+      to: to.map(labelOf),
+    })),
+    fights: ownership.fights.map(({ path, managers, changes }) => ({
+      path: oneLine(path),
+      managers: managers.map(labelOf),
+      changes,
+    })),
+  };
+}
+
+/** Refusals come first, so that cutting the list short cannot hide them all. */
+function confirmation(report: FileReport | undefined): string {
+  if (!report?.objects.length) return report?.problems[0]?.message ?? 'There is no Kubernetes object here to confirm.';
+  const rank = (outcome: string): number => ['unknown', 'rejected'].indexOf(outcome);
+  const objects = report.objects.toSorted((a, b) => rank(b.outcome) - rank(a.outcome));
+  const outcomes = objects.slice(0, MOST_CONFIRMED).map((object) => `${titleOf(object)}: ${object.summary}.`);
+  const rest =
+    objects.length > MOST_CONFIRMED ? [`And ${counted(objects.length - MOST_CONFIRMED, 'more object')}.`] : [];
+  const notes = [...new Set(objects.flatMap((object) => object.notes))].slice(0, MOST_CONFIRMED);
+  return [...outcomes, ...rest, ...notes].join(' ');
+}

@@ -1,0 +1,67 @@
+import { type Hover, MarkupKind } from 'vscode-languageserver';
+import { type FieldReport, type Json, type ObjectReport, type Position, stringifyJson } from '../analysis';
+import { MARKDOWN, type Markup, PLAIN_TEXT } from './markup';
+import { titleOf } from './objects';
+import type { View } from './open-document';
+import { ageOf, howOf, nameOf } from './owners';
+import { counted, shortened } from './text';
+
+/** One line of a values file or a patch can feed many objects. */
+const MOST_FIELDS = 4;
+const LONGEST_VALUE = 100;
+
+/** Who owns the field, what it is now, and what the apply will do to it. */
+export function hover({ file, report }: View, position: Position, kind: MarkupKind): Hover | null {
+  const found = report.objects.flatMap((object) => {
+    const field = object.fieldAt(file, position);
+    return field ? [{ object, field }] : [];
+  });
+  if (!found[0]) return null;
+  const markup = kind === MarkupKind.Markdown ? MARKDOWN : PLAIN_TEXT;
+  const sections = found.slice(0, MOST_FIELDS).map(({ object, field }) => {
+    const where = found.length > 1 || object.renderedFrom ? ` in ${markup.text(titleOf(object))}` : '';
+    return markup.lines([
+      [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
+      ...owners(field, markup),
+      ...effect(object, field, markup),
+      ...field.notes.map((note) => markup.sentence(note)),
+    ]);
+  });
+  if (found.length > MOST_FIELDS) sections.push(`And in ${counted(found.length - MOST_FIELDS, 'more object')}.`);
+  const { location } = found[0].field;
+  return {
+    contents: { kind, value: markup.sections(sections) },
+    range: location.file === file ? location.range : undefined,
+  };
+}
+
+function values({ values }: FieldReport, markup: Markup): string[] {
+  const shown = (label: string, value: Json | undefined): string[] =>
+    value === undefined ? [] : [`${label} ${markup.code(shortened(stringifyJson(value), LONGEST_VALUE))}`];
+  return [...shown('live', values?.live), ...shown('this file', values?.file)];
+}
+
+function owners({ owners, exists, values }: FieldReport, markup: Markup): string[] {
+  if (owners.length === 0) return [exists ? 'Nobody owns it' : 'Not in the cluster'];
+  const [first, further] = values ? ['Owned by', 'Shared with'] : ['Has fields owned by', 'and by'];
+  return owners.map((owner, index) => {
+    const about = owner.about && `: ${markup.sentence(owner.about)}`;
+    return `${index === 0 ? first : further} ${markup.strong(nameOf(owner))} (${markup.text(howOf(owner))})${about}`;
+  });
+}
+
+function effect(object: ObjectReport, field: FieldReport, markup: Markup): string[] {
+  const unchecked = object.findings.find(({ code }) => code === 'not-checked');
+  const caveat = unchecked ? [markup.sentence(unchecked.message)] : [];
+  if (!field.effect) return caveat;
+  const context = object.context ? ` on ${markup.code(object.context)}` : '';
+  const recorded = object.recordedAt ? ` (a snapshot, recorded ${ageOf(object.recordedAt) ?? 'earlier'})` : '';
+  const outcome = field.effect.includes('`') ? markup.sentence(field.effect) : markup.strong(field.effect);
+  return [`${theApply(object, markup)}${context}${recorded}: ${outcome}`, ...caveat];
+}
+
+function theApply({ applier, subject }: ObjectReport, markup: Markup): string {
+  if (applier?.tool !== 'kubectl') return markup.sentence(subject ?? 'The apply');
+  if (!applier.serverSide) return `Client-side ${markup.code('kubectl apply')}`;
+  return `${applier.force ? 'Forced server-side' : 'Server-side'} apply as ${markup.code(applier.manager)}`;
+}

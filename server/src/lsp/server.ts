@@ -1,0 +1,114 @@
+import {
+  CodeActionKind,
+  type Connection,
+  createConnection,
+  DidChangeConfigurationNotification,
+  DidChangeWatchedFilesNotification,
+  type InitializeParams,
+  type ServerCapabilities,
+  TextDocumentSyncKind,
+} from 'vscode-languageserver/node';
+import { createLens } from '../analysis';
+import { codeActions } from './code-actions';
+import { codeLenses } from './code-lenses';
+import { SERVER_COMMANDS, ServerCommands } from './commands';
+import { Configurations } from './configurations';
+import { Documents } from './documents';
+import { Editor } from './editor';
+import { serveExtras } from './extras';
+import { hover } from './hover';
+import { inlayHints } from './inlay-hints';
+import { Problems } from './problems';
+import type { Session } from './session';
+import { fileOf } from './uris';
+import { WorkspaceCheck } from './workspace-check';
+
+/** Rules, manifests, and what charts and kustomizations usually read. */
+const WATCHED = ['**/*.{yaml,yml,json,tpl,txt,env,properties,tgz}', '**/{.applylens.yaml,.helmignore,Kustomization}'];
+
+/** Runs the language server on the transport that the command line names, until the client ends it. */
+export function serve(): void {
+  const connection = createConnection();
+  connection.onInitialize((params) => {
+    const session = start(connection, params);
+    serveFeatures(connection, session);
+    serveExtras(connection, session);
+    followChanges(connection, session);
+    return { capabilities: capabilities(session.editor), serverInfo: { name: 'Apply Lens' } };
+  });
+  connection.listen();
+}
+
+function start(connection: Connection, params: InitializeParams): Session {
+  const editor = new Editor(connection, params);
+  // A fault in one file's background work must not take the other files' findings with it.
+  process.on('uncaughtException', (error) => editor.logFault(error));
+  process.on('unhandledRejection', (error) => editor.logFault(error));
+  const lens = createLens({
+    env: process.env,
+    cwd: process.cwd(),
+    trusted: editor.trusted,
+    log: (message) => editor.log(message),
+    mayLogIn: (context, command) => editor.mayLogIn(context, command),
+  });
+  process.on('exit', () => lens.close());
+  const configurations = new Configurations(connection, params, editor);
+  const problems = new Problems(connection);
+  const parts = { editor, lens, configurations, problems };
+  return { ...parts, documents: new Documents(connection, parts), workspaceCheck: new WorkspaceCheck(parts) };
+}
+
+function capabilities({ extras }: Editor): ServerCapabilities {
+  return {
+    textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+    hoverProvider: true,
+    codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
+    codeLensProvider: { resolveProvider: false },
+    workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+    ...(!extras && { inlayHintProvider: true, executeCommandProvider: { commands: Object.values(SERVER_COMMANDS) } }),
+  };
+}
+
+function serveFeatures(connection: Connection, session: Session): void {
+  const { documents, editor } = session;
+  const commands = new ServerCommands(connection, session);
+  connection.onHover(async ({ textDocument, position }) => {
+    const view = await documents.viewAsAsked(textDocument.uri);
+    return view ? hover(view, position, editor.hoverFormat) : null;
+  });
+  connection.onCodeAction((params, token) => codeActions(params, token, session));
+  connection.onCodeLens(async ({ textDocument }) => {
+    const view = await documents.view(textDocument.uri);
+    return view ? codeLenses(view, editor.extras) : [];
+  });
+  connection.languages.inlayHint.on(async ({ textDocument, range }) => {
+    const view = editor.extras ? undefined : await documents.view(textDocument.uri);
+    return view ? inlayHints(view, range) : [];
+  });
+  connection.onExecuteCommand((params) => commands.execute(params));
+}
+
+function followChanges(connection: Connection, session: Session): void {
+  const { configurations, documents, editor, lens, problems, workspaceCheck } = session;
+  configurations.onChange = () => {
+    documents.reconfigure();
+    void workspaceCheck.reconfigure();
+  };
+  connection.onDidChangeWatchedFiles(({ changes }) => {
+    for (const file of new Set(changes.map(({ uri }) => fileOf(uri)))) {
+      lens.fileChanged(file);
+      problems.changedOnDisk(file);
+    }
+  });
+  connection.onInitialized(async () => {
+    const { didChangeConfiguration, didChangeWatchedFiles } = editor.capabilities.workspace ?? {};
+    const watchers = WATCHED.map((globPattern) => ({ globPattern }));
+    await Promise.all([
+      didChangeConfiguration?.dynamicRegistration &&
+        connection.client.register(DidChangeConfigurationNotification.type, { section: 'applylens' }),
+      didChangeWatchedFiles?.dynamicRegistration &&
+        connection.client.register(DidChangeWatchedFilesNotification.type, { watchers }),
+    ]);
+  });
+  connection.onShutdown(() => documents.closeAll());
+}
