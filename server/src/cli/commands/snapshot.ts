@@ -1,0 +1,54 @@
+import { rename, rm, writeFile } from 'node:fs/promises';
+import { InputError } from '../../analysis/index';
+import { inertJson, visible } from '../escape';
+import { count } from '../names';
+import { resultsOf } from '../results';
+import type { Session } from '../session';
+import { stderr, stdout } from '../terminal';
+import { problemLines } from '../text/findings';
+import { uncheckedLines } from '../text/summary';
+import { CLEAN, exitStatus, isUnchecked } from '../verdict';
+
+export interface SnapshotFlags {
+  outputFile?: string;
+  allowUnchecked?: boolean;
+}
+
+/** Findings do not fail a recording. A gap does, and then an older snapshot is not replaced. */
+export async function snapshot({ outputFile, allowUnchecked }: SnapshotFlags, session: Session): Promise<number> {
+  const recording = await session.lens.snapshot(session.run);
+  session.finish();
+  const { objects, problems } = resultsOf(recording.report);
+  const status = exitStatus({ objects, problems }, { failOn: 'never', allowUnchecked });
+  const text = inertJson(recording.text);
+  await stderr.print([
+    ...problems.flatMap((problem) => problemLines(problem, stderr)),
+    ...uncheckedLines(objects, stderr),
+  ]);
+  if (status !== CLEAN) {
+    const advice = problems.length === 0 ? ' To record the rest, add --allow-unchecked.' : '';
+    await stderr.print([`No snapshot was written, since it would be incomplete.${advice}`]);
+  } else if (outputFile === undefined) {
+    await stdout.write(text);
+  } else {
+    await replaceFile(outputFile, text);
+    const recorded = objects.filter((object) => !isUnchecked(object)).length;
+    await stderr.print([`Recorded what checking ${count(recorded, 'object')} needs in ${visible(outputFile)}.`]);
+  }
+  return status;
+}
+
+/** An editor that follows the file never sees half of it, and a failed write leaves the old one. */
+async function replaceFile(file: string, text: string): Promise<void> {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    await writeFile(draft, text, { flag: 'wx' });
+    await rename(draft, file);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => undefined);
+    const { code } = error as NodeJS.ErrnoException;
+    throw new InputError(
+      `${file} could not be written (${code}). Name a file in a folder that exists and is writable.`,
+    );
+  }
+}

@@ -1,0 +1,42 @@
+type Example = [words: string, meaning: string];
+
+const EXAMPLES = {
+  main: [
+    ['check -f web.yaml', 'What would applying this file do, and to whose fields?'],
+    ['preview -k overlays/prod', 'The same, with a diff'],
+    ['blame deployment/web -n shop', 'Who owns each field of this live object?'],
+    ['check --help', "A command's flags, and more examples"],
+  ],
+  check: [
+    ['check', 'Whatever .applylens.yaml covers'],
+    ['check -R -f k8s --server-side --field-manager=ci', 'A folder, applied server-side'],
+    ['check --chart charts/web --release web -n shop', 'A Helm upgrade'],
+    ['check -f web.yaml --snapshot cluster.snapshot.json', 'With no access to the cluster'],
+    ['check -k overlays/prod -o github --fail-on error', 'In GitHub Actions'],
+  ],
+  preview: [
+    ['preview -f web.yaml --server-side', 'What would a move to server-side apply change?'],
+    ['preview -f web.yaml -o json', 'With the whole predicted object'],
+    [`preview deployment/web --patch '{"spec":{"replicas":2}}' --type merge`, 'Whose fields would this patch take?'],
+  ],
+  blame: [
+    ['blame -f web.yaml', 'The owners of what the file sets'],
+    ['blame deployment/web -n shop', 'The whole live object, with injected and defaulted fields'],
+  ],
+  snapshot: [
+    ['snapshot -R -f k8s --output-file cluster.snapshot.json', 'Record, with read access to the cluster'],
+    ['check -R -f k8s --snapshot cluster.snapshot.json', 'Check later, with none'],
+  ],
+} satisfies Record<string, Example[]>;
+
+export const EXIT_STATUSES = `
+Exit status:
+  0  clean
+  1  findings at or above --fail-on
+  2  a wrong call, or something could not be checked`;
+
+/** `program` is the name that the user started it by. */
+export function examples(program: string, topic: keyof typeof EXAMPLES): string {
+  const entries = EXAMPLES[topic].map(([words, meaning]) => `  # ${meaning}\n  ${program} ${words}`);
+  return `\nExamples:\n${entries.join('\n\n')}`;
+}

@@ -1,0 +1,137 @@
+import { Command, Option } from 'commander';
+import { version } from '../../../package.json';
+import { defineFlags, type Options, optionsFrom, SEVERITIES } from '../analysis/index';
+import { blame, type BlameFlags } from './commands/blame';
+import { type CheckFlags, printReport } from './commands/check';
+import { preview, type PreviewFlags } from './commands/preview';
+import { snapshot, type SnapshotFlags } from './commands/snapshot';
+import { inert, visible } from './escape';
+import { examples, EXIT_STATUSES } from './help';
+import { pathsOrTarget, withPaths } from './operands';
+import { runSession } from './session';
+import { stderr, stdout } from './terminal';
+import { CLEAN } from './verdict';
+
+const FORMATS = ['text', 'json', 'sarif', 'github'];
+
+/** `name` is what the user typed to start it. */
+export function createProgram(name: string): Command {
+  const program = new Command(name)
+    .description('See who owns each Kubernetes field, and what applying your manifests would do. It only reads.')
+    .version(version, '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'print this help')
+    .helpCommand('help [command]', "print a command's help")
+    .addHelpText('after', examples(name, 'main'))
+    .enablePositionalOptions()
+    .showHelpAfterError('Add --help to see what is accepted.')
+    .configureOutput({
+      writeOut: (text) => stdout.writeNow(text),
+      writeErr: (text) => stderr.writeNow(text),
+      // The message quotes the wrong word, which may be a file's name that a shell expanded.
+      outputError: (text, write) => write(text.split('\n').map(visible).map(inert).join('\n')),
+    })
+    .exitOverride();
+  for (const define of [defineCheck, definePreview, defineBlame, defineSnapshot, defineLsp]) define(program);
+  return program;
+}
+
+function defineCheck(program: Command): void {
+  const command = inputCommand(program, 'check', 'print what applying would break, overwrite or delete');
+  withReportFlags(command)
+    .argument('[paths...]', 'manifests, as with -f')
+    .action((paths: string[], flags: CheckFlags & Verbose) =>
+      runSession(withPaths(optionsOf(command), paths), flags.verbose, async (session) =>
+        printReport(await session.lens.check(session.run), flags, session),
+      ),
+    );
+}
+
+function definePreview(program: Command): void {
+  const command = inputCommand(program, 'preview', 'print the findings, and a diff from live to predicted with owners');
+  withReportFlags(command)
+    .argument('[paths...]', 'manifests, as with -f; or the KIND/NAME that a patch is for')
+    .optionsGroup('A patch instead of manifests:')
+    .option('-p, --patch <patch>', 'as in kubectl patch: JSON or YAML')
+    .addOption(new Option('--patch-file <file>', 'a file that holds the patch').conflicts('patch'))
+    .addOption(
+      new Option('--type <type>', 'the kind of patch, strategic if not given').choices(['strategic', 'merge', 'json']),
+    )
+    .addOption(new Option('--subresource <name>', 'patch through this subresource').choices(['scale']))
+    .action((words: string[], flags: PreviewFlags & Verbose) => {
+      const { options, target } = pathsOrTarget(
+        optionsOf(command),
+        words,
+        (flags.patch ?? flags.patchFile) !== undefined,
+      );
+      return runSession(options, flags.verbose, (session) => preview(target, flags, session));
+    });
+}
+
+function defineBlame(program: Command): void {
+  const command = inputCommand(program, 'blame', "print a manifest or a live object with each line's owners");
+  command
+    .argument('[paths...]', 'manifests, as with -f; or the KIND/NAME of a live object')
+    .addOption(outputOption(['text', 'json']))
+    .action((words: string[], flags: BlameFlags & Verbose) => {
+      const { options, target } = pathsOrTarget(optionsOf(command), words);
+      return runSession(options, flags.verbose, (session) => blame(target, flags, session));
+    });
+}
+
+function defineSnapshot(program: Command): void {
+  const command = inputCommand(program, 'snapshot', 'record what checking these manifests needs, for --snapshot');
+  command
+    .argument('[paths...]', 'manifests, as with -f')
+    .option('--output-file <file>', 'replace this file, instead of printing')
+    .action((paths: string[], flags: SnapshotFlags & Verbose) =>
+      runSession(withPaths(optionsOf(command), paths), flags.verbose, (session) => snapshot(flags, session)),
+    );
+}
+
+function defineLsp(program: Command): void {
+  program
+    .command('lsp')
+    .description('run the language server for an editor')
+    .option('--stdio', 'talk over standard input and output (the default)')
+    .option('--node-ipc', "talk over Node's channel to the parent process")
+    .option('--clientProcessId <id>', 'end when this process does')
+    .action(async ({ stdio, nodeIpc }: { stdio?: true; nodeIpc?: true }) => {
+      // The protocol library takes its transport from the process's own arguments.
+      if (!stdio && !nodeIpc) process.argv.push('--stdio');
+      (await import('../lsp/server')).serve();
+      process.exitCode = CLEAN;
+    });
+}
+
+interface Verbose {
+  verbose?: boolean;
+}
+
+/** A command that reads manifests and a cluster. */
+function inputCommand(
+  program: Command,
+  name: 'check' | 'preview' | 'blame' | 'snapshot',
+  description: string,
+): Command {
+  return defineFlags(program.command(name).description(description))
+    .addHelpText('after', examples(program.name(), name))
+    .optionsGroup('Output:')
+    .option('--allow-unchecked', 'do not fail because an object could not be checked')
+    .option('--verbose', 'log what is being done to stderr');
+}
+
+function withReportFlags(command: Command): Command {
+  const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit status 1');
+  return command
+    .addOption(outputOption(FORMATS))
+    .addOption(failOn.choices([...SEVERITIES, 'never']).default('warning'))
+    .addHelpText('after', EXIT_STATUSES);
+}
+
+function outputOption(formats: string[]): Option {
+  return new Option('-o, --output <format>', 'the format of the report').choices(formats).default('text');
+}
+
+function optionsOf(command: Command): Options {
+  return optionsFrom(command, process.cwd());
+}

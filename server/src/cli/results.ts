@@ -1,0 +1,80 @@
+import { setImmediate } from 'node:timers/promises';
+import type { FindingReport, FixReport, Location, ObjectReport, Report } from '../analysis/index';
+import type { Session } from './session';
+
+export interface Problem {
+  location?: Location;
+  message: string;
+}
+
+/** A report as the command line takes it. */
+export interface Results {
+  objects: ObjectReport[];
+  problems: Problem[];
+}
+
+/** A finding with the object that it is about. */
+export interface Entry {
+  object: ObjectReport;
+  finding: FindingReport;
+}
+
+export type Fixes = (finding: FindingReport) => FixReport[];
+
+const NO_OBJECTS =
+  'No Kubernetes objects were found, so nothing was checked. Name manifests with -f (add -R for subfolders), ' +
+  'a kustomization with -k or a chart with --chart, or cover them by a rule in .applylens.yaml.';
+
+/** An empty run is a problem: a mistyped pattern or an empty pipe must not pass for a clean check. */
+export function resultsOf(report: Report): Results {
+  return report.objects.length + report.problems.length > 0
+    ? report
+    : { objects: [], problems: [{ message: NO_OBJECTS }] };
+}
+
+export function entriesOf(objects: ObjectReport[]): Entry[] {
+  return objects.flatMap((object) => object.findings.map((finding) => ({ object, finding })));
+}
+
+export function locationOf({ object, finding }: Entry): Location | undefined {
+  return finding.locations[0] ?? object.locations[0];
+}
+
+/** Tries the fixes of these findings. That may render a chart again for each, so it shows progress. */
+export async function tryFixes(entries: Entry[], { progress, run }: Session): Promise<Fixes> {
+  const fixes = new Map<FindingReport, FixReport[]>();
+  for (const { finding } of entries) {
+    run.signal.throwIfAborted();
+    progress.show('Trying fixes', fixes.size, entries.length);
+    fixes.set(finding, await finding.fixes());
+    // Work that never waits would leave Ctrl-C unheard.
+    await setImmediate();
+  }
+  return (finding) => fixes.get(finding) ?? [];
+}
+
+/** An entry that also stands for other objects which were not checked for the same cause. */
+export interface Group extends Entry {
+  others: ObjectReport[];
+}
+
+/** Messages may name their object. After this many for one reason, the rest join the last. */
+const MESSAGES_PER_REASON = 10;
+
+/** Every finding, with each cause of `not-checked` once, at the end. */
+export function groupsOf(objects: ObjectReport[]): Group[] {
+  const groups: Group[] = [];
+  const byReason = new Map<string | undefined, Group[]>();
+  for (const { object, finding } of entriesOf(objects)) {
+    if (finding.code !== 'not-checked') {
+      groups.push({ object, finding, others: [] });
+      continue;
+    }
+    const causes = byReason.get(finding.reason) ?? [];
+    byReason.set(finding.reason, causes);
+    const same = causes.find((cause) => cause.finding.message === finding.message) ?? causes[MESSAGES_PER_REASON - 1];
+    if (same) same.others.push(object);
+    else causes.push({ object, finding, others: [] });
+  }
+  return [...groups, ...[...byReason.values()].flat()];
+}

@@ -1,0 +1,65 @@
+import { constants } from 'node:os';
+import { addAbortSignal } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { createLens, type Lens, type Options, type Run } from '../analysis/index';
+import { oneLine } from './escape';
+import { statusOfFailure } from './failure';
+import { Progress } from './progress';
+import { stderr } from './terminal';
+
+/** What a command works with. */
+export interface Session {
+  lens: Lens;
+  run: Run & { signal: AbortSignal };
+  progress: Progress;
+  /** To be called before anything is printed. It throws after an interruption, since the answers are then partial. */
+  finish(): void;
+}
+
+/** How long an interrupted run may take to stop its child programs and remove their files. */
+const GRACE_MS = 2000;
+
+/** Runs one command, and makes what it returns the exit status. */
+export async function runSession(
+  options: Options,
+  verbose: boolean | undefined,
+  command: (session: Session) => Promise<number>,
+): Promise<void> {
+  const log = (message: string): void => void (verbose && stderr.writeNow(`log: ${oneLine(message)}\n`));
+  const lens = createLens({ env: process.env, cwd: process.cwd(), log, trusted: true });
+  const progress = new Progress();
+  const signal = watchForInterruption(() => {
+    progress.stop();
+    lens.close();
+  });
+  const onProgress = (done: number, total: number): void => progress.show('Checking objects', done, total);
+  const stdin = (): Promise<Uint8Array> => buffer(addAbortSignal(signal, process.stdin));
+  const finish = (): void => {
+    progress.stop();
+    signal.throwIfAborted();
+  };
+  try {
+    const status = await command({ lens, progress, finish, run: { options, signal, onProgress, stdin } });
+    if (!signal.aborted) process.exitCode = status;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    progress.stop();
+    lens.close();
+  }
+}
+
+/** Aborts on Ctrl-C, on a request to end, and on an error that nothing else caught. */
+function watchForInterruption(release: () => void): AbortSignal {
+  const controller = new AbortController();
+  const end = (status: () => number): void => {
+    if (controller.signal.aborted) return;
+    controller.abort();
+    release();
+    process.exitCode = status();
+    setTimeout(() => process.exit(), GRACE_MS).unref();
+  };
+  for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => end(() => 128 + constants.signals[name]));
+  process.on('uncaughtException', (error) => end(() => statusOfFailure(error)));
+  return controller.signal;
+}

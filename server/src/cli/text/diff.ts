@@ -1,0 +1,86 @@
+import { diffArrays } from 'diff';
+import type { ObjectReport, OwnedLine, Preview } from '../../analysis/index';
+import { visible } from '../escape';
+import { objectName } from '../names';
+import type { Style } from '../terminal';
+import { ownersLabel } from './owners';
+import { columnWidth, padding, paragraph } from './prose';
+
+interface Row {
+  /** `~` is a line whose value stays and whose owners change. */
+  mark: ' ' | '-' | '+' | '~';
+  text: string;
+  owners: string;
+}
+
+const CONTEXT = 2;
+const WIDEST_TEXT = 64;
+/** A diff takes time by the square of its length. Past this it shows all that was, then all that will be. */
+const LONGEST_DIFF = 4000;
+
+/** What the apply does to one object: the outcome, then the lines that change, with their owners. */
+export function previewLines(object: ObjectReport, style: Style): string[] {
+  const preview = object.preview();
+  return [
+    `${style.colors.bold(visible(objectName(object)))}: ${visible(object.summary)}`,
+    ...preview.heading.flatMap((sentence) => paragraph(sentence, style, '  ')),
+    ...diffLines(rowsOf(preview), style),
+    '',
+  ];
+}
+
+function rowsOf({ live, predicted }: Preview): Row[] {
+  const row = (mark: Row['mark'], { text, owners }: OwnedLine): Row => ({
+    mark,
+    text: visible(text),
+    owners: ownersLabel(owners),
+  });
+  // With its path, a line never pairs with its twin in another list item.
+  const keys = (lines: OwnedLine[]): string[] => lines.map(({ path, text }) => `${path}\0${text}`);
+  const [before, after] = [live.map((line) => row('-', line)), predicted.map((line) => row('+', line))];
+  const changes = diffArrays(keys(live), keys(predicted), { maxEditLength: LONGEST_DIFF });
+  if (!changes) return [...before, ...after];
+  return changes.flatMap(({ added, removed, count }) => {
+    const [old, next] = [added ? [] : before.splice(0, count), removed ? [] : after.splice(0, count)];
+    return added || removed ? [...old, ...next] : next.map((kept, i) => keptRow(kept, old[i]?.owners));
+  });
+}
+
+function keptRow({ text, owners }: Row, oldOwners: string | undefined): Row {
+  return oldOwners && owners && oldOwners !== owners
+    ? { mark: '~', text, owners: `${oldOwners} → ${owners}` }
+    : { mark: ' ', text, owners };
+}
+
+function diffLines(rows: Row[], { colors }: Style): string[] {
+  const shown = shownRows(rows);
+  const width = columnWidth(
+    rows.filter((_, i) => shown.has(i)).map(({ text }) => text),
+    WIDEST_TEXT,
+  );
+  const paints = { ' ': String, '-': colors.red, '+': colors.green, '~': colors.yellow };
+  const lines = rows.flatMap(({ mark, text, owners }, i) => {
+    if (!shown.has(i)) return shown.has(i - 1) ? colors.dim(`    ${' '.repeat(depth(text))}…`) : [];
+    const note = owners && `${padding(text, width)}  ${(mark === ' ' ? colors.dim : paints[mark])(`# ${owners}`)}`;
+    return `  ${paints[mark](`${mark} ${text}`)}${note}`;
+  });
+  return lines.length > 0 ? ['', ...lines] : [];
+}
+
+/** The changed rows, their neighbours, and the keys and list items that they lie in. */
+function shownRows(rows: Row[]): Set<number> {
+  const shown = new Set<number>();
+  const parents: { index: number; depth: number }[] = [];
+  rows.forEach(({ text }, index) => {
+    while ((parents.at(-1)?.depth ?? -1) >= depth(text)) parents.pop();
+    parents.push({ index, depth: depth(text) });
+    const near = rows.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ mark }) => mark !== ' ');
+    if (near) for (const parent of parents) shown.add(parent.index);
+  });
+  return shown;
+}
+
+/** A list's dash stands in its key's column, yet the item lies inside the key. */
+function depth(text: string): number {
+  return /^ *-?/.exec(text)?.[0].length ?? 0;
+}
