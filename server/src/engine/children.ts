@@ -21,9 +21,9 @@ export function childrenOf(schema: Schema, value: Json | undefined): Map<string,
     for (const item of value) {
       const element = schema.elementOf(item);
       const earlier = children.get(element);
-      const group = earlier && (earlier.repeated ? (earlier.value as Json[]) : [earlier.value]);
-      const child: Child = { schema: schema.items, value: group ? [...group, item] : item };
-      children.set(element, group ? { ...child, repeated: true } : child);
+      if (!earlier) children.set(element, { schema: schema.items, value: item });
+      else if (earlier.repeated) (earlier.value as Json[]).push(item);
+      else children.set(element, { schema: schema.items, value: [earlier.value, item], repeated: true });
     }
   }
   return children;

@@ -31,16 +31,17 @@ function visit(path: Path, before: Child | undefined, after: Child | undefined, 
     visit(path, before, undefined, found);
     visit(path, undefined, after, found);
     return;
-  } else if (isOpaque(before) || isOpaque(after) || (isEmpty(before.value) && isEmpty(after.value))) {
-    found.modified.push(path);
-  }
+  } else if (!keepsItsNode(before, after)) found.modified.push(path);
   const [left, right] = [partsOf(before), partsOf(after)];
   for (const [element, child] of left) visit([...path, element], child, right.get(element), found);
   for (const [element, child] of right) if (!left.has(element)) visit([...path, element], undefined, child, found);
 }
 
-function isOpaque({ schema, value, repeated }: Child): boolean {
-  return repeated ?? schema.shapeOf(value) === 'leaf';
+/** A container with parts on either side is not modified itself, even if the other side is null. */
+function keepsItsNode(before: Child, after: Child): boolean {
+  const isContainer = ({ schema, value, repeated }: Child): boolean =>
+    !repeated && (value === null || schema.shapeOf(value) !== 'leaf');
+  return isContainer(before) && isContainer(after) && !(isEmpty(before.value) && isEmpty(after.value));
 }
 
 function partsOf(child: Child | undefined): Map<string, Child> {

@@ -32,6 +32,8 @@ export class Schema {
   readonly type: string | undefined;
   /** The key fields of a keyed list; otherwise empty. */
   readonly keys: readonly string[];
+  /** The parts of `x-kubernetes-patch-strategy`: `merge`, `retainKeys`, `replace`. */
+  readonly patchStrategies: readonly string[];
   private readonly declaredShape: Shape | undefined;
   private readonly properties: JsonObject | undefined;
   private readonly open: boolean;
@@ -51,6 +53,7 @@ export class Schema {
     this.type = stringAt(this.node, 'type') || undefined;
     this.properties = objectAt(this.node, 'properties');
     this.open = this.extension('preserve-unknown-fields') === true || (belowOpen && !target);
+    this.patchStrategies = stringAt(this.node, 'x-kubernetes-patch-strategy')?.split(',') ?? [];
     this.declaredShape = this.readShape();
     const keys = this.extension('list-map-keys') ?? [this.extension('patch-merge-key') ?? null];
     this.keys = this.declaredShape === 'keyed' && Array.isArray(keys) ? keys.filter((k) => typeof k === 'string') : [];
@@ -61,17 +64,16 @@ export class Schema {
     return this.node[`x-kubernetes-${name}`];
   }
 
-  /** The parts of `x-kubernetes-patch-strategy`: `merge`, `retainKeys`, `replace`. */
-  get patchStrategies(): string[] {
-    const strategy = this.extension('patch-strategy');
-    return typeof strategy === 'string' ? strategy.split(',') : [];
-  }
-
   /** How a value merges here. One of the wrong type is a leaf. */
   shapeOf(value: Json | undefined): Shape {
     const shape = this.declaredShape ?? (isObject(value) ? 'map' : 'leaf');
     if (value === undefined || value === null) return shape;
     return (shape === 'map' ? isObject(value) : Array.isArray(value)) ? shape : 'leaf';
+  }
+
+  /** Whether this is a map or list that the schema declares to be owned and replaced whole. */
+  get isAtomic(): boolean {
+    return this.declaredShape === 'leaf' && (this.type === 'object' || this.type === 'array');
   }
 
   declares(key: string): boolean {

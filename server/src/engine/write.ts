@@ -10,6 +10,8 @@ export interface Target {
   live: KubeObject | undefined;
   /** The time that a changed entry is stamped with, in RFC 3339. */
   now: string;
+  /** A custom resource's CRD. Only `wantsDefinition` targets and scale patches need it. */
+  definition?: KubeObject;
 }
 
 /** A field that another manager owns with another value. */

@@ -1,0 +1,46 @@
+import { objectAt, stringAt } from '../engine/json';
+import { entriesOf, type Entry } from '../engine/managed-fields';
+import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../engine/object';
+import type { Target, WriteResult } from '../engine/write';
+import { adoptEntries } from '../engine/writes/adopt';
+import { type ApplyOptions, KUBECTL, serverSideApply } from '../engine/writes/apply';
+import { LAST_APPLIED_PATH } from '../engine/writes/last-applied';
+import type { Prediction } from './applier';
+
+type Outcome = Pick<Prediction, 'result' | 'adopted'>;
+
+/**
+ * `kubectl apply --server-side`: the apply and, if client-side apply has written the object before, up to three more
+ * writes that take over its fields. A failure of any of those is only a warning.
+ */
+export function applyServerSide(manifest: KubeObject, target: Target, options: ApplyOptions): Outcome {
+  const applied = serverSideApply(manifest, target, options);
+  if (applied.status !== 'stored') return { result: applied };
+  const saved = options.manager === KUBECTL ? saveLastApplied({ ...target, live: applied.object }) : applied;
+  if (saved.status !== 'stored') return { result: saved.status === 'unknown' ? saved : applied };
+
+  const names = ownersOfLastApplied(saved.object, 'Update').map((entry) => entry.manager);
+  const isClientSide = (entry: Entry): boolean => entry.operation === 'Update' && names.includes(entry.manager);
+  const { object, adopted } = adoptEntries(saved.object, options.manager, isClientSide);
+  if (adopted.length === 0) return { result: saved };
+
+  const migrated: WriteResult = { status: 'stored', object };
+  // The writes so far have made a resourceVersion in the manifest stale.
+  if (stringAt(manifest, 'metadata', 'resourceVersion')) return { result: migrated, adopted };
+  const again = serverSideApply(manifest, { ...target, live: object }, options);
+  return { result: again.status === 'stored' || again.status === 'unknown' ? again : migrated, adopted };
+}
+
+/** Gives last-applied an owner of its own, so that the second apply does not prune it. */
+function saveLastApplied(target: Target & { live: KubeObject }): WriteResult {
+  const { kind, live } = target;
+  const text = annotation(live, LAST_APPLIED);
+  if (text === undefined || ownersOfLastApplied(live, 'Apply').length > 0) return { status: 'stored', object: live };
+  const { name = null } = objectAt(live, 'metadata') ?? {};
+  const stub = { apiVersion: kind.resource.apiVersion, kind: kind.resource.kind, metadata: { name } };
+  return serverSideApply(withAnnotation(stub, LAST_APPLIED, text), target, { manager: 'kubectl-last-applied' });
+}
+
+function ownersOfLastApplied(object: KubeObject, operation: Entry['operation']): Entry[] {
+  return entriesOf(object).filter((entry) => entry.operation === operation && entry.fields.has(LAST_APPLIED_PATH));
+}
