@@ -1,3 +1,4 @@
+import type { Json } from '../engine/json';
 import type { KubeObject } from '../engine/object';
 import type { Target, WriteResult } from '../engine/write';
 
@@ -28,4 +29,14 @@ export interface Prediction {
   base?: KubeObject;
   /** The managers whose fields the applier adopts during this apply, as in the move to server-side apply. */
   adopted?: string[];
+  /** The first write that the tool sends, for a dry run. Absent if it sends none. */
+  request?: Request;
+  /** A clause that says why the tool leaves fields as they are though the manifest differs, if it does. */
+  leavesAlone?: string;
+}
+
+export interface Request {
+  type: 'apply' | 'strategic' | 'merge' | 'json' | 'create' | 'replace';
+  body: Json;
+  subresource?: string;
 }
