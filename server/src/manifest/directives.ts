@@ -1,0 +1,94 @@
+import type { Pointer } from '../engine/json';
+import type { Splice } from './edit/splice';
+import type { Directive } from './manifest';
+import { commentsIn } from './syntax/comments';
+import { lineBreakOf, lineEnd, lineStart, nextLineStart, textBefore } from './syntax/lines';
+import type { Source } from './syntax/source';
+import { eachField, eachNode, type Span, trail } from './syntax/tree';
+
+/** A directive in one document, wherever that stands in its file. */
+export interface Note extends Span, Omit<Directive, 'location'> {
+  /** Where more flags can be added. */
+  flagsEnd: number;
+}
+
+const DIRECTIVE = /#[ \t]*applylens(-file)?:(.*?)(?=\s#|$)/;
+const NONE: readonly Note[] = [];
+const known = new WeakMap<Source, readonly Note[]>();
+
+export function notesOf(source: Source): readonly Note[] {
+  let notes = known.get(source);
+  if (!notes) known.set(source, (notes = source.json || !source.text.includes('applylens') ? NONE : read(source)));
+  return notes;
+}
+
+function read(source: Source): Note[] {
+  const { text } = source;
+  const fields = fieldsByLine(source);
+  return comments(source).flatMap(({ start, end }) => {
+    const found = DIRECTIVE.exec(text.slice(start, end));
+    if (!found) return [];
+    const pointer = found[1] ? undefined : fields.get(lineStart(text, start));
+    const scope = found[1] ? 'file' : pointer ? 'field' : 'document';
+    const from = start + found.index;
+    const flagsEnd = from + found[0].trimEnd().length;
+    return [{ scope, flags: found[2]?.trim() ?? '', ...(pointer && { pointer }), start: from, end, flagsEnd }];
+  });
+}
+
+/** In broken text only the comments at the left margin are sure to be comments. */
+function comments({ text, tree, error }: Source): Span[] {
+  if (!error) return commentsIn(text, tree);
+  return [...text.matchAll(/^#.*/gm)].map(({ index, 0: comment }) => ({ start: index, end: index + comment.length }));
+}
+
+/** A comment speaks of its line's first key, or else of its list item. */
+function fieldsByLine({ text, tree, lineStarts }: Source): Map<number, Pointer> {
+  const fields = new Map<number, Pointer>();
+  let line = 0;
+  eachField(tree, ({ start }, pointer) => {
+    while ((lineStarts[line] ?? 0) > start) line--;
+    while ((lineStarts[line + 1] ?? Infinity) <= start) line++;
+    const key = line === 0 ? lineStart(text, start) : (lineStarts[line] ?? 0);
+    const outer = fields.get(key);
+    const opensItem = outer && typeof outer.at(-1) === 'number' && /^[\s-]*$/.test(text.slice(key, start));
+    if (!outer || opensItem) fields.set(key, pointer);
+  });
+  return fields;
+}
+
+/** Adds flags to the comment on a field's line. Undefined if the line can hold none, or it would speak of another field. */
+export function commentOnField(source: Source, pointer: Pointer, flags: string): Splice | undefined {
+  const { text, tree } = source;
+  const entries = trail(tree, pointer);
+  const entry = entries[pointer.length - 1];
+  if (!entry) return undefined;
+  const end = lineEnd(text, entry.start);
+  const spokenOf = fieldsByLine(source).get(lineStart(text, entry.start));
+  if (!spokenOf?.every((step, i) => step === pointer[i]) || splitsScalar(source, end)) return undefined;
+  const note = notesOf(source).find((each) => each.end === end);
+  if (note) return note.scope === 'field' ? extend(note, flags) : undefined;
+  return { start: end, end, text: `${text[end - 1] === ' ' ? '' : ' '}# applylens: ${flags}` };
+}
+
+function splitsScalar({ tree }: Source, offset: number): boolean {
+  let splits = false;
+  eachNode(tree, ({ kind, start, end }) => {
+    splits ||= (kind === 'plain' || kind === 'quoted') && start < offset && offset < end;
+  });
+  return splits;
+}
+
+/** Adds flags to the document's own comment, or writes one above its first field. */
+export function commentOnDocument(source: Source, flags: string): Splice {
+  const { text, tree } = source;
+  const note = notesOf(source).findLast(({ scope }) => scope === 'document');
+  if (note) return extend(note, flags);
+  const isFirstOnLine = textBefore(text, tree.start).trim() === '';
+  const start = isFirstOnLine ? lineStart(text, tree.start) : text.startsWith('---') ? nextLineStart(text, 0) : 0;
+  return { start, end: start, text: `# applylens: ${flags}${lineBreakOf(text)}` };
+}
+
+function extend({ flagsEnd }: Note, flags: string): Splice {
+  return { start: flagsEnd, end: flagsEnd, text: ` ${flags}` };
+}

@@ -1,0 +1,101 @@
+import { joined, type Splice, spliced } from './edit/splice';
+import { MAX_FILE_SIZE } from './limits';
+import { commentsIn } from './syntax/comments';
+import { LINE_BREAK, lineEnd } from './syntax/lines';
+import type { Source } from './syntax/source';
+import { eachNode, type Entry, fieldsOf, mergeSources, type Node, resolved, type Span } from './syntax/tree';
+import { allDocuments } from './yaml-document';
+
+const MASK = '***';
+const MENTIONS_SECRET = /\bkind["']?\s*:[^]{0,40}?\bSecret|\bstringData\b|\bsecretGenerator\b/i;
+const OTHER_KIND = /^kind: *(?!Secret|\w*List)[A-Z]\w*\s*$/m;
+/** All that is shown of a Secret whose structure is not known. */
+const HARMLESS =
+  /^(?:(?:apiVersion: *v1|kind: *Secret|---|metadata:|data:|stringData:)\s*$|(?:apiVersion|kind|metadata|type|data|stringData): |\s*)/;
+
+/** The lines of a file, with the values of Secrets as `***`. Where it is in doubt, it hides. */
+export function maskedLines(text: string, file: string): string[] {
+  if (text.length > MAX_FILE_SIZE) return [];
+  let afterSecret = false;
+  const pieces = allDocuments(text, file).map(({ source }) => {
+    const hasKind = source.error ? OTHER_KIND.test(source.text) : typeof kindOf(source) === 'string';
+    // A stray `---` cuts a Secret in two, and its second half has no kind.
+    const suspect = !hasKind && (afterSecret || /^\s*"?data"?\s*:/m.test(source.text));
+    const mentioned = MENTIONS_SECRET.test(source.text);
+    afterSecret = mentioned || suspect;
+    const unparsed = source.tree.kind !== 'map' && source.tree.kind !== 'list';
+    return suspect || (unparsed && mentioned) ? maskAll(source.text) : maskValues(source);
+  });
+  return pieces.join('').split(LINE_BREAK);
+}
+
+function kindOf({ tree }: Source): unknown {
+  return fieldsOf(tree).get('kind')?.node.value;
+}
+
+function maskAll(text: string): string {
+  return text.replace(/[^\r\n]+/g, (line) => {
+    const shown = HARMLESS.exec(line)?.[0] ?? '';
+    return shown === line ? line : shown + MASK;
+  });
+}
+
+function maskValues({ text, tree }: Source): string {
+  const secret = new Set<Node>();
+  eachNode(tree, (node) => secretParts(node).forEach((part) => collect(part, secret)));
+  if (secret.size === 0) return text;
+  const values = [...secret].filter(({ kind }) => kind === 'plain' || kind === 'quoted' || kind === 'block');
+  // An old value is often left behind in a comment.
+  const comments = commentsIn(text, tree).filter(({ start }) => !/^#\s*applylens/.test(text.slice(start, start + 20)));
+  const splices = [
+    ...values.map(({ kind, start, end }) =>
+      hide(text, { start: kind === 'block' ? lineEnd(text, start) : start, end }),
+    ),
+    ...comments.map(({ start, end }) => hide(text, { start: start + 1, end })),
+  ];
+  return spliced(text, joined(splices.filter(({ start, end }) => start < end)));
+}
+
+function secretParts(node: Node): Node[] {
+  if (node.kind !== 'map') return [];
+  const kinds = under([node], 'kind').map(({ value }) => (typeof value === 'string' ? value.toLowerCase() : ''));
+  const secrets = kinds.includes('secretlist') ? items(under([node], 'items')) : kinds.includes('secret') ? [node] : [];
+  // Tools keep copies of the whole object, as JSON, in annotations.
+  const annotations = under(under(secrets, 'metadata'), 'annotations').flatMap(writtenEntries);
+  const copies = annotations.filter(({ step, node }) => /applied|original/.test(String(step)) || holdsData(node));
+  return [
+    ...under(secrets, 'data'),
+    ...under([node, ...secrets], 'stringData'),
+    ...under(items(under([node], 'secretGenerator')), 'literals'),
+    ...copies.map((entry) => entry.node),
+  ];
+}
+
+function holdsData({ value }: Node): boolean {
+  return typeof value === 'string' && /data["']?\s*:/i.test(value);
+}
+
+/** With the entries that a repeated key or a merge key overrides: their text is still there. */
+function writtenEntries(node: Node): Entry[] {
+  return resolved(node).entries.flatMap((entry) => (entry.merge ? mergeSources(entry).flatMap(writtenEntries) : entry));
+}
+
+function under(maps: Node[], key: string): Node[] {
+  return maps.flatMap(writtenEntries).flatMap(({ step, node }) => (step === key ? node : []));
+}
+
+function items(lists: Node[]): Node[] {
+  return lists.flatMap(writtenEntries).map(({ node }) => node);
+}
+
+function collect(node: Node, into: Set<Node>): void {
+  if (into.has(node)) return;
+  into.add(node);
+  if (node.target) collect(node.target, into);
+  for (const entry of node.entries) collect(entry.node, into);
+}
+
+/** Each line keeps its indentation and its line break. */
+function hide(text: string, { start, end }: Span): Splice {
+  return { start, end, text: text.slice(start, end).replace(/\S[^\r\n]*/g, MASK) };
+}

@@ -1,0 +1,69 @@
+import { FileManifest } from './file-manifest';
+import type { Directive, Reading } from './manifest';
+import { type Contents, contentsOf } from './objects';
+import { Source } from './syntax/source';
+import type { Piece } from './syntax/split';
+import { allDocuments } from './yaml-document';
+
+export interface FileReading extends Reading {
+  /** False if no document looks like a Kubernetes object. Kustomizations, Chart.yaml and kubeconfigs do not. */
+  kubernetes: boolean;
+  /** The `# applylens-file:` comments. */
+  directives: Directive[];
+}
+
+export function readManifests(text: string, file: string): FileReading {
+  return new ManifestReader(file).read(text);
+}
+
+/** Reads one file again and again, and parses only the documents whose text has changed. */
+export class ManifestReader {
+  private sources: Source[] = [];
+  private readonly contents = new WeakMap<Source, Contents>();
+
+  constructor(private readonly file: string) {}
+
+  read(text: string): FileReading {
+    const documents = allDocuments(text, this.file, reusing(this.sources));
+    this.sources = documents.map(({ source }) => source);
+    const directives = documents.flatMap((document) => document.directives).filter(({ scope }) => scope === 'file');
+    const reading: FileReading = { manifests: [], problems: [], kubernetes: false, directives };
+    let own: Directive[] = [];
+    for (const document of documents) {
+      const { found, refusals, kubernetes } = this.contentsOf(document.source);
+      const { problem } = document;
+      own = [...own, ...document.directives.filter(({ scope }) => scope !== 'file')];
+      const governing = [...own, ...directives];
+      for (const each of found) reading.manifests.push(new FileManifest(document, each, governing));
+      for (const { pointer, message } of refusals) {
+        reading.problems.push({ message, location: document.locate(pointer)[0] });
+      }
+      if (problem) reading.problems.push(problem);
+      reading.kubernetes ||= kubernetes;
+      // A comment above a `---` with nothing else around it speaks of the document below.
+      if (problem || document.value !== null) own = [];
+    }
+    return reading;
+  }
+
+  private contentsOf(source: Source): Contents {
+    let contents = this.contents.get(source);
+    if (!contents) this.contents.set(source, (contents = contentsOf(source)));
+    return contents;
+  }
+}
+
+/** Hands out each earlier source at most once, for a piece with the same text. */
+function reusing(earlier: readonly Source[]): (piece: Piece) => Source {
+  const byText = new Map<string, Source[]>();
+  for (const source of earlier.toReversed()) {
+    const twins = byText.get(source.text);
+    if (twins) twins.push(source);
+    else byText.set(source.text, [source]);
+  }
+  return ({ text, json }) => {
+    const source = byText.get(text)?.pop();
+    // A slice would keep this whole version of the file in memory, so the text is copied.
+    return source?.json === json ? source : new Source({ text: structuredClone(text), json });
+  };
+}

@@ -1,0 +1,160 @@
+import { LIMITS } from '../limits';
+import { plainKey, plainValue } from './scalars';
+import { collection, type Entry, leaf, type Node } from './tree';
+
+const UNUSUAL = /[^\n\r -~\xa1-\u2027\u202a-\ufefe\uff00-\ufffd]|^\.\.\./m;
+const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
+const PLAIN_IN_FLOW = /(?:[\w./]|-(?=[\w-]))[\w./=@+-]*(?::[\w./=@+-]+)*/y;
+const QUOTED = /"[^"\\\n]*"|'[^'\n]*'/y;
+const BLANK_LINES = /(?: *(?:#.*)?(?:\r?\n|$))*/y;
+const LINE_END = /(?: +#.*| *)(?:\r?\n|$)/y;
+const LITERAL_HEADER = /\|-?\r?\n +(?=\S)/y;
+const GIVE_UP = new Error('Not everyday YAML');
+
+/**
+ * Reads everyday YAML many times faster than the full parser, into the same tree.
+ * It judges nothing: at anything unusual or wrong it gives undefined, and the full parser decides.
+ */
+export function parseQuickly(text: string): Node | undefined {
+  if (UNUSUAL.test(text)) return undefined;
+  try {
+    return new QuickParser(text).document();
+  } catch (error) {
+    if (error === GIVE_UP || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+class QuickParser {
+  private at = 0;
+  /** Of the line that is being read; -1 at the end of the text. */
+  private indent = 0;
+
+  constructor(private readonly text: string) {}
+
+  document(): Node {
+    this.skipBlankLines();
+    const root = this.indent < 0 ? leaf('plain', null, 0, 0) : this.block(0);
+    if (this.indent >= 0) throw GIVE_UP;
+    return root;
+  }
+
+  private block(depth: number): Node {
+    if (depth > LIMITS.depth / 2) throw GIVE_UP;
+    const { indent } = this;
+    const isList = this.atDash();
+    const entries: Entry[] = [];
+    while (this.indent === indent && this.atDash() === isList) {
+      entries.push(isList ? this.item(entries.length, depth) : this.pair(depth));
+    }
+    if (this.indent > indent) throw GIVE_UP;
+    return collection(isList ? 'list' : 'map', entries);
+  }
+
+  private pair(depth: number): Entry {
+    const { at: start, indent } = this;
+    const step = this.key(PLAIN);
+    if (step === undefined) throw GIVE_UP;
+    const afterMark = this.at;
+    if (!this.skip(LINE_END)) return { step, start, afterMark, node: this.restOfLine(indent) };
+    this.skipBlankLines();
+    const nested = this.indent > indent || (this.indent === indent && this.atDash());
+    return { step, start, afterMark, node: nested ? this.block(depth + 1) : leaf('plain', null, afterMark, afterMark) };
+  }
+
+  private item(step: number, depth: number): Entry {
+    const { at: start, indent } = this;
+    const afterMark = ++this.at;
+    this.skipSpaces();
+    const content = this.at;
+    const isMap = this.key(PLAIN) !== undefined;
+    this.at = content;
+    if (isMap) this.indent += content - start;
+    return { step, start, afterMark, node: isMap ? this.block(depth + 1) : this.restOfLine(indent) };
+  }
+
+  private key(plain: RegExp): string | undefined {
+    const start = this.at;
+    const quoted = this.skip(QUOTED);
+    if (!(quoted || this.skip(plain)) || this.text[this.at] !== ':' || this.at - start > 1000) return undefined;
+    const written = this.text.slice(start, this.at++);
+    if (!' \r\n'.includes(this.text.charAt(this.at))) return undefined;
+    return quoted ? written.slice(1, -1) : plainKey(written);
+  }
+
+  private restOfLine(indent: number): Node {
+    this.skipSpaces();
+    const node = this.text[this.at] === '|' ? this.literal(indent) : this.inline(PLAIN, 0);
+    if (!this.skip(LINE_END)) throw GIVE_UP;
+    this.skipBlankLines();
+    return node;
+  }
+
+  private inline(plain: RegExp, depth: number): Node {
+    const { at: start, text } = this;
+    if (text[start] === '{' || text[start] === '[') return this.flow(text[start] === '{' ? 'map' : 'list', depth);
+    if (this.skip(QUOTED)) return leaf('quoted', text.slice(start + 1, this.at - 1), start, this.at);
+    if (!this.skip(plain)) throw GIVE_UP;
+    const value = plainValue(text.slice(start, this.at));
+    if (typeof value === 'number' && !Number.isFinite(value)) throw GIVE_UP;
+    return leaf('plain', value, start, this.at);
+  }
+
+  private flow(kind: 'map' | 'list', depth: number): Node {
+    const opening = this.at++;
+    const entries: Entry[] = [];
+    for (this.skipSpaces(); this.text[this.at] !== (kind === 'map' ? '}' : ']'); this.skipSpaces()) {
+      if (entries.length > 0 && this.text[this.at++] !== ',') throw GIVE_UP;
+      this.skipSpaces();
+      const start = this.at;
+      const step = kind === 'map' ? this.key(PLAIN_IN_FLOW) : entries.length;
+      if (step === undefined || depth > 10 || entries.length > 1000) throw GIVE_UP;
+      const afterMark = this.at;
+      this.skipSpaces();
+      entries.push({ step, start, afterMark, node: this.inline(PLAIN_IN_FLOW, depth + 1) });
+    }
+    return collection(kind, entries, { start: opening, end: ++this.at });
+  }
+
+  private literal(parentIndent: number): Node {
+    const { at: start, text } = this;
+    if (!this.skip(LITERAL_HEADER)) throw GIVE_UP;
+    let from = text.indexOf('\n', start) + 1;
+    const margin = text.slice(from, this.at);
+    if (margin.length <= parentIndent) throw GIVE_UP;
+    const lines: string[] = [];
+    for (let to; from < text.length; from = to + 1) {
+      to = text.indexOf('\n', from);
+      if (to < 0) throw GIVE_UP;
+      const line = text.slice(from, text[to - 1] === '\r' ? to - 1 : to);
+      if (line !== '' && line.trim() === '') throw GIVE_UP;
+      if (line !== '' && !line.startsWith(margin)) break;
+      if (line !== '') this.at = from + line.length;
+      lines.push(line.slice(margin.length));
+    }
+    while (lines.at(-1) === '') lines.pop();
+    return leaf('block', lines.join('\n') + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
+  }
+
+  private atDash(): boolean {
+    return this.text[this.at] === '-' && this.text[this.at + 1] === ' ';
+  }
+
+  private skipBlankLines(): void {
+    this.skip(BLANK_LINES);
+    const lineStart = this.at;
+    this.skipSpaces();
+    this.indent = this.at < this.text.length ? this.at - lineStart : -1;
+  }
+
+  private skipSpaces(): void {
+    while (this.text[this.at] === ' ') this.at++;
+  }
+
+  private skip(pattern: RegExp): boolean {
+    pattern.lastIndex = this.at;
+    if (!pattern.test(this.text)) return false;
+    this.at = pattern.lastIndex;
+    return true;
+  }
+}

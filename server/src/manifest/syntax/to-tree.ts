@@ -1,0 +1,140 @@
+import { type Alias, CST, type Document, isAlias, isMap, isScalar, type Pair, type ParsedNode } from 'yaml';
+import type { Scalar, YAMLMap, YAMLSeq } from 'yaml';
+import type { Json } from '../../engine/json';
+import { LIMITS, TOO_DEEP } from '../limits';
+import { plainKey, plainValue } from './scalars';
+import { collection, type Entry, leaf, type Node, Unreadable } from './tree';
+
+const TAG = 'tag:yaml.org,2002:';
+const TAG_TYPES = new Map<string | undefined, (value: Json) => boolean>([
+  [`${TAG}null`, (value) => value === null],
+  [`${TAG}bool`, (value) => typeof value === 'boolean'],
+  [`${TAG}int`, (value) => typeof value === 'bigint' || Number.isInteger(value)],
+  [`${TAG}float`, (value) => typeof value === 'bigint' || typeof value === 'number'],
+]);
+const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
+
+/** Gives the library's syntax the values that kubectl would. Throws Unreadable. */
+export function toTree(document: Document.Parsed, text: string, json: boolean): Node {
+  return new TreeBuilder(text, json).node(document.contents, 0, 0);
+}
+
+class TreeBuilder {
+  /** An anchor has no node while it is still being read. */
+  private readonly anchors = new Map<string, { node?: Node; size: number; height: number }>();
+  private values = 0;
+  private aliased = 0;
+  private deepest = 0;
+
+  constructor(
+    private readonly text: string,
+    private readonly json: boolean,
+  ) {}
+
+  node(source: ParsedNode | null, afterMark: number, depth: number): Node {
+    this.values++;
+    this.deepest = Math.max(this.deepest, depth);
+    if (!source) return leaf('plain', null, afterMark, afterMark);
+    if (isAlias(source)) return this.alias(source, depth);
+    if (!source.anchor) return this.content(source, afterMark, depth);
+    const { values, deepest } = this;
+    const anchor = { size: 0, height: 0 };
+    this.anchors.set(source.anchor, anchor);
+    this.deepest = depth;
+    const node = { ...this.content(source, afterMark, depth), anchor: source.anchor };
+    Object.assign(anchor, { node, size: this.values - values, height: this.deepest - depth });
+    this.deepest = Math.max(this.deepest, deepest);
+    return node;
+  }
+
+  /** The value is shared, not copied. The budget protects whoever walks it. */
+  private alias({ source, range: [start, end] }: Alias.Parsed, depth: number): Node {
+    const anchor = this.anchors.get(source);
+    if (!anchor?.node) {
+      const advice = 'Define the anchor earlier in this document, or quote a value that starts with *.';
+      throw new Unreadable(`This alias names no anchor that is complete by this line. ${advice}`, start);
+    }
+    // A long string costs as much as many values once it is printed.
+    const size = anchor.size + ((anchor.node.end - anchor.node.start) >> 6);
+    this.values += size;
+    this.aliased += size + 1;
+    this.deepest = Math.max(this.deepest, depth + anchor.height);
+    if (this.deepest > LIMITS.depth) throw new Unreadable(TOO_DEEP, start);
+    if (this.aliased > LIMITS.aliasedValues) {
+      const limit = `${LIMITS.aliasedValues} values, which is the limit`;
+      throw new Unreadable(`The aliases in this document expand to more than ${limit}. Use fewer.`, start);
+    }
+    return { ...leaf('alias', anchor.node.value, start, end), target: anchor.node };
+  }
+
+  private content(source: Exclude<ParsedNode, Alias.Parsed>, afterMark: number, depth: number): Node {
+    if (isScalar(source)) return { ...this.scalar(source, afterMark), ...(source.tag && { tagged: true }) };
+    const entries = isMap(source) ? this.pairs(source, depth + 1) : this.items(source, depth + 1);
+    const flow = source.flow ? { start: source.range[0], end: source.range[1] } : undefined;
+    return collection(isMap(source) ? 'map' : 'list', entries, flow);
+  }
+
+  private pairs(map: YAMLMap.Parsed, depth: number): Entry[] {
+    return map.items.map(({ key, value, srcToken }: Pair<ParsedNode | null, ParsedNode | null>) => {
+      const name = this.node(key, map.range[0], depth);
+      const plain = isScalar(key) && key.type === 'PLAIN' && !key.tag ? key.source : undefined;
+      const step = plain === undefined ? keyOf(name.value) : plainKey(plain);
+      if (step === undefined) throw new Unreadable('A key cannot be null, a map or a list. Quote it.', name.start);
+      const colon = srcToken?.sep?.find(({ type }) => type === 'map-value-ind');
+      const afterMark = colon ? colon.offset + 1 : name.end;
+      const node = this.node(value, afterMark, depth);
+      return { step, start: name.start, afterMark, node, ...(plain === '<<' && { merge: true }) };
+    });
+  }
+
+  private items({ items, srcToken, range }: YAMLSeq.Parsed, depth: number): Entry[] {
+    const marks = srcToken?.type === 'block-seq' ? srcToken.items.flatMap(({ start }) => start) : [];
+    const dashes = marks.filter(({ type }) => type === 'seq-item-ind');
+    return items.map((item, step) => {
+      const dash = dashes[step]?.offset;
+      const start = dash ?? item.range?.[0] ?? range[0];
+      const afterMark = dash === undefined ? start : dash + 1;
+      return { step, start, afterMark, node: this.node(item, afterMark, depth) };
+    });
+  }
+
+  private scalar(source: Scalar.Parsed, afterMark: number): Node {
+    const [start, end] = source.range;
+    const value = scalarValue(source, source.type === 'QUOTE_DOUBLE' ? this.unescape(source) : source.source);
+    if (typeof value === 'number' && !Number.isFinite(value)) {
+      throw new Unreadable('kubectl does not accept infinity or NaN. Quote the value.', start);
+    }
+    if (start === end && !source.anchor && !source.tag) return leaf('plain', value, afterMark, afterMark);
+    if (!source.type?.startsWith('BLOCK')) return leaf(source.type === 'PLAIN' ? 'plain' : 'quoted', value, start, end);
+    const written = this.text.slice(start, end);
+    const content = /^.\d?\+/.test(written) ? written.replace(/\r?\n$/, '') : written.trimEnd();
+    return leaf('block', value, start, start + content.length);
+  }
+
+  private unescape({ source, range: [start, end] }: Scalar.Parsed): string {
+    const written = this.text.slice(start, end);
+    if (this.json || !/\\['/]/.test(written)) return source;
+    const standard = written.replace(/\\./g, (escape, offset: number) => {
+      if (escape !== '\\/') return escape === "\\'" ? "'" : escape;
+      throw new Unreadable('kubectl does not accept \\/ in YAML. Remove the backslash.', start + offset);
+    });
+    return CST.resolveAsScalar({ type: 'double-quoted-scalar', offset: 0, indent: 0, source: standard }).value;
+  }
+}
+
+function keyOf(value: Json): string | undefined {
+  return typeof value === 'object' ? undefined : String(value);
+}
+
+function scalarValue({ tag, type, range: [start] }: Scalar.Parsed, text: string): Json {
+  if (!tag) return type === 'PLAIN' ? plainValue(text) : text;
+  if (tag === `${TAG}binary`) {
+    const encoded = text.replace(/[\r\n]/g, '');
+    if (encoded.length % 4 === 0 && BASE64.test(encoded)) return Buffer.from(encoded, 'base64').toString();
+    throw new Unreadable('A !!binary value must be base64. Encode it, or remove the tag.', start);
+  }
+  const fits = TAG_TYPES.get(tag);
+  if (!fits) return text;
+  if (fits(plainValue(text))) return plainValue(text);
+  throw new Unreadable('This value is not of the type that its tag names. Remove the tag.', start);
+}

@@ -1,0 +1,136 @@
+import { resolve } from 'node:path';
+import { Command, CommanderError, Option } from 'commander';
+import { parse as parseShell } from 'shell-quote';
+import { InputError } from '../manifest/input-error';
+import { mergeOptions } from './merge';
+import type { Options } from './options';
+import * as values from './values';
+
+export type Place = 'comment' | 'rules' | 'settings';
+
+const bool = (text: string): boolean => values.boolean(text);
+
+const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: never) => unknown][] = [
+  ['-f, --filename <path>', 'a manifest, a folder of them, or - for standard input (repeatable)', values.paths],
+  ['-R, --recursive [=false]', 'read the folders of -f with their subfolders', bool],
+  ['-k, --kustomize <dir>', 'a kustomization', values.word],
+  ['--chart <dir>', 'a Helm chart, as for helm upgrade --install', values.word],
+  ['--release <name>', "the chart's release", values.word],
+  ['--values <file>', 'a values file for the chart (repeatable)', values.paths],
+  ['--set <key=value>', 'a value for the chart (repeatable)', values.words],
+  ['--applier <tool>', 'who will apply: auto (the default), kubectl, helm, argocd or flux', values.applier],
+  ['--server-side [=false|auto]', 'the apply is server-side', values.serverSide],
+  ['--field-manager <name>', 'the name that the apply is made under', values.word],
+  ['--force-conflicts [=false]', 'the apply takes contested fields', bool],
+  ['--gitops <file>', 'the Argo CD or Flux object that governs these objects (repeatable)', values.words],
+  ['--context <name>', 'the kubeconfig context', values.word],
+  ['-n, --namespace <name>', 'the namespace of objects that name none', values.word],
+  ['--kubeconfig <file>', 'the kubeconfig', values.word],
+  ['--snapshot <file>', 'read a recorded cluster instead of a live one', values.word],
+  ['--dry-run <server|none>', "also ask the server's dry run, which needs the right to patch", values.dryRun],
+  ['--ignore <code[:manager]>', 'drop these findings (repeatable)', values.ignoreRules],
+];
+
+/** As in kubectl, these take a value only after `=`, never from the next word. */
+const SWITCHES = new Map([
+  ['-R', '--recursive=true'],
+  ['--recursive', '--recursive=true'],
+  ['--server-side', '--server-side=true'],
+  ['--force-conflicts', '--force-conflicts=true'],
+]);
+
+/** A cloned repository must not be able to run a program, or to send anything but reads. */
+const GUARDED = new Map([
+  ['--kubeconfig', 'Give it on the command line, or set applylens.kubeconfig in your user settings.'],
+  ['--dry-run', 'Give it on the command line, or run Confirm With Server.'],
+  ['--helm-path', 'Put helm on PATH, or set applylens.helmPath in your user settings.'],
+  ['--kustomize-path', 'Put kustomize on PATH, or set applylens.kustomizePath in your user settings.'],
+  ['--post-renderer', 'Render the chart yourself, and check the result with -f -.'],
+]);
+const PLACES = { comment: 'a comment', rules: '.applylens.yaml', settings: 'applylens.flags' };
+
+/** Adds the flags that say how a file gets applied. Pass the words through `prepareWords` before parsing. */
+export function defineFlags(command: Command): Command {
+  for (const [spelling, help, parse] of FLAGS) {
+    command.addOption(new Option(spelling, help).argParser(parse as (text: string, earlier: unknown) => unknown));
+  }
+  return command;
+}
+
+/** Rewrites kubectl's spellings that commander would read otherwise: bare switches, `-n=shop` and `-Rf`. */
+export function prepareWords(words: readonly string[]): string[] {
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  return [...words.slice(0, end).flatMap(prepareWord), ...words.slice(end)];
+}
+
+function prepareWord(word: string): string[] {
+  if (word.startsWith('-R=')) return [`--recursive${word.slice(2)}`];
+  if (/^-R[a-z]/.test(word)) return ['--recursive=true', ...prepareWord(`-${word.slice(2)}`)];
+  if (/^-[a-z]=/.test(word)) return [word.slice(0, 2), word.slice(3)];
+  return [SWITCHES.get(word) ?? word];
+}
+
+/** The flags that a parsed command was given, with paths resolved from `base`. */
+export function optionsFrom(command: Command, base: string): Options {
+  const given = command.opts<Options & { filename?: string[] }>();
+  const path = (name: string): string => resolve(base, name);
+  const options: Options = {
+    files: given.filename?.map((name) => (name === '-' ? name : path(name))),
+    recursive: given.recursive,
+    kustomize: given.kustomize && path(given.kustomize),
+    chart: given.chart && path(given.chart),
+    release: given.release,
+    values: given.values?.map(path),
+    set: given.set,
+    applier: given.applier,
+    serverSide: given.serverSide,
+    fieldManager: given.fieldManager,
+    forceConflicts: given.forceConflicts,
+    gitops: given.gitops?.map(path),
+    context: given.context,
+    namespace: given.namespace,
+    snapshot: given.snapshot && path(given.snapshot),
+    ignore: given.ignore,
+    kubeconfig: given.kubeconfig && path(given.kubeconfig),
+    dryRun: given.dryRun,
+  };
+  return mergeOptions([options]);
+}
+
+/** Reads the flags of a comment, a rule or the settings. Throws an InputError. */
+export function parseFlags(text: string, base: string, place: Place): Options {
+  const words = prepareWords(splitWords(text));
+  for (const word of words) {
+    const [name = ''] = word.split('=');
+    const advice = GUARDED.get(name);
+    if (advice) throw new InputError(`${name} is not allowed in ${PLACES[place]}. ${advice}`);
+  }
+  const command = defineFlags(new Command()).helpOption(false).allowExcessArguments().exitOverride();
+  try {
+    command.configureOutput({ outputError: () => undefined }).parse(words, { from: 'user' });
+  } catch (error) {
+    throw error instanceof CommanderError ? new InputError(asSentence(error.message)) : error;
+  }
+  const [stray] = command.args;
+  if (stray === undefined) return optionsFrom(command, base);
+  throw new InputError(`'${stray}' is not a flag. Start a flag with --, and join a switch to its value with =.`);
+}
+
+function asSentence(message: string): string {
+  const text = message.replace(/^error: /, '').replace(/\n\((.*)\)$/, '. $1');
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? '' : '. See applylens check --help.');
+}
+
+/** Quotes and backslashes work as in a shell, but nothing is expanded or run. */
+function splitWords(text: string): string[] {
+  if (/["']/.test(text.replace(/\\.|"(?:[^"\\]|\\.)*"|'[^']*'/gs, ''))) {
+    throw new InputError('A quote in these flags is not closed. Close it.');
+  }
+  // With each `$` out of sight, the library finds no variable to expand.
+  return parseShell(text.replaceAll('$', '\0')).flatMap((entry) => {
+    if (typeof entry === 'string') return entry.replaceAll('\0', '$');
+    if ('comment' in entry) return [];
+    if (entry.op === 'glob') return entry.pattern.replaceAll('\0', '$');
+    throw new InputError(`Flags are not run by a shell, so '${entry.op}' means nothing here. Quote or remove it.`);
+  });
+}

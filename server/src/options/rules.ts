@@ -1,0 +1,109 @@
+import { stat } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import type { FieldEdit } from '../engine/edit';
+import { at, listAt } from '../engine/json';
+import { filesUnder } from '../manifest/files';
+import { InputError } from '../manifest/input-error';
+import type { Files, TextEdit } from '../manifest/manifest';
+import { printString, quote } from '../manifest/print';
+import { LINE_BREAK, lineBreakOf } from '../manifest/syntax/lines';
+import { parseFlags } from './flags';
+import { mergeOptions } from './merge';
+import type { Options } from './options';
+import { parseRules, type RulesFile } from './rules-file';
+
+export const RULES_FILE = '.applylens.yaml';
+const SKIPPED = ['.git', 'node_modules'];
+
+/** The `.applylens.yaml` files above the files that are asked about. A mistake in one rejects with an InputError. */
+export class Rules {
+  private readonly byFolder = new Map<string, Promise<RulesFile | undefined>>();
+  private readonly byFile = new Map<string, Promise<Options>>();
+
+  constructor(private readonly files: Files) {}
+
+  /** The same instance until `forget`. */
+  optionsFor(file: string): Promise<Options> {
+    let options = this.byFile.get(file);
+    if (!options) this.byFile.set(file, (options = this.match(file)));
+    return options;
+  }
+
+  /** The YAML and JSON files that the rules of the nearest `.applylens.yaml` match. */
+  async covered(folder: string): Promise<string[]> {
+    const nearest = await this.nearest(folder);
+    if (!nearest) return [];
+    const base = dirname(nearest.file);
+    const files = await filesUnder(base, (name) => !SKIPPED.includes(name));
+    return files
+      .filter((file) => /\.(?:json|yaml|yml)$/.test(file) && basename(file) !== RULES_FILE)
+      .filter((file) => nearest.rules.some((rule) => rule.matches(pathFrom(base, file))));
+  }
+
+  /** Call it when any `.applylens.yaml` changes, appears or goes. */
+  forget(): void {
+    this.byFolder.clear();
+    this.byFile.clear();
+  }
+
+  /** The folder of the file that `addRule` would edit. Paths in a new rule's flags are read from there. */
+  async baseFor(folder: string, root = folder): Promise<string> {
+    const nearest = await this.nearest(folder);
+    if (nearest) return dirname(nearest.file);
+    return /^\.\.(?:\/|$)/.test(pathFrom(root, folder)) ? folder : root;
+  }
+
+  /** Edits that add a rule for a folder to the nearest file, or that fill a new one in `root`. */
+  async addRule(folder: string, flags: string, root = folder): Promise<TextEdit[]> {
+    this.forget();
+    const base = await this.baseFor(folder, root);
+    parseFlags(flags, base, 'rules');
+    const files = `${pathFrom(base, folder).replace(/[*?[\]{}()!+@|]/g, '\\$&')}/**`.replace(/^\//, '');
+    const { file = join(base, RULES_FILE), text = '', document } = (await this.nearest(folder)) ?? {};
+    if (!document)
+      return [appended(file, text, ['rules:', `  - files: ${quote(files)}`, `    flags: ${printString(flags)}`])];
+    const rule = { files, flags };
+    const edit: FieldEdit = at(document.value, 'rules')
+      ? { op: 'set', pointer: ['rules', listAt(document.value, 'rules').length], value: rule }
+      : { op: 'set', pointer: ['rules'], value: [rule] };
+    const change = document.edit([edit]);
+    if (change) return change.edits;
+    throw new InputError(`The rule cannot be added to ${file}. Add it by hand.`, document.locate(['rules'])[0]);
+  }
+
+  private async match(file: string): Promise<Options> {
+    const nearest = isAbsolute(file) ? await this.nearest(dirname(file)) : undefined;
+    if (!nearest) return {};
+    const path = pathFrom(dirname(nearest.file), file);
+    const matching = nearest.rules.filter((rule) => rule.matches(path));
+    return mergeOptions(matching.map(({ options }) => options).reverse());
+  }
+
+  private nearest(folder: string): Promise<RulesFile | undefined> {
+    let found = this.byFolder.get(folder);
+    if (!found) this.byFolder.set(folder, (found = this.look(folder)));
+    return found;
+  }
+
+  private async look(folder: string): Promise<RulesFile | undefined> {
+    const file = join(folder, RULES_FILE);
+    const text = await this.files.read(file).catch(async (error: unknown) => {
+      // A file that is there but cannot be read must not pass for no rules.
+      if (await stat(file).catch(() => undefined)) throw error;
+      return undefined;
+    });
+    if (text !== undefined) return parseRules(text, file);
+    return dirname(folder) === folder ? undefined : this.nearest(dirname(folder));
+  }
+}
+
+function pathFrom(base: string, path: string): string {
+  return relative(base, path).split(sep).join('/');
+}
+
+function appended(file: string, text: string, lines: string[]): TextEdit {
+  const existing = text.split(LINE_BREAK);
+  const end = { line: existing.length - 1, character: existing.at(-1)?.length ?? 0 };
+  const newText = [...(end.character > 0 ? [''] : []), ...lines, ''].join(lineBreakOf(text));
+  return { file, range: { start: end, end }, newText };
+}

@@ -1,0 +1,69 @@
+import { InvalidArgumentError } from 'commander';
+import type { ApplierName, IgnoreRule } from './options';
+
+const APPLIERS: readonly ApplierName[] = ['auto', 'kubectl', 'helm', 'argocd', 'flux'];
+
+export const FINDING_CODES = [
+  'ssa-conflict',
+  'apply-rejected',
+  'field-reset',
+  'forced-takeover',
+  'silent-overwrite',
+  'field-deleted',
+  'drift-reverted',
+  'field-left-behind',
+  'change-ignored',
+  'controller-contends',
+  'co-owned',
+  'drift-hidden',
+  'object-deleted',
+  'not-checked',
+] as const;
+
+function oneOf<T extends string>(choices: readonly T[], text: string): T {
+  const choice = choices.find((each) => each === text);
+  if (choice === undefined) throw new InvalidArgumentError(`Use one of: ${choices.join(', ')}.`);
+  return choice;
+}
+
+export function applier(text: string): ApplierName {
+  return oneOf(APPLIERS, text);
+}
+
+export function boolean(text: string, advice = 'Use true or false.'): boolean {
+  if (/^(?:1|t|T|true|True|TRUE)$/.test(text)) return true;
+  if (/^(?:0|f|F|false|False|FALSE)$/.test(text)) return false;
+  throw new InvalidArgumentError(advice);
+}
+
+export function serverSide(text: string): boolean | 'auto' {
+  return text === 'auto' ? text : boolean(text, 'Use true, false or auto.');
+}
+
+export function dryRun(text: string): boolean {
+  if (text === 'server' || text === 'none') return text === 'server';
+  throw new InvalidArgumentError('Use --dry-run=server or --dry-run=none. Nothing is ever applied.');
+}
+
+/** A manager's name can itself hold a colon. */
+export function ignoreRules(text: string, earlier: IgnoreRule[] = []): IgnoreRule[] {
+  const [code = '', ...rest] = text.split(':');
+  const manager = rest.join(':');
+  if (rest.length > 0 && !manager) throw new InvalidArgumentError('Name a manager after the colon, or leave it out.');
+  return [...earlier, { code: oneOf(FINDING_CODES, code), ...(manager && { manager }) }];
+}
+
+/** A forgotten value would otherwise swallow the flag after it. */
+export function word(text: string): string {
+  if (text === '' || text.startsWith('--')) throw new InvalidArgumentError('Give the flag a value.');
+  return text;
+}
+
+export function words(text: string, earlier: string[] = []): string[] {
+  return [...earlier, word(text)];
+}
+
+/** kubectl and Helm both take `a.yaml,b.yaml` for two files. */
+export function paths(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map(word)];
+}
