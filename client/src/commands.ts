@@ -1,0 +1,100 @@
+import {
+  commands,
+  Disposable,
+  env,
+  type ExtensionContext,
+  type LogOutputChannel,
+  ProgressLocation,
+  Uri,
+  window,
+} from 'vscode';
+import type { ObjectParams } from '../../server/src/lsp/protocol';
+import type { Blame } from './blame/blame';
+import { checkWorkspace } from './check-workspace';
+import type { Documents } from './documents';
+import { copyExample } from './example';
+import { explain } from './explanations';
+import type { OwnershipDocuments } from './ownership/documents';
+import type { Destination } from './ownership/nodes';
+import { inNotification } from './plain-text';
+import type { Previews } from './previews';
+import type { Server } from './server';
+import { showMenu } from './status/menu';
+import type { Pickers } from './status/pickers';
+
+interface Parts {
+  context: ExtensionContext;
+  log: LogOutputChannel;
+  server: Server;
+  documents: Documents;
+  blame: Blame;
+  previews: Previews;
+  ownership: OwnershipDocuments;
+  pickers: Pickers;
+}
+
+type Handler = (...values: never[]) => unknown;
+
+export function registerCommands(parts: Parts): Disposable {
+  const { context, log, server, documents, blame, previews, ownership, pickers } = parts;
+  const handlers: Record<string, Handler> = {
+    previewApply: onObject(documents, (object) => previews.show(object, 'configured')),
+    previewServerSide: onObject(documents, (object) => previews.show(object, 'server-side')),
+    previewClientSide: onObject(documents, (object) => previews.show(object, 'client-side')),
+    confirmWithServer: onObject(documents, ({ uri }) => confirmWithServer(server, uri)),
+    showOwnership: onObject(documents, (object) => ownership.show(object)),
+    toggleBlame: () => blame.toggle(),
+    selectContext: () => pickers.context(),
+    selectApplier: () => pickers.applier(),
+    selectOverlay: () => pickers.overlay(),
+    selectRelease: () => pickers.release(),
+    checkWorkspace: () => checkWorkspace(server),
+    openExample: () => openExample(context),
+    showLog: () => log.show(true),
+    restart: () => server.restart(),
+    // These are for links, fixes and views. The palette does not list them.
+    showMenu: () => showMenu(documents),
+    copyCommand,
+    explain: (code: string) => explain(context.extensionUri, code),
+    goToField: (destination: Destination) => ownership.goTo(destination),
+  };
+  return Disposable.from(...Object.entries(handlers).map(([name, handler]) => register(name, handler, log)));
+}
+
+function register(name: string, handler: Handler, log: LogOutputChannel): Disposable {
+  return commands.registerCommand(`applylens.${name}`, async (...values: never[]) => {
+    try {
+      await handler(...values);
+    } catch (error) {
+      const message = error instanceof Error ? error.message : String(error);
+      log.error(`${name}: ${message}`);
+      void window.showErrorMessage(inNotification(message));
+    }
+  });
+}
+
+/** A code lens passes a URI as text with a position and an id, a menu passes a Uri, and the palette passes nothing. */
+function onObject(documents: Documents, action: (object: ObjectParams) => Promise<void>): Handler {
+  return async (source: unknown, position: ObjectParams['position'], id?: string) => {
+    if (typeof source === 'string') return action({ uri: source, position, id });
+    const object = source instanceof Uri ? documents.in(source) : documents.current();
+    if (object) return action(object);
+    void window.showInformationMessage('Open a Kubernetes manifest first.');
+  };
+}
+
+async function confirmWithServer(server: Server, uri: string): Promise<void> {
+  const options = { location: ProgressLocation.Window, title: 'Asking the API server for a dry run' };
+  const { message } = await window.withProgress(options, () => server.request('applylens/confirm', { uri }));
+  void window.showInformationMessage(inNotification(message));
+}
+
+async function copyCommand(text: string): Promise<void> {
+  await env.clipboard.writeText(text);
+  window.setStatusBarMessage('$(clippy) Copied the command. Nothing was run.', 8000);
+}
+
+async function openExample({ extensionUri, globalStorageUri }: ExtensionContext): Promise<void> {
+  const manifest = await copyExample(Uri.joinPath(extensionUri, 'examples').fsPath, globalStorageUri.fsPath);
+  await window.showTextDocument(Uri.file(manifest), { preview: false });
+}

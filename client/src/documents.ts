@@ -1,0 +1,93 @@
+import { commands, Disposable, EventEmitter, languages, type TextEditor, Uri, window, workspace } from 'vscode';
+import type { DocumentState, ObjectParams } from '../../server/src/lsp/protocol';
+import { SERVED } from './relevance';
+import type { Server } from './server';
+import { subjectOf } from './view-uri';
+
+/** What the server last said about each open document, and which of them the user is working on. */
+export class Documents {
+  private readonly states = new Map<string, DocumentState>();
+  private readonly changes = new EventEmitter<string>();
+  /** The URI of a document whose state is new or gone. */
+  readonly onDidChange = this.changes.event;
+  private readonly listeners: Disposable;
+  private lastEditor = window.activeTextEditor;
+  private announced = '';
+
+  constructor(server: Server) {
+    this.listeners = Disposable.from(
+      server.onState((state) => this.remember(state)),
+      server.onDidStartOrStop(() => [...this.states.keys()].forEach((uri) => this.forget(uri))),
+      workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri.toString())),
+      window.onDidChangeActiveTextEditor((editor) => {
+        if (!editor || !isServed(editor)) return;
+        this.lastEditor = editor;
+        server.notify('applylens/focus', { uri: editor.document.uri.toString() });
+      }),
+      window.onDidChangeWindowState(({ focused }) => {
+        const uri = this.current()?.uri;
+        if (focused && uri) server.notify('applylens/focus', { uri });
+      }),
+    );
+  }
+
+  state(uri: string | undefined): DocumentState | undefined {
+    return uri === undefined ? undefined : this.states.get(uri);
+  }
+
+  /** The object at the cursor. A preview or an ownership view stands for the object that it shows. */
+  current(): ObjectParams | undefined {
+    const active = window.activeTextEditor;
+    const subject = active && subjectOf(active.document.uri);
+    if (subject) return { uri: subject.uri, id: subject.id };
+    // The walkthrough and the log take the focus while the manifest stays in sight.
+    const inSight = window.visibleTextEditors.find(({ document }) => document === this.lastEditor?.document);
+    const editor = active && active.document.uri.scheme !== 'output' ? active : inSight;
+    return editor && isServed(editor) ? atCursor(editor) : undefined;
+  }
+
+  /** The object at the cursor of one document, which need not have the focus. */
+  in(uri: Uri): ObjectParams | undefined {
+    const editors = [window.activeTextEditor, ...window.visibleTextEditors];
+    const editor = editors.find((candidate) => candidate?.document.uri.toString() === uri.toString());
+    return editor && isServed(editor) ? atCursor(editor) : this.current();
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private remember(state: DocumentState): void {
+    if (!workspace.textDocuments.some(({ uri }) => uri.toString() === state.uri)) return;
+    this.states.set(state.uri, state);
+    this.changed(state.uri);
+  }
+
+  private forget(uri: string): void {
+    if (this.states.delete(uri)) this.changed(uri);
+  }
+
+  private changed(uri: string): void {
+    this.announceManifests();
+    this.changes.fire(uri);
+  }
+
+  /** Menus and the tree show only for manifests. `resourcePath` is the native path locally, else the URI's. */
+  private announceManifests(): void {
+    const manifests = [...this.states.values()].filter(({ objects }) => objects.length > 0);
+    const paths = manifests.map(({ uri }) => Uri.parse(uri)).flatMap(({ path, fsPath }) => [path, fsPath]);
+    if (paths.join('\n') === this.announced) return;
+    this.announced = paths.join('\n');
+    void commands.executeCommand('setContext', 'applylens.manifests', paths);
+    void commands.executeCommand('setContext', 'applylens.hasManifests', paths.length > 0);
+  }
+}
+
+function isServed({ document }: TextEditor): boolean {
+  return languages.match(SERVED, document) > 0;
+}
+
+function atCursor({ document, selection }: TextEditor): ObjectParams {
+  const { line, character } = selection.active;
+  return { uri: document.uri.toString(), position: { line, character } };
+}

@@ -1,0 +1,43 @@
+import { type ExtensionContext, window } from 'vscode';
+import { Blame } from './blame/blame';
+import { Choices } from './choices';
+import { registerCommands } from './commands';
+import { Documents } from './documents';
+import { LoginConsent } from './login-consent';
+import { OwnershipDocuments } from './ownership/documents';
+import { OwnershipTree } from './ownership/tree';
+import { Previews } from './previews';
+import { Server } from './server';
+import { startOnDemand } from './start-on-demand';
+import { StatusBar } from './status/bar';
+import { Pickers } from './status/pickers';
+
+let server: Server | undefined;
+
+export function activate(context: ExtensionContext): void {
+  const log = window.createOutputChannel('Apply Lens', { log: true });
+  const choices = new Choices(context.workspaceState);
+  const consent = new LoginConsent(context.globalState);
+  server = new Server({ bundle: context.asAbsolutePath('dist/applylens.js'), log, choices, consent });
+
+  const documents = new Documents(server);
+  const blame = new Blame(server, documents);
+  const previews = new Previews(server, documents);
+  const ownership = new OwnershipDocuments(server, documents);
+  const pickers = new Pickers(server, documents, choices);
+
+  context.subscriptions.push(
+    documents,
+    blame,
+    previews,
+    ownership,
+    new OwnershipTree(server, documents),
+    new StatusBar(server, documents),
+    registerCommands({ context, log, server, documents, blame, previews, ownership, pickers }),
+    startOnDemand(server),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.dispose();
+}

@@ -1,0 +1,58 @@
+import { basename } from 'node:path';
+import type { DocumentState, ObjectParams } from '../../../server/src/lsp/protocol';
+import { ago } from '../owners';
+import { inLabel, shortened, withoutCodeMarks } from '../plain-text';
+
+type ObjectState = DocumentState['objects'][number];
+
+export interface Status {
+  text: string;
+  /** Plain text. */
+  tooltip: string;
+  /** Something that could be checked is not. */
+  warns: boolean;
+}
+
+/** Working without a cluster is a choice, not a fault. */
+const EXPECTED = ['untrusted', 'no-kubeconfig'];
+
+/** What the status bar says about a document. Undefined if the document has nothing to do with Kubernetes. */
+export function statusOf(state: DocumentState, at: ObjectParams, now: number): Status | undefined {
+  const object = objectAt(state, at);
+  const { notChecked, unresolvedChart, overlays } = state;
+  if (!object && !notChecked && !unresolvedChart) return undefined;
+
+  const overlay = overlays.length > 1 && object?.renderedFrom ? `overlay ${basename(object.renderedFrom)}` : undefined;
+  const context = object?.recordedAt ? `snapshot${object.context ? ` of ${object.context}` : ''}` : object?.context;
+  const gap = unresolvedChart
+    ? 'choose a release'
+    : notChecked && `not checked: ${notChecked.reason.replaceAll('-', ' ')}`;
+  const parts = [context, gap ?? object?.applier, overlay].filter((part) => part !== undefined);
+  const icon = gap ? 'warning' : object?.recordedAt ? 'device-camera' : 'eye';
+  return {
+    text: `$(${icon}) ${parts.map((part) => inLabel(shortened(part, 48))).join(' · ') || 'Apply Lens'}`,
+    tooltip: ['Apply Lens', ...details(object, now), ...(notChecked ? [notChecked.message] : [])]
+      .map(withoutCodeMarks)
+      .join('\n'),
+    warns: gap !== undefined && !EXPECTED.includes(notChecked?.reason ?? ''),
+  };
+}
+
+/** The line above `kind` is nearly always the same object's `apiVersion`. */
+export function objectAt({ objects }: DocumentState, { id, position }: ObjectParams): ObjectState | undefined {
+  if (id !== undefined) return objects.find((object) => object.id === id);
+  const above = objects.filter(({ line }) => line - 1 <= (position?.line ?? 0));
+  return above.toSorted((a, b) => b.line - a.line)[0] ?? objects[0];
+}
+
+function details(object: ObjectState | undefined, now: number): string[] {
+  if (!object) return [];
+  const { title, summary, context, recordedAt, applier, inferred, renderedFrom } = object;
+  return [
+    `${title}: ${summary}`,
+    context && `Context: ${context}`,
+    recordedAt && `From a snapshot recorded ${ago(recordedAt, now)}`,
+    applier && `Applier: ${applier}${inferred ? ' (inferred)' : ''}`,
+    renderedFrom && `Rendered from ${renderedFrom}`,
+  ].filter((line): line is string => Boolean(line));
+}

@@ -1,0 +1,73 @@
+// Remakes the pictures in docs/images from real VS Code and a real API server.
+// Usage: npm run screenshots [-- --light --out FOLDER]
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { CodeServer } from '../test/editor/code-server';
+import { contested } from '../test/editor/shop';
+import type { Workbench } from '../test/editor/workbench';
+import { ControlPlane } from '../test/support/control-plane';
+import { ROOT } from '../test/support/run';
+
+const { values: flags } = parseArgs({
+  options: { light: { type: 'boolean' }, out: { type: 'string', default: join(ROOT, 'docs', 'images') } },
+});
+
+const SIZE = { width: 1100, height: 560 };
+const SETTINGS = {
+  'workbench.colorTheme': flags.light ? 'Light Modern' : 'Dark Modern',
+  'workbench.activityBar.location': 'hidden',
+  'breadcrumbs.enabled': false,
+  'editor.hover.above': false,
+};
+
+async function shoot({ page }: Workbench, name: string): Promise<void> {
+  // Colours and fades arrive with no event to wait for.
+  await page.waitForTimeout(2000);
+  const top = (await page.locator('.part.editor').boundingBox())?.y ?? 0;
+  const clip = { x: 0, y: top, width: SIZE.width, height: SIZE.height - top };
+  await page.screenshot({ path: join(flags.out, `${name}.png`), clip });
+}
+
+async function tour(window: Workbench): Promise<void> {
+  const editor = await window.openFile('web.yaml');
+  await window.command('View: Toggle Primary Side Bar Visibility');
+  await editor.locator('.squiggly-error').waitFor();
+  await editor.locator('.codelens-decoration').waitFor();
+
+  await window.click(editor, 'replicas');
+  await (await window.hover(editor, 'replicas')).getByText('Owned by').waitFor();
+  await shoot(window, 'hover');
+
+  await window.press('Escape');
+  await window.page.mouse.move(0, 0);
+  await window.lightBulb(editor);
+  await shoot(window, 'fixes');
+
+  await window.press('Escape');
+  await window.command('Apply Lens: Preview Apply');
+  await window.view('predicted.yaml').waitFor();
+  await shoot(window, 'preview');
+
+  await window.command('View: Close Editor');
+  await window.command('Apply Lens: Toggle File Blame');
+  await window.command('Explorer: Focus on Field Ownership View');
+  await window.command('Apply Lens: Show Ownership');
+  await window.view('owners').waitFor();
+  await shoot(window, 'ownership');
+}
+
+async function main(): Promise<void> {
+  const plane = await ControlPlane.start();
+  let vscode: CodeServer | undefined;
+  try {
+    await plane.must(['config', 'rename-context', 'reader', 'prod', '--kubeconfig', plane.readerKubeconfig]);
+    vscode = await CodeServer.start({ kubeconfig: plane.readerKubeconfig });
+    vscode.configure(SETTINGS);
+    await tour(await vscode.open(vscode.write('shop', { 'web.yaml': await contested(plane, 'web') }), SIZE));
+  } finally {
+    await vscode?.stop();
+    await plane.stop();
+  }
+}
+
+void main();

@@ -1,0 +1,293 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { helm, kustomize } from '../../scripts/programs';
+import { ControlPlane } from '../support/control-plane';
+import { run } from '../support/run';
+import { eventually, pictureIfFailed } from './checks';
+import { CodeServer } from './code-server';
+import { AS_CI, autoscale, contested, deployment } from './shop';
+import { decorations, textOf, underlined, type Workbench } from './workbench';
+
+// One window with nothing configured, whose kubeconfig is that of a user who may only read.
+let plane: ControlPlane;
+let vscode: CodeServer;
+let window: Workbench;
+let folder: string;
+
+beforeAll(async () => {
+  plane = await ControlPlane.start();
+  vscode = await CodeServer.start({ kubeconfig: plane.readerKubeconfig, programs: [helm(4), kustomize()] });
+  folder = vscode.write('shop', { 'compose-like.yaml': 'services:\n  cache:\n    image: redis\n' });
+  window = await vscode.open(folder);
+});
+
+afterEach(async (context) => {
+  await pictureIfFailed(window, context);
+  await window.tidy();
+});
+
+afterAll(async () => {
+  await vscode?.stop();
+  await plane?.stop();
+});
+
+function open(file: string, text: string) {
+  vscode.write('shop', { [file]: text });
+  return window.openFile(file);
+}
+
+async function openContested(name: string) {
+  const editor = await open(`${name}.yaml`, await contested(plane, name));
+  await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
+  return editor;
+}
+
+async function openApplied(name: string) {
+  await plane.must([...AS_CI, '-f', '-'], deployment(name));
+  const editor = await open(`${name}.yaml`, deployment(name));
+  await eventually(() => lens(editor).innerText()).toMatch(/no.change/);
+  return editor;
+}
+
+const lens = (editor) => editor.locator('.codelens-decoration a').first();
+const status = () => window.status.innerText();
+const treeRow = (text: string | RegExp) =>
+  window.page.locator('.pane', { hasText: 'Field Ownership' }).getByRole('treeitem').filter({ hasText: text }).first();
+
+async function helmAsAdmin(...words: string[]) {
+  const { status, stderr } = await run(helm(4), words, { env: { ...plane.env, HOME: plane.dir }, cwd: folder });
+  expect(status, stderr).toBe(0);
+}
+
+describe('the main job', () => {
+  test('a Deployment whose replicas an autoscaler has taken', async () => {
+    const editor = await openContested('web');
+    const apply = () => plane.kubectl([...AS_CI, '-f', join(folder, 'web.yaml')]);
+    expect((await apply()).stderr).toContain('conflict');
+    expect(await status()).toMatch(/reader · kubectl apply --server-side/);
+
+    const hover = await window.hover(editor, 'replicas');
+    await eventually(() => hover.innerText()).toMatch(/Owned by kube-controller-manager.*autoscaler/);
+    expect(await hover.innerText()).toMatch(/live 5 · this file 3[^]*refused/);
+
+    await window.click(editor, 'replicas');
+    const fixes = await (await window.lightBulb(editor)).allInnerTexts();
+    expect(fixes.join('\n')).toMatch(/Remove replicas[^]*Match the live value 5/);
+    await window.press('Escape');
+
+    await window.page.getByRole('button', { name: /^Preview Apply/ }).click();
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/conflict[^]*replicas: 3/);
+
+    await window.click(editor, 'replicas');
+    await window.fix(editor, /Remove replicas/);
+    await eventually(() => underlined(editor, 'error')).toEqual([]);
+    await eventually(() => textOf(window.view('predicted.yaml'))).not.toMatch(/conflict|replicas: 3/);
+    await window.press('Control+s');
+    await eventually(() => readFileSync(join(folder, 'web.yaml'), 'utf8')).toBe(
+      deployment('web').replace('  replicas: 3\n', ''),
+    );
+
+    expect(await apply()).toMatchObject({ status: 0 });
+    expect(await plane.must(['get', 'deployment', 'web', '-o', 'jsonpath={.spec.replicas}'])).toBe('5');
+  });
+
+  test('a scale changes the diagnostics, the code lens and an open preview, with no edit', async () => {
+    const editor = await openApplied('live');
+    await lens(editor).click();
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/^# After: Deployment default\/live/);
+    expect(await underlined(editor, 'error')).toEqual([]);
+
+    await autoscale(plane, 'live', 7);
+    await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
+    await eventually(() => lens(editor).innerText()).toMatch(/refused/);
+    await eventually(() => window.page.locator('.monaco-diff-editor').innerText()).toMatch(/replicas:\s7/);
+  });
+
+  test('the other two previews show the other ways to apply', async () => {
+    const editor = await openContested('modes');
+    await window.command('Apply Lens: Preview Apply (Client-Side)');
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/kubectl apply(?! --server)[^]*replicas: 3/);
+
+    await editor.locator('.view-line').first().click({ button: 'right' });
+    await window.menu('Apply Lens', 'Preview Apply (Server-Side)');
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/--server-side[^]*conflict/);
+  });
+
+  test('the forcing command is copied, and works', async () => {
+    const editor = await openContested('forced');
+    await window.click(editor, 'replicas');
+    await window.fix(editor, /--force-conflicts/);
+    const copied = () => window.page.evaluate('navigator.clipboard.readText()');
+    await eventually(copied).toMatch(/^kubectl .*--force-conflicts/);
+    expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
+
+    const command = String(await copied()).replace(/--context[= ]reader/, '');
+    expect(await run('sh', ['-c', command], { env: plane.env, cwd: folder })).toMatchObject({ status: 0 });
+    await eventually(() => underlined(editor, 'error')).toEqual([]);
+  });
+
+  test("a finding's code leads to its section of the manual", async () => {
+    const hover = await window.hover(await openContested('linked'), 'replicas');
+    await hover.locator('a.code-link').click();
+    const page = window.page.frameLocator('iframe.webview').frameLocator('#active-frame');
+    const top = async () =>
+      Math.abs(await page.locator('#ssa-conflict').evaluate((e) => e.getBoundingClientRect().top));
+    await eventually(top).toBeLessThan(100);
+  });
+
+  test('Confirm With Server, without the right to patch, leaves the local answer standing', async () => {
+    plane.dryRunsAskedFor = true;
+    const editor = await openContested('confirmed');
+    await window.command('Apply Lens: Confirm With Server');
+    expect(await window.notification('default/confirmed').innerText()).toMatch(/refused.*dry run/);
+    expect(plane.audit().some(({ requestURI }) => /confirmed\?.*dryRun=All/.test(requestURI))).toBe(true);
+    expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
+  });
+});
+
+describe('ownership', () => {
+  test('blame notes the current line, and colours the whole file on request', async () => {
+    const editor = await openContested('blamed');
+    await plane.must(
+      ['apply', '--server-side', '--field-manager=other', '-f', '-'],
+      deployment('blamed').replace(/ {2}replicas.*\n/, ''),
+    );
+    const added = async (word: string, side) => (await decorations(editor, word, side))[0];
+    await window.click(editor, 'replicas');
+    await eventually(async () => (await added('replicas', 'after'))?.content).toMatch(/kube-controller-manager/);
+    expect(await added('image', 'after')).toBeUndefined();
+
+    await window.command('Apply Lens: Toggle File Blame');
+    await eventually(async () => (await added('image', 'before'))?.content).toMatch(/ci \+1/);
+    expect((await added('replicas', 'before')).color).not.toBe((await added('image', 'before')).color);
+    await window.command('Apply Lens: Toggle File Blame');
+    await eventually(() => added('image', 'before')).toBeUndefined();
+  });
+
+  test('the ownership view shows what the file lacks, and follows the cluster', async () => {
+    await openApplied('viewed');
+    await window.command('Apply Lens: Show Ownership');
+    const view = () => textOf(window.view('owners'));
+    await eventually(view).toMatch(/^ci +│ +replicas: 3$/m);
+    expect(await view()).toMatch(/│ +progressDeadlineSeconds: 600/);
+    expect(await window.page.locator('[id="status.editor.mode"]').innerText()).toContain('Field Ownership');
+    await autoscale(plane, 'viewed', 4);
+    await eventually(view).toMatch(/^kube-controller-manager.*│ +replicas: 4$/m);
+  });
+
+  test('the tree leads to a line, and calls out a fight', async () => {
+    await openApplied('tree');
+    await window.command('Explorer: Focus on Field Ownership View');
+    await treeRow(/^ci/).click();
+    await treeRow('spec.replicas').click();
+    await eventually(() => window.page.locator('[id="status.editor.selection"]').innerText()).toContain('Ln 7,');
+    await treeRow(/^ci/).click();
+
+    for (const replicas of [5, 6]) {
+      await autoscale(plane, 'tree', replicas);
+      await plane.must([...AS_CI, '--force-conflicts', '-f', '-'], deployment('tree'));
+    }
+    expect(await treeRow('Fight over spec.replicas').innerText()).toMatch(/(?=.*\bci\b).*kube-controller-manager/);
+    expect(await treeRow('→ ci').innerText()).toMatch(/\d:\d\d:\d\d/);
+  });
+});
+
+describe('choosing', () => {
+  async function choose(entry: string, option: string) {
+    await window.status.click();
+    await window.pick(entry);
+    await window.pick(option);
+  }
+
+  test('the status bar picks an applier and a context, and the kubeconfig stays as it is', async () => {
+    const kubeconfig = readFileSync(plane.readerKubeconfig, 'utf8');
+    const editor = await openContested('picked');
+    await choose('Select Applier…', 'kubectl apply');
+    await eventually(() => underlined(editor, 'warning')).toEqual(['replicas: 3']);
+    await choose('Select Applier…', 'kubectl apply --server-side');
+    await window.answer('Field manager', 'ci');
+    await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
+    await choose('Select Applier…', 'Default');
+
+    await choose('Select Context…', 'nobody');
+    await eventually(status).toContain('nobody · not checked: forbidden');
+    await window.page.reload();
+    await eventually(status).toContain('nobody · not checked: forbidden');
+    await choose('Select Context…', 'Default');
+    await eventually(status).toContain('reader · kubectl apply --server-side');
+    expect(readFileSync(plane.readerKubeconfig, 'utf8')).toBe(kubeconfig);
+  });
+
+  test('JSON and unsaved documents are checked, and other YAML gets nothing', async () => {
+    const json = await plane.must(
+      ['create', '--dry-run=client', '-o', 'json', '-f', '-'],
+      await contested(plane, 'json'),
+    );
+    const editor = await open('manifest.json', json);
+    await eventually(() => underlined(editor, 'error')).toEqual(['"replicas": 3,']);
+
+    await window.openFile('compose-like.yaml');
+    await window.status.waitFor({ state: 'hidden' });
+    expect(await window.page.getByRole('button', { name: /^Preview Apply/ }).count()).toBe(0);
+
+    await window.command('File: New Untitled Text File');
+    await window.command('Change Language Mode');
+    await window.page.keyboard.type('yaml');
+    await window.pick('YAML');
+    await window.paste(deployment('json'));
+    await eventually(() => underlined(window.page.locator('.monaco-editor.focused'), 'error')).toEqual(['replicas: 3']);
+  });
+
+  test('Check Workspace reports on files that are not open', async () => {
+    vscode.write('shop', { 'apps/closed.yaml': await contested(plane, 'closed') });
+    await window.command('Apply Lens: Check Workspace');
+    await window.notification(/\d+ objects?: \d+ findings?/).waitFor();
+    await window.page.getByPlaceholder(/^Filter \(e\.g\. text/).fill('closed.yaml');
+    await eventually(() => window.page.locator('.markers-panel').innerText()).toMatch(/closed\.yaml[^]*ssa-conflict/);
+    await window.command('View: Toggle Panel Visibility');
+  });
+
+  test('a change to replicaCount in the values of a chart is flagged there', async () => {
+    await helmAsAdmin('create', 'site');
+    await helmAsAdmin('install', 'site', 'site', '--server-side=false');
+    await autoscale(plane, 'site', 5);
+    const editor = await window.openFile('site/values.yaml');
+    await window.retype(editor, 'replicaCount', 'replicaCount: 2');
+    await eventually(() => underlined(editor, 'warning')).toEqual(['replicaCount: 2']);
+    await eventually(async () => (await window.hover(editor, 'replicaCount')).innerText()).toMatch(/from 5 to 2/);
+  });
+
+  test('a chart with two releases asks which, and writes the rule', async () => {
+    await helmAsAdmin('create', 'twice');
+    for (const release of ['blue', 'green']) await helmAsAdmin('install', release, 'twice');
+    await window.openFile('twice/values.yaml');
+    await eventually(status).toContain('choose a release');
+    await choose('Select Release…', 'green');
+    await eventually(status).toMatch(/reader · helm upgrade/);
+    expect(readFileSync(join(folder, '.applylens.yaml'), 'utf8')).toMatch(/--release[= ]green/);
+  });
+
+  test('a change to the count in an overlay is flagged there, and its base offers each overlay', async () => {
+    const overlay = (name: string) =>
+      `resources:\n  - ../../base\nnameSuffix: -${name}\nreplicas:\n  - name: api\n    count: 5\n`;
+    vscode.write('shop', {
+      'base/kustomization.yaml': 'resources:\n  - api.yaml\n',
+      'base/api.yaml': deployment('api'),
+      'overlays/eu/kustomization.yaml': overlay('eu'),
+      'overlays/us/kustomization.yaml': overlay('us'),
+    });
+    await plane.must(['apply', '-k', join(folder, 'overlays/eu')]);
+    await autoscale(plane, 'api-eu', 6);
+    const editor = await window.openFile('overlays/eu/kustomization.yaml');
+    await window.retype(editor, 'count', 'count: 2');
+    await eventually(() => underlined(editor, 'warning')).toEqual(['count: 2']);
+    await eventually(async () => (await window.hover(editor, 'count')).innerText()).toMatch(/from 6 to 2/);
+
+    const base = await window.openFile('base/api.yaml');
+    await eventually(status).toContain('overlay eu');
+    await choose('Select Overlay…', 'overlays/us');
+    await eventually(status).toContain('overlay us');
+    await eventually(() => lens(base).innerText()).toMatch(/creat/);
+  });
+});

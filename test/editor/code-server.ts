@@ -1,0 +1,141 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { type Browser, chromium as playwright } from 'playwright-core';
+import { packageExtension } from '../../scripts/package';
+import { chromium, codeServer, pathWith } from '../../scripts/programs';
+import { run } from '../support/run';
+import { Workbench } from './workbench';
+
+export interface Setup {
+  /** Without one, the editor has no kubeconfig: its home folder is empty. */
+  kubeconfig?: string;
+  /** Put in front of PATH. */
+  programs?: string[];
+  /** Folders open in Restricted Mode. */
+  restricted?: boolean;
+}
+
+/** Only what keeps VS Code's own dialogs and panels out of the way. */
+const QUIET = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.reduceMotion': 'on',
+  'security.workspace.trust.startupPrompt': 'never',
+  'chat.disableAIFeatures': true,
+  'git.enabled': false,
+  'files.autoSave': 'off',
+  'editor.minimap.enabled': false,
+  'editor.cursorBlinking': 'solid',
+  'editor.quickSuggestions': { other: 'off', comments: 'off', strings: 'off' },
+};
+
+const LOOPBACK_ONLY = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+/** Real VS Code with the packaged extension installed, and a browser to look at it. */
+export class CodeServer {
+  readonly dir = realpathSync(mkdtempSync(join(tmpdir(), 'applylens-editor-')));
+  private readonly program = codeServer();
+  private readonly folders = ['--user-data-dir', join(this.dir, 'data'), '--extensions-dir', join(this.dir, 'plugins')];
+  private server?: ChildProcess;
+  private browser?: Browser;
+  private host = '';
+  /** The extension hosts and language servers are in its process group. */
+  private readonly kill = (): void => {
+    if (this.server?.pid && this.server.exitCode === null) process.kill(-this.server.pid, 'SIGKILL');
+    this.server = undefined;
+  };
+
+  static async start(setup: Setup): Promise<CodeServer> {
+    const editor = new CodeServer();
+    process.on('exit', editor.kill);
+    try {
+      await editor.boot(setup);
+    } catch (error) {
+      await editor.stop();
+      throw error;
+    }
+    return editor;
+  }
+
+  /** Writes files below a folder of this editor's, and returns the folder. */
+  write(name: string, files: Record<string, string>): string {
+    const folder = join(this.dir, name);
+    for (const [file, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(folder, file)), { recursive: true });
+      writeFileSync(join(folder, file), text);
+    }
+    return folder;
+  }
+
+  /** Replaces the user's settings. */
+  configure(settings: Record<string, unknown>): void {
+    this.write('data/User', { 'settings.json': JSON.stringify({ ...QUIET, ...settings }) });
+  }
+
+  /** A new window, on a folder or empty. */
+  async open(folder?: string, viewport = { width: 1400, height: 900 }): Promise<Workbench> {
+    if (!this.browser) throw new Error('The editor has stopped.');
+    const context = await this.browser.newContext({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
+    const page = await context.newPage();
+    page.setDefaultTimeout(60_000);
+    await page.goto(`http://${this.host}/?${new URLSearchParams(folder ? { folder } : { ew: 'true' }).toString()}`);
+    await page.locator('.statusbar-item').first().waitFor();
+    return new Workbench(page);
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    const exited = this.server?.exitCode === null && once(this.server, 'exit');
+    this.kill();
+    await exited;
+    process.off('exit', this.kill);
+    rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private async boot({ kubeconfig, programs = [], restricted }: Setup): Promise<void> {
+    // Its own folder comes first, because conda's launcher runs the first `node` on PATH.
+    const PATH = pathWith(this.program, ...programs);
+    const env = { PATH, HOME: this.dir, EXTENSIONS_GALLERY: '{}', KUBECONFIG: kubeconfig };
+    this.configure({});
+    await this.install(env);
+    const flags = '--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-proxy';
+    const words = [...this.folders, ...flags.split(' '), ...(restricted ? [] : ['--disable-workspace-trust'])];
+    this.server = spawn(this.program, words, { env, detached: true });
+    this.host = await addressOf(this.server);
+    this.browser = await playwright.launch({ executablePath: chromium(), args: LOOPBACK_ONLY });
+  }
+
+  private async install(env: NodeJS.ProcessEnv): Promise<void> {
+    const vsix = join(this.dir, 'applylens.vsix');
+    await packageExtension(vsix);
+    const { status, stdout, stderr } = await run(this.program, [...this.folders, '--install-extension', vsix], { env });
+    if (status !== 0) throw new Error(`The .vsix did not install:\n${stdout}${stderr}`);
+  }
+}
+
+function addressOf(server: ChildProcess): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let output = '';
+    const read = (chunk: Buffer): void => {
+      output += chunk.toString();
+      const address = /listening on http:\/\/(127\.0\.0\.1:\d+)\//.exec(output)?.[1];
+      if (address) resolve(address);
+    };
+    server.stdout?.on('data', read);
+    server.stderr?.on('data', read);
+    server.on('exit', () => reject(new Error(`code-server ended:\n${output}`)));
+  });
+}
