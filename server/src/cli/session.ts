@@ -33,7 +33,11 @@ export async function runSession(
     lens.close();
   });
   const onProgress = (done: number, total: number): void => progress.show('Checking objects', done, total);
-  const stdin = (): Promise<Uint8Array> => buffer(addAbortSignal(signal, process.stdin));
+  const stdin = (): Promise<Uint8Array> => {
+    // Progress would erase the line that is being typed.
+    if (process.stdin.isTTY) progress.stop();
+    return buffer(addAbortSignal(signal, process.stdin));
+  };
   const finish = (): void => {
     progress.stop();
     signal.throwIfAborted();
