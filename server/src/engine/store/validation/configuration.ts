@@ -1,0 +1,132 @@
+import type { Problem } from '../../write';
+import type { Place } from '../place';
+import { among, between, dataKey, dnsSubdomain, matching, notNegativeQuantity, portNumber } from './formats';
+import { bytesIn } from './metadata';
+import {
+  each,
+  exactlyOne,
+  excludedBy,
+  has,
+  is,
+  refused,
+  required,
+  type Rule,
+  type Rules,
+  unique,
+  valid,
+  validKeys,
+  when,
+} from './rule';
+
+const DATA_BYTES = 1024 * 1024;
+const RBAC = 'rbac.authorization.k8s.io';
+
+const SECRET_KEYS = new Map([
+  ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
+  ['kubernetes.io/dockerconfigjson', ['.dockerconfigjson']],
+  ['kubernetes.io/dockercfg', ['.dockercfg']],
+  ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
+]);
+
+const WEBHOOK: Rule[] = [
+  required('name admissionReviewVersions sideEffects'),
+  valid('name', matching(/\..+\./, 'must be a domain with at least three parts')),
+  valid('sideEffects', among('None', 'NoneOnDryRun')),
+  valid('timeoutSeconds', between(1, 30)),
+  required('rules.*.operations rules.*.apiGroups rules.*.apiVersions rules.*.resources'),
+];
+const WEBHOOKS: Rule[] = [unique('webhooks.*', 'name')];
+const CLIENT_CONFIG: Rule[] = [
+  exactlyOne('url service'),
+  valid('url', matching(/^https:\/\//i, 'must start with https://')),
+  required('service.name service.namespace'),
+  valid('service.port', portNumber),
+];
+
+export const CONFIGURATION_RULES: Rules = {
+  ConfigMap: [
+    validKeys('data binaryData', dataKey),
+    each('binaryData.*', (binary, map) => {
+      const text = map.child('data').child(binary.step);
+      return text.present && binary.problem('duplicate', 'is also a key of data', [text]);
+    }),
+    (map) => dataFits(map, bytesIn(map.at('data'), 'utf8') + bytesIn(map.at('binaryData'), 'base64')),
+  ],
+  Secret: [
+    validKeys('data', dataKey),
+    (secret) => dataFits(secret, bytesIn(secret.at('data'), 'base64')),
+    hasKeysOfType,
+  ],
+  ResourceQuotaSpec: [valid('hard.*', notNegativeQuantity)],
+  'storage.StorageClass': [required('provisioner'), valid('reclaimPolicy', among('Delete', 'Retain'))],
+  'node.RuntimeClass': [required('handler')],
+
+  'rbac.PolicyRule': [
+    required('verbs'),
+    when(is('nonResourceURLs', undefined), required('apiGroups resources')),
+    when(has('nonResourceURLs'), refused('apiGroups resources', 'may not be set together with nonResourceURLs')),
+  ],
+  'rbac.Role': [refused('rules.*.nonResourceURLs', 'may be set only in a ClusterRole')],
+  'rbac.RoleRef': [required('kind name'), valid('apiGroup', among(RBAC))],
+  'rbac.RoleBinding': [valid('roleRef.kind', among('Role', 'ClusterRole'))],
+  'rbac.ClusterRoleBinding': [
+    valid('roleRef.kind', among('ClusterRole')),
+    each('subjects.*.namespace', (namespace) => {
+      const lacking = namespace.blank && namespace.parent?.at('kind').value === 'ServiceAccount';
+      return lacking && namespace.problem('required', 'is required for a ServiceAccount');
+    }),
+  ],
+  'rbac.Subject': [
+    required('kind name'),
+    valid('kind', among('ServiceAccount', 'User', 'Group')),
+    when(is('kind', 'User', 'Group'), valid('apiGroup', among(RBAC))),
+    when(is('kind', 'ServiceAccount'), valid('name', dnsSubdomain)),
+    excludedBy('kind', ['ServiceAccount'], 'apiGroup'),
+  ],
+
+  'admissionregistration.ValidatingWebhookConfiguration': WEBHOOKS,
+  'admissionregistration.MutatingWebhookConfiguration': WEBHOOKS,
+  'admissionregistration.ValidatingWebhook': WEBHOOK,
+  'admissionregistration.MutatingWebhook': WEBHOOK,
+  'admissionregistration.WebhookClientConfig': CLIENT_CONFIG,
+
+  'apiextensions.CustomResourceDefinition': [namedAfterResource],
+  'apiextensions.CustomResourceDefinitionSpec': [
+    required('group scope names.plural names.kind versions versions.*.name versions.*.schema'),
+    valid('scope', among('Namespaced', 'Cluster')),
+    unique('versions.*', 'name'),
+    each('versions', (versions) => {
+      const stored = versions.children.filter((version) => version.at('storage').value);
+      return (
+        stored.length !== 1 && versions.problem('invalid-value', 'must have exactly one version with storage: true')
+      );
+    }),
+  ],
+  'apiextensions.CustomResourceConversion': [
+    valid('strategy', among('None', 'Webhook')),
+    excludedBy('strategy', ['None'], 'webhook.clientConfig webhook.conversionReviewVersions'),
+    when(is('strategy', 'Webhook'), required('webhook webhook.clientConfig webhook.conversionReviewVersions')),
+  ],
+  'apiextensions.WebhookClientConfig': CLIENT_CONFIG,
+};
+
+function dataFits(object: Place, bytes: number): Problem[] {
+  const detail = `may not pass ${DATA_BYTES} bytes, and would take ${bytes}`;
+  return bytes > DATA_BYTES ? [object.at('data').problem('invalid-value', detail)] : [];
+}
+
+function hasKeysOfType(secret: Place): Problem[] {
+  const type = secret.at('type').text;
+  return (SECRET_KEYS.get(type) ?? [])
+    .map((key) => secret.child('data').child(key))
+    .filter((value) => !value.present)
+    .map((value) => value.problem('required', `is required in a Secret of type ${type}`));
+}
+
+function namedAfterResource(definition: Place): Problem[] {
+  const name = definition.at('metadata.name');
+  const wanted = `${definition.at('spec.names.plural').text}.${definition.at('spec.group').text}`;
+  return name.text === wanted
+    ? []
+    : [name.problem('invalid-value', `must be ${wanted}: the plural name and the group`)];
+}

@@ -1,0 +1,39 @@
+import { equal } from '../../json';
+import type { Kind } from '../../kind';
+import type { KubeObject } from '../../object';
+import { pathKey, valueAt } from '../../path';
+import { schemaOf } from '../../schema';
+import type { Problem, Target } from '../../write';
+import { Place } from '../place';
+import { builtInProblems, problemsByRules } from './built-in';
+import { customProblems } from './custom';
+import { immutableProblems } from './immutable';
+
+/** Why the server would refuse to store an object. No problem is no promise: much of its validation is not known here. */
+export function validate(object: KubeObject, target: Target): Problem[] {
+  const { kind, live } = target;
+  const root = new Place(schemaOf(kind), object);
+  const problems = withoutTolerated(problemsByType(object, kind), object, target);
+  if (kind.builtIn) return [...immutableProblems(root, target), ...problems];
+  const hasStatus = kind.resource.subresources.includes('status');
+  const invalid = customProblems(root, live, kind.server.minor >= 30);
+  return [...problems, ...invalid.filter(({ path }) => live || !hasStatus || path[0] !== 'f:status')];
+}
+
+function problemsByType(object: KubeObject, kind: Kind): Problem[] {
+  const root = new Place(schemaOf(kind), object);
+  const ofKind = kind.builtIn ? builtInProblems(root, kind) : problemsByRules('any custom resource', root, kind);
+  const all = [...problemsByRules('any object', root, kind), ...ofKind];
+  // Two rules that fault one value would say the same thing twice.
+  return [...new Map(all.map((problem) => [`${problem.cause} ${pathKey(problem.path)}`, problem])).values()];
+}
+
+/** The server has accepted the live object. Where that breaks a rule in the same way, the server is more lenient. */
+function withoutTolerated(problems: Problem[], object: KubeObject, { kind, live }: Target): Problem[] {
+  if (!live || !problems.length) return problems;
+  const keyOf = ({ path, detail }: Problem): string => `${detail} ${pathKey(path)}`;
+  const tolerated = new Set(problemsByType(live, kind).map(keyOf));
+  return problems.filter(
+    (problem) => !tolerated.has(keyOf(problem)) || !equal(valueAt(object, problem.path), valueAt(live, problem.path)),
+  );
+}
