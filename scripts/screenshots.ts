@@ -12,7 +12,8 @@ const { values: flags } = parseArgs({
   options: { light: { type: 'boolean' }, out: { type: 'string', default: join(ROOT, 'docs', 'images') } },
 });
 
-const SIZE = { width: 1100, height: 560 };
+const NARROW = { width: 900, height: 480 };
+const WIDE = { width: 1400, height: 680 };
 const SETTINGS = {
   'workbench.colorTheme': flags.light ? 'Light Modern' : 'Dark Modern',
   'workbench.activityBar.location': 'hidden',
@@ -24,7 +25,8 @@ async function shoot({ page }: Workbench, name: string): Promise<void> {
   // Colours and fades arrive with no event to wait for.
   await page.waitForTimeout(2000);
   const top = (await page.locator('.part.editor').boundingBox())?.y ?? 0;
-  const clip = { x: 0, y: top, width: SIZE.width, height: SIZE.height - top };
+  const { width, height } = page.viewportSize() ?? NARROW;
+  const clip = { x: 0, y: top, width, height: height - top };
   await page.screenshot({ path: join(flags.out, `${name}.png`), clip });
 }
 
@@ -44,15 +46,16 @@ async function tour(window: Workbench): Promise<void> {
   await shoot(window, 'fixes');
 
   await window.press('Escape');
+  await window.page.setViewportSize(WIDE);
   await window.command('Apply Lens: Preview Apply');
   await window.view('predicted.yaml').waitFor();
   await shoot(window, 'preview');
 
   await window.command('View: Close Editor');
-  await window.command('Apply Lens: Toggle File Blame');
   await window.command('Explorer: Focus on Field Ownership View');
   await window.command('Apply Lens: Show Ownership');
   await window.view('owners').waitFor();
+  await window.command('Apply Lens: Toggle File Blame');
   await shoot(window, 'ownership');
 }
 
@@ -63,7 +66,7 @@ async function main(): Promise<void> {
     await plane.must(['config', 'rename-context', 'reader', 'prod', '--kubeconfig', plane.readerKubeconfig]);
     vscode = await CodeServer.start({ kubeconfig: plane.readerKubeconfig });
     vscode.configure(SETTINGS);
-    await tour(await vscode.open(vscode.write('shop', { 'web.yaml': await contested(plane, 'web') }), SIZE));
+    await tour(await vscode.open(vscode.write('shop', { 'web.yaml': await contested(plane, 'web') }), NARROW));
   } finally {
     await vscode?.stop();
     await plane.stop();

@@ -4,6 +4,7 @@ import { Choices } from './choices';
 import { registerCommands } from './commands';
 import { Documents } from './documents';
 import { LoginConsent } from './login-consent';
+import { colourOwnerColumns } from './ownership/colours';
 import { OwnershipDocuments } from './ownership/documents';
 import { OwnershipTree } from './ownership/tree';
 import { Previews } from './previews';
@@ -31,6 +32,7 @@ export function activate(context: ExtensionContext): void {
     blame,
     previews,
     ownership,
+    colourOwnerColumns(),
     new OwnershipTree(server, documents),
     new StatusBar(server, documents),
     registerCommands({ context, log, server, documents, blame, previews, ownership, pickers }),

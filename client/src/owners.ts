@@ -1,7 +1,7 @@
 import type { OwnerView } from '../../server/src/lsp/protocol';
 
-/** How many `applylens.managerN` colours package.json declares. */
-const COLOURS = 8;
+/** The managers' theme colours, which package.json declares. */
+export const COLOURS = Array.from({ length: 8 }, (_, index) => `applylens.manager${index + 1}`);
 
 const UNITS: [Intl.RelativeTimeFormatUnit, seconds: number][] = [
   ['year', 365 * 86_400],
@@ -16,7 +16,7 @@ export function colourOf(manager: string | undefined): string {
   if (manager === undefined) return 'applylens.blameForeground';
   // With this multiplier the managers of kubectl, Helm, Argo CD, Flux and Kubernetes all differ.
   const hash = [...manager].reduce((sum, character) => (sum * 477 + character.charCodeAt(0)) % 65_521, 0);
-  return `applylens.manager${(hash % COLOURS) + 1}`;
+  return `applylens.manager${(hash % COLOURS.length) + 1}`;
 }
 
 /** `Apply`, or `Update through /scale`. */

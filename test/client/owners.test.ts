@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { columnLabel, lineNote } from '../../client/src/blame/labels';
 import { colourOf } from '../../client/src/owners';
+import { labelsIn } from '../../client/src/ownership/column';
 import { objectNode } from '../../client/src/ownership/nodes';
 import { inNotification } from '../../client/src/plain-text';
 import { contributes } from '../../package.json';
@@ -79,6 +80,16 @@ describe('the tree', () => {
       'no owner → ci',
     ]);
   });
+});
+
+test("the ownership view's managers are found in its column, and nowhere else", () => {
+  const text = ['# ci (Apply)', 'ci, hpa/scale │ replicas: 5', '              │ a: b │ c', '(no owner)    │ d: e'].join(
+    '\n',
+  );
+  expect(labelsIn(text)).toEqual([
+    { line: 1, start: 0, end: 2, manager: 'ci' },
+    { line: 1, start: 4, end: 13, manager: 'hpa' },
+  ]);
 });
 
 test('a name cannot become a link in a notification', () => {

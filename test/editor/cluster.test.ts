@@ -137,8 +137,9 @@ describe('the main job', () => {
   });
 
   test('Confirm With Server, without the right to patch, leaves the local answer standing', async () => {
-    plane.dryRunsAskedFor = true;
     const editor = await openContested('confirmed');
+    expect(plane.audit().filter(({ requestURI }) => requestURI.includes('dryRun'))).toEqual([]);
+    plane.dryRunsAskedFor = true;
     await window.command('Apply Lens: Confirm With Server');
     expect(await window.notification('default/confirmed').innerText()).toMatch(/refused.*dry run/);
     expect(plane.audit().some(({ requestURI }) => /confirmed\?.*dryRun=All/.test(requestURI))).toBe(true);
