@@ -5,18 +5,25 @@ import type { Target, WriteResult } from '../engine/write';
 import { adoptEntries } from '../engine/writes/adopt';
 import { type ApplyOptions, KUBECTL, serverSideApply } from '../engine/writes/apply';
 import { LAST_APPLIED_PATH } from '../engine/writes/last-applied';
+import type { LiveTarget } from '../engine/writes/patch';
 import type { Prediction } from './applier';
 
-type Outcome = Pick<Prediction, 'result' | 'adopted'>;
+type Outcome = Pick<Prediction, 'result' | 'adopted' | 'request'>;
 
 /**
  * `kubectl apply --server-side`: the apply and, if client-side apply has written the object before, up to three more
  * writes that take over its fields. A failure of any of those is only a warning.
  */
 export function applyServerSide(manifest: KubeObject, target: Target, options: ApplyOptions): Outcome {
-  const applied = serverSideApply(manifest, target, options);
-  if (applied.status !== 'stored') return { result: applied };
-  const saved = options.manager === KUBECTL ? saveLastApplied({ ...target, live: applied.object }) : applied;
+  const result = serverSideApply(manifest, target, options);
+  const outcome =
+    result.status === 'stored' ? migrate(manifest, { ...target, live: result.object }, options) : { result };
+  return { ...outcome, request: { type: 'apply', body: manifest } };
+}
+
+function migrate(manifest: KubeObject, target: LiveTarget, options: ApplyOptions): Outcome {
+  const applied: WriteResult = { status: 'stored', object: target.live };
+  const saved = options.manager === KUBECTL ? saveLastApplied(target) : applied;
   if (saved.status !== 'stored') return { result: saved.status === 'unknown' ? saved : applied };
 
   const names = ownersOfLastApplied(saved.object, 'Update').map((entry) => entry.manager);
@@ -32,7 +39,7 @@ export function applyServerSide(manifest: KubeObject, target: Target, options: A
 }
 
 /** Gives last-applied an owner of its own, so that the second apply does not prune it. */
-function saveLastApplied(target: Target & { live: KubeObject }): WriteResult {
+function saveLastApplied(target: LiveTarget): WriteResult {
   const { kind, live } = target;
   const text = annotation(live, LAST_APPLIED);
   if (text === undefined || ownersOfLastApplied(live, 'Apply').length > 0) return { status: 'stored', object: live };

@@ -1,4 +1,4 @@
-import { withAnnotation, LAST_APPLIED } from '../engine/object';
+import { LAST_APPLIED, withAnnotation } from '../engine/object';
 import { KUBECTL } from '../engine/writes/apply';
 import { lastAppliedOf } from '../engine/writes/last-applied';
 import type { Applier } from './applier';
@@ -35,7 +35,7 @@ export function kubectl(flags: KubectlFlags): Applier {
       base: lastAppliedOf(target.live),
       ...(serverSide
         ? applyServerSide(manifest, target, { manager, force })
-        : { result: applyClientSide(manifest, target, { manager, strict: true }) }),
+        : applyClientSide(manifest, target, { manager, strict: true })),
     }),
   };
 }

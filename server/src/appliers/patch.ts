@@ -25,7 +25,10 @@ export function patchApplier(flags: PatchFlags): Applier {
     force: false,
     subject: `\`${words.join(' ')}\``,
     words,
-    predict: (_manifest, target) => predict(flags, target, manager),
+    predict: (_manifest, target) => ({
+      ...predict(flags, target, manager),
+      request: { type: flags.type, body: flags.patch, subresource: flags.subresource },
+    }),
   };
 }
 

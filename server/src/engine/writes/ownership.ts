@@ -1,7 +1,7 @@
 import { compare } from '../compare';
 import { FieldSet } from '../field-set';
 import type { Kind } from '../kind';
-import { type Entry, withoutEntries } from '../managed-fields';
+import { type Entry, managerKey, withoutEntries } from '../managed-fields';
 import type { KubeObject } from '../object';
 import { fieldPath } from '../path';
 import { schemaOf } from '../schema';
@@ -20,13 +20,9 @@ const UNTRACKED = FieldSet.of([
 ]);
 const STATUS = FieldSet.of([fieldPath('status')]);
 
-export function hasStatusSubresource(kind: Kind): boolean {
-  return kind.resource.subresources.includes('status');
-}
-
 /** Status is an ordinary field unless it has a subresource of its own. */
 export function withoutStatus(kind: Kind, fields: FieldSet): FieldSet {
-  return hasStatusSubresource(kind) ? fields.minusSubtrees(STATUS) : fields;
+  return kind.resource.subresources.includes('status') ? fields.minusSubtrees(STATUS) : fields;
 }
 
 export function tracked(kind: Kind, fields: FieldSet): FieldSet {
@@ -44,6 +40,12 @@ export function dispossess(entries: readonly Entry[], { written, removed }: Chan
   return entries
     .map((entry) => (entry.fields.intersect(lost).isEmpty ? entry : { ...entry, fields: entry.fields.minus(lost) }))
     .filter((entry) => !entry.fields.isEmpty);
+}
+
+/** Of two entries with one identity, the server reads only the later. */
+export function distinctEntries(entries: readonly Entry[]): Entry[] {
+  const identity = (entry: Entry): string => managerKey(entry) + (entry.operation === 'Update' ? entry.apiVersion : '');
+  return [...new Map(entries.map((entry) => [identity(entry), entry])).values()];
 }
 
 export function isApplyEntryOf(manager: string, entry: Entry): boolean {

@@ -18,9 +18,11 @@ export interface Patch {
 /** A target whose object exists. */
 export type LiveTarget = Target & { live: KubeObject };
 
-/** A write's result, and the object that it asked for, before defaults, if the patch could be followed. */
 export interface Patched {
   result: WriteResult;
+  /** The patch that was sent. Absent if the client found nothing to send, or could not make one. */
+  request?: Patch;
+  /** The object that the patch asked for, before defaults, if it could be followed. */
   patched?: KubeObject;
 }
 
@@ -33,7 +35,7 @@ export function patchObject(request: Patch, target: LiveTarget, options: UpdateO
     patched = applyPatch(schemaOf(target.kind), target.live, request);
     return update(patched, target, options);
   });
-  return { result, patched };
+  return { result, request, patched };
 }
 
 /**
@@ -45,15 +47,18 @@ export function patchThreeWay(
   modified: KubeObject,
   target: LiveTarget,
   options: UpdateOptions,
-): WriteResult {
+): Patched {
   const { kind, live } = target;
-  return attempt(() => {
+  let sent: Patched | undefined;
+  const result = attempt(() => {
     requireSchema(target);
     const request: Patch = kind.builtIn
       ? { type: 'strategic', patch: threeWayStrategicPatch(schemaOf(kind), original, modified, live) }
       : { type: 'merge', patch: threeWayMergePatch(original, modified, live) };
-    return sendUnlessEmpty(request, target, options);
+    sent = sendUnlessEmpty(request, target, options);
+    return sent.result;
   });
+  return sent ?? { result };
 }
 
 /** Sends only what differs between two manifests, as a JSON merge patch. Drift in other fields stays. */
@@ -62,14 +67,14 @@ export function patchTwoWay(
   modified: KubeObject,
   target: LiveTarget,
   options: UpdateOptions,
-): WriteResult {
+): Patched {
   return sendUnlessEmpty({ type: 'merge', patch: twoWayMergePatch(original, modified) }, target, options);
 }
 
-function sendUnlessEmpty(request: Patch, target: LiveTarget, options: UpdateOptions): WriteResult {
+function sendUnlessEmpty(request: Patch, target: LiveTarget, options: UpdateOptions): Patched {
   return isEmpty(request.patch)
-    ? { status: 'stored', object: target.live }
-    : patchObject(request, target, options).result;
+    ? { result: { status: 'stored', object: target.live } }
+    : patchObject(request, target, options);
 }
 
 export function requireAccepted({ type }: Patch, { kind }: Target): void {

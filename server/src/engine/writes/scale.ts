@@ -1,15 +1,17 @@
 import { FieldSet } from '../field-set';
 import { at, type Json, type JsonObject, listAt, objectAt, stringAt, withValue } from '../json';
 import { entriesOf, type Entry } from '../managed-fields';
-import { fieldPath, nameOf } from '../path';
+import { fieldPath, nameOf, type Path } from '../path';
 import { Schema } from '../schema';
 import { decode } from '../store/decode';
 import { commit, requireSchema } from './commit';
-import { dispossess } from './ownership';
+import { dispossess, distinctEntries } from './ownership';
 import { applyPatch, type LiveTarget, type Patch, type Patched, requireAccepted } from './patch';
 import { attempt, giveUp, refuse } from './refusal';
 
 const MAX_REPLICAS = 2 ** 31 - 1;
+/** What the Scale of a custom resource with no count holds, so that a patch has to set one. */
+const UNSET = -(2 ** 31);
 
 /** A patch of the scale subresource. It is written against a Scale object, and moves one field of the real one. */
 export function patchScale(request: Patch, target: LiveTarget, manager: string): Patched {
@@ -19,15 +21,15 @@ export function patchScale(request: Patch, target: LiveTarget, manager: string):
     requireSchema(target);
     const pointer = replicasPointer(target);
     requireAccepted(request, target);
-    const current = at(live, ...pointer);
-    if (current === undefined) refuse('required', fieldPath(...pointer), 'must be set before the object can be scaled');
+    const current = at(live, ...pointer) ?? UNSET;
     const scale = applyPatch(Schema.FREE, scaleOf(live, current), request);
     const wanted = countIn(scale, pointer);
     patched = withValue(live, pointer, wanted);
     for (const name of ['uid', 'resourceVersion']) {
       patched = withValue(patched, ['metadata', name], at(scale, 'metadata', name) ?? at(live, 'metadata', name));
     }
-    const entries = wanted === current ? entriesOf(live) : entriesAfter(target, pointer, wanted, manager);
+    const path = fieldPath(...pointer);
+    const entries = wanted === current ? splitOwners(target, path) : moveOwnership(target, path, wanted, manager);
     return commit(decode(kind, patched).object, entries, target);
   });
   return { result, patched };
@@ -69,13 +71,25 @@ function countIn(scale: JsonObject, pointer: string[]): number {
   return count;
 }
 
-function entriesAfter({ kind, live }: LiveTarget, pointer: string[], count: number, manager: string): Entry[] {
-  const path = fieldPath(...pointer);
+function moveOwnership(target: LiveTarget, path: Path, count: number, manager: string): Entry[] {
   const fields = FieldSet.of([path]);
-  const before = entriesOf(live);
+  const before = distinctEntries(entriesOf(target.live));
   const others = dispossess(before, { written: fields, removed: FieldSet.EMPTY });
   // To the Scale, 0 is a removal; and a Scale whose count has no owner is an object that nobody tracks.
   if (count === 0 || !before.some((entry) => entry.fields.has(path))) return others;
-  const { apiVersion } = kind.resource;
+  const { apiVersion } = target.kind.resource;
   return [...others, { manager, operation: 'Update', subresource: 'scale', apiVersion, fields }];
+}
+
+/** An unchanged count comes back from the Scale as a second entry of each updater, which the next write forgets. */
+function splitOwners({ live }: LiveTarget, path: Path): Entry[] {
+  const fields = FieldSet.of([path]);
+  return distinctEntries(entriesOf(live)).flatMap((entry) =>
+    entry.operation === 'Update' && entry.fields.has(path)
+      ? [
+          { ...entry, fields, time: undefined },
+          { ...entry, fields: entry.fields.minus(fields) },
+        ]
+      : [entry],
+  );
 }

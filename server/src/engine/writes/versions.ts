@@ -6,7 +6,7 @@ import { groupKindOf, groupOf } from '../object';
 import { fieldPath, nameOf, type Path } from '../path';
 import { type Schema, schemaOf } from '../schema';
 import type { Target } from '../write';
-import { type Changes, withoutStatus } from './ownership';
+import { type Changes, distinctEntries, withoutStatus } from './ownership';
 import { giveUp } from './refusal';
 
 /*
@@ -43,7 +43,7 @@ export function strandedEntries({ kind, definition }: Target, entries: readonly 
 /** The entries as a write finds them: none at a built-in version that is gone, and no path below an atomic value. */
 export function standingEntries({ kind }: Target, entries: readonly Entry[]): Entry[] {
   const { apiVersion, servedAt } = kind.resource;
-  return entries.flatMap((entry) => {
+  return distinctEntries(entries).flatMap((entry) => {
     if (entry.apiVersion !== apiVersion) return kind.builtIn && !servedAt.includes(entry.apiVersion) ? [] : [entry];
     const fields = collapse(schemaOf(kind), entry.fields);
     return [fields === entry.fields ? entry : { ...entry, fields }];
