@@ -1,0 +1,36 @@
+import type { Files, Reading } from '../manifest/manifest';
+
+export interface RenderEnvironment {
+  files: Files;
+  env: NodeJS.ProcessEnv;
+  /** The program paths must come from the user, never from a workspace. */
+  helmPath?: string;
+  kustomizePath?: string;
+  /** The workspace folder. Nothing outside it is read. */
+  root?: string;
+  /** Ends the render, and later proofs of its edits, which then reject with the signal's reason. */
+  signal?: AbortSignal;
+  limits?: Partial<Limits>;
+}
+
+export interface Rendering extends Reading {
+  /** Every file that was read. */
+  sources: string[];
+  /** Set if the real render may hold objects that this one lacks, so their absence proves nothing. It says why. */
+  incomplete?: string;
+}
+
+export interface Limits {
+  /** For one run of a program. */
+  milliseconds: number;
+  outputBytes: number;
+  sourceBytes: number;
+  sourceFiles: number;
+}
+
+export const MEBIBYTE = 1024 * 1024;
+
+export function limitsOf(environment: RenderEnvironment): Limits {
+  const usual = { milliseconds: 60_000, outputBytes: 64 * MEBIBYTE, sourceBytes: 128 * MEBIBYTE, sourceFiles: 20_000 };
+  return { ...usual, ...environment.limits };
+}

@@ -1,0 +1,58 @@
+import { at, equal, isObject, type Json, type JsonObject, type Pointer, put } from '../engine/json';
+import type { KubeObject } from '../engine/object';
+import { isSecret, SECRET_FIELDS } from '../engine/secret';
+
+export type Scalar = string | number | bigint | boolean;
+
+export function isScalar(value: Json | undefined): value is Scalar {
+  return value !== undefined && typeof value !== 'object';
+}
+
+function childrenOf(value: Json | undefined): [string | number, Json][] {
+  return Array.isArray(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
+}
+
+/** Every field below a value, each before its own children. */
+export function fieldsOf(value: Json | undefined, base: Pointer = []): Pointer[] {
+  return childrenOf(value).flatMap(([step, child]) => [[...base, step], ...fieldsOf(child, [...base, step])]);
+}
+
+export function scalarsOf(value: Json | undefined, base: Pointer = []): { pointer: Pointer; value: Scalar }[] {
+  if (isScalar(value)) return [{ pointer: base, value }];
+  return childrenOf(value).flatMap(([step, child]) => scalarsOf(child, [...base, step]));
+}
+
+export function mapScalars(value: Json, change: (value: Scalar, pointer: Pointer) => Json, base: Pointer = []): Json {
+  if (isScalar(value)) return change(value, base);
+  if (value === null) return null;
+  if (Array.isArray(value)) return value.map((item, i) => mapScalars(item, change, [...base, i]));
+  const copy: JsonObject = {};
+  for (const [key, child] of Object.entries(value)) put(copy, key, mapScalars(child, change, [...base, key]));
+  return copy;
+}
+
+/** The narrowest places at which two values differ. Lists of different lengths differ as a whole. */
+export function differences(a: Json | undefined, b: Json | undefined, base: Pointer = []): Pointer[] {
+  if (equal(a, b)) return [];
+  const alike = (isObject(a) && isObject(b)) || (Array.isArray(a) && Array.isArray(b) && a.length === b.length);
+  if (!alike) return [base];
+  const steps = new Set([...childrenOf(a), ...childrenOf(b)].map(([step]) => step));
+  return [...steps].flatMap((step) => differences(at(a, step), at(b, step), [...base, step]));
+}
+
+export function startsWith(pointer: Pointer, ancestor: Pointer): boolean {
+  return ancestor.length <= pointer.length && ancestor.every((step, i) => step === pointer[i]);
+}
+
+export function samePointer(a: Pointer, b: Pointer): boolean {
+  return a.length === b.length && startsWith(a, b);
+}
+
+/** The field itself, or its nearest parent that exists. */
+export function existingPart(root: Json, pointer: Pointer): Pointer {
+  return at(root, ...pointer) === undefined ? existingPart(root, pointer.slice(0, -1)) : pointer;
+}
+
+export function isSecretValue(object: KubeObject, pointer: Pointer): boolean {
+  return isSecret(object) && SECRET_FIELDS.includes(String(pointer[0]));
+}

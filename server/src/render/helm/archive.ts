@@ -1,0 +1,28 @@
+import { gunzipSync } from 'node:zlib';
+
+const BLOCK = 512;
+
+/** Each file in a packed chart, by its path below the chart's folder. Nothing is written to disk. */
+export function readArchive(packed: Buffer, maxBytes: number): Map<string, Buffer> {
+  const tar = gunzipSync(packed, { maxOutputLength: maxBytes });
+  const files = new Map<string, Buffer>();
+  let longName: string | undefined;
+  for (let start = 0; start + BLOCK <= tar.length && tar[start] !== 0;) {
+    const header = (from: number, length: number): string =>
+      tar.toString('utf8', start + from, start + from + length).replace(/\0.*/s, '');
+    const size = Math.max(0, parseInt(header(124, 12), 8) || 0);
+    const body = tar.subarray(start + BLOCK, start + BLOCK + size);
+    const type = header(156, 1);
+    const name = longName ?? [header(345, 155), header(0, 100)].filter(Boolean).join('/');
+    if (type === '0' || type === '') files.set(name.slice(name.indexOf('/') + 1), body);
+    longName = nameForNext(type, body);
+    start += BLOCK + Math.ceil(size / BLOCK) * BLOCK;
+  }
+  return files;
+}
+
+/** PAX and GNU archives put a long name in an entry of its own. */
+function nameForNext(type: string, body: Buffer): string | undefined {
+  if (type === 'x') return /^\d+ path=(.*)$/m.exec(body.toString())?.[1];
+  return type === 'L' ? body.toString().replace(/\0.*/s, '') : undefined;
+}

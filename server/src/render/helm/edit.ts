@@ -1,0 +1,81 @@
+import type { FieldEdit } from '../../engine/edit';
+import { at, isObject, type Json } from '../../engine/json';
+import type { SourceChange } from '../../manifest/manifest';
+import { existingPart, isScalar } from '../fields';
+import { type Candidate, firstProved, type Output, prove } from '../proof';
+import type { Printed } from './output';
+import { toTemplate } from './template-edit';
+import type { TemplateMap } from './template-map';
+import type { ValuesPlace } from './values';
+import type { ValuesMap } from './values-map';
+
+/** One object, with the ways from its fields to the chart. */
+export interface Mapped extends Printed {
+  templates: TemplateMap;
+  values: ValuesMap;
+}
+
+export async function editChart(
+  mapped: Mapped,
+  edits: readonly FieldEdit[],
+  output: Output,
+): Promise<SourceChange | undefined> {
+  const { object } = mapped.manifest;
+  const [only] = edits;
+  if (only?.op === 'remove' && edits.length === 1) {
+    const flips = await Promise.all(switchesFor(mapped, only).map((flip) => prove(output, object, edits, [flip])));
+    const proved = flips.filter((flip) => flip !== undefined);
+    if (proved.length === 1) return proved[0];
+  }
+  const candidates = await Promise.all(
+    edits.map(async (edit) => [...inValues(mapped, edit), ...(await inTemplate(mapped, edit))]),
+  );
+  return firstProved(output, object, edits, candidates);
+}
+
+/** The booleans that the conditions around a field read, each flipped. */
+function switchesFor({ manifest, templates, values }: Mapped, { pointer }: FieldEdit): Candidate[] {
+  const blocks = templates.markAt(manifest.locate(pointer)[0].range.start.line)?.piece.blocks ?? [];
+  return blocks
+    .flatMap((block) => values.readBy(block))
+    .filter(({ value }) => typeof value === 'boolean')
+    .flatMap(({ document, pointer, value }) => document.edit([{ op: 'set', pointer, value: !value }]) ?? []);
+}
+
+function inValues({ manifest, values }: Mapped, edit: FieldEdit): Candidate[] {
+  const existing = existingPart(manifest.object, edit.pointer);
+  const current = at(manifest.object, ...existing);
+  const missing = edit.pointer.slice(existing.length);
+  return values.placesOf(existing).flatMap((place): Candidate[] => {
+    const pointer = [...place.pointer, ...missing];
+    if (edit.op === 'remove') {
+      const change = place.document.edit([{ op: 'remove', pointer }]);
+      return change && isPrintedFromValues(values, edit) ? [change] : [];
+    }
+    const value = missing.length > 0 ? edit.value : valueFor(place, current, edit.value);
+    const change = value === undefined ? undefined : place.document.edit([{ op: 'set', pointer, value }]);
+    return change ? [{ ...change, shared: true }] : [];
+  });
+}
+
+/** Removing `replicaCount` would leave `replicas:` behind, but a map or list that is printed whole loses its key too. */
+function isPrintedFromValues(values: ValuesMap, { pointer }: FieldEdit): boolean {
+  const [place] = values.placesOf(pointer);
+  return place?.pointer.at(-1) === pointer.at(-1) || isObject(place?.value) || Array.isArray(place?.value);
+}
+
+/** What a value must become for its field to become `wanted`. It may be only a part, as a tag is of an image. */
+function valueFor({ value }: ValuesPlace, current: Json | undefined, wanted: Json): Json | undefined {
+  if (!isScalar(value) || !isScalar(current) || String(value) === String(current)) return wanted;
+  const [text, part] = [String(current), String(value)];
+  const start = text.lastIndexOf(part);
+  const [head, tail] = [text.slice(0, start), text.slice(start + part.length)];
+  if (typeof wanted !== 'string' || !wanted.startsWith(head) || !wanted.endsWith(tail)) return undefined;
+  return wanted.slice(head.length, wanted.length - tail.length);
+}
+
+async function inTemplate({ manifest, section, templates }: Mapped, edit: FieldEdit): Promise<Candidate[]> {
+  const printed = (await manifest.edit([edit]))?.edits ?? [];
+  const edits = printed.flatMap((textEdit) => toTemplate(textEdit, section.text, templates) ?? []);
+  return edits.length > 0 && edits.length === printed.length ? [{ edits }] : [];
+}

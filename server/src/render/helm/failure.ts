@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { InputError } from '../../manifest/input-error';
+import type { Location } from '../../manifest/manifest';
+import { readYaml } from '../../manifest/yaml-document';
+import { scalarsOf } from '../fields';
+import { lineOf, redact } from '../problem';
+import type { Layout } from './layout';
+import { markedRender } from './marked-render';
+import type { ChartJob } from './run';
+import { TemplateMap } from './template-map';
+import { assignmentsOf, type Values } from './values';
+
+/** Helm's complaint as one message on the line that caused it. */
+export async function helmFailure(stderr: string, job: ChartJob, layout: Layout, values: Values): Promise<InputError> {
+  const complaint = stderr
+    .replace(/^[^]*?^Error: /m, '')
+    .replace(/\s*Use --debug flag[^]*/, '')
+    .replace(/[^\s"']*applylens-\w+[\\/]copy/g, '');
+  if (complaint.includes('unknown flag: --skip-schema-validation')) {
+    return new InputError('This Helm is too old to render without fetching schemas. Use Helm 3.16 or later.');
+  }
+  const invalid = /^YAML parse error on (\S+):/.exec(complaint)?.[1];
+  const unreadable = invalid === undefined ? unreadableFile(complaint, job) : undefined;
+  if (unreadable) return unreadable;
+  const location = invalid ? await invalidOutput(invalid, job, layout) : placeNamedIn(complaint, layout);
+  const cause = redact(withoutTrail(complaint), secretsOf(job, values, location));
+  const what = invalid ? 'This template prints invalid YAML' : 'Helm cannot render this chart';
+  return new InputError(`${what}: ${cause}. Run \`helm template --debug\` to see more.`, location);
+}
+
+/** The reader says where a values file or Chart.yaml is broken, and quotes none of it. */
+function unreadableFile(complaint: string, { sources, request }: ChartJob): InputError | undefined {
+  if (!/^(failed to parse|cannot load|error unpacking)/.test(complaint)) return undefined;
+  const own = sources.files.filter((file) => /[\\/](Chart|values)\.yaml$/.test(file));
+  const files = [...request.values, join(request.chart, 'Chart.yaml'), ...own];
+  const [problem] = files.flatMap((file) => readYaml(sources.text(file), file).problems);
+  return problem && new InputError(problem.message, problem.location);
+}
+
+/** The innermost template that the error names and that can be opened. */
+function placeNamedIn(complaint: string, { templates }: Layout): Location | undefined {
+  const named = [...complaint.matchAll(/([^\s("]+):(\d+)/g)].flatMap(([, name = '', line]) => {
+    const template = templates.get(name);
+    return template ? [{ ...template, line: Number(line) - 1 }] : [];
+  });
+  const inner = named.findLast(({ file }) => file !== undefined);
+  return inner?.file ? lineOf(inner.file, inner.text, inner.line) : named[0]?.home[0];
+}
+
+/** Helm counts lines in a document's output, so a marked render must say which line of the template that is. */
+async function invalidOutput(source: string, job: ChartJob, layout: Layout): Promise<Location | undefined> {
+  const marked = await markedRender(job, layout, new Map(), { named: false });
+  for (const lines of marked?.get(source) ?? []) {
+    const [problem] = readYaml(lines.map(({ text }) => text).join('\n'), source).problems;
+    if (!problem) continue;
+    const line = lines.findLastIndex(({ text }, i) => i <= problem.location.range.start.line && text.trim() !== '');
+    const location = new TemplateMap(lines).place(line);
+    if (location) return location;
+  }
+  return layout.templates.get(source)?.home[0];
+}
+
+/** Drops the chain of templates that led to the error, and line numbers that are not the template's. */
+function withoutTrail(complaint: string): string {
+  return complaint
+    .replace(/^[^]*executing "[^"]*" at (<[^]*?>:)/, (_, action: string) => action.replace(/"[^"]*"/g, '"…"'))
+    .replace(/^(parse|execution) error at \(\S+\): /, '')
+    .replace(/^YAML parse error on \S+ (error converting YAML to JSON: yaml: (line \d+: )?)?/, '');
+}
+
+/** Any value may end in a Secret. One that the failing line spells out is the template's own word. */
+function secretsOf({ request, sources }: ChartJob, values: Values, location: Location | undefined): string[] {
+  const trees = [
+    request.previousValues,
+    ...values.files.flatMap(({ documents }) => documents.map(({ value }) => value)),
+  ];
+  const written = trees.flatMap((tree) => scalarsOf(tree)).filter(({ value }) => typeof value !== 'boolean');
+  const all = [...written, ...assignmentsOf(request.set)].map(({ value }) => String(value));
+  const line = location ? (sources.text(location.file).split('\n')[location.range.start.line] ?? '') : '';
+  return all.filter((value) => !line.includes(value));
+}

@@ -1,0 +1,75 @@
+import { readdir } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import picomatch from 'picomatch';
+import { InputError } from '../../manifest/input-error';
+import { boundaryOf, kindOf, resolveLinks, staysInside } from '../boundary';
+import type { RenderEnvironment } from '../environment';
+import type { Sources } from '../sources';
+import type { ChartRequest } from './run';
+
+type Ignored = (path: string, isFolder: boolean) => boolean;
+
+/** Reads a chart's folder and the values files. Links are followed, but never out of the boundary. */
+export async function loadChart(
+  request: ChartRequest,
+  sources: Sources,
+  environment: RenderEnvironment,
+): Promise<void> {
+  const { chart, values } = request;
+  const { root, files } = environment;
+  for (const path of [chart, ...values]) {
+    if (root === undefined || (await staysInside(path, root))) continue;
+    throw new InputError(`${path} lies outside the workspace folder, so it is not read. Open a folder that holds it.`);
+  }
+  if ((await kindOf(join(chart, 'Chart.yaml'))) !== 'file') {
+    throw new InputError(`${chart} has no Chart.yaml. Give --chart the folder of an unpacked chart.`);
+  }
+  const boundary = (await boundaryOf(chart, environment)) ?? chart;
+  const ignoreFile = join(chart, '.helmignore');
+  if ((await kindOf(ignoreFile)) === 'file' && (await staysInside(ignoreFile, boundary))) await sources.add(ignoreFile);
+  const ignored = ignoreRules(sources.text(ignoreFile), chart);
+
+  const visit = async (dir: string, above: string[]): Promise<void> => {
+    const real = await resolveLinks(dir);
+    if (above.includes(real)) throw new InputError(`${dir} is a link to a folder that holds it. Remove the link.`);
+    for (const { path, isLink } of await entriesOf(dir)) {
+      const kind = await kindOf(path);
+      if (!kind || ignored(path, kind === 'folder')) continue;
+      if (isLink && !(await staysInside(path, boundary))) {
+        throw new InputError(`${path} is a link that leaves ${boundary}. Put a copy there, or list it in .helmignore.`);
+      }
+      await (kind === 'folder' ? visit(path, [...above, real]) : sources.add(path));
+    }
+    for (const file of files.unsaved.keys()) {
+      if (dirname(file) === dir && !ignored(file, false)) await sources.add(file);
+    }
+  };
+  await visit(chart, []);
+  for (const file of values) await sources.add(file);
+}
+
+async function entriesOf(dir: string): Promise<{ path: string; isLink: boolean }[]> {
+  const entries = await readdir(dir, { withFileTypes: true }).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new InputError(`${dir} cannot be read (${code}). Check its permissions, or list it in .helmignore.`);
+  });
+  return entries
+    .filter(({ name }) => name !== '.git')
+    .map((entry) => ({ path: join(dir, entry.name), isLink: entry.isSymbolicLink() }));
+}
+
+/** Helm applies .helmignore again in the copy, so this may keep too much, but must never drop too much. */
+function ignoreRules(text: string, chart: string): Ignored {
+  const patterns = text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => /^[^#]/.test(line) && /[^/]/.test(line));
+  if (patterns.some((pattern) => pattern.startsWith('!'))) return () => false;
+  const rules = patterns.map((pattern): Ignored => {
+    const glob = pattern.replace(/\/$/, '');
+    const matches = picomatch(glob.replace(/^\//, ''), { dot: true, nobrace: true, noextglob: true, noglobstar: true });
+    const subject = (path: string): string =>
+      glob.includes('/') ? relative(chart, path).replaceAll(sep, '/') : basename(path);
+    return (path, isFolder) => (isFolder || !pattern.endsWith('/')) && matches(subject(path));
+  });
+  return (path, isFolder) => rules.some((rule) => rule(path, isFolder));
+}

@@ -1,0 +1,82 @@
+import { limitsOf, MEBIBYTE } from '../environment';
+import { scalarsOf } from '../fields';
+import type { Layout } from './layout';
+import { alignSections, type LineMap, markedRender } from './marked-render';
+import { twinsOf } from './output';
+import { type ChartJob, helmTemplate, reusedValues, type Section, sectionsOf } from './run';
+import { type Tagged, taggedRenders } from './tagged-render';
+import { type Doubt, doubtsIn } from './taint';
+import { reachedDoubts } from './uncertain';
+import { assignmentsOf, type Values } from './values';
+
+/** What further renders tell about the clean one. */
+export interface Survey {
+  /** Each section in a second clean render. */
+  again: Map<Section, Section>;
+  lines: Map<Section, LineMap>;
+  tagged: Tagged[];
+  /** By template name. */
+  doubts: Map<string, Doubt[]>;
+}
+
+const INSTRUMENTED_MILLISECONDS = 20_000;
+
+export async function survey(job: ChartJob, layout: Layout, values: Values, sections: Section[]): Promise<Survey> {
+  const doubts = doubtsIn([...layout.templates.values()], {
+    isUpgrade: job.request.isUpgrade,
+    data: dataOf(job, layout, values),
+  });
+  const bounded = withTighterLimits(job, sections);
+  const renders = [
+    helmTemplate(job).then(({ stdout }) => twinsOf(sections, sectionsOf(stdout))),
+    mapLines(bounded, layout, doubts, sections),
+    taggedRenders(bounded, values, sections),
+  ] as const;
+  // Even if one is cancelled, every copy is gone before this ends.
+  await Promise.allSettled(renders);
+  const [again, marked, tagged] = await Promise.all(renders);
+  return { again, tagged, ...marked };
+}
+
+/** A tagged number can turn a short loop into a long one. */
+function withTighterLimits(job: ChartJob, sections: Section[]): ChartJob {
+  const usual = limitsOf(job.environment);
+  const size = sections.reduce((sum, { text }) => sum + text.length, 0);
+  const milliseconds = Math.min(usual.milliseconds, INSTRUMENTED_MILLISECONDS);
+  const limits = { ...usual, milliseconds, outputBytes: Math.min(usual.outputBytes, 4 * (size + MEBIBYTE)) };
+  return { ...job, environment: { ...job.environment, limits } };
+}
+
+function dataOf({ request, sources }: ChartJob, layout: Layout, values: Values): string[] {
+  const trees = [
+    reusedValues(request),
+    ...values.files.flatMap(({ documents }) => documents.map(({ value }) => value)),
+  ];
+  const given = [...trees.flatMap((tree) => scalarsOf(tree)), ...assignmentsOf(request.set)];
+  const known = new Set([...layout.templates.values(), ...values.files].map(({ file }) => file));
+  const others = sources.files.filter((file) => !known.has(file) && !/\.(md|tgz|gotmpl)$/.test(file));
+  const texts = [...given.map(({ value }) => String(value)), ...others.map((file) => sources.text(file))];
+  return texts.filter((text) => text.includes('{{'));
+}
+
+/** Markers in named templates can change the output. Sections that they spoil are mapped again without them. */
+async function mapLines(
+  job: ChartJob,
+  layout: Layout,
+  all: Map<string, Doubt[]>,
+  sections: Section[],
+): Promise<Pick<Survey, 'lines' | 'doubts'>> {
+  let marked = await markedRender(job, layout, all, { named: true });
+  let maps = alignSections(sections, marked);
+  if (sections.some((section, i) => !isComplete(maps[i], section))) {
+    marked = await markedRender(job, layout, all, { named: false });
+    const plain = alignSections(sections, marked);
+    maps = sections.map((section, i) => (isComplete(maps[i], section) ? maps[i] : plain[i]) ?? []);
+  }
+  const doubts = [...layout.templates.values()].map((file) => [file.name, reachedDoubts(file, all, marked)] as const);
+  return { lines: new Map(sections.map((section, i) => [section, maps[i] ?? []])), doubts: new Map(doubts) };
+}
+
+export function isComplete(map: LineMap | undefined, { text }: Section): boolean {
+  return text.split('\n').every((line, i) => line.trim() === '' || map?.[i] !== undefined);
+}

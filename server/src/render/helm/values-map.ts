@@ -1,0 +1,74 @@
+import { at, equal, type Json, type Pointer } from '../../engine/json';
+import type { KubeObject } from '../../engine/object';
+import type { Manifest } from '../../manifest/manifest';
+import { isScalar, isSecretValue } from '../fields';
+import type { Mark } from './marked-render';
+import { type Tagged, taggedPlaces } from './tagged-render';
+import { valuesReadBy } from './template';
+import type { TemplateMap } from './template-map';
+import type { Values, ValuesPlace } from './values';
+
+export interface ValuesEvidence {
+  /** The object as printed. */
+  manifest: Manifest;
+  templates: TemplateMap;
+  values: Values;
+  /** Where this template's `.Values` lie in the top chart's. */
+  scope: Pointer;
+  /** The same object in each tagged render. */
+  twins: () => { object: KubeObject; tagged: Tagged }[];
+}
+
+/** From the fields of one object to the values lines that feed them. */
+export class ValuesMap {
+  private twins?: ReturnType<ValuesEvidence['twins']>;
+
+  constructor(private readonly evidence: ValuesEvidence) {}
+
+  /** Nothing for a Secret's values: a report quotes the lines that it points to, and could not mask these. */
+  placesOf(pointer: Pointer): ValuesPlace[] {
+    const { object } = this.evidence.manifest;
+    const value = at(object, ...pointer);
+    if (value === undefined || pointer.length === 0 || isSecretValue(object, pointer)) return [];
+    this.twins ??= this.evidence.twins();
+    for (const twin of this.twins) {
+      const places = taggedPlaces(object, twin.object, pointer, twin.tagged);
+      if (places.length > 0) return places;
+    }
+    const place = this.byName(pointer, value) ?? this.byContent(pointer, value);
+    return place ? [place] : [];
+  }
+
+  /** The lines that an action names. */
+  readBy(piece: Mark['piece'], below: Pointer = []): ValuesPlace[] {
+    const { values, scope } = this.evidence;
+    const winner = (path: Pointer): ValuesPlace | undefined =>
+      (path[0] === 'global' ? values.winner(path) : undefined) ?? values.winner([...scope, ...path]);
+    return valuesReadBy(piece).flatMap((path) => winner([...path, ...below]) ?? []);
+  }
+
+  /** For what takes no token: the field's action names a value, and that value is what was printed. */
+  private byName(pointer: Pointer, value: Json): ValuesPlace | undefined {
+    const { manifest, templates } = this.evidence;
+    const actions = templates.actionsFor(manifest.locate(pointer)[0].range.start);
+    const tails = [...pointer.keys()].map((i) => pointer.slice(i));
+    const named = [
+      ...actions.value.flatMap(({ piece }) => this.readBy(piece)),
+      ...tails.flatMap((tail) => (actions.whole ? this.readBy(actions.whole.piece, tail) : [])),
+    ];
+    const isSame = (other: Json): boolean =>
+      isScalar(value) && isScalar(other) ? String(value) === String(other) : equal(value, other);
+    return named.find((place) => isSame(place.value));
+  }
+
+  /** A map or list comes from values if its first child does, and the rest is the same too. */
+  private byContent(pointer: Pointer, value: Json): ValuesPlace | undefined {
+    if (isScalar(value) || value === null) return undefined;
+    const step = Array.isArray(value) ? 0 : Object.keys(value)[0];
+    const [child] = step === undefined ? [] : this.placesOf([...pointer, step]);
+    if (!child || child.pointer.at(-1) !== step) return undefined;
+    const parent = child.pointer.slice(0, -1);
+    const same = parent.length > 0 && equal(at(child.document.value, ...parent), value);
+    return same ? { document: child.document, pointer: parent, value } : undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { at, equal, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
+import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import type { Sources } from '../sources';
+import { everyKustomization, type Kustomization, type Part } from './graph';
+
+/** A place in a source file. */
+export interface Place {
+  document: YamlDocument;
+  pointer: Pointer;
+}
+
+/** A resource, a strategic patch, or the value of one operation of a JSON patch. */
+export interface Input extends Place {
+  part: Part;
+  value: Json;
+  /** Where a JSON patch puts the value. */
+  path?: string[];
+}
+
+/** The resources and patches of a whole build. */
+export class Inputs {
+  private readonly documents = new Map<Part, YamlDocument[]>();
+  private readonly byPart = new Map<Part, Input[]>();
+
+  constructor(top: Kustomization, sources: Sources) {
+    const files = new Map<string, YamlDocument[]>();
+    for (const part of everyKustomization(top).flatMap(({ parts }) => parts)) {
+      const { file, reference } = part;
+      if (reference.role !== 'resource' && reference.role !== 'patch') continue;
+      if (file !== undefined && !files.has(file)) files.set(file, readYaml(sources.text(file), file).documents);
+      const documents = reference.inline ? inlineDocuments(part, sources) : (files.get(file ?? '') ?? []);
+      this.documents.set(part, documents);
+      this.byPart.set(
+        part,
+        documents.flatMap((document) => inputsIn(document, part, [])),
+      );
+    }
+  }
+
+  get parts(): Part[] {
+    return [...this.documents.keys()];
+  }
+
+  documentsOf(part: Part): YamlDocument[] {
+    return this.documents.get(part) ?? [];
+  }
+
+  of(part: Part): Input[] {
+    return this.byPart.get(part) ?? [];
+  }
+}
+
+function inputsIn(document: YamlDocument, part: Part, pointer: Pointer): Input[] {
+  const value = at(document.value, ...pointer) ?? null;
+  if (Array.isArray(value)) {
+    return value.flatMap((operation, i) => {
+      const [path, given] = [stringAt(operation, 'path'), at(operation, 'value')];
+      if (path === undefined || given === undefined || stringAt(operation, 'op') === 'test') return [];
+      const steps = path.split('/').map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+      return [{ document, part, pointer: [i, 'value'], value: given, path: steps.slice(1) }];
+    });
+  }
+  if (!stringAt(value, 'kind')?.endsWith('List') || !at(value, 'items')) return [{ document, part, pointer, value }];
+  return listAt(value, 'items').flatMap((_, i) => inputsIn(document, part, [...pointer, 'items', i]));
+}
+
+/** A patch in a block scalar is read where it stands, with the lines above it blanked, so its positions are the file's. */
+function inlineDocuments({ owner, reference }: Part, sources: Sources): YamlDocument[] {
+  const first = owner.locate(reference.pointer)[0].range.start.line + 1;
+  const lines = sources.text(owner.file).split(/(?<=\n)/);
+  const count = reference.text.replace(/\n$/, '').split('\n').length;
+  const text = '\n'.repeat(first) + lines.slice(first, first + count).join('');
+  const { documents } = readYaml(reference.text.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), owner.file);
+  const meant = readYaml(reference.text, '').documents.map(({ value }) => value);
+  return equal(
+    documents.map(({ value }) => value),
+    meant,
+  )
+    ? documents
+    : [];
+}

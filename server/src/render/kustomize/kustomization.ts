@@ -1,0 +1,92 @@
+import { at, isObject, type Json, listAt, type Pointer } from '../../engine/json';
+
+export const KUSTOMIZATION_NAMES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** `plugin` is the configuration of a generator, transformer or validator. */
+export type Role = 'resource' | 'component' | 'patch' | 'plugin' | 'data';
+
+/** A path that Kustomize would load, or YAML that stands in its place. */
+export interface Reference {
+  role: Role;
+  text: string;
+  inline: boolean;
+  pointer: Pointer;
+}
+
+/** `*` stands for each item of a list. `either` takes a path or YAML, and `keyed` is `KEY=PATH` or a path. */
+type Rule = [pattern: string, role: Role, form?: 'inline' | 'either' | 'keyed'];
+
+const generatorRules = (prefix: string): Rule[] => [
+  [`${prefix}files.*`, 'data', 'keyed'],
+  [`${prefix}envs.*`, 'data'],
+  [`${prefix}env`, 'data'],
+];
+
+// In the order in which Kustomize applies them.
+const KUSTOMIZATION_RULES: Rule[] = [
+  ['resources.*', 'resource'],
+  ['bases.*', 'resource'],
+  ...generatorRules('configMapGenerator.*.'),
+  ...generatorRules('secretGenerator.*.'),
+  ['generators.*', 'plugin', 'either'],
+  ['components.*', 'component'],
+  ['patchesStrategicMerge.*', 'patch', 'either'],
+  ['patches.*.path', 'patch'],
+  ['patches.*.patch', 'patch', 'inline'],
+  ['patchesJson6902.*.path', 'patch'],
+  ['patchesJson6902.*.patch', 'patch', 'inline'],
+  ['replacements.*.path', 'data'],
+  ['transformers.*', 'plugin', 'either'],
+  ['validators.*', 'plugin', 'either'],
+  ['crds.*', 'data'],
+  ['configurations.*', 'data'],
+  ['openapi.path', 'data'],
+];
+
+const PLUGIN_RULES: Rule[] = [
+  ['path', 'patch'],
+  ['paths.*', 'patch', 'either'],
+  ['replacements.*.path', 'data'],
+  ['targetFilePath', 'data'],
+  ...generatorRules(''),
+];
+
+export function referencesOf(kustomization: Json): Reference[] {
+  return follow(kustomization, KUSTOMIZATION_RULES, []);
+}
+
+/** Built-in plugins load files too. */
+export function pluginReferencesOf(configuration: Json, base: Pointer = []): Reference[] {
+  const items = listAt(configuration, ...base, 'items').map((_, i) => [...base, 'items', i]);
+  return [
+    ...follow(configuration, PLUGIN_RULES, base),
+    ...items.flatMap((item) => pluginReferencesOf(configuration, item)),
+  ];
+}
+
+export function looksRemote(path: string): boolean {
+  return /^([a-z][\w+.-]*:\/\/|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i.test(path.trim());
+}
+
+/** The places that a pattern names. Keys match in any case, as they do for Kustomize. */
+export function placesOf(root: Json, pattern: string, base: Pointer = []): Pointer[] {
+  const fold = (key: string): string => key.toUpperCase().toLowerCase();
+  const stepsFrom = (value: Json | undefined, step: string): Pointer => {
+    if (step === '*') return Array.isArray(value) ? [...value.keys()] : [];
+    return isObject(value) ? Object.keys(value).filter((key) => fold(key) === fold(step)) : [];
+  };
+  const descend = (places: Pointer[], step: string): Pointer[] =>
+    places.flatMap((place) => stepsFrom(at(root, ...place), step).map((next) => [...place, next]));
+  return pattern.split('.').reduce(descend, [base]);
+}
+
+function follow(root: Json, rules: Rule[], base: Pointer): Reference[] {
+  return rules.flatMap(([pattern, role, form]) =>
+    placesOf(root, pattern, base).flatMap((pointer) => {
+      const value = at(root, ...pointer);
+      if (typeof value !== 'string' || value === '') return [];
+      const inline = form === 'inline' || (form === 'either' && /\n|^\s*\{|: /.test(value) && !looksRemote(value));
+      return [{ role, pointer, inline, text: form === 'keyed' ? value.slice(value.indexOf('=') + 1) : value }];
+    }),
+  );
+}

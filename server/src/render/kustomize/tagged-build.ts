@@ -1,0 +1,110 @@
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  type Pointer,
+  stringAt,
+  stringifyJson,
+  withValue,
+} from '../../engine/json';
+import { annotation, type KubeObject } from '../../engine/object';
+import { readManifests } from '../../manifest/reader';
+import type { YamlDocument } from '../../manifest/yaml-document';
+import { isScalar, mapScalars } from '../fields';
+import { optional } from '../problem';
+import { build, type BuildJob } from './build';
+import type { Input, Inputs, Place } from './inputs';
+
+/** Keys by which list items merge. */
+export const MERGE_KEYS: readonly string[] = [
+  'mountPath',
+  'devicePath',
+  'containerPort',
+  'port',
+  'ip',
+  'topologyKey',
+  'name',
+];
+
+// Kustomize finds, merges or rewrites things by these, so a tag would change the build.
+const UNTAGGED = new Set([
+  ...MERGE_KEYS,
+  ...['apiVersion', 'apiGroup', 'kind', 'namespace', 'image', 'type', 'protocol', '$patch'],
+  ...['serviceAccountName', 'secretName', 'claimName', 'serviceName', 'priorityClassName'],
+]);
+const ORIGIN = 'applylens-origin';
+const TAG = /zq(\d+)qz/;
+
+/** A build in which each scalar bears a suffix of its own. Kustomize checks no types, so the winner's survives. */
+export class TaggedBuild {
+  private readonly places: (Place & { input: Input })[] = [];
+  private readonly resources: Input[] = [];
+  private twins = new Map<KubeObject, KubeObject>();
+
+  static async of(job: BuildJob, inputs: Inputs, clean: KubeObject[]): Promise<TaggedBuild> {
+    const tagged = new TaggedBuild();
+    const finished = await optional(build(job, tagged.changesFor(inputs)));
+    const objects = finished?.ok ? readManifests(finished.stdout, '').manifests.map(({ object }) => object) : [];
+    if (objects.length === clean.length && objects.every(({ kind }, i) => kind === clean[i]?.kind)) {
+      tagged.twins = new Map(clean.map((object, i) => [object, objects[i] ?? object]));
+    }
+    return tagged;
+  }
+
+  /** The resource that an object started as. */
+  originOf(object: KubeObject): Input | undefined {
+    return this.resources[Number(TAG.exec(annotation(this.twins.get(object), ORIGIN) ?? '')?.[1])];
+  }
+
+  /** The scalar that won a field, if the tagged value is otherwise the clean one. */
+  winnerOf(object: KubeObject, pointer: Pointer): (Place & { input: Input }) | undefined {
+    const [value, tagged] = [at(object, ...pointer), stringAt(this.twins.get(object), ...pointer)];
+    if (!isScalar(value) || tagged?.replace(TAG, '') !== String(value)) return undefined;
+    return this.places[Number(TAG.exec(tagged)?.[1])];
+  }
+
+  private changesFor(inputs: Inputs): Map<string, string> {
+    const changes = new Map<string, string>();
+    const owners = new Map<YamlDocument, JsonObject>();
+    for (const part of inputs.parts) {
+      const { file, owner, reference } = part;
+      const documents = inputs.documentsOf(part);
+      if (documents.length === 0 || changes.has(file ?? '')) continue;
+      const own = (document: YamlDocument): Input[] => inputs.of(part).filter((input) => input.document === document);
+      const text = documents
+        .map((document) => stringifyJson(this.tagDocument(document, own(document))))
+        .join('\n---\n');
+      const value = owners.get(owner) ?? owner.value;
+      if (file !== undefined) changes.set(file, text);
+      // Only a kustomization is sure to be the one document of its file.
+      else if (isObject(value) && reference.pointer[0] !== 'paths')
+        owners.set(owner, withValue(value, reference.pointer, text));
+    }
+    for (const [{ file }, value] of owners) changes.set(file, stringifyJson(value));
+    return changes;
+  }
+
+  private tagDocument({ value }: YamlDocument, inputs: Input[]): Json {
+    const tagOne = (root: JsonObject, input: Input): JsonObject =>
+      withValue(root, ['document', ...input.pointer], this.tag(input));
+    const { document = null } = inputs.reduce(tagOne, { document: value });
+    // A JSON patch's tests would fail on tagged values.
+    return Array.isArray(document) ? document.filter((operation) => stringAt(operation, 'op') !== 'test') : document;
+  }
+
+  private tag(input: Input): Json {
+    const tagged = mapScalars(input.value, (value, below) => {
+      if (!takesTag([...(input.path ?? []), ...below])) return value;
+      const id = this.places.push({ input, document: input.document, pointer: [...input.pointer, ...below] }) - 1;
+      return `${value}zq${id}qz`;
+    });
+    if (input.part.reference.role !== 'resource' || !isObject(tagged)) return tagged;
+    return withValue(tagged, ['metadata', 'annotations', ORIGIN], `zq${this.resources.push(input) - 1}qz`);
+  }
+}
+
+/** Targets select objects by their own labels and annotations. */
+function takesTag(pointer: Pointer): boolean {
+  return pointer[0] !== 'metadata' && !UNTAGGED.has(String(pointer.at(-1)));
+}

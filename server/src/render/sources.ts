@@ -1,0 +1,88 @@
+import { mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
+import { decodeText } from '../manifest/files';
+import { InputError } from '../manifest/input-error';
+import { kindOf } from './boundary';
+import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
+
+/** Other text for some of the sources, by absolute path. */
+export type Changes = ReadonlyMap<string, string>;
+
+/** Where a path lies in a copy. The whole path is kept, so that `../` means the same there. */
+export function inCopy(folder: string, path: string): string {
+  return join(folder, 'copy', path.replace(/^(\w):/, '$1'));
+}
+
+/** The files of one render, read once, so that every later run sees the same text. Unsaved buffers come first. */
+export class Sources {
+  private readonly contents = new Map<string, Buffer>();
+  private readonly links = new Map<string, string>();
+  private bytes = 0;
+
+  constructor(private readonly environment: RenderEnvironment) {}
+
+  get files(): string[] {
+    return [...this.contents.keys()];
+  }
+
+  async add(file: string): Promise<void> {
+    this.environment.signal?.throwIfAborted();
+    if (this.contents.has(file)) return;
+    const unsaved = this.environment.files.unsaved.get(file);
+    try {
+      this.count(unsaved?.length ?? (await stat(file)).size);
+      this.contents.set(file, unsaved === undefined ? await readFile(file) : Buffer.from(unsaved));
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      const { code } = error as NodeJS.ErrnoException;
+      throw new InputError(
+        `${file} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`}. Check the path.`,
+      );
+    }
+  }
+
+  /** Makes one folder of the copy stand for another. */
+  link(folder: string, target: string): void {
+    this.links.set(folder, target);
+  }
+
+  async canRead(file: string): Promise<boolean> {
+    return this.environment.files.unsaved.has(file) || (await kindOf(file)) === 'file';
+  }
+
+  content(file: string): Buffer {
+    return this.contents.get(file) ?? Buffer.alloc(0);
+  }
+
+  text(file: string): string {
+    try {
+      return decodeText(this.content(file), file);
+    } catch {
+      return this.content(file).toString();
+    }
+  }
+
+  async copyTo(folder: string, changes: Changes): Promise<void> {
+    for (const [link, target] of this.links) {
+      await mkdir(inCopy(folder, target), { recursive: true });
+      await mkdir(dirname(inCopy(folder, link)), { recursive: true });
+      // A link below another link is there already.
+      await symlink(inCopy(folder, target), inCopy(folder, link), 'junction').catch(() => undefined);
+    }
+    const all = [...new Map<string, Buffer | string>([...this.contents, ...changes])];
+    for (const dir of new Set(all.map(([file]) => dirname(file))))
+      await mkdir(inCopy(folder, dir), { recursive: true });
+    await pLimit(16).map(all, ([file, content]) => writeFile(inCopy(folder, file), content));
+  }
+
+  private count(bytes: number): void {
+    const { sourceBytes, sourceFiles } = limitsOf(this.environment);
+    this.bytes += bytes;
+    if (this.bytes <= sourceBytes && this.contents.size < sourceFiles) return;
+    throw new InputError(
+      `The sources are over the limit of ${sourceFiles} files or ${sourceBytes / MEBIBYTE} MiB. ` +
+        'Leave out what rendering does not need, for a chart in .helmignore.',
+    );
+  }
+}

@@ -1,0 +1,52 @@
+import type { Pointer } from '../engine/json';
+import type { Location, Manifest, Position } from '../manifest/manifest';
+import { existingPart, fieldsOf, startsWith } from './fields';
+
+/** What a renderer knows about one object. */
+export interface Trace extends Omit<Manifest, 'locate' | 'fieldsAt' | 'fieldsIn'> {
+  /** Where an existing field is written, best first. Empty if that is not known. */
+  places: (pointer: Pointer) => Location[];
+  /** Where the object is shown when no line is known. */
+  home: [Location, ...Location[]];
+}
+
+interface Entry {
+  pointer: Pointer;
+  start: Position;
+}
+
+export function tracedManifest({ places, home, ...rest }: Trace): Manifest {
+  let index: Map<string, Entry[]> | undefined;
+  const entriesIn = (file: string): Entry[] => (index ??= indexOf(fieldsOf(rest.object), places)).get(file) ?? [];
+  const nearest = (pointer: Pointer): [Location, ...Location[]] => {
+    const [first, ...others] = places(pointer.length > 0 ? pointer : ['kind']);
+    if (first) return [first, ...others];
+    return pointer.length > 0 ? nearest(pointer.slice(0, -1)) : home;
+  };
+  return {
+    ...rest,
+    locate: (pointer) => nearest(existingPart(rest.object, pointer)),
+    fieldsIn: (file) => entriesIn(file).map(({ pointer, start }) => ({ pointer, line: start.line })),
+    fieldsAt: (file, position) => fieldsUnder(position, entriesIn(file)),
+  };
+}
+
+function indexOf(fields: Pointer[], places: Trace['places']): Map<string, Entry[]> {
+  const index = new Map<string, Entry[]>();
+  for (const pointer of fields) {
+    for (const { file, range } of places(pointer)) {
+      const entries = index.get(file) ?? [];
+      index.set(file, entries);
+      entries.push({ pointer, start: range.start });
+    }
+  }
+  return index;
+}
+
+function fieldsUnder({ line, character }: Position, entries: Entry[]): Pointer[] {
+  const before = entries.filter(({ start }) => start.line === line && start.character <= character);
+  const column = before.reduce((last, { start }) => Math.max(last, start.character), 0);
+  const here = before.filter(({ start }) => start.character === column).map(({ pointer }) => pointer);
+  // An action that prints a whole tree stands for the top of that tree.
+  return here.filter((pointer) => !here.some((other) => other.length < pointer.length && startsWith(pointer, other)));
+}
