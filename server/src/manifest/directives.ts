@@ -60,12 +60,12 @@ function fieldsByLine({ text, tree, lineStarts }: Source): Map<number, Pointer> 
 /** Adds flags to the comment on a field's line. Undefined if the line can hold none, or it would speak of another field. */
 export function commentOnField(source: Source, pointer: Pointer, flags: string): Splice | undefined {
   const { text, tree } = source;
-  const entries = trail(tree, pointer);
-  const entry = entries[pointer.length - 1];
+  const entry = trail(tree, pointer)[pointer.length - 1];
   if (!entry) return undefined;
   const end = lineEnd(text, entry.start);
   const spokenOf = fieldsByLine(source).get(lineStart(text, entry.start));
-  if (!spokenOf?.every((step, i) => step === pointer[i]) || splitsScalar(source, end)) return undefined;
+  const fits = spokenOf?.length === pointer.length && pointer.every((step, i) => step === spokenOf[i]);
+  if (!fits || splitsScalar(source, end)) return undefined;
   const note = notesOf(source).find((each) => each.end === end);
   if (note) return note.scope === 'field' ? extend(note, flags) : undefined;
   return { start: end, end, text: `${text[end - 1] === ' ' ? '' : ' '}# applylens: ${flags}` };

@@ -1,3 +1,4 @@
+import { MASK } from '../engine/secret';
 import { joined, type Splice, spliced } from './edit/splice';
 import { MAX_FILE_SIZE } from './limits';
 import { commentsIn } from './syntax/comments';
@@ -6,8 +7,9 @@ import type { Source } from './syntax/source';
 import { eachNode, type Entry, fieldsOf, mergeSources, type Node, resolved, type Span } from './syntax/tree';
 import { allDocuments } from './yaml-document';
 
-const MASK = '***';
+const OPEN_KEYS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
 const MENTIONS_SECRET = /\bkind["']?\s*:[^]{0,40}?\bSecret|\bstringData\b|\bsecretGenerator\b/i;
+const COMMENTED_OUT = /^[ \t]*#[# \t-]*kind: *Secret\b/m;
 const OTHER_KIND = /^kind: *(?!Secret|\w*List)[A-Z]\w*\s*$/m;
 /** All that is shown of a Secret whose structure is not known. */
 const HARMLESS =
@@ -18,9 +20,9 @@ export function maskedLines(text: string, file: string): string[] {
   if (text.length > MAX_FILE_SIZE) return [];
   let afterSecret = false;
   const pieces = allDocuments(text, file).map(({ source }) => {
-    const hasKind = source.error ? OTHER_KIND.test(source.text) : typeof kindOf(source) === 'string';
+    const isTyped = source.error ? OTHER_KIND.test(source.text) : typeof kindOf(source) === 'string';
     // A stray `---` cuts a Secret in two, and its second half has no kind.
-    const suspect = !hasKind && (afterSecret || /^\s*"?data"?\s*:/m.test(source.text));
+    const suspect = !isTyped && (afterSecret || /^[ \t{]*"?data"? *:/m.test(source.text));
     const mentioned = MENTIONS_SECRET.test(source.text);
     afterSecret = mentioned || suspect;
     const unparsed = source.tree.kind !== 'map' && source.tree.kind !== 'list';
@@ -42,8 +44,13 @@ function maskAll(text: string): string {
 
 function maskValues({ text, tree }: Source): string {
   const secret = new Set<Node>();
+  const objects = [tree, ...items(under([tree], 'items'))];
   eachNode(tree, (node) => secretParts(node).forEach((part) => collect(part, secret)));
-  if (secret.size === 0) return text;
+  // A mistyped or unindented key may hold a value too.
+  for (const { step, node } of objects.filter((each) => hasKind(each, 'secret')).flatMap(writtenEntries)) {
+    if (!OPEN_KEYS.includes(String(step))) collect(node, secret);
+  }
+  if (secret.size === 0 && !COMMENTED_OUT.test(text)) return text;
   const values = [...secret].filter(({ kind }) => kind === 'plain' || kind === 'quoted' || kind === 'block');
   // An old value is often left behind in a comment.
   const comments = commentsIn(text, tree).filter(({ start }) => !/^#\s*applylens/.test(text.slice(start, start + 20)));
@@ -51,6 +58,7 @@ function maskValues({ text, tree }: Source): string {
     ...values.map(({ kind, start, end }) =>
       hide(text, { start: kind === 'block' ? lineEnd(text, start) : start, end }),
     ),
+    ...[...secret].flatMap((node) => keysWithoutValue(node, text)).map((span) => hide(text, span)),
     ...comments.map(({ start, end }) => hide(text, { start: start + 1, end })),
   ];
   return spliced(text, joined(splices.filter(({ start, end }) => start < end)));
@@ -58,8 +66,7 @@ function maskValues({ text, tree }: Source): string {
 
 function secretParts(node: Node): Node[] {
   if (node.kind !== 'map') return [];
-  const kinds = under([node], 'kind').map(({ value }) => (typeof value === 'string' ? value.toLowerCase() : ''));
-  const secrets = kinds.includes('secretlist') ? items(under([node], 'items')) : kinds.includes('secret') ? [node] : [];
+  const secrets = hasKind(node, 'secretlist') ? items(under([node], 'items')) : hasKind(node, 'secret') ? [node] : [];
   // Tools keep copies of the whole object, as JSON, in annotations.
   const annotations = under(under(secrets, 'metadata'), 'annotations').flatMap(writtenEntries);
   const copies = annotations.filter(({ step, node }) => /applied|original/.test(String(step)) || holdsData(node));
@@ -69,6 +76,16 @@ function secretParts(node: Node): Node[] {
     ...under(items(under([node], 'secretGenerator')), 'literals'),
     ...copies.map((entry) => entry.node),
   ];
+}
+
+function hasKind(node: Node, kind: string): boolean {
+  return under([node], 'kind').some(({ value }) => typeof value === 'string' && value.toLowerCase() === kind);
+}
+
+/** In `{a:b}` the missing space makes the value a part of the key. */
+function keysWithoutValue({ kind, entries }: Node, text: string): Span[] {
+  const bare = kind === 'map' ? entries.filter(({ afterMark }) => text[afterMark - 1] !== ':') : [];
+  return bare.map(({ start, afterMark }) => ({ start, end: afterMark }));
 }
 
 function holdsData({ value }: Node): boolean {

@@ -51,15 +51,18 @@ function takeItems(list: Json, contents: Contents): void {
 
 function take(object: Json, prefix: Pointer, { found, refusals }: Contents): void {
   if (!isObject(object)) {
-    const advice = Array.isArray(object)
-      ? 'Separate objects with "---", or put them in a List'
-      : 'Correct or remove it';
-    refusals.push({ pointer: prefix, message: `This is not an object with apiVersion and kind. ${advice}.` });
+    refusals.push({ pointer: prefix, message: `This is not an object with apiVersion and kind. ${adviceFor(object)}` });
     return;
   }
   const refusal = typeRefusal(object) ?? nameRefusal(object);
   if (refusal) refusals.push({ pointer: [...prefix, ...refusal.pointer], message: refusal.message });
   else found.push({ object, prefix, fragment: fragmentReason(object) });
+}
+
+function adviceFor(value: Json): string {
+  if (Array.isArray(value)) return 'Separate objects with "---", or put them in a List.';
+  const isComment = typeof value === 'string' && /^\/[/*]/.test(value);
+  return isComment ? 'Remove the comment, since JSON has none.' : 'Correct or remove it.';
 }
 
 type Refusal = Contents['refusals'][number] | undefined;
@@ -100,6 +103,6 @@ function looksLikeObject(value: Json): boolean {
 /** What can still be told of text that does not parse. */
 function headerOf(text: string): Json {
   const find = (key: string): string | null =>
-    new RegExp(`(?:^\\ufeff?|[{,]\\s*|^\\s*(?="))"?${key}"?: *["']?([\\w./-]+)`, 'm').exec(text)?.[1] ?? null;
+    new RegExp(`(?:^\\ufeff?|[{,]\\s*|^[ \\t]*(?="))"?${key}"?: *["']?([\\w./-]+)`, 'm').exec(text)?.[1] ?? null;
   return { apiVersion: find('apiVersion'), kind: find('kind'), ...(/^metadata:/m.test(text) && { metadata: null }) };
 }

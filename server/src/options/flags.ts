@@ -126,11 +126,13 @@ function splitWords(text: string): string[] {
   if (/["']/.test(text.replace(/\\.|"(?:[^"\\]|\\.)*"|'[^']*'/gs, ''))) {
     throw new InputError('A quote in these flags is not closed. Close it.');
   }
-  // With each `$` out of sight, the library finds no variable to expand.
-  return parseShell(text.replaceAll('$', '\0')).flatMap((entry) => {
-    if (typeof entry === 'string') return entry.replaceAll('\0', '$');
+  // Out of the library's sight, a `$` is not expanded and a `#` inside a word starts no comment.
+  const hidden = text.replaceAll('$', '\0').replace(/(?<=\S)#/g, '\x01');
+  const restore = (word: string): string => word.replaceAll('\0', '$').replaceAll('\x01', '#');
+  return parseShell(hidden).flatMap((entry) => {
+    if (typeof entry === 'string') return restore(entry);
     if ('comment' in entry) return [];
-    if (entry.op === 'glob') return entry.pattern.replaceAll('\0', '$');
+    if (entry.op === 'glob') return restore(entry.pattern);
     throw new InputError(`Flags are not run by a shell, so '${entry.op}' means nothing here. Quote or remove it.`);
   });
 }

@@ -36,7 +36,7 @@ export class Rewriter {
     if (equal(this.nowSays(node), wanted)) return;
     if (node.target?.anchor) this.writtenOut.push(node.target.anchor);
     this.forget(node);
-    this.writer.replace(parent, entry, wanted);
+    if (this.writer.replace(parent, entry, wanted) && node.anchor) this.anchors.set(node, wanted);
   }
 
   /** False if nothing of the node would stay, so that it must be replaced whole. */

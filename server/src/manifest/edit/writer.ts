@@ -24,28 +24,37 @@ export class Writer {
     this.lineBreak = lineBreakOf(text);
   }
 
-  replace(parent: Node, entry: Entry, value: Json): void {
-    const { node, afterMark, step } = entry;
-    const isBare = !node.tagged && !node.anchor && node.start < node.end;
-    if (parent.flow || (node.flow && isBare && node.entries.length > 0)) {
-      const written = this.flowValue(value, entry);
-      if (isBare) this.put(node.start, node.end, this.inSameQuotes(node, value) ?? written);
-      else this.put(afterMark, node.end, `${this.text[afterMark - 1] === ':' ? '' : ':'} ${written}`);
-      return;
-    }
-    const [head, ...body] = this.blockValue(step, value);
-    const below = this.lines(body, this.column(entry));
+  /** Tells whether the anchor before the value, if it has one, is still there. */
+  replace(parent: Node, entry: Entry, value: Json): boolean {
+    const { node, afterMark } = entry;
+    const inline = this.inlineValue(parent, entry, value);
     const isInline = node.kind !== 'block' && (node.flow === true || node.entries.length === 0);
-    if (isBare && isInline && body.length === 0 && head) {
-      this.put(node.start, node.end, this.inSameQuotes(node, value) ?? head.trimStart());
-      return;
+    if (inline !== undefined && isInline && !node.tagged && node.start < node.end) {
+      this.put(node.start, node.end, this.inSameQuotes(node, value) ?? inline);
+      return true;
     }
-    const onLaterLine = node.start > lineEnd(this.text, afterMark);
-    // The comment on the key's line stays there.
-    const comment = /[ \t]+#.*/.exec(this.text.slice(afterMark, lineEnd(this.text, afterMark)))?.[0] ?? '';
-    const end = lineEnd(this.text, node.end);
-    const kept = onLaterLine || node.kind === 'block' ? comment : this.text.slice(node.end, end);
-    this.put(afterMark, end, head + kept + below);
+    const colon = typeof entry.step === 'string' && this.text[afterMark - 1] !== ':' ? ':' : '';
+    if (parent.flow) this.put(afterMark, node.end, `${colon} ${inline}`);
+    else this.replaceLines(entry, value);
+    return false;
+  }
+
+  /** Undefined if the value is better written over several lines. */
+  private inlineValue(parent: Node, entry: Entry, value: Json): string | undefined {
+    if (parent.flow || (entry.node.flow && entry.node.entries.length > 0)) return this.flowValue(value, entry);
+    const [head, ...body] = this.blockValue(entry.step, value);
+    return body.length === 0 ? head.trimStart() : undefined;
+  }
+
+  /** The comment on the key's line stays there. */
+  private replaceLines(entry: Entry, value: Json): void {
+    const { node, afterMark, step } = entry;
+    const [head, ...body] = this.blockValue(step, value);
+    const [firstEnd, end] = [lineEnd(this.text, afterMark), lineEnd(this.text, node.end)];
+    const hasOwnLines = node.start > firstEnd || node.kind === 'block';
+    const rest = hasOwnLines ? this.text.slice(afterMark, firstEnd) : this.text.slice(node.end, end);
+    const comment = /[ \t]+#.*/.exec(rest)?.[0] ?? '';
+    this.put(afterMark, end, head + comment + this.lines(body, this.column(entry)));
   }
 
   /** Removes entries from a collection that is not left empty, and adds others at its end. */
@@ -68,10 +77,16 @@ export class Writer {
     if (!kept[0]) return this.put(first.start, end, this.lines(lines, column).trimStart());
     if (lines.length > 0) this.put(end, end, this.lines(lines, column));
     for (const entry of gone) {
-      const after = nextLineStart(this.text, entry.node.end);
-      if (this.startsLine(entry)) this.put(lineStart(this.text, entry.start), after, '');
+      if (this.startsLine(entry)) this.removeLines(entry, entry.start > kept[0].start);
       else this.closeUpAfterDash(entry, kept[0], entries);
     }
+  }
+
+  /** A last entry goes with the line break before it, since an outer collection may add lines at its end. */
+  private removeLines({ start, node }: Entry, followsKept: boolean): void {
+    const [from, to] = [lineStart(this.text, start), lineEnd(this.text, node.end)];
+    if (followsKept && to < this.text.length) this.put(from - (this.text.endsWith('\r\n', from) ? 2 : 1), to, '');
+    else this.put(from, nextLineStart(this.text, to), '');
   }
 
   /** The first key of a list item shares its line with the dash, so what follows moves up. */
@@ -100,7 +115,8 @@ export class Writer {
     });
     if (!lastKept) return this.put(first.start, last.node.end, items.join(separator));
     const comments = this.text.slice(lastKept.node.end, entries[entries.indexOf(lastKept) + 1]?.start ?? 0);
-    const kept = /\s#[^]*/.exec(comments)?.[0] ?? '';
+    const closesOnOwnLine = /^[ \t]*[\r\n]/.test(this.text.slice(last.node.end));
+    const kept = (closesOnOwnLine ? /\s#(?:[^]*\S)?/ : /\s#[^]*/).exec(comments)?.[0] ?? '';
     this.put(lastKept.node.end, last.node.end, items.map((item) => separator + item).join('') + kept);
   }
 

@@ -91,8 +91,8 @@ function* parse(tokens: string[]): Generator<CST.Token> {
   yield* parser.end();
 }
 
-/** kubectl accepts `\'`, and a comment straight after a closing quote or bracket. */
+/** kubectl accepts `\'`, and a comment straight after a closing quote, a bracket or a block scalar's header. */
 function isTolerated({ code, pos: [offset] }: YAMLError, text: string): boolean {
   if (code === 'BAD_DQ_ESCAPE') return text.startsWith("\\'", offset);
-  return code === 'MISSING_CHAR' && text[offset] === '#' && /["'\]}]/.test(text.charAt(offset - 1));
+  return code === 'MISSING_CHAR' && text[offset] === '#' && /["'\]}|>+-]/.test(text.charAt(offset - 1));
 }

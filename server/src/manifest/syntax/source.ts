@@ -1,15 +1,13 @@
 import { type Json, parseJson } from '../../engine/json';
 import { LIMITS, TOO_DEEP } from '../limits';
 import { parseFully } from './full-parser';
-import { lineEnd, lineStart, lineStarts } from './lines';
+import { likelyCause } from './likely-cause';
+import { lineStarts } from './lines';
 import { parseQuickly } from './quick-parser';
 import type { Piece } from './split';
 import { leaf, type Node, Unreadable } from './tree';
 
 const SEPARATOR = 'kubectl accepts nothing but a comment after "---". Move the rest to the next line, or indent it.';
-const TEMPLATE =
-  'This is a template ({{ … }}), which kubectl cannot read. Check its chart with --chart, or render it first.';
-const UNQUOTED_TEMPLATE = /^[ -]*(?:[\w./-]+: +)?\{\{/m;
 /** A tree takes several times the room of its text. A small one is quick to build again when it is needed. */
 const WORTH_KEEPING = 50_000;
 
@@ -33,7 +31,7 @@ export class Source implements Piece {
       if (text.length > WORTH_KEEPING) this.root = root;
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      this.error = asTemplate(text, error) ?? error;
+      this.error = likelyCause(text, error);
     }
   }
 
@@ -72,13 +70,4 @@ function jsonValue(text: string): Json {
 function isTooDeep(value: unknown, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return depth >= LIMITS.depth || Object.values(value).some((child) => isTooDeep(child, depth + 1));
-}
-
-function asTemplate(text: string, { offset, message }: Unreadable): Unreadable | undefined {
-  if (message.includes('limit')) return undefined;
-  if (/\{\{/.test(text.slice(lineStart(text, offset), lineEnd(text, offset)))) return new Unreadable(TEMPLATE, offset);
-  const first = UNQUOTED_TEMPLATE.exec(text);
-  // Braces further up were read without trouble, unless they open the document.
-  const opens = first && (first.index >= offset || first[0] === '{{');
-  return opens ? new Unreadable(TEMPLATE, first.index) : undefined;
 }

@@ -2,6 +2,7 @@ import { type Alias, CST, type Document, isAlias, isMap, isScalar, type Pair, ty
 import type { Scalar, YAMLMap, YAMLSeq } from 'yaml';
 import type { Json } from '../../engine/json';
 import { LIMITS, TOO_DEEP } from '../limits';
+import { lineEnd } from './lines';
 import { plainKey, plainValue } from './scalars';
 import { collection, type Entry, leaf, type Node, Unreadable } from './tree';
 
@@ -37,6 +38,9 @@ class TreeBuilder {
     if (!source) return leaf('plain', null, afterMark, afterMark);
     if (isAlias(source)) return this.alias(source, depth);
     if (!source.anchor) return this.content(source, afterMark, depth);
+    if (/[^\w-]/.test(source.anchor)) {
+      throw new Unreadable("kubectl takes only letters, digits, - and _ in an anchor's name. Rename it.", afterMark);
+    }
     const { values, deepest } = this;
     const anchor = { size: 0, height: 0 };
     this.anchors.set(source.anchor, anchor);
@@ -82,6 +86,10 @@ class TreeBuilder {
       if (step === undefined) throw new Unreadable('A key cannot be null, a map or a list. Quote it.', name.start);
       const colon = srcToken?.sep?.find(({ type }) => type === 'map-value-ind');
       const afterMark = colon ? colon.offset + 1 : name.end;
+      const isExplicit = srcToken?.start.some(({ type }) => type === 'explicit-key-ind');
+      if (!this.json && !isExplicit && afterMark > name.end + 1 && afterMark > lineEnd(this.text, name.start)) {
+        throw new Unreadable('A key must be on one line with its colon. Join the lines.', name.start);
+      }
       const node = this.node(value, afterMark, depth);
       return { step, start: name.start, afterMark, node, ...(plain === '<<' && { merge: true }) };
     });
@@ -106,9 +114,17 @@ class TreeBuilder {
     }
     if (start === end && !source.anchor && !source.tag) return leaf('plain', value, afterMark, afterMark);
     if (!source.type?.startsWith('BLOCK')) return leaf(source.type === 'PLAIN' ? 'plain' : 'quoted', value, start, end);
+    return leaf('block', value, start, this.blockEnd(start, end));
+  }
+
+  /** Blank lines at the end are a part of a block scalar only if it keeps them. */
+  private blockEnd(start: number, end: number): number {
     const written = this.text.slice(start, end);
+    const tab = /^[|>][-+]?(?!\S).*\r?\n[ \r\n]*\t/.exec(written)?.[0].length;
+    if (tab)
+      throw new Unreadable('kubectl does not accept a tab at the start of this text. Use spaces.', start + tab - 1);
     const content = /^.\d?\+/.test(written) ? written.replace(/\r?\n$/, '') : written.trimEnd();
-    return leaf('block', value, start, start + content.length);
+    return lineEnd(this.text, start + content.length);
   }
 
   private unescape({ source, range: [start, end] }: Scalar.Parsed): string {

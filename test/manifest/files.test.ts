@@ -1,0 +1,68 @@
+import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { buildSync } from 'esbuild';
+import { afterAll, expect, test } from 'vitest';
+import { decodeText, diskFiles, manifestFiles } from '../../server/src/manifest/files';
+import { ROOT, run } from '../support/run';
+import { HEAD, UTF16 } from './dialect-rows';
+
+const dir = mkdtempSync(join(tmpdir(), 'applylens-'));
+afterAll(() => rmSync(dir, { recursive: true }));
+
+test('decodes UTF-16 only with a byte order mark', () => {
+  for (const bytes of Object.values(UTF16)) expect(decodeText(bytes, 'f')).toBe(`${HEAD}v: é😀\n`);
+  expect(decodeText(Buffer.from('\ufeffa'), 'f')).toBe('a');
+  expect(() => decodeText(Buffer.from(HEAD, 'utf16le'), 'f')).toThrow(/Save it as UTF-8/);
+});
+
+test('lists and reads files', async () => {
+  const apps = join(dir, 'apps');
+  mkdirSync(join(apps, 'b'), { recursive: true });
+  for (const name of ['c.json', 'a.yml', 'b/d.yaml', 'e.txt']) writeFileSync(join(apps, name), name);
+  const list = async (path: string, deep: boolean) => (await manifestFiles(path, deep)).map((f) => relative(apps, f));
+  expect(await list(apps, false)).toEqual(['a.yml', 'c.json']);
+  expect(await list(apps, true)).toEqual(['a.yml', join('b', 'd.yaml'), 'c.json']);
+  expect(await list(join(apps, 'e.txt'), false)).toEqual(['e.txt']);
+  await expect(list(join(apps, 'absent'), false)).rejects.toThrow(/does not exist/);
+  const files = diskFiles(new Map([[join(apps, 'a.yml'), 'unsaved']]));
+  expect([await files.read(join(apps, 'a.yml')), await files.read(join(apps, 'c.json'))]).toEqual([
+    'unsaved',
+    'c.json',
+  ]);
+  await expect(files.read(apps)).rejects.toThrow(/is a folder/);
+});
+
+test('refuses a huge file', async () => {
+  const file = join(dir, 'huge.yaml');
+  writeFileSync(file, '');
+  truncateSync(file, 2 ** 30);
+  await expect(diskFiles().read(file)).rejects.toThrow(/limit of 64 MB/);
+});
+
+const times = (count: number, make: (i: number) => string) => Array.from({ length: count }, (_, i) => make(i)).join('');
+const script = join(dir, 'read.js');
+const contents = `const { readManifests } = require('./server/src/manifest/reader');
+  const { manifests, problems } = readManifests(require('fs').readFileSync(0, 'utf8'), 'f');
+  console.log(problems[0]?.message ?? 'objects: ' + manifests.length);`;
+buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, platform: 'node', outfile: script });
+
+test.each<[string, () => string, RegExp]>([
+  [
+    'an alias bomb',
+    () => `a0: &a0 x\n${times(30, (i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]\n`)}`,
+    /aliases.*limit/,
+  ],
+  ['a long string, aliased often', () => `a: &a ${'x'.repeat(1e6)}\nb: [${'*a,'.repeat(5000)}]`, /aliases.*limit/],
+  ['a chain of aliases', () => `a0: &a0 x\n${times(500, (i) => `a${i + 1}: &a${i + 1} [*a${i}]\n`)}`, /nested/],
+  ['deep brackets', () => `a: ${'['.repeat(100_000)}`, /nested/],
+  ['deep blocks', () => `${'- '.repeat(100_000)}a`, /nested/],
+  ['deep JSON', () => `${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`, /nested/],
+  ['too many tokens', () => `a: [${'1,'.repeat(2e6)}]`, /tokens/],
+  ['too much text', () => '#'.repeat(65 * 2 ** 20), /64 MB/],
+  ['10,000 keys', () => `${HEAD}data: &d\n${times(10_000, (i) => `  k${i}: v\n`)}`, /objects: 1\n/],
+  ['10,000 objects', () => times(10_000, () => `---\n${HEAD}`), /objects: 10000\n/],
+])('in 200 MB: %s', async (_, text, expected) => {
+  const { stdout, stderr } = await run(process.execPath, ['--max-old-space-size=200', script], { stdin: text() });
+  expect(stdout + stderr).toMatch(expected);
+});
