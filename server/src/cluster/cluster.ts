@@ -87,8 +87,12 @@ export interface Cluster {
   readonly namespace: string;
   /** When a snapshot was recorded. Undefined for a live cluster. */
   readonly recordedAt?: string;
+  /** Whether this is the context that is meant when none is named. */
+  readonly isCurrent?: boolean;
   /** For a single run: nothing is watched. */
   readonly reader: Reader;
+  /** Gives `reader` an empty cache. A process that lives on calls this before each run. */
+  forget(): void;
   /** `onChange` is called when any answer, failure or outage of this subscription is no longer what it was. */
   subscribe(onChange: () => void): Subscription;
   close(): void;

@@ -1,0 +1,102 @@
+import { resolve } from 'node:path';
+import type { Cluster } from './cluster';
+import type { Environment } from './http/credentials';
+import { SERVICE_ACCOUNT_DIR } from './kubeconfig/pod';
+import { LIMITS, type Limits } from './limits';
+import { type Contexts, KubeconfigOrigin, type Origin, SnapshotOrigin } from './origin';
+
+export interface ClustersOptions {
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  log: (message: string) => void;
+  /** Asked before a context's login program first runs. Absent means yes. */
+  mayLogIn?: (context: string, command: string) => Promise<boolean>;
+  /** Where a Pod's service account is mounted. */
+  serviceAccountDir?: string;
+  limits?: Partial<Limits>;
+}
+
+export interface Choice {
+  kubeconfig?: string;
+  context?: string;
+  snapshot?: string;
+}
+
+/** Opens live clusters and snapshots, each once. */
+export class Clusters {
+  private readonly environment: Environment;
+  private readonly origins = new Map<string, Origin>();
+  /** Origins whose files have changed. Their clusters may be in use for a moment longer. */
+  private readonly replaced: Cluster[] = [];
+  private readonly consents = new Map<string, Promise<boolean>>();
+  private readonly listeners: (() => void)[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly options: ClustersOptions) {
+    const { env, cwd, limits } = options;
+    this.environment = {
+      ...{ env, cwd, limits: { ...LIMITS, ...limits } },
+      log: (message) => options.log(message),
+      mayLogIn: (context, command) => this.consent(context, command),
+    };
+  }
+
+  /** Rejects with `Unavailable`. Contacts nothing. The same choice gives the same promise until its files change. */
+  open({ kubeconfig, context, snapshot }: Choice): Promise<Cluster> {
+    return this.origin(kubeconfig, snapshot).open(context || undefined);
+  }
+
+  contexts(kubeconfig?: string, snapshot?: string): Promise<Contexts> {
+    return this.origin(kubeconfig, snapshot).contexts();
+  }
+
+  /** Calls `onChange` when a kubeconfig, certificate or snapshot that has been read changes. */
+  follow(onChange: () => void): void {
+    this.listeners.push(onChange);
+    this.timer ??= setInterval(() => this.dropChanged(), this.environment.limits.filePoll).unref();
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    const current = [...this.origins.values()].flatMap((origin) => [...origin.clusters.values()]);
+    for (const cluster of [...this.replaced.splice(0), ...current]) cluster.close();
+    this.origins.clear();
+  }
+
+  private origin(kubeconfig: string | undefined, snapshot: string | undefined): Origin {
+    const { environment } = this;
+    const key = snapshot ? `snapshot ${snapshot}` : `kubeconfig ${kubeconfig ?? ''}`;
+    let origin = this.origins.get(key);
+    if (origin) return origin;
+    origin = snapshot
+      ? new SnapshotOrigin(resolve(environment.cwd, snapshot), environment.limits.snapshotBytes)
+      : new KubeconfigOrigin(kubeconfig, environment, this.options.serviceAccountDir ?? SERVICE_ACCOUNT_DIR);
+    this.origins.set(key, origin);
+    return origin;
+  }
+
+  private dropChanged(): void {
+    const changed = [...this.origins].filter(([, origin]) => origin.stamps.changed);
+    if (changed.length === 0) return;
+    for (const [key, origin] of changed) {
+      this.origins.delete(key);
+      for (const cluster of origin.clusters.values()) {
+        cluster.forget();
+        if (!cluster.recordedAt) this.replaced.push(cluster);
+      }
+    }
+    for (const listener of this.listeners) listener();
+  }
+
+  /** A yes lasts as long as the process. After a no the host is asked again, and may remember its own answer. */
+  private consent(context: string, command: string): Promise<boolean> {
+    const key = JSON.stringify([context, command]);
+    let consent = this.consents.get(key);
+    if (!consent) {
+      consent = (this.options.mayLogIn?.(context, command) ?? Promise.resolve(true)).catch(() => false);
+      this.consents.set(key, consent);
+      void consent.then((given) => given || this.consents.delete(key));
+    }
+    return consent;
+  }
+}

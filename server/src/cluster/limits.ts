@@ -1,0 +1,34 @@
+const MB = 1024 * 1024;
+
+/** Times are in milliseconds and sizes in bytes. docs/clusters.md lists the values. */
+export const LIMITS = {
+  /** How long a request may go without a byte. The whole of it may take eight times as long. */
+  requestTimeout: 15_000,
+  /** A healthy watch gets a bookmark every minute. */
+  watchSilence: 90_000,
+  /** A watch that has lasted this long was a success, however it ends. */
+  watchSteady: 5_000,
+  /** Pauses after a fault double from `retryFirst` to `retryLongest`. After a refusal they are six times as long. */
+  retryFirst: 250,
+  retryLongest: 10_000,
+  /** How often something is read again when there is no watch left for it. */
+  poll: 30_000,
+  /** How long OpenAPI may lag behind a CRD. */
+  schemaLag: 3_000,
+  /** Long enough to log in with a browser. */
+  loginTimeout: 60_000,
+  /** A failed login is tried once more after this. */
+  loginPause: 60_000,
+  filePoll: 1_000,
+  requests: 8,
+  watches: 100,
+  pageItems: 1_000,
+  responseBytes: 64 * MB,
+  snapshotBytes: 256 * MB,
+};
+
+export type Limits = typeof LIMITS;
+
+export function megabytes(bytes: number): string {
+  return `${Number((bytes / MB).toPrecision(3))} MB`;
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type JsonObject, stringAt } from '../../engine/json';
+import type { Kind, ServerVersion } from '../../engine/kind';
+import { groupOf } from '../../engine/object';
+import { HttpFailure } from '../http/failures';
+import { groupVersionPath } from '../http/paths';
+import type { Transport } from '../http/transport';
+import { Discovery } from './discovery';
+import { Document } from './document';
+import { digestOpenApi, reachable, type Schemas } from './openapi';
+
+const SCHEMA_TRIES = 6;
+
+/** What a server says about itself: its version, its kinds and their schemas. */
+export class Catalog {
+  readonly version: Document<ServerVersion>;
+  readonly discovery: Discovery;
+  private readonly openApi = new Map<string, Document<Schemas>>();
+
+  constructor(private readonly transport: Transport) {
+    this.version = new Document(transport, '/version', versionIn);
+    this.discovery = new Discovery(transport);
+  }
+
+  async kind(apiVersion: string, name: string): Promise<Kind> {
+    // All in one round trip. OpenAPI's index is not needed for that, only the group version.
+    const document = this.document(apiVersion);
+    const [version, early] = [this.version.read(), document.read()];
+    for (const reading of [version, early]) reading.catch(() => undefined);
+    const directory = await this.discovery.read();
+    const resource = directory.exactly(apiVersion, name);
+    const schemas = await this.schemasWith(name, document);
+    const root = schemas?.roots.get(name);
+    // The group of a CRD always has a dot.
+    const builtIn =
+      schemas?.strategic.get(name) ?? root?.startsWith('io.k8s.api.') ?? !groupOf(apiVersion).includes('.');
+    const kind = { resource, server: await version, builtIn };
+    return schemas && root
+      ? { ...kind, root, components: reachable(schemas.components, root) }
+      : { ...kind, components: {} };
+  }
+
+  /** The next questions ask the server what has changed. */
+  expire(): void {
+    for (const part of [this.version, this.discovery, ...this.openApi.values()]) part.expire();
+  }
+
+  private document(apiVersion: string): Document<Schemas> {
+    let document = this.openApi.get(apiVersion);
+    if (!document) {
+      const path = `/openapi/v3${groupVersionPath(apiVersion)}`;
+      document = new Document(this.transport, path, (body) => digestOpenApi(body, apiVersion));
+      this.openApi.set(apiVersion, document);
+    }
+    return document;
+  }
+
+  /** A new CRD is in discovery a moment before it is in OpenAPI. */
+  private async schemasWith(kind: string, document: Document<Schemas>): Promise<Schemas | undefined> {
+    const { limits, closed } = this.transport;
+    for (let tries = 0; ; tries++) {
+      const schemas = await document.read().catch((error: unknown) => {
+        if (error instanceof HttpFailure && error.status === 404) return undefined;
+        throw error;
+      });
+      if (schemas?.roots.has(kind) || tries === SCHEMA_TRIES) return schemas;
+      await sleep(limits.schemaLag / SCHEMA_TRIES, undefined, { signal: closed });
+      document.expire();
+    }
+  }
+}
+
+function versionIn(body: JsonObject): ServerVersion | undefined {
+  const [, major, minor, patch] = /^v?(\d+)\.(\d+)\.(\d+)/.exec(stringAt(body, 'gitVersion') ?? '') ?? [];
+  return major ? { major: Number(major), minor: Number(minor), patch: Number(patch) } : undefined;
+}

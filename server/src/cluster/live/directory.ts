@@ -1,0 +1,87 @@
+import type { Resource } from '../../engine/kind';
+import { groupOf } from '../../engine/object';
+import { Unavailable } from '../cluster';
+
+export interface Served extends Pick<Resource, 'kind' | 'plural' | 'namespaced' | 'subresources'> {
+  /** The singular and the short names. */
+  aliases: string[];
+}
+
+export interface GroupVersion {
+  apiVersion: string;
+  served: Served[];
+  /** An aggregated API that is not answering, so `served` may be incomplete. */
+  broken: boolean;
+}
+
+/** What a cluster serves, in the order of its preference. */
+export class Directory {
+  constructor(
+    private readonly versions: GroupVersion[],
+    private readonly context: string,
+  ) {}
+
+  apiVersions(): string[] {
+    const names = this.versions.flatMap(({ apiVersion, served }) => [
+      apiVersion,
+      ...served.filter(({ kind }) => kind).map(({ kind }) => `${apiVersion}/${kind}`),
+    ]);
+    return [...new Set(names)].sort();
+  }
+
+  /** Throws if the kind is not served at that version. */
+  exactly(apiVersion: string, kind: string): Resource {
+    const version = this.versions.find((one) => one.apiVersion === apiVersion);
+    const served = version?.served.find((one) => one.kind === kind && kind !== '');
+    if (served) return this.resource(apiVersion, served);
+    throw version?.broken ? this.brokenApi(apiVersion) : this.unknown(apiVersion, kind);
+  }
+
+  /** By any name that kubectl accepts. A full name wins over a short one. */
+  named(name: string): Resource | undefined {
+    const [word = '', ...rest] = name.toLowerCase().split('.');
+    const versions = this.versions.filter(({ apiVersion }) => qualifies(rest, apiVersion));
+    const tests = [
+      ({ kind, plural }: Served) => plural === word || kind.toLowerCase() === word,
+      ({ aliases }: Served) => aliases.includes(word),
+    ];
+    for (const test of word ? tests : []) {
+      for (const { apiVersion, served } of versions) {
+        const found = served.find((one) => one.kind && test(one));
+        if (found) return this.resource(apiVersion, found);
+      }
+    }
+    const broken = rest.length > 0 && versions.find((version) => version.broken);
+    if (broken) throw this.brokenApi(broken.apiVersion);
+    return undefined;
+  }
+
+  private resource(apiVersion: string, { kind, plural, namespaced, subresources }: Served): Resource {
+    const servedAt = this.serving(kind).filter((other) => groupOf(other) === groupOf(apiVersion));
+    return { apiVersion, kind, plural, namespaced, subresources: subresources.toSorted(), servedAt };
+  }
+
+  private serving(kind: string): string[] {
+    return this.versions.filter(({ served }) => served.some((one) => one.kind === kind)).map((one) => one.apiVersion);
+  }
+
+  private unknown(apiVersion: string, kind: string): Unavailable {
+    const others = this.serving(kind);
+    const next = others.length ? `Use ${others.join(' or ')}.` : 'Check the spelling, or install its CRD.';
+    const message = `The cluster of context "${this.context}" does not serve ${kind} at ${apiVersion}. ${next}`;
+    return new Unavailable('unknown-kind', message);
+  }
+
+  private brokenApi(apiVersion: string): Unavailable {
+    const what = `The API ${apiVersion} of context "${this.context}" is not answering`;
+    return new Unavailable('server-error', `${what}. \`kubectl get apiservices\` shows why.`);
+  }
+}
+
+/** Whether what follows the first dot of a name fits: nothing, `apps`, `v1.apps`, or `networking` for short. */
+export function qualifies(words: string[], apiVersion: string): boolean {
+  if (words.length === 0) return true;
+  const group = groupOf(apiVersion);
+  const fits = (given: string): boolean => group === given || group.startsWith(`${given}.`);
+  return fits(words.join('.')) || (words[0] === apiVersion.split('/').at(-1) && fits(words.slice(1).join('.')));
+}

@@ -1,0 +1,57 @@
+import type { Cluster, DryRunAnswer, DryRunRequest, Reader, Subscription } from '../cluster';
+import { Follower } from '../follow/follower';
+import { LiveSubscription } from '../follow/subscription';
+import type { Environment } from '../http/credentials';
+import { Transport } from '../http/transport';
+import type { Endpoint } from '../kubeconfig/endpoint';
+import { CachingReader, type Question } from '../question';
+import { dryRun } from './dry-run';
+import { Source } from './source';
+
+export class LiveCluster implements Cluster {
+  readonly context: string;
+  readonly namespace: string;
+  reader: Reader;
+  private readonly transport: Transport;
+  private readonly follower: Follower;
+
+  constructor(
+    endpoint: Endpoint,
+    readonly isCurrent: boolean,
+    environment: Environment,
+  ) {
+    this.context = endpoint.context;
+    this.namespace = endpoint.namespace;
+    this.transport = new Transport(endpoint, environment);
+    this.reader = new RunReader(new Source(this.transport));
+    this.follower = new Follower(new Source(this.transport), environment.log);
+  }
+
+  forget(): void {
+    this.transport.retryLogin();
+    this.reader = new RunReader(new Source(this.transport));
+  }
+
+  subscribe(onChange: () => void): Subscription {
+    return new LiveSubscription(this.follower, onChange);
+  }
+
+  close(): void {
+    this.follower.close();
+    this.transport.close();
+  }
+}
+
+class RunReader extends CachingReader {
+  constructor(private readonly source: Source) {
+    super();
+  }
+
+  dryRun(request: DryRunRequest): Promise<DryRunAnswer> {
+    return dryRun(this.source.transport, request);
+  }
+
+  protected answer(question: Question): Promise<unknown> {
+    return this.source.read(question);
+  }
+}

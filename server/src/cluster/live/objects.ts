@@ -1,0 +1,106 @@
+import { at, isObject, type JsonObject, listAt, stringAt } from '../../engine/json';
+import type { Resource } from '../../engine/kind';
+import type { KubeObject } from '../../engine/object';
+import { Unavailable } from '../cluster';
+import { type Reply, tooLarge } from '../http/body';
+import { HttpFailure, httpFailure, statusMessage } from '../http/failures';
+import { collectionPath, objectPath, type Scope } from '../http/paths';
+import type { Transport } from '../http/transport';
+
+const RESTARTS = 2;
+/** A whole list may be this many times as large as one response. */
+const LIST_FACTOR = 4;
+
+export interface Page {
+  items: KubeObject[];
+  /** A watch can start here. */
+  version: string;
+  next?: string;
+  /** How many items follow, if the server says. */
+  remaining?: number;
+  bytes: number;
+}
+
+export interface PageRequest {
+  limit: number;
+  next?: string;
+  accept?: string;
+}
+
+export async function getObject(
+  transport: Transport,
+  { resource, namespace }: Scope,
+  name: string,
+): Promise<KubeObject | undefined> {
+  const reply = await transport.get(objectPath(resource, namespace, name));
+  const { status, body } = reply;
+  if (status === 200 && isObject(body) && stringAt(body, 'metadata', 'name')) return typed(resource, body);
+  // A 404 can also mean that the whole resource is gone, or come from a proxy.
+  if (status === 404 && statusMessage(body) && stringAt(body, 'details', 'name')) return undefined;
+  throw failure(reply, resource, transport);
+}
+
+export async function getPage(transport: Transport, scope: Scope, { limit, next, accept }: PageRequest): Promise<Page> {
+  const reply = await transport.get(collectionPath(scope, { limit, continue: next }), { accept });
+  const { status, body, bytes } = reply;
+  if (status !== 200 || !stringAt(body, 'kind')?.endsWith('List')) throw failure(reply, scope.resource, transport);
+  const remaining = at(body, 'metadata', 'remainingItemCount');
+  return {
+    items: listAt(body, 'items').flatMap((item) => (isObject(item) ? [typed(scope.resource, item)] : [])),
+    version: stringAt(body, 'metadata', 'resourceVersion') ?? '',
+    next: stringAt(body, 'metadata', 'continue') || undefined,
+    remaining: typeof remaining === 'number' ? remaining : undefined,
+    bytes,
+  };
+}
+
+/** Every item, in the order of `keyOf`. The list starts again if a page has expired, or with smaller pages. */
+export async function listAll(transport: Transport, scope: Scope): Promise<Pick<Page, 'items' | 'version'>> {
+  let limit = transport.limits.pageItems;
+  for (let restarts = 0; ; restarts++) {
+    try {
+      return await listOnce(transport, scope, limit);
+    } catch (error) {
+      const large = error instanceof Unavailable && error.reason === 'too-large';
+      if (restarts === RESTARTS || !(large || isExpired(error))) throw error;
+      if (large) limit = Math.ceil(limit / 20);
+    }
+  }
+}
+
+async function listOnce(transport: Transport, scope: Scope, limit: number): Promise<Pick<Page, 'items' | 'version'>> {
+  const items: KubeObject[] = [];
+  const most = transport.limits.responseBytes * LIST_FACTOR;
+  for (let next: string | undefined, bytes = 0; ;) {
+    const page = await getPage(transport, scope, { limit, next });
+    if ((bytes += page.bytes) > most) throw tooLarge(most);
+    for (const item of page.items) items.push(item);
+    if (!page.next) return { items: sorted(items), version: page.version };
+    if (page.next === next) throw httpFailure({ status: 200 }, transport.context);
+    next = page.next;
+  }
+}
+
+export function isExpired(error: unknown): boolean {
+  return error instanceof HttpFailure && error.status === 410;
+}
+
+/** Tells apart the objects of one resource. */
+export function keyOf(object: KubeObject): string {
+  return `${stringAt(object, 'metadata', 'namespace') ?? ''}/${stringAt(object, 'metadata', 'name') ?? ''}`;
+}
+
+export function sorted(objects: KubeObject[]): KubeObject[] {
+  return objects.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+}
+
+/** The items of a built-in list come without their type. */
+export function typed({ apiVersion, kind }: Resource, object: JsonObject): KubeObject {
+  return { apiVersion, kind, ...object };
+}
+
+function failure(reply: Reply, { apiVersion, kind }: Resource, { context }: Transport): Unavailable {
+  if (reply.status !== 404) return httpFailure(reply, context);
+  const what = `The cluster of context "${context}" no longer serves ${kind} at ${apiVersion}`;
+  return new HttpFailure(404, 'unknown-kind', `${what}. Check that its CRD is installed.`);
+}

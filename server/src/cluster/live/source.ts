@@ -1,0 +1,48 @@
+import { asUnavailable } from '../http/failures';
+import { labelSelector, type Scope } from '../http/paths';
+import type { Transport } from '../http/transport';
+import type { Question } from '../question';
+import { Catalog } from './catalog';
+import { Gatherer } from './gatherer';
+import { listAll } from './objects';
+
+/** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
+export class Source {
+  readonly catalog: Catalog;
+  private readonly gatherer: Gatherer;
+
+  constructor(readonly transport: Transport) {
+    this.catalog = new Catalog(transport);
+    this.gatherer = new Gatherer(transport);
+  }
+
+  async read(question: Question): Promise<unknown> {
+    try {
+      return await this.dispatch(question);
+    } catch (error) {
+      throw asUnavailable(error);
+    }
+  }
+
+  private async dispatch(question: Question): Promise<unknown> {
+    const { catalog } = this;
+    switch (question.about) {
+      case 'version':
+        return catalog.version.read();
+      case 'apiVersions':
+        return (await catalog.discovery.read()).apiVersions();
+      case 'resource':
+        return (await catalog.discovery.read()).named(question.name);
+      case 'kind':
+        return catalog.kind(question.apiVersion, question.kind);
+      case 'object':
+        return this.gatherer.get(question.resource, question.namespace, question.name);
+      case 'list':
+        return (await listAll(this.transport, scopeOf(question))).items;
+    }
+  }
+}
+
+export function scopeOf({ resource, namespace, labels }: Extract<Question, { about: 'list' }>): Scope {
+  return { resource, namespace, selectors: labelSelector(labels) };
+}

@@ -1,0 +1,104 @@
+import { type Cluster, Unavailable } from './cluster';
+import { FileStamps } from './files';
+import type { Environment } from './http/credentials';
+import { endpointOf } from './kubeconfig/context';
+import type { Endpoint } from './kubeconfig/endpoint';
+import { type Kubeconfig, kubeconfigFiles, mergeKubeconfigs } from './kubeconfig/merge';
+import { podEndpoint } from './kubeconfig/pod';
+import { LiveCluster } from './live/live-cluster';
+import type { Snapshot } from './snapshot/format';
+import { readSnapshot } from './snapshot/read';
+import { recordedContext, SnapshotCluster } from './snapshot/snapshot-cluster';
+
+export interface Contexts {
+  names: string[];
+  current?: string;
+}
+
+/** Where clusters come from: a kubeconfig or a snapshot, as it was when it was read. */
+export abstract class Origin {
+  readonly stamps = new FileStamps();
+  /** By context. Naming the current context and naming none give one cluster, and so one login. */
+  readonly clusters = new Map<string, Cluster>();
+  private readonly opened = new Map<string | undefined, Promise<Cluster>>();
+
+  open(context: string | undefined): Promise<Cluster> {
+    const cluster = this.opened.get(context) ?? this.resolve(context);
+    this.opened.set(context, cluster);
+    return cluster;
+  }
+
+  abstract contexts(): Promise<Contexts>;
+
+  protected abstract resolve(context: string | undefined): Promise<Cluster>;
+
+  protected shared(context: string, create: () => Cluster): Cluster {
+    const cluster = this.clusters.get(context) ?? create();
+    this.clusters.set(context, cluster);
+    return cluster;
+  }
+}
+
+export class KubeconfigOrigin extends Origin {
+  private readonly config: Promise<Kubeconfig>;
+
+  constructor(
+    named: string | undefined,
+    private readonly environment: Environment,
+    private readonly serviceAccountDir: string,
+  ) {
+    super();
+    const files = kubeconfigFiles(named, environment.env, environment.cwd);
+    for (const file of files) this.stamps.add(file);
+    this.config = mergeKubeconfigs(files, named ? 'refuse' : 'skip');
+  }
+
+  async contexts(): Promise<Contexts> {
+    const { context, current } = await this.config;
+    return { names: [...context.keys()].sort(), current };
+  }
+
+  protected async resolve(context: string | undefined): Promise<Cluster> {
+    const config = await this.config;
+    const endpoint = this.endpoint(config, context ?? config.current);
+    const isCurrent = context === undefined || context === config.current;
+    return this.shared(endpoint.context, () => new LiveCluster(endpoint, isCurrent, this.environment));
+  }
+
+  private endpoint(config: Kubeconfig, context: string | undefined): Endpoint {
+    const { env } = this.environment;
+    const pod = podEndpoint(env, this.serviceAccountDir);
+    if (pod && context === undefined) return pod;
+    if (config.context.size + config.cluster.size === 0) {
+      const where = config.files.length ? ` (looked in ${config.files.join(', ')})` : '';
+      const next = 'Set KUBECONFIG, or check against a recording with --snapshot.';
+      throw new Unavailable('no-kubeconfig', `There is no kubeconfig with a cluster in it${where}. ${next}`);
+    }
+    if (context === undefined) {
+      const next = 'Choose one with --context, or with `kubectl config use-context`.';
+      throw new Unavailable('bad-kubeconfig', `The kubeconfig has no current context. ${next}`);
+    }
+    return endpointOf(config, context, { env, namespace: pod?.namespace ?? 'default', stamps: this.stamps });
+  }
+}
+
+export class SnapshotOrigin extends Origin {
+  private readonly snapshot: Promise<Snapshot>;
+
+  constructor(file: string, limit: number) {
+    super();
+    this.stamps.add(file);
+    this.snapshot = readSnapshot(file, limit);
+  }
+
+  async contexts(): Promise<Contexts> {
+    const { contexts, currentContext } = await this.snapshot;
+    return { names: Object.keys(contexts), current: currentContext };
+  }
+
+  protected async resolve(context: string | undefined): Promise<Cluster> {
+    const snapshot = await this.snapshot;
+    const [name, recording] = recordedContext(snapshot, context);
+    return this.shared(name, () => new SnapshotCluster(snapshot, name, recording));
+  }
+}

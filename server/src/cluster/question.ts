@@ -1,0 +1,86 @@
+import type { Kind, Resource, ServerVersion } from '../engine/kind';
+import type { KubeObject } from '../engine/object';
+import type { DryRunAnswer, DryRunRequest, ListQuery, Reader } from './cluster';
+
+/** One call of a `Reader`, as data. */
+export type Question =
+  | { about: 'version' | 'apiVersions' }
+  | { about: 'resource'; name: string }
+  | { about: 'kind'; apiVersion: string; kind: string }
+  | { about: 'object'; resource: Resource; namespace: string | undefined; name: string }
+  | { about: 'list'; resource: Resource; namespace: string | undefined; labels: Record<string, string> };
+
+/** Equal for questions that have the same answer. Snapshots store these keys, so they must not change. */
+export function keyOfQuestion(question: Question): string {
+  switch (question.about) {
+    case 'version':
+    case 'apiVersions':
+      return question.about;
+    case 'resource':
+      return `resource ${question.name.toLowerCase()}`;
+    case 'kind':
+      return `kind ${word(question.apiVersion)} ${question.kind}`;
+    case 'object':
+      return `object ${place(question)} ${question.name}`;
+    case 'list': {
+      const labels = Object.entries(question.labels).map(([key, value]) => `${word(key)}=${word(value)}`);
+      return ['list', place(question), ...labels.sort()].join(' ');
+    }
+  }
+}
+
+function place({ resource, namespace }: { resource: Resource; namespace: string | undefined }): string {
+  return `${resource.apiVersion} ${resource.kind} ${namespace === undefined ? '*' : word(namespace)}`;
+}
+
+/** Quoted if it could run into its neighbours. */
+function word(text: string): string {
+  return /^[-\w./]+$/.test(text) ? text : JSON.stringify(text);
+}
+
+/** A reader that has one way to answer all reads. */
+export abstract class QuestionReader implements Reader {
+  protected abstract ask(question: Question): Promise<unknown>;
+
+  abstract dryRun(request: DryRunRequest): Promise<DryRunAnswer>;
+
+  version(): Promise<ServerVersion> {
+    return this.ask({ about: 'version' }) as Promise<ServerVersion>;
+  }
+
+  apiVersions(): Promise<string[]> {
+    return this.ask({ about: 'apiVersions' }) as Promise<string[]>;
+  }
+
+  resource(name: string): Promise<Resource | undefined> {
+    return this.ask({ about: 'resource', name }) as Promise<Resource | undefined>;
+  }
+
+  kind(apiVersion: string, kind: string): Promise<Kind> {
+    return this.ask({ about: 'kind', apiVersion, kind }) as Promise<Kind>;
+  }
+
+  get(resource: Resource, within: string | undefined, name: string): Promise<KubeObject | undefined> {
+    const namespace = resource.namespaced ? within : undefined;
+    return this.ask({ about: 'object', resource, namespace, name }) as Promise<KubeObject | undefined>;
+  }
+
+  list(resource: Resource, { namespace: within, labels = {} }: ListQuery): Promise<readonly KubeObject[]> {
+    const namespace = resource.namespaced ? within : undefined;
+    return this.ask({ about: 'list', resource, namespace, labels }) as Promise<KubeObject[]>;
+  }
+}
+
+/** Asks each question once. */
+export abstract class CachingReader extends QuestionReader {
+  protected readonly answers = new Map<string, Promise<unknown>>();
+
+  protected abstract answer(question: Question, key: string): Promise<unknown>;
+
+  protected ask(question: Question): Promise<unknown> {
+    const key = keyOfQuestion(question);
+    let answer = this.answers.get(key);
+    if (!answer) this.answers.set(key, (answer = this.answer(question, key)));
+    return answer;
+  }
+}

@@ -1,0 +1,116 @@
+import { type Json, put } from '../engine/json';
+import type { Kind } from '../engine/kind';
+import { type KubeObject, label } from '../engine/object';
+import { isSecret, masked } from '../engine/secret';
+import { type Cluster, type DryRunAnswer, type DryRunRequest, type Reader, Unavailable } from './cluster';
+import { CachingReader, type Question } from './question';
+import { RECORDED_FAILURES, type Recording, type Snapshot } from './snapshot/format';
+import { printSnapshot } from './snapshot/print';
+
+/** Makes a snapshot of all that is read through the clusters that it has wrapped. */
+export class Recorder {
+  private readonly wrapped = new Map<Cluster, Cluster>();
+  private readonly recordings = new Map<string, Recording>();
+  private readonly reads: Promise<void>[] = [];
+  private readonly started = new Date().toISOString().replace(/\.\d+/, '');
+
+  wrap(cluster: Cluster): Cluster {
+    const wrapper = this.wrapped.get(cluster) ?? this.wrapperFor(cluster);
+    this.wrapped.set(cluster, wrapper);
+    return wrapper;
+  }
+
+  async text(): Promise<string> {
+    await Promise.all(this.reads);
+    const clusters = [...this.wrapped.keys()];
+    const snapshot: Snapshot = {
+      // A recording of a snapshot is as old as that snapshot.
+      recordedAt: clusters.flatMap((cluster) => cluster.recordedAt ?? []).sort()[0] ?? this.started,
+      currentContext: clusters.find((cluster) => cluster.isCurrent)?.context,
+      contexts: Object.fromEntries(this.recordings),
+    };
+    return printSnapshot(snapshot);
+  }
+
+  private wrapperFor(cluster: Cluster): Cluster {
+    const { context, namespace, recordedAt, isCurrent } = cluster;
+    const recording = this.recordings.get(context) ?? { namespace, answers: {}, components: {} };
+    this.recordings.set(context, recording);
+    const reader = new RecordingReader(cluster, (question, key, answer) => {
+      const noted = answer.then(
+        (value) => record(recording, question, key, value),
+        (error: unknown) => recordFailure(recording, key, error),
+      );
+      this.reads.push(noted);
+    });
+    return {
+      ...{ context, namespace, recordedAt, isCurrent, reader },
+      forget: () => cluster.forget(),
+      subscribe: (onChange) => cluster.subscribe(onChange),
+      close: () => cluster.close(),
+    };
+  }
+}
+
+class RecordingReader extends CachingReader {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly onRead: (question: Question, key: string, answer: Promise<unknown>) => void,
+  ) {
+    super();
+  }
+
+  dryRun(request: DryRunRequest): Promise<DryRunAnswer> {
+    return this.cluster.reader.dryRun(request);
+  }
+
+  protected answer(question: Question, key: string): Promise<unknown> {
+    const answer = askOf(this.cluster.reader, question);
+    this.onRead(question, key, answer);
+    return answer;
+  }
+}
+
+function askOf(reader: Reader, question: Question): Promise<unknown> {
+  switch (question.about) {
+    case 'version':
+      return reader.version();
+    case 'apiVersions':
+      return reader.apiVersions();
+    case 'resource':
+      return reader.resource(question.name);
+    case 'kind':
+      return reader.kind(question.apiVersion, question.kind);
+    case 'object':
+      return reader.get(question.resource, question.namespace, question.name);
+    case 'list':
+      return reader.list(question.resource, question);
+  }
+}
+
+function record(recording: Recording, question: Question, key: string, answer: unknown): void {
+  let value = (answer ?? null) as Json;
+  if (question.about === 'kind') {
+    const { components, ...rest } = answer as Kind;
+    for (const [name, component] of Object.entries(components)) put(recording.components, name, component);
+    value = rest as unknown as Json;
+  } else if (question.about === 'list') {
+    const { apiVersion, kind } = question.resource;
+    if (isSecret({ apiVersion, kind }) || (answer as KubeObject[]).some(isHelmRecord)) return;
+  } else if (question.about === 'object' && answer) {
+    if (isHelmRecord(answer as KubeObject)) return;
+    value = masked(answer as KubeObject);
+  }
+  recording.answers[key] = { value };
+}
+
+function recordFailure(recording: Recording, key: string, error: unknown): void {
+  const failure = RECORDED_FAILURES.find((reason) => error instanceof Unavailable && error.reason === reason);
+  if (failure) recording.answers[key] = { failure };
+}
+
+/** Helm can keep its records in ConfigMaps too. */
+function isHelmRecord(object: KubeObject): boolean {
+  if (isSecret(object) && object.type === 'helm.sh/release.v1') return true;
+  return (isSecret(object) || object.kind === 'ConfigMap') && label(object, 'owner') === 'helm';
+}

@@ -1,0 +1,150 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import https from 'node:https';
+import type { AddressInfo, Socket } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ControlPlane, User } from './control-plane';
+
+export interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  url: string;
+  /** Passes the request on to the real server, with another URL if one is given. */
+  forward(url?: string): void;
+}
+
+export type Fault = (exchange: Exchange) => void;
+
+export interface Seen {
+  method: string;
+  url: string;
+  headers: IncomingMessage['headers'];
+}
+
+/** A TLS proxy on loopback before a control plane. It counts requests, and can add latency and faults. */
+export class FaultProxy {
+  /** Milliseconds added to every request. */
+  latency = 0;
+  readonly requests: Seen[] = [];
+  /** How many connections have been made to it. */
+  connections = 0;
+  /** The watches that are open now. */
+  readonly watches = new Map<ServerResponse, string>();
+  port = 0;
+  /** Goes through the proxy, as `reader`. */
+  kubeconfig = '';
+  private faults: { match: RegExp; fault: Fault; times: number }[] = [];
+  private configs = 0;
+  private readonly sockets = new Set<Socket>();
+  private readonly server: https.Server;
+  private readonly agent: https.Agent;
+
+  private constructor(private readonly plane: ControlPlane) {
+    const [cert, key] = [readFileSync(plane.caFile), readFileSync(plane.caFile.replace(/crt$/, 'key'))];
+    this.agent = new https.Agent({ keepAlive: true, ca: cert });
+    this.server = https.createServer({ cert, key, keepAliveTimeout: 0 }, (...both) => void this.handle(...both));
+    this.server.on('connection', (socket: Socket) => {
+      this.connections++;
+      this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
+    });
+  }
+
+  static async start(plane: ControlPlane): Promise<FaultProxy> {
+    const proxy = new FaultProxy(plane);
+    await proxy.up();
+    proxy.kubeconfig = proxy.kubeconfigFor('reader');
+    return proxy;
+  }
+
+  /** Writes a kubeconfig that goes through the proxy, for one of the plane's users or for any `user` entry. */
+  kubeconfigFor(user: User | object, cluster: object = {}): string {
+    const file = join(this.plane.dir, `proxy-${this.port}-${++this.configs}.kubeconfig`);
+    const server = { server: `https://127.0.0.1:${this.port}`, 'certificate-authority': this.plane.caFile };
+    const config = {
+      apiVersion: 'v1',
+      kind: 'Config',
+      'current-context': 'proxied',
+      clusters: [{ name: 'proxied', cluster: { ...server, ...cluster } }],
+      users: [{ name: 'proxied', user: typeof user === 'string' ? { token: `${user}-token` } : user }],
+      contexts: [{ name: 'proxied', context: { cluster: 'proxied', user: 'proxied' } }],
+    };
+    writeFileSync(file, JSON.stringify(config), { mode: 0o600 });
+    return file;
+  }
+
+  /** Handles the next `times` requests whose URL matches. */
+  inject(match: RegExp, fault: Fault, times = Infinity): void {
+    this.faults.push({ match, fault, times });
+  }
+
+  /** Removes all faults. */
+  heal(): void {
+    this.faults = [];
+  }
+
+  count(match = /^/): number {
+    return this.requests.filter(({ url }) => match.test(url)).length;
+  }
+
+  dropConnections(): void {
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  /** Listens, on the same port as before. */
+  async up(): Promise<void> {
+    if (this.server.listening) return;
+    await once(this.server.listen(this.port, '127.0.0.1'), 'listening');
+    this.port = (this.server.address() as AddressInfo).port;
+  }
+
+  /** Refuses connections until `up`. */
+  async stop(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    this.dropConnections();
+    this.agent.destroy();
+    await closed;
+  }
+
+  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { method = '', url = '', headers } = request;
+    this.requests.push({ method, url, headers });
+    if (/[?&]watch=/.test(url)) this.watches.set(response, url);
+    response.on('close', () => this.watches.delete(response)).on('error', () => undefined);
+    if (this.latency) await sleep(this.latency);
+    const forward = (path = url) => this.forward(request, response, path);
+    const injected = this.faults.find(({ match, times }) => times > 0 && match.test(url));
+    if (!injected) return forward();
+    injected.times--;
+    injected.fault({ request, response, url, forward });
+  }
+
+  private forward(request: IncomingMessage, response: ServerResponse, path: string): void {
+    const target = { host: '127.0.0.1', port: this.plane.port, path, agent: this.agent };
+    const upstream = https.request({ ...target, method: request.method, headers: request.rawHeaders as any });
+    upstream.on('response', (answer) => {
+      response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+      answer.on('error', () => response.destroy()).pipe(response);
+      response.on('close', () => answer.complete || upstream.destroy());
+    });
+    request.pipe(upstream.on('error', () => response.destroy()));
+  }
+}
+
+/** Never answers. */
+export const hang: Fault = () => undefined;
+
+/** Cuts the connection in the middle of a body. */
+export const cut: Fault = ({ response }) => {
+  response.writeHead(200, { 'content-type': 'application/json', 'content-length': 1000 });
+  response.write('{"kind":"', () => response.destroy());
+};
+
+/** Answers with a Kubernetes Status. */
+export function status(code: number, message = 'injected', headers: Record<string, string> = {}): Fault {
+  return ({ response }) => {
+    response.writeHead(code, { 'content-type': 'application/json', ...headers });
+    response.end(JSON.stringify({ kind: 'Status', apiVersion: 'v1', status: 'Failure', message, code }));
+  };
+}
