@@ -7,6 +7,7 @@ import { maskedLines } from '../../server/src/manifest/excerpt';
 import { printYaml } from '../../server/src/manifest/print';
 import { ManifestReader, readManifests } from '../../server/src/manifest/reader';
 import { parseFully } from '../../server/src/manifest/syntax/full-parser';
+import { jsonTree } from '../../server/src/manifest/syntax/json-parser';
 import { parseQuickly } from '../../server/src/manifest/syntax/quick-parser';
 import { readYaml } from '../../server/src/manifest/yaml-document';
 import { HEAD, json, VALUES } from './dialect-rows';
@@ -77,6 +78,17 @@ test('the quick parser builds the same tree as the full one, or none', () => {
       if (quick?.entries.length) expect(quick).toEqual(parseFully(text));
     }),
     runs(1500),
+  );
+});
+
+test('the JSON parser builds the same tree as the full one', () => {
+  const tame = valueOf(fc.string(), fc.string());
+  fc.assert(
+    fc.property(tame, fc.constantFrom(0, 2), (v, indent) => {
+      const text = JSON.stringify({ v }, null, indent);
+      expect(jsonTree(text)).toEqual(parseFully(text));
+    }),
+    runs(200),
   );
 });
 

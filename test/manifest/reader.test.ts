@@ -73,6 +73,12 @@ test.each([
   expect(first(HEAD + text).fragment ?? 'none').toMatch(reason);
 });
 
+test("a HelmRelease's values may hold templates, but not placeholders", () => {
+  const reason = (value: string) => first(`${HEAD}kind: HelmRelease\nspec: {values: {a: "${value}"}}`).fragment;
+  expect(reason('{{ .Release.Name }}')).toBeUndefined();
+  expect(reason('${domain}')).toMatch(/placeholder/);
+});
+
 describe('positions', () => {
   const text = `${HEAD}base: &b {x: 0755}\nspec:\n  <<: *b\n  list:\n  - name: é😀 # c\n    on: y\n  text: |\n    a\n`;
   const manifest = first(text);

@@ -4,7 +4,7 @@ import { annotation, type KubeObject, label, LAST_APPLIED } from '../engine/obje
 const PLACEHOLDER = /(?<!\$)\$\{[A-Za-z_]\w*(?::?[-=?+][^${}]*)?\}/;
 const CHART_TEMPLATE = /\{\{-? *(?:\.(?:Values|Release|Chart)\.|include ")/;
 /** Under these keys, `${…}` and `{{ … }}` are meant for a program that runs later. */
-const PROGRAM_TEXT = new Set(['command', 'args', 'script', 'description', 'values', LAST_APPLIED]);
+const PROGRAM_TEXT = new Set(['command', 'args', 'script', 'description', LAST_APPLIED]);
 const FILE_NAME = /\.[a-z]+$/;
 const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 
@@ -14,7 +14,9 @@ export function fragmentReason(object: KubeObject): string | undefined {
     return 'This object is encrypted with SOPS, so it is not applied as it stands. Check the output of `sops -d` with `-f -`.';
   }
   if (stringAt(object, 'kind') === 'CustomResourceDefinition') return undefined;
-  if (holds(object, CHART_TEMPLATE, false)) {
+  // A chart may render the values that a HelmRelease or an Application hands to it.
+  const handsOverValues = /^(?:Helm|Application)/.test(stringAt(object, 'kind') ?? '');
+  if (!handsOverValues && holds(object, CHART_TEMPLATE, false)) {
     return 'This object holds a {{ … }} template, so it is not applied as it stands. Check its chart with --chart.';
   }
   const optedOut = [annotation(object, SUBSTITUTE), label(object, SUBSTITUTE)].includes('disabled');

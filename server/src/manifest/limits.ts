@@ -4,7 +4,7 @@ export const LIMITS = {
   depth: 200,
   /** Values that aliases may add to one document. */
   aliasedValues: 500_000,
-  /** In one document that needs the full parser, which keeps about 300 bytes for each. */
+  /** In one document that needs the full parser, which keeps about 400 bytes for each. */
   tokens: 2_000_000,
 };
 

@@ -12,7 +12,7 @@ import { mergeOptions } from './merge';
 import type { Options } from './options';
 import { parseRules, type RulesFile } from './rules-file';
 
-export const RULES_FILE = '.applylens.yaml';
+const RULES_FILE = '.applylens.yaml';
 const SKIPPED = ['.git', 'node_modules'];
 
 /** The `.applylens.yaml` files above the files that are asked about. A mistake in one rejects with an InputError. */

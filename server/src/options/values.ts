@@ -3,7 +3,7 @@ import type { ApplierName, IgnoreRule } from './options';
 
 const APPLIERS: readonly ApplierName[] = ['auto', 'kubectl', 'helm', 'argocd', 'flux'];
 
-export const FINDING_CODES = [
+const FINDING_CODES = [
   'ssa-conflict',
   'apply-rejected',
   'field-reset',

@@ -20,15 +20,15 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
 };
 
 /** Reads one document with the `yaml` library, bent to what kubectl accepts. Throws Unreadable. */
-export function parseFully(text: string, json = false): Node {
-  const control = json ? -1 : text.search(CONTROL_CHARACTER);
+export function parseFully(text: string): Node {
+  const control = text.search(CONTROL_CHARACTER);
   if (control >= 0) throw new Unreadable('kubectl does not accept this control character. Remove it.', control);
   try {
-    return toTree(compose(text, tokenize(text, new Lexer())), text, json);
+    return toTree(compose(text, tokenize(text, new Lexer())), text);
   } catch (error) {
     if (!(error instanceof Unreadable) || !/["'[{]/.test(text) || error.offset === 0) throw error;
     try {
-      return toTree(compose(text, tokenize(text, lenientLexer())), text, json);
+      return toTree(compose(text, tokenize(text, lenientLexer())), text);
     } catch {
       // The strict reading stops nearer to an unclosed quote or bracket.
       throw error;

@@ -1,6 +1,7 @@
 import { type Json, parseJson } from '../../engine/json';
 import { LIMITS, TOO_DEEP } from '../limits';
 import { parseFully } from './full-parser';
+import { jsonTree } from './json-parser';
 import { likelyCause } from './likely-cause';
 import { lineStarts } from './lines';
 import { parseQuickly } from './quick-parser';
@@ -42,22 +43,18 @@ export class Source implements Piece {
 
   /** An empty node if the text cannot be parsed. */
   get tree(): Node {
-    try {
-      return (this.root ??= this.error ? leaf('plain', null, 0, 0) : this.parse());
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      return (this.root = leaf('plain', null, 0, 0));
-    }
+    return (this.root ??= this.error ? leaf('plain', null, 0, 0) : this.parse());
   }
 
   private parse(): Node {
+    if (this.json) return jsonTree(this.text);
     // Each replacement keeps the length, so offsets hold for the text as it was given.
     const text = this.text.replace(/\r(?!\n)/g, '\n');
     if (/^\ufeff?---(?![ \t]*(?:#|$))/.test(this.text.split('\n', 1)[0]?.trimEnd() ?? '')) {
       throw new Unreadable(SEPARATOR, 0);
     }
     const body = text.replace(/^\ufeff?---[ \t]*/, (marker) => ' '.repeat(marker.length));
-    return (this.json ? undefined : parseQuickly(body)) ?? parseFully(body, this.json);
+    return parseQuickly(body) ?? parseFully(body);
   }
 }
 

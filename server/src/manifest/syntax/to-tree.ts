@@ -16,8 +16,8 @@ const TAG_TYPES = new Map<string | undefined, (value: Json) => boolean>([
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
 /** Gives the library's syntax the values that kubectl would. Throws Unreadable. */
-export function toTree(document: Document.Parsed, text: string, json: boolean): Node {
-  return new TreeBuilder(text, json).node(document.contents, 0, 0);
+export function toTree(document: Document.Parsed, text: string): Node {
+  return new TreeBuilder(text).node(document.contents, 0, 0);
 }
 
 class TreeBuilder {
@@ -27,10 +27,7 @@ class TreeBuilder {
   private aliased = 0;
   private deepest = 0;
 
-  constructor(
-    private readonly text: string,
-    private readonly json: boolean,
-  ) {}
+  constructor(private readonly text: string) {}
 
   node(source: ParsedNode | null, afterMark: number, depth: number): Node {
     this.values++;
@@ -87,7 +84,7 @@ class TreeBuilder {
       const colon = srcToken?.sep?.find(({ type }) => type === 'map-value-ind');
       const afterMark = colon ? colon.offset + 1 : name.end;
       const isExplicit = srcToken?.start.some(({ type }) => type === 'explicit-key-ind');
-      if (!this.json && !isExplicit && afterMark > name.end + 1 && afterMark > lineEnd(this.text, name.start)) {
+      if (!isExplicit && afterMark > name.end + 1 && afterMark > lineEnd(this.text, name.start)) {
         throw new Unreadable('A key must be on one line with its colon. Join the lines.', name.start);
       }
       const node = this.node(value, afterMark, depth);
@@ -129,7 +126,7 @@ class TreeBuilder {
 
   private unescape({ source, range: [start, end] }: Scalar.Parsed): string {
     const written = this.text.slice(start, end);
-    if (this.json || !/\\['/]/.test(written)) return source;
+    if (!/\\['/]/.test(written)) return source;
     const standard = written.replace(/\\./g, (escape, offset: number) => {
       if (escape !== '\\/') return escape === "\\'" ? "'" : escape;
       throw new Unreadable('kubectl does not accept \\/ in YAML. Remove the backslash.', start + offset);
