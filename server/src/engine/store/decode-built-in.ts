@@ -3,7 +3,7 @@ import type { Kind } from '../kind';
 import { Schema } from '../schema';
 import type { Problem } from '../write';
 import { fillDefaults } from './defaults';
-import { goName, type GoField, type GoStruct, structOf } from './go-type';
+import { goName, type GoField, type GoStruct, isCollection, structOf } from './go-type';
 import { Place } from './place';
 import { decodeScalar, wrongType } from './scalars';
 
@@ -88,7 +88,6 @@ export function unknownField(place: Place): Problem {
 }
 
 function isStored(value: Json, { schema, keepsZero }: GoField): boolean {
-  if (typeof value !== 'object') return keepsZero || Boolean(value);
-  const isCollection = schema.type === 'array' || Boolean(schema.node.additionalProperties);
-  return !isCollection || !isEmpty(value);
+  if (keepsZero) return true;
+  return typeof value === 'object' ? !isCollection(schema) || !isEmpty(value) : Boolean(value);
 }

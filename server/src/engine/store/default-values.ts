@@ -4,9 +4,9 @@ import { at, isEmpty, type Json, type JsonObject, listAt, stringAt } from '../js
 export interface Default {
   values: JsonObject | ((struct: JsonObject) => JsonObject);
   when?: (struct: JsonObject) => boolean;
-  /** The first minor version of Kubernetes that has it. */
-  since?: number;
 }
+
+export const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const TCP: Default = { values: { protocol: 'TCP' } };
@@ -86,6 +86,7 @@ export const DEFAULTS: Readonly<Record<string, Default[]>> = {
       when: ({ type, rollingUpdate }) => type === 'RollingUpdate' && rollingUpdate !== undefined,
     },
   ],
+  'apps.DaemonSet': [{ values: { metadata: { annotations: { [TEMPLATE_GENERATION]: '0' } } } }],
   'apps.DaemonSetSpec': [{ values: { revisionHistoryLimit: 10 } }],
   'apps.DaemonSetUpdateStrategy': [
     { values: { type: 'RollingUpdate' } },
@@ -112,8 +113,8 @@ export const DEFAULTS: Readonly<Record<string, Default[]>> = {
     { values: { spec: { podReplacementPolicy: 'Failed' } }, when: (job) => !!at(job, 'spec', 'podFailurePolicy') },
     { values: { spec: { parallelism: 1, backoffLimit: 6, completionMode: 'NonIndexed', suspend: false } } },
     { values: { spec: { manualSelector: false, podReplacementPolicy: 'TerminatingOrFailed' } } },
-    { values: templateLabels, when: is('metadata.labels', undefined) },
   ],
+
   'batch.CronJobSpec': [
     {
       values: { concurrencyPolicy: 'Allow', suspend: false, successfulJobsHistoryLimit: 3, failedJobsHistoryLimit: 1 },
@@ -192,7 +193,7 @@ export const DEFAULTS: Readonly<Record<string, Default[]>> = {
   'apiregistration.ServiceReference': [HTTPS_PORT],
   'apiextensions.ServiceReference': [HTTPS_PORT],
   'apiextensions.CustomResourceDefinitionSpec': [
-    { values: { conversion: { strategy: 'None' } } },
+    { values: { conversion: { strategy: 'None' } }, when: is('conversion', undefined) },
     { values: otherNames },
   ],
 };

@@ -3,7 +3,7 @@ import type { ServerVersion } from '../kind';
 import { DEFAULTS } from './default-values';
 
 /** What reading a type does besides filling absent fields. Each changes a struct that was just made. */
-export const REWRITES: Readonly<Record<string, (struct: JsonObject) => void>> = {
+const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersion) => void>> = {
   PodSpec(spec) {
     const account = spec.serviceAccountName ?? spec.serviceAccount;
     if (account !== undefined) spec.serviceAccountName = spec.serviceAccount = account;
@@ -18,10 +18,13 @@ export const REWRITES: Readonly<Record<string, (struct: JsonObject) => void>> = 
     }
   },
   'batch.Job'(job) {
-    const rules = listAt(job, 'spec', 'podFailurePolicy', 'rules');
-    for (const pattern of rules.flatMap((rule) => listAt(rule, 'onPodConditions')).filter(isObject)) {
-      pattern.status ||= 'True';
-    }
+    // One map for both, as on the server: labels that it later gives the template show on the Job too.
+    const labels = objectAt(job, 'spec', 'template', 'metadata', 'labels');
+    if (labels && isObject(job.metadata)) job.metadata.labels ??= labels;
+    completeFailurePolicy(job);
+  },
+  'batch.JobTemplateSpec'(template, { minor }) {
+    if (minor >= 33) completeFailurePolicy(template);
   },
   ServicePort(port) {
     port.targetPort ||= port.port ?? 0;
@@ -39,6 +42,10 @@ export const REWRITES: Readonly<Record<string, (struct: JsonObject) => void>> = 
     secret.data = data;
     delete secret.stringData;
   },
+  'apiextensions.CustomResourceConversion'(conversion) {
+    const { clientConfig, conversionReviewVersions } = objectAt(conversion, 'webhook') ?? {};
+    if (!clientConfig && !conversionReviewVersions) delete conversion.webhook;
+  },
   Namespace(namespace) {
     const name = stringAt(namespace, 'metadata', 'name');
     const metadata = objectAt(namespace, 'metadata');
@@ -49,18 +56,23 @@ export const REWRITES: Readonly<Record<string, (struct: JsonObject) => void>> = 
 /** Completes, in place, a struct of the named Go type that was just decoded. */
 export function fillDefaults(type: string, struct: JsonObject, server: ServerVersion): void {
   if (Object.hasOwn(DEFAULTS, type)) {
-    for (const { values, when, since = 0 } of DEFAULTS[type] ?? []) {
-      if (server.minor < since || (when && !when(struct))) continue;
+    for (const { values, when } of DEFAULTS[type] ?? []) {
+      if (when && !when(struct)) continue;
       fill(struct, typeof values === 'function' ? values(struct) : values);
     }
   }
-  if (Object.hasOwn(REWRITES, type)) REWRITES[type]?.(struct);
+  if (Object.hasOwn(REWRITES, type)) REWRITES[type]?.(struct, server);
+}
+
+function completeFailurePolicy(job: JsonObject): void {
+  const patterns = listAt(job, 'spec', 'podFailurePolicy', 'rules').flatMap((rule) => listAt(rule, 'onPodConditions'));
+  for (const pattern of patterns.filter(isObject)) pattern.status ||= 'True';
 }
 
 function fill(struct: JsonObject, values: JsonObject): void {
   for (const key of Object.keys(values)) {
     const [present, value] = [field(struct, key), values[key] as Json];
-    if (present === undefined || present === '') put(struct, key, clone(value));
+    if (present === undefined) put(struct, key, clone(value));
     else if (isObject(present) && isObject(value)) fill(present, value);
   }
 }

@@ -1,7 +1,13 @@
 import { isObject, type Json } from '../json';
 import type { Kind } from '../kind';
 import type { Schema } from '../schema';
-import { DROPS_ZERO, type FieldTable, KEEPS_EMPTY_STRING, NULL_WHEN_ABSENT } from './zero-values';
+import {
+  DROPS_ZERO,
+  type FieldTable,
+  KEEPS_EMPTY_STRING,
+  NULL_WHEN_ABSENT,
+  NULL_WHEN_ABSENT_BEFORE_30,
+} from './zero-values';
 
 /** How the server's Go struct for an OpenAPI component reads and writes JSON. */
 export interface GoStruct {
@@ -13,7 +19,7 @@ export interface GoStruct {
 
 export interface GoField {
   schema: Schema;
-  /** Whether `""`, `0` or `false` is stored. */
+  /** Whether `""`, `0`, `false` or an empty list or map is written back. */
   keepsZero: boolean;
 }
 
@@ -59,8 +65,11 @@ function describe(kind: Kind, schema: Schema): GoStruct {
   for (const key of schema.declaredKeys) {
     const field = schema.field(key);
     const zero = zeroOf(kind, name, key, field);
-    const optionalZero = field.type === 'string' ? lists(KEEPS_EMPTY_STRING, name, key) : !lists(DROPS_ZERO, name, key);
-    struct.fields.set(key, { schema: field, keepsZero: optionalZero || (zero !== undefined && zero !== null) });
+    const optionalZero =
+      field.type === 'string'
+        ? lists(KEEPS_EMPTY_STRING, name, key)
+        : !isCollection(field) && !lists(DROPS_ZERO, name, key);
+    struct.fields.set(key, { schema: field, keepsZero: optionalZero || zero !== undefined });
     if (zero !== undefined) struct.alwaysPresent.push([key, zero]);
   }
   return struct;
@@ -69,6 +78,7 @@ function describe(kind: Kind, schema: Schema): GoStruct {
 /** What a field holds when it was not given. The `default` of a built-in type shows Go's zero value. */
 function zeroOf(kind: Kind, type: string, key: string, field: Schema): Json | undefined {
   if (lists(NULL_WHEN_ABSENT, type, key)) return null;
+  if (kind.server.minor < 30 && lists(NULL_WHEN_ABSENT_BEFORE_30, type, key)) return null;
   if (type === 'meta.ObjectMeta' && key === 'creationTimestamp') {
     return kind.builtIn && kind.server.minor < 34 ? null : undefined;
   }
@@ -76,6 +86,10 @@ function zeroOf(kind: Kind, type: string, key: string, field: Schema): Json | un
   const published = field.node.default;
   const isZero = isObject(published) ? Boolean(field.node.properties) : !published;
   return ZERO_OF[`${type}.${key}`] ?? (isZero ? published : undefined);
+}
+
+export function isCollection(schema: Schema): boolean {
+  return schema.type === 'array' || Boolean(schema.node.additionalProperties);
 }
 
 function lists(table: FieldTable, type: string, key: string): boolean {

@@ -8,15 +8,17 @@ import {
   objectAt,
   type Pointer,
   stringAt,
+  stringifyJson,
   withValue,
 } from '../json';
 import { annotation, groupKindOf, type KubeObject, withAnnotation } from '../object';
 import type { Target } from '../write';
+import { TEMPLATE_GENERATION } from './default-values';
+import { withoutEmptyLists } from './empty-lists';
 import { prepareService } from './service';
 
-type Preparation = (object: KubeObject, live: KubeObject | undefined) => KubeObject;
+type Preparation = (object: KubeObject, live: KubeObject | undefined, minor: number) => KubeObject;
 
-const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
 /** What the server, and the admission plugins that are on by default, derive for one kind. */
@@ -41,7 +43,16 @@ const PREPARATIONS: Readonly<Record<string, Preparation>> = {
 
 export function prepare(object: KubeObject, { kind, live }: Target): KubeObject {
   const name = groupKindOf(kind.resource);
-  return kind.builtIn ? (PREPARATIONS[name]?.(object, live) ?? object) : object;
+  const owned = withoutRepeatedOwners(object);
+  return kind.builtIn ? withoutEmptyLists(PREPARATIONS[name]?.(owned, live, kind.server.minor) ?? owned) : owned;
+}
+
+function withoutRepeatedOwners(object: KubeObject): KubeObject {
+  const owners = listAt(object, 'metadata', 'ownerReferences');
+  const distinct = new Map(owners.map((owner) => [stringifyJson(owner), owner]));
+  return distinct.size < owners.length
+    ? withValue(object, ['metadata', 'ownerReferences'], [...distinct.values()])
+    : object;
 }
 
 function including(object: KubeObject, pointer: Pointer, item: Json): KubeObject {
@@ -57,7 +68,7 @@ function prepareJob(job: KubeObject, live: KubeObject | undefined): KubeObject {
   const given = objectAt(job, ...pointer);
   const labels = { 'job-name': name, 'batch.kubernetes.io/job-name': name, ...given };
   const labelled = withValue(job, pointer, labels);
-  return at(job, 'metadata', 'labels') ? labelled : withValue(labelled, ['metadata', 'labels'], labels);
+  return at(job, 'metadata', 'labels') === given ? withValue(labelled, ['metadata', 'labels'], labels) : labelled;
 }
 
 function prepareDaemonSet(set: KubeObject, live: KubeObject | undefined): KubeObject {
@@ -87,6 +98,13 @@ function tolerates(toleration: Json, taint: string): boolean {
 
 function mirrorDataSource(claim: KubeObject): KubeObject {
   const [source, reference] = [objectAt(claim, 'spec', 'dataSource'), objectAt(claim, 'spec', 'dataSourceRef')];
-  if (source && !reference) return withValue(claim, ['spec', 'dataSourceRef'], source);
+  if (source && !reference) {
+    // Alone, `dataSource` takes only a claim or a snapshot, and anything else is dropped in silence.
+    const isKnown =
+      source.kind === (source.apiGroup === 'snapshot.storage.k8s.io' ? 'VolumeSnapshot' : 'PersistentVolumeClaim');
+    return isKnown
+      ? withValue(claim, ['spec', 'dataSourceRef'], source)
+      : withValue(claim, ['spec', 'dataSource'], undefined);
+  }
   return reference && !source && !reference.namespace ? withValue(claim, ['spec', 'dataSource'], reference) : claim;
 }

@@ -1,8 +1,11 @@
 import { at, equal, field, objectAt, withValue } from '../json';
 import type { Kind } from '../kind';
 import { groupKindOf, groupOf, type KubeObject } from '../object';
+import { schemaOf } from '../schema';
 import type { Target } from '../write';
 import { decode } from './decode';
+import { Place } from './place';
+import { same } from './same';
 
 const SERVER_METADATA = [
   'uid',
@@ -17,7 +20,13 @@ const SERVER_METADATA = [
 /** The built-in groups and kinds whose objects count their generations. */
 const WITH_GENERATION = new Set([
   ...['apps', 'batch', 'policy', 'networking.k8s.io', 'discovery.k8s.io', 'flowcontrol.apiserver.k8s.io'],
-  ...['admissionregistration.k8s.io', 'apiextensions.k8s.io', 'ReplicationController', 'PodTemplate'],
+  ...[
+    'admissionregistration.k8s.io',
+    'apiextensions.k8s.io',
+    'ReplicationController',
+    'PodTemplate',
+    'scheduling.k8s.io',
+  ],
 ]);
 
 /** Status and the metadata that only the server writes come from live. What a creation would get is left out. */
@@ -45,11 +54,12 @@ function hasGeneration({ builtIn, resource, server }: Kind): boolean {
   return WITH_GENERATION.has(name) || WITH_GENERATION.has(groupOf(resource.apiVersion));
 }
 
-function startsGeneration(object: KubeObject, live: KubeObject, { resource }: Kind): boolean {
+function startsGeneration(object: KubeObject, live: KubeObject, kind: Kind): boolean {
   const differs = (...pointer: string[]): boolean => !equal(at(object, ...pointer), at(live, ...pointer));
-  const name = groupKindOf(resource);
+  const name = groupKindOf(kind.resource);
   if (name === 'Deployment.apps' && differs('metadata', 'annotations')) return true;
   if (name === 'EndpointSlice.discovery.k8s.io' && differs('metadata', 'labels')) return true;
+  const root = new Place(schemaOf(kind), object);
   const keys = Object.keys({ ...live, ...object });
-  return keys.some((key) => key !== 'metadata' && !equal(field(object, key), field(live, key)));
+  return keys.some((key) => key !== 'metadata' && !same(root.child(key), field(live, key)));
 }

@@ -26,12 +26,12 @@ const DEPENDENT_FIELDS: { name: string; appliesTo: (spec: Spec) => boolean; allo
 ];
 
 /** A Service with what the server carries over and clears. Addresses and ports that it has yet to allocate are left out. */
-export function prepareService(service: KubeObject, live: KubeObject | undefined): KubeObject {
+export function prepareService(service: KubeObject, live: KubeObject | undefined, minor: number): KubeObject {
   const spec = { ...objectAt(service, 'spec') };
   const old = objectAt(live, 'spec');
   if (old) {
     carryOver(spec, old);
-    if (spec.ports) spec.ports = portsAfter(spec, old);
+    if (spec.ports) spec.ports = portsAfter(spec, old, minor);
   }
   if (!hasClusterIP(spec)) delete spec.internalTrafficPolicy;
   else completeAddresses(spec, old);
@@ -47,7 +47,7 @@ function carryOver(spec: Spec, old: Spec): void {
   }
 }
 
-function portsAfter(spec: Spec, old: Spec): Json[] {
+function portsAfter(spec: Spec, old: Spec, minor: number): Json[] {
   const ports = listAt(spec, 'ports').filter(isObject);
   const oldPorts = listAt(old, 'ports').filter(isObject);
   if (hasNodePorts(old) && !hasNodePorts(spec)) {
@@ -55,7 +55,7 @@ function portsAfter(spec: Spec, old: Spec): Json[] {
     const untouched = ports.every(({ nodePort }) => nodePort === undefined || allocated.has(nodePort));
     return untouched ? ports.map(({ nodePort, ...port }) => port) : ports;
   }
-  if (!allocatesNodePorts(old) || !allocatesNodePorts(spec)) return ports;
+  if (![old, spec].every(minor < 30 ? hasNodePorts : allocatesNodePorts)) return ports;
   const taken = new Set(ports.map((port) => port.nodePort));
   const byName = new Map(oldPorts.map((port) => [port.name, port.nodePort]));
   return ports.map((port) => {

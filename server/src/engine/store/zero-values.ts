@@ -5,7 +5,7 @@
 /** Field names, separated by spaces, for each Go type. */
 export type FieldTable = Readonly<Record<string, string>>;
 
-/** Fields in which `0` or `false` is the same as no value. */
+/** Fields in which `0`, `false` or `""` is the same as no value, although the rule or the schema says otherwise. */
 export const DROPS_ZERO: FieldTable = {
   AWSElasticBlockStoreVolumeSource: 'partition readOnly',
   AzureFilePersistentVolumeSource: 'readOnly',
@@ -53,11 +53,13 @@ export const DROPS_ZERO: FieldTable = {
   'apps.DeploymentSpec': 'minReadySeconds paused',
   'apps.ReplicaSetSpec': 'minReadySeconds',
   'apps.StatefulSetSpec': 'minReadySeconds',
+
   'flowcontrol.FlowSchemaSpec': 'matchingPrecedence',
   'flowcontrol.QueuingConfiguration': 'handSize queueLengthLimit queues',
   'flowcontrol.ResourcePolicyRule': 'clusterScope',
   'meta.ObjectMeta': 'generation',
   'networking.ServiceBackendPort': 'number',
+  'rbac.RoleRef': 'apiGroup',
   'resource.DeviceSubRequest': 'count',
   'resource.ExactDeviceRequest': 'count',
   'scheduling.PriorityClass': 'globalDefault',
@@ -69,6 +71,7 @@ export const KEEPS_EMPTY_STRING: FieldTable = {
   AzureDiskVolumeSource: 'cachingMode fsType kind',
   AzureFilePersistentVolumeSource: 'secretNamespace',
   CSIVolumeSource: 'fsType',
+  ClaimSource: 'resourceClaimName resourceClaimTemplateName',
   ClusterTrustBundleProjection: 'name signerName',
   Container: 'restartPolicy',
   EndpointAddress: 'nodeName',
@@ -115,6 +118,10 @@ export const KEEPS_EMPTY_STRING: FieldTable = {
   'networking.IngressSpec': 'ingressClassName',
   'networking.NetworkPolicyPort': 'protocol',
   'policy.PodDisruptionBudgetSpec': 'unhealthyPodEvictionPolicy',
+  'resource.Device': 'nodeName',
+  'resource.DeviceClassSpec': 'extendedResourceName',
+  'resource.DeviceConstraint': 'distinctAttribute matchAttribute',
+  'resource.ResourceSliceSpec': 'nodeName',
   'scheduling.PriorityClass': 'preemptionPolicy',
   'storage.CSIDriverSpec': 'fsGroupPolicy',
   'storage.StorageClass': 'reclaimPolicy volumeBindingMode',
@@ -157,6 +164,15 @@ export const NULL_WHEN_ABSENT: FieldTable = {
   'rbac.ClusterRole': 'rules',
   'rbac.PolicyRule': 'verbs',
   'rbac.Role': 'rules',
+  'resource.DeviceClaim': 'requests',
+  'resource.OpaqueDeviceConfiguration': 'parameters',
+  'resource.ResourceSliceSpec': 'devices',
   'storage.CSINodeDriver': 'topologyKeys',
   'storage.CSINodeSpec': 'drivers',
+};
+
+/** More such fields, on Kubernetes 1.29. */
+export const NULL_WHEN_ABSENT_BEFORE_30: FieldTable = {
+  'batch.PodFailurePolicyOnExitCodesRequirement': 'containerName',
+  'batch.PodFailurePolicyRule': 'onExitCodes onPodConditions',
 };

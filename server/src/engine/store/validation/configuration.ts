@@ -1,6 +1,6 @@
 import type { Problem } from '../../write';
 import type { Place } from '../place';
-import { among, between, dataKey, dnsSubdomain, matching, notNegativeQuantity, portNumber } from './formats';
+import { among, between, dataKey, dnsLabel, dnsSubdomain, matching, notNegativeQuantity, portNumber } from './formats';
 import { bytesIn } from './metadata';
 import {
   each,
@@ -59,7 +59,7 @@ export const CONFIGURATION_RULES: Rules = {
   ],
   ResourceQuotaSpec: [valid('hard.*', notNegativeQuantity)],
   'storage.StorageClass': [required('provisioner'), valid('reclaimPolicy', among('Delete', 'Retain'))],
-  'node.RuntimeClass': [required('handler')],
+  'node.RuntimeClass': [required('handler'), valid('handler', dnsLabel)],
 
   'rbac.PolicyRule': [
     required('verbs'),
@@ -89,12 +89,17 @@ export const CONFIGURATION_RULES: Rules = {
   'admissionregistration.ValidatingWebhook': WEBHOOK,
   'admissionregistration.MutatingWebhook': WEBHOOK,
   'admissionregistration.WebhookClientConfig': CLIENT_CONFIG,
+  'admissionregistration.NamedRuleWithOperations': [required('operations apiGroups apiVersions resources')],
+  'admissionregistration.ValidatingAdmissionPolicySpec': [
+    required('matchConstraints matchConstraints.resourceRules validations.*.expression'),
+  ],
 
   'apiextensions.CustomResourceDefinition': [namedAfterResource],
   'apiextensions.CustomResourceDefinitionSpec': [
     required('group scope names.plural names.kind versions versions.*.name versions.*.schema'),
     valid('scope', among('Namespaced', 'Cluster')),
     unique('versions.*', 'name'),
+    valid('names.plural names.singular names.shortNames.* versions.*.name', dnsLabel),
     each('versions', (versions) => {
       const stored = versions.children.filter((version) => version.at('storage').value);
       return (
@@ -103,6 +108,7 @@ export const CONFIGURATION_RULES: Rules = {
     }),
   ],
   'apiextensions.CustomResourceConversion': [
+    required('strategy'),
     valid('strategy', among('None', 'Webhook')),
     excludedBy('strategy', ['None'], 'webhook.clientConfig webhook.conversionReviewVersions'),
     when(is('strategy', 'Webhook'), required('webhook webhook.clientConfig webhook.conversionReviewVersions')),

@@ -22,6 +22,7 @@ import {
   exactlyOne,
   excludedBy,
   type Format,
+  given,
   is,
   refused,
   required,
@@ -50,10 +51,7 @@ const resourceName: Format = matching(
 const KEY_SELECTOR: Rule[] = [required('name key'), valid('name', dnsSubdomain), valid('key', dataKey)];
 const PROFILE: Rule[] = [
   required('type'),
-  when(
-    is('type', 'Localhost'),
-    each('localhostProfile', (it) => !it.present && it.problem('required', 'is required')),
-  ),
+  when(is('type', 'Localhost'), given('localhostProfile')),
   excludedBy('type', ['RuntimeDefault', 'Unconfined'], 'localhostProfile'),
 ];
 
@@ -82,7 +80,11 @@ export const CONTAINER_RULES: Rules = {
   EnvVarSource: [
     (source) => (source.blank ? [source.problem('required', 'needs a source')] : doubled(source.children)),
   ],
-  EnvFromSource: [exactlyOne('configMapRef secretRef'), required('configMapRef.name secretRef.name')],
+  EnvFromSource: [
+    exactlyOne('configMapRef secretRef'),
+    required('configMapRef.name secretRef.name'),
+    valid('configMapRef.name secretRef.name', dnsSubdomain),
+  ],
   ConfigMapKeySelector: KEY_SELECTOR,
   SecretKeySelector: KEY_SELECTOR,
   ObjectFieldSelector: [required('fieldPath'), valid('fieldPath', podField), valid('apiVersion', among('v1'))],

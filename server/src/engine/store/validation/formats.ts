@@ -43,6 +43,7 @@ export const dnsLabel = matching(new RegExp(`^${LABEL}$`), `must hold only a-z, 
 export const dnsSubdomain = matching(SUBDOMAIN, `must hold only a-z, 0-9, "-" and ".", ${ENDS}`, 253);
 export const labelValue = matching(NAME, `must hold only letters, digits, "-", "_" and ".", ${ENDS}`, 63);
 export const pathSegment = matching(/^(?!\.\.?$)[^/%]*$/, 'may not be "." or "..", nor hold "/" or "%"');
+export const absolutePath = matching(/^\//, 'must start with "/"');
 export const relativePath = matching(/^(?!\/)(?!(?:.*\/)?\.\.(?:\/|$))/, 'must be a relative path without ".."');
 export const dataKey = matching(
   /^(?!\.$|\.\.)[-._a-zA-Z0-9]+$/,

@@ -1,4 +1,4 @@
-import { at, listAt, stringAt } from '../../json';
+import { at, equal, isObject, type Json, listAt, stringAt, withValue } from '../../json';
 import type { KubeObject } from '../../object';
 import { amountOf } from '../quantity';
 
@@ -8,7 +8,9 @@ export interface Immutable {
   /** What may change all the same, as routes from `field`. `*` is any list item. */
   except?: string[];
   /** If given, the entry holds only when this is true. */
-  when?: (live: KubeObject, next: KubeObject, minor: number) => boolean;
+  when?: (live: KubeObject, next: KubeObject) => boolean;
+  /** The first minor version of Kubernetes in which it may change. */
+  before?: number;
   /** Completes "cannot be changed". */
   detail?: string;
 }
@@ -51,18 +53,14 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
   'ReplicaSet.apps': fields('spec.selector'),
   'StatefulSet.apps': [
     ...fields('spec.selector spec.serviceName spec.podManagementPolicy spec.volumeClaimTemplates'),
-    { field: 'spec.revisionHistoryLimit', when: (_live, _next, minor) => minor < 32 },
+    { field: 'spec.revisionHistoryLimit', before: 31 },
   ],
   'Job.batch': [
     ...fields('spec.selector spec.completionMode spec.podFailurePolicy spec.backoffLimitPerIndex'),
     { field: 'spec.completions', when: (live) => at(live, 'spec', 'completionMode') !== 'Indexed' },
     { field: 'spec.template', when: (live) => !isSuspended(live) },
-    { field: 'spec.template', except: SCHEDULING, when: (live, _, minor) => isSuspended(live) && minor < 35 },
-    {
-      field: 'spec.template',
-      except: [...SCHEDULING, ...RESOURCES],
-      when: (live, _, minor) => isSuspended(live) && minor >= 35,
-    },
+    { field: 'spec.template', except: SCHEDULING, when: isSuspended, before: 35 },
+    { field: 'spec.template', except: [...SCHEDULING, ...RESOURCES], when: isSuspended },
   ],
   Pod: [
     { field: 'spec', except: IN_A_POD, when: (live) => !isGated(live), detail: 'in a Pod' },
@@ -72,13 +70,23 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
       when: isGated,
       detail: 'in a Pod',
     },
+    {
+      field: 'spec.tolerations',
+      when: (live, next) => lacksAny(live, next, 'tolerations'),
+      detail: 'except by adding',
+    },
+    {
+      field: 'spec.schedulingGates',
+      when: (live, next) => lacksAny(next, live, 'schedulingGates'),
+      detail: 'except by removing',
+    },
   ],
   Service: [
     { field: 'spec.clusterIP', when: bothHave('clusterIP'), detail: 'once it is set' },
     { field: 'spec.healthCheckNodePort', when: bothHave('healthCheckNodePort'), detail: 'once it is set' },
     {
       field: 'spec.loadBalancerClass',
-      when: (...both) => [both[0], both[1]].every((it) => at(it, 'spec', 'type') === 'LoadBalancer'),
+      when: (...both) => both.every((it) => at(it, 'spec', 'type') === 'LoadBalancer'),
     },
   ],
   PersistentVolumeClaim: [
@@ -96,7 +104,9 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
   ),
   ConfigMap: frozen('data binaryData immutable'),
   Secret: [{ field: 'type' }, ...frozen('data immutable')],
-  ResourceQuota: fields('spec.scopes'),
+  ResourceQuota: [
+    { field: 'spec.scopes', when: (live, next) => lacksAny(live, next, 'scopes') || lacksAny(next, live, 'scopes') },
+  ],
   'RoleBinding.rbac.authorization.k8s.io': fields('roleRef'),
   'ClusterRoleBinding.rbac.authorization.k8s.io': fields('roleRef'),
   'PriorityClass.scheduling.k8s.io': fields('value preemptionPolicy'),
@@ -110,6 +120,16 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
 
 function bothHave(name: string): Immutable['when'] {
   return (live, next) => [live, next].every((service) => at(service, 'spec', name) !== undefined);
+}
+
+/** Whether an item of a list in one object's spec is missing from the other's. The time of a toleration may differ. */
+function lacksAny(one: KubeObject, other: KubeObject, list: string): boolean {
+  const itemsOf = (object: KubeObject): Json[] =>
+    listAt(object, 'spec', list).map((item) =>
+      isObject(item) ? withValue(item, ['tolerationSeconds'], undefined) : item,
+    );
+  const others = itemsOf(other);
+  return itemsOf(one).some((item) => !others.some((candidate) => equal(item, candidate)));
 }
 
 function shrinks(live: KubeObject, next: KubeObject): boolean {

@@ -38,6 +38,7 @@ export const METADATA_RULES: Rules = {
   'meta.LabelSelectorRequirement': [
     required('key operator'),
     valid('key', qualifiedName),
+    valid('values.*', labelValue),
     valid('operator', among('In', 'NotIn', 'Exists', 'DoesNotExist')),
     when(is('operator', 'In', 'NotIn'), required('values', 'is required with this operator')),
     when(is('operator', 'Exists', 'DoesNotExist'), refused('values', 'may not be set with this operator')),

@@ -12,7 +12,7 @@ import {
   valid,
   when,
 } from './rule';
-import { between, dnsLabel, dnsSubdomain, host, matching, portNumber, portNumberOrName } from './formats';
+import { absolutePath, between, dnsLabel, dnsSubdomain, host, matching, portNumber, portNumberOrName } from './formats';
 import { isReachedFromOutside } from '../default-values';
 import { isObject } from '../../json';
 import { labelRules } from './metadata';
@@ -59,10 +59,12 @@ export const NETWORK_RULES: Rules = {
     valid('ingressClassName tls.*.secretName', dnsSubdomain),
     required('rules.*.http.paths'),
   ],
+  'networking.IngressClassSpec': [required('controller')],
+  'discovery.EndpointSlice': [required('addressType')],
   'networking.HTTPIngressPath': [
     required('pathType'),
     when(is('pathType', 'Exact', 'Prefix'), required('path')),
-    valid('path', matching(/^\//, 'must start with "/"')),
+    valid('path', absolutePath),
   ],
   'networking.IngressBackend': [exactlyOne('service resource')],
   'networking.IngressServiceBackend': [required('name'), valid('name', dnsLabel)],

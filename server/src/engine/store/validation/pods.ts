@@ -1,6 +1,7 @@
 import type { Problem } from '../../write';
 import type { Place } from '../place';
 import {
+  absolutePath,
   between,
   dnsLabel,
   dnsSubdomain,
@@ -13,20 +14,7 @@ import {
   unixId,
 } from './formats';
 import { labelRules } from './metadata';
-import {
-  doubled,
-  each,
-  excludedBy,
-  has,
-  is,
-  refused,
-  required,
-  type Rules,
-  selector,
-  unique,
-  valid,
-  when,
-} from './rule';
+import { doubled, each, excludedBy, is, refused, required, type Rules, selector, unique, valid, when } from './rule';
 
 const mountNames = selector('containers.*.volumeMounts.*.name initContainers.*.volumeMounts.*.name');
 const volumeNames = selector('volumes.*.name');
@@ -48,7 +36,11 @@ export const POD_RULES: Rules = {
     when(is('hostNetwork', true), each('containers.*.ports.*.hostPort', sameAsContainerPort)),
   ],
   PodTemplateSpec: [refused('spec.ephemeralContainers', 'may not be set in a template')],
-  PodSecurityContext: [valid('runAsUser runAsGroup fsGroup supplementalGroups.*', unixId), required('sysctls.*.name')],
+  PodSecurityContext: [
+    valid('runAsUser runAsGroup fsGroup supplementalGroups.*', unixId),
+    required('sysctls.*.name'),
+    unique('sysctls.*', 'name'),
+  ],
   Toleration: [
     valid('key', qualifiedName),
     when(is('operator', 'Equal', undefined), required('key', 'is required unless operator is Exists')),
@@ -88,14 +80,13 @@ export const POD_RULES: Rules = {
   ],
   KeyToPath: [required('key path'), valid('path', relativePath), valid('mode', fileMode)],
   HostPathVolumeSource: [required('path')],
-  NFSVolumeSource: [required('server path')],
+  NFSVolumeSource: [required('server path'), valid('path', absolutePath)],
   PersistentVolumeClaimSpec: [
-    required('accessModes resources.requests'),
-    when(has('resources.requests'), required('resources.requests.storage')),
+    required('accessModes resources.requests resources.requests.storage dataSource.name'),
     valid('resources.requests.storage', notNegativeQuantity),
     valid('storageClassName', dnsSubdomain),
   ],
-  PersistentVolume: [required('spec.accessModes spec.capacity')],
+  PersistentVolume: [required('spec.accessModes spec.capacity spec.csi.driver spec.csi.volumeHandle')],
 };
 
 function mountsNameVolumes(spec: Place): Problem[] {

@@ -51,6 +51,11 @@ export function required(fields: string, detail = 'is required'): Rule {
   return each(fields, (place) => place.blank && place.problem('required', detail));
 }
 
+/** Like `required`, for fields in which `""` or `{}` is a value. */
+export function given(fields: string): Rule {
+  return each(fields, (place) => !place.present && place.problem('required', 'is required'));
+}
+
 /** Absent and empty values pass: that is a matter for `required`. */
 export function valid(fields: string, format: Format): Rule {
   return each(fields, (place) => {

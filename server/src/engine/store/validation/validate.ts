@@ -14,18 +14,21 @@ export function validate(object: KubeObject, target: Target): Problem[] {
   const { kind, live } = target;
   const root = new Place(schemaOf(kind), object);
   const problems = withoutTolerated(problemsByType(object, kind), object, target);
-  if (kind.builtIn) return [...immutableProblems(root, target), ...problems];
+  if (kind.builtIn) return distinct([...immutableProblems(root, target), ...problems]);
   const hasStatus = kind.resource.subresources.includes('status');
   const invalid = customProblems(root, live, kind.server.minor >= 30);
-  return [...problems, ...invalid.filter(({ path }) => live || !hasStatus || path[0] !== 'f:status')];
+  return distinct([...problems, ...invalid.filter(({ path }) => !hasStatus || path[0] !== 'f:status')]);
 }
 
 function problemsByType(object: KubeObject, kind: Kind): Problem[] {
   const root = new Place(schemaOf(kind), object);
   const ofKind = kind.builtIn ? builtInProblems(root, kind) : problemsByRules('any custom resource', root, kind);
-  const all = [...problemsByRules('any object', root, kind), ...ofKind];
-  // Two rules that fault one value would say the same thing twice.
-  return [...new Map(all.map((problem) => [`${problem.cause} ${pathKey(problem.path)}`, problem])).values()];
+  return [...problemsByRules('any object', root, kind), ...ofKind];
+}
+
+/** Two rules that fault one value would say the same thing twice. */
+function distinct(problems: Problem[]): Problem[] {
+  return [...new Map(problems.map((problem) => [`${problem.cause} ${pathKey(problem.path)}`, problem])).values()];
 }
 
 /** The server has accepted the live object. Where that breaks a rule in the same way, the server is more lenient. */

@@ -12,7 +12,7 @@ import {
   positive,
 } from './formats';
 import { cronSchedule } from './cron';
-import { atMostOne, each, excludedBy, is, refused, required, type Rule, type Rules, valid, when } from './rule';
+import { atMostOne, each, excludedBy, given, is, refused, required, type Rule, type Rules, valid, when } from './rule';
 
 const LONG_RUNNING: Rule[] = [
   required('selector'),
@@ -44,6 +44,7 @@ export const WORKLOAD_RULES: Rules = {
     ),
   ],
   'apps.ReplicaSetSpec': LONG_RUNNING,
+  ReplicationControllerSpec: [required('selector template')],
   'apps.DaemonSetSpec': [...LONG_RUNNING, valid('revisionHistoryLimit', notNegative)],
   'apps.DaemonSetUpdateStrategy': [
     when(is('type', 'RollingUpdate'), valid('rollingUpdate.maxSurge rollingUpdate.maxUnavailable', countOrShare)),
@@ -57,7 +58,10 @@ export const WORKLOAD_RULES: Rules = {
   ],
   'apps.StatefulSetUpdateStrategy': [excludedBy('type', ['OnDelete'], 'rollingUpdate')],
 
-  'batch.Job': [when(is('spec.manualSelector', true), required('spec.selector'))],
+  'batch.Job': [
+    when(is('spec.manualSelector', true), given('spec.selector')),
+    when(is('spec.manualSelector', false), each('spec.selector.matchLabels.*', generatedOnly)),
+  ],
   'batch.JobSpec': [
     valid('template.spec.restartPolicy', among('OnFailure', 'Never')),
     valid('parallelism completions backoffLimit activeDeadlineSeconds ttlSecondsAfterFinished', notNegative),
@@ -84,11 +88,13 @@ export const WORKLOAD_RULES: Rules = {
     required('type'),
     valid('type', among('Utilization', 'Value', 'AverageValue')),
     valid('averageUtilization', positive),
+    (target) => (target.children.length > 1 ? [] : [target.problem('required', 'needs a value to aim at')]),
     when((target) => target.parent?.step === 'resource', atMostOne('averageUtilization averageValue')),
   ],
   'autoscaling.v2.HPAScalingRules': [
     valid('stabilizationWindowSeconds', between(0, 3600)),
     valid('selectPolicy', among('Max', 'Min', 'Disabled')),
+    required('policies.*.type'),
     valid('policies.*.type', among('Pods', 'Percent')),
     valid('policies.*.value', positive),
     valid('policies.*.periodSeconds', between(1, 1800)),
@@ -110,6 +116,11 @@ function scalerRules(): Rule[] {
       return tooFew && most.problem('invalid-value', 'must be at least 1, and at least minReplicas', [least]);
     }),
   ];
+}
+
+function generatedOnly(label: Place): Problem | false {
+  const isGenerated = /(^|\/)(controller-uid|job-name)$/.test(String(label.step));
+  return !isGenerated && label.problem('invalid-value', 'needs manualSelector: true');
 }
 
 function surgesOrReplaces(update: Place): Problem | undefined {
