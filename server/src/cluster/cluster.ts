@@ -91,7 +91,7 @@ export interface Cluster {
   readonly isCurrent?: boolean;
   /** For a single run: nothing is watched. */
   readonly reader: Reader;
-  /** Gives `reader` an empty cache. A process that lives on calls this before each run. */
+  /** Starts a new run: `reader` gets an empty cache, and a failed login may be tried again. */
   forget(): void;
   /** `onChange` is called when any answer, failure or outage of this subscription is no longer what it was. */
   subscribe(onChange: () => void): Subscription;

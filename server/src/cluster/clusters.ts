@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
 import type { Cluster } from './cluster';
 import type { Environment } from './http/credentials';
+import type { Endpoint } from './kubeconfig/endpoint';
 import { SERVICE_ACCOUNT_DIR } from './kubeconfig/pod';
 import { LIMITS, type Limits } from './limits';
+import { LiveCluster } from './live/live-cluster';
 import { type Contexts, KubeconfigOrigin, type Origin, SnapshotOrigin } from './origin';
 
 export interface ClustersOptions {
@@ -26,8 +28,7 @@ export interface Choice {
 export class Clusters {
   private readonly environment: Environment;
   private readonly origins = new Map<string, Origin>();
-  /** Origins whose files have changed. Their clusters may be in use for a moment longer. */
-  private readonly replaced: Cluster[] = [];
+  private readonly live = new Map<string, Cluster>();
   private readonly consents = new Map<string, Promise<boolean>>();
   private readonly listeners: (() => void)[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -58,33 +59,36 @@ export class Clusters {
 
   close(): void {
     clearInterval(this.timer);
-    const current = [...this.origins.values()].flatMap((origin) => [...origin.clusters.values()]);
-    for (const cluster of [...this.replaced.splice(0), ...current]) cluster.close();
+    for (const cluster of this.live.values()) cluster.close();
+    this.live.clear();
     this.origins.clear();
   }
 
   private origin(kubeconfig: string | undefined, snapshot: string | undefined): Origin {
-    const { environment } = this;
+    const { env, cwd, serviceAccountDir = SERVICE_ACCOUNT_DIR } = this.options;
     const key = snapshot ? `snapshot ${snapshot}` : `kubeconfig ${kubeconfig ?? ''}`;
     let origin = this.origins.get(key);
     if (origin) return origin;
     origin = snapshot
-      ? new SnapshotOrigin(resolve(environment.cwd, snapshot), environment.limits.snapshotBytes)
-      : new KubeconfigOrigin(kubeconfig, environment, this.options.serviceAccountDir ?? SERVICE_ACCOUNT_DIR);
+      ? new SnapshotOrigin(resolve(cwd, snapshot), this.environment.limits.snapshotBytes)
+      : new KubeconfigOrigin(kubeconfig, { env, cwd, serviceAccountDir, connect: this.connect });
     this.origins.set(key, origin);
     return origin;
   }
 
+  /** A context that is as it was keeps its cluster and its login. Some login programs rewrite the kubeconfig. */
+  private readonly connect = (endpoint: Endpoint, isCurrent: boolean): Cluster => {
+    const key = JSON.stringify([endpoint, isCurrent]);
+    const cluster = this.live.get(key) ?? new LiveCluster(endpoint, isCurrent, this.environment);
+    this.live.set(key, cluster);
+    return cluster;
+  };
+
   private dropChanged(): void {
     const changed = [...this.origins].filter(([, origin]) => origin.stamps.changed);
     if (changed.length === 0) return;
-    for (const [key, origin] of changed) {
-      this.origins.delete(key);
-      for (const cluster of origin.clusters.values()) {
-        cluster.forget();
-        if (!cluster.recordedAt) this.replaced.push(cluster);
-      }
-    }
+    for (const [key] of changed) this.origins.delete(key);
+    for (const cluster of this.live.values()) cluster.forget();
     for (const listener of this.listeners) listener();
   }
 

@@ -1,11 +1,9 @@
 import { type Cluster, Unavailable } from './cluster';
 import { FileStamps } from './files';
-import type { Environment } from './http/credentials';
 import { endpointOf } from './kubeconfig/context';
 import type { Endpoint } from './kubeconfig/endpoint';
 import { type Kubeconfig, kubeconfigFiles, mergeKubeconfigs } from './kubeconfig/merge';
 import { podEndpoint } from './kubeconfig/pod';
-import { LiveCluster } from './live/live-cluster';
 import type { Snapshot } from './snapshot/format';
 import { readSnapshot } from './snapshot/read';
 import { recordedContext, SnapshotCluster } from './snapshot/snapshot-cluster';
@@ -18,8 +16,6 @@ export interface Contexts {
 /** Where clusters come from: a kubeconfig or a snapshot, as it was when it was read. */
 export abstract class Origin {
   readonly stamps = new FileStamps();
-  /** By context. Naming the current context and naming none give one cluster, and so one login. */
-  readonly clusters = new Map<string, Cluster>();
   private readonly opened = new Map<string | undefined, Promise<Cluster>>();
 
   open(context: string | undefined): Promise<Cluster> {
@@ -31,12 +27,13 @@ export abstract class Origin {
   abstract contexts(): Promise<Contexts>;
 
   protected abstract resolve(context: string | undefined): Promise<Cluster>;
+}
 
-  protected shared(context: string, create: () => Cluster): Cluster {
-    const cluster = this.clusters.get(context) ?? create();
-    this.clusters.set(context, cluster);
-    return cluster;
-  }
+interface KubeconfigHost {
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  serviceAccountDir: string;
+  connect: (endpoint: Endpoint, isCurrent: boolean) => Cluster;
 }
 
 export class KubeconfigOrigin extends Origin {
@@ -44,11 +41,10 @@ export class KubeconfigOrigin extends Origin {
 
   constructor(
     named: string | undefined,
-    private readonly environment: Environment,
-    private readonly serviceAccountDir: string,
+    private readonly host: KubeconfigHost,
   ) {
     super();
-    const files = kubeconfigFiles(named, environment.env, environment.cwd);
+    const files = kubeconfigFiles(named, host.env, host.cwd);
     for (const file of files) this.stamps.add(file);
     this.config = mergeKubeconfigs(files, named ? 'refuse' : 'skip');
   }
@@ -62,12 +58,12 @@ export class KubeconfigOrigin extends Origin {
     const config = await this.config;
     const endpoint = this.endpoint(config, context ?? config.current);
     const isCurrent = context === undefined || context === config.current;
-    return this.shared(endpoint.context, () => new LiveCluster(endpoint, isCurrent, this.environment));
+    return this.host.connect(endpoint, isCurrent);
   }
 
   private endpoint(config: Kubeconfig, context: string | undefined): Endpoint {
-    const { env } = this.environment;
-    const pod = podEndpoint(env, this.serviceAccountDir);
+    const { env, serviceAccountDir } = this.host;
+    const pod = podEndpoint(env, serviceAccountDir);
     if (pod && context === undefined) return pod;
     if (config.context.size + config.cluster.size === 0) {
       const where = config.files.length ? ` (looked in ${config.files.join(', ')})` : '';
@@ -99,6 +95,6 @@ export class SnapshotOrigin extends Origin {
   protected async resolve(context: string | undefined): Promise<Cluster> {
     const snapshot = await this.snapshot;
     const [name, recording] = recordedContext(snapshot, context);
-    return this.shared(name, () => new SnapshotCluster(snapshot, name, recording));
+    return new SnapshotCluster(snapshot, name, recording);
   }
 }

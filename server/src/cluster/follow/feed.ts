@@ -36,6 +36,7 @@ export interface Feeds {
 /** Lists, watches from that version, and starts again whatever happens, until it is stopped. */
 export class Feed {
   private stopped = false;
+  /** Whether a refresh has been asked for since the attempt began. */
   private wanted = false;
   private attempt = new AbortController();
   private endPause: (() => void) | undefined;
@@ -83,27 +84,27 @@ export class Feed {
   private async follow(signal: AbortSignal): Promise<number> {
     let synced = false;
     try {
-      let version = await this.subject.sync();
+      const version = await this.subject.sync();
       [synced, this.heard] = [true, new Date()];
       // Some aggregated APIs have no versions, and so nothing to watch from.
       if (!version) return await this.refused(synced);
-      for (;;) version = await this.watch(version, signal);
+      await this.watch(version, signal);
+      return 0;
     } catch (error) {
       if (signal.aborted) return 0;
       return isRefusal(error) ? this.refused(synced) : this.failed(asUnavailable(error), synced);
     }
   }
 
-  /** Returns the version to go on from, when the server ends the watch in good order. */
-  private async watch(from: string, signal: AbortSignal): Promise<string> {
+  /** A list follows even an orderly end: a CRD's new defaults end the watch, and change objects with no event. */
+  private async watch(from: string, signal: AbortSignal): Promise<void> {
     const { transport } = this.feeds;
     const { scope, accept } = this.subject;
     const query = { watch: 'true', resourceVersion: from, allowWatchBookmarks: 'true', timeoutSeconds: WATCH_SECONDS };
     const started = Date.now();
     const steady = (): boolean => Date.now() - started >= transport.limits.watchSteady;
-    let version = from;
     const onEvent = (event: Json | undefined): void => {
-      if (!signal.aborted) version = this.receive(event) ?? version;
+      if (!signal.aborted) this.receive(event);
     };
     try {
       await transport.watch({ path: collectionPath(scope, query), accept, seconds: WATCH_SECONDS, signal, onEvent });
@@ -111,17 +112,15 @@ export class Feed {
       if (steady()) this.failures = 0;
     }
     if (!steady()) throw httpFailure(ENDED_AT_ONCE, transport.context);
-    return version;
   }
 
-  private receive(event: Json | undefined): string | undefined {
+  private receive(event: Json | undefined): void {
     const [type, object] = [stringAt(event, 'type'), objectAt(event, 'object')];
     if (!object || type === 'ERROR') {
       throw httpFailure({ status: Number(at(object, 'code') ?? 500), body: object }, this.feeds.transport.context);
     }
-    [this.heard, this.wanted] = [new Date(), false];
+    this.heard = new Date();
     if (type !== 'BOOKMARK') this.subject.changed(typed(this.subject.scope.resource, object), type === 'DELETED');
-    return stringAt(object, 'metadata', 'resourceVersion');
   }
 
   private failed(cause: Unavailable, synced: boolean): number {

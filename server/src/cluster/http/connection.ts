@@ -98,5 +98,6 @@ async function createAgent({ server, proxy }: Endpoint): Promise<http.Agent> {
   config.loadFromClusterAndUser({ name: 'c', server: server.href, proxyUrl, skipTLSVerify: false }, { name: 'u' });
   const applied: https.RequestOptions = {};
   await config.applyToHTTPSOptions(applied);
-  return Object.assign(applied.agent as http.Agent, options);
+  // The agent's own options, though undefined, would override each request's certificates.
+  return Object.assign(applied.agent as http.Agent, options, { options });
 }

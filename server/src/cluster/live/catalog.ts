@@ -23,13 +23,12 @@ export class Catalog {
   }
 
   async kind(apiVersion: string, name: string): Promise<Kind> {
-    // All in one round trip. OpenAPI's index is not needed for that, only the group version.
-    const document = this.document(apiVersion);
-    const [version, early] = [this.version.read(), document.read()];
-    for (const reading of [version, early]) reading.catch(() => undefined);
-    const directory = await this.discovery.read();
-    const resource = directory.exactly(apiVersion, name);
-    const schemas = await this.schemasWith(name, document);
+    groupVersionPath(apiVersion); // An impossible name is refused before anything is sent.
+    // At first, all is asked for in one round trip. Later, discovery keeps a half-typed apiVersion from being sent.
+    const [version, early] = [this.version.read(), this.discovery.known ? undefined : this.document(apiVersion).read()];
+    for (const reading of [version, early]) reading?.catch(() => undefined);
+    const resource = (await this.discovery.read()).exactly(apiVersion, name);
+    const schemas = await this.schemasWith(name, this.document(apiVersion));
     const root = schemas?.roots.get(name);
     // The group of a CRD always has a dot.
     const builtIn =

@@ -14,6 +14,8 @@ type Listed = GroupVersion | string;
 
 /** Asks a server what it serves. */
 export class Discovery {
+  /** Whether it has ever been read. */
+  known = false;
   private readonly roots: Document<Listed[]>[];
   private reading: Promise<Directory> | undefined;
 
@@ -33,7 +35,9 @@ export class Discovery {
   private async fetch(): Promise<Directory> {
     const listed = (await Promise.all(this.roots.map((root) => root.read()))).flat();
     const complete = async (one: Listed): Promise<GroupVersion> => (typeof one === 'string' ? this.fetchOne(one) : one);
-    return new Directory(await Promise.all(listed.map(complete)), this.transport.context);
+    const versions = await Promise.all(listed.map(complete));
+    this.known = true;
+    return new Directory(versions, this.transport.context);
   }
 
   private async fetchOne(apiVersion: string): Promise<GroupVersion> {

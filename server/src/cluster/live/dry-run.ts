@@ -1,4 +1,4 @@
-import { isObject, type Json, listAt, objectAt, stringAt } from '../../engine/json';
+import { field, isObject, type Json, listAt, objectAt, stringAt } from '../../engine/json';
 import { MASK, SECRET_FIELDS } from '../../engine/secret';
 import { type DryRunAnswer, type DryRunRequest, Unavailable } from '../cluster';
 import type { Reply } from '../http/body';
@@ -42,7 +42,7 @@ function isAboutSecret({ resource }: DryRunRequest): boolean {
 
 /** The server quotes what was sent, and in some errors the whole patched object, with its live values. */
 function withoutValues(message: string, sent: Json): string {
-  const encoded = SECRET_FIELDS.flatMap((name) => leaves(objectAt(sent, name) ?? null));
+  const encoded = SECRET_FIELDS.flatMap((name) => leaves(field(sent, name) ?? null));
   const values = [...encoded, ...listAt(sent).flatMap((step) => (isObject(step) ? leaves(step.value ?? null) : []))];
   const forms = values.flatMap((value) => [
     value,
@@ -52,7 +52,7 @@ function withoutValues(message: string, sent: Json): string {
   ]);
   const unquoted = message
     .replace(/(Invalid value: )"(?:\{|map\[)(?:[^"\\]|\\.)*"/g, `$1"${MASK}"`)
-    .replace(/(got &?value\.valueUnstructured\{Value:).*/g, `$1${MASK}}`);
+    .replace(/(, got )(?:&|map\[|\[).*/g, `$1${MASK}`);
   // A very short value would match all over the message, and so give itself away.
   const telling = forms.filter((form) => form.length > 3).sort((a, b) => b.length - a.length);
   return telling.reduce((text, form) => text.replaceAll(form, MASK), unquoted);
