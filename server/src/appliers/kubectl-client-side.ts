@@ -14,7 +14,7 @@ export function applyClientSide(
   options: UpdateOptions,
 ): Pick<Prediction, 'result' | 'request'> {
   const { kind, live } = target;
-  const modified = withLastApplied(manifest);
+  const modified = withLastApplied(kind, manifest);
   if (!live) {
     const pruned = kind.server.minor >= 31 ? withoutNulls(modified) : modified;
     const body = withValue(pruned, ['metadata', 'resourceVersion'], undefined);

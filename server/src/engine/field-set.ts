@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from './json';
+import { escapeLikeGo, isObject, type Json, type JsonObject } from './json';
 import { canonicalElement, type Path } from './path';
 
 const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
@@ -47,7 +47,9 @@ export class FieldSet {
 
   toFieldsV1(): JsonObject {
     const fields: JsonObject = this.member && this.children.size > 0 ? { '.': {} } : {};
-    for (const element of [...this.children.keys()].sort()) fields[element] = this.child(element).toFieldsV1();
+    for (const element of [...this.children.keys()].sort()) {
+      fields[element[0] === 'f' ? element : escapeLikeGo(element)] = this.child(element).toFieldsV1();
+    }
     return fields;
   }
 

@@ -101,6 +101,11 @@ export function parseJson(text: string): Json {
   return parseLossless(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;
 }
 
+/** Escapes the characters in JSON text that Go escapes, for text that the server stores and compares. */
+export function escapeLikeGo(json: string): string {
+  return json.replace(/[<>&\u2028\u2029]/g, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** `JSON.stringify` that accepts bigints. */
 export function stringifyJson(value: unknown, indent?: number): string {
   try {

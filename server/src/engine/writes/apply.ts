@@ -58,7 +58,7 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
   // The check of the manifest has passed every field that is left, so what storage does not know it drops silently.
   const problems = decoded.problems.filter(({ cause }) => cause !== 'unknown-field');
   if (problems.length > 0) return { status: 'invalid', problems, merged };
-  const object = manager === KUBECTL ? refreshLastApplied(decoded.object, manifest) : decoded.object;
+  const object = manager === KUBECTL ? refreshLastApplied(kind, decoded.object, manifest) : decoded.object;
   return commit(object, [own, ...dispossess(others, changes)], target);
 }
 

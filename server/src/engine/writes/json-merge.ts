@@ -22,10 +22,18 @@ export function twoWayMergePatch(before: JsonObject, after: JsonObject): JsonObj
   const patch: JsonObject = {};
   for (const key of Object.keys(after)) {
     const [old, value] = [field(before, key), after[key] as Json];
-    if (!equal(old, value)) put(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : value);
+    if (!equal(old, value))
+      put(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : rounded(value));
   }
   for (const key of Object.keys(before)) if (!Object.hasOwn(after, key)) put(patch, key, null);
   return patch;
+}
+
+/** Clients work out a merge patch in floating point, which costs a long integer its last digits. */
+function rounded(value: Json): Json {
+  if (typeof value === 'bigint') return Math.abs(Number(value)) < 1e21 ? BigInt(String(Number(value))) : Number(value);
+  if (Array.isArray(value)) return value.map(rounded);
+  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, rounded(item)])) : value;
 }
 
 /** Deletes what `modified` has dropped or nulled since `original`, and sets whatever differs from live. */

@@ -1,5 +1,5 @@
 import { applyOperation, JsonPatchError, type Operation } from 'fast-json-patch';
-import { clone, isObject, type Json, type JsonObject, stringAt } from '../json';
+import { clone, field, isObject, type Json, type JsonObject, stringAt, stringifyJson } from '../json';
 import { giveUp, refuse } from './refusal';
 
 const FAULTS = new Map([
@@ -19,6 +19,11 @@ export function applyJsonPatch(live: JsonObject, patch: Json): JsonObject {
 }
 
 function applyStep(document: Json, step: Json, index: number): Json {
+  if (stringAt(step, 'op') === 'test' && /[<>&]/.test(stringifyJson(field(step, 'value') ?? null))) {
+    giveUp(
+      `Operation ${index + 1} of the patch tests a value with <, > or &, which the server compares as it is spelled in JSON.`,
+    );
+  }
   try {
     return applyOperation(document, asTheServerReadsIt(document, step), true).newDocument;
   } catch (error) {
@@ -50,6 +55,8 @@ function asTheServerReadsIt(document: Json, step: Json): Operation {
   });
   const absentKey = here === undefined && isObject(parent);
   if (absentKey && step.op === 'test' && step.value === null) return { op: 'test', path: '', value: document };
+  // The library would find `constructor` on any map.
+  if (absentKey && step.op === 'remove') throw new JsonPatchError('absent', 'OPERATION_PATH_UNRESOLVABLE');
   const op = absentKey && step.op === 'replace' ? 'add' : step.op;
   return { ...step, op, path: `/${resolved.join('/')}` } as unknown as Operation;
 }

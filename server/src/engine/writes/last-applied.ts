@@ -1,7 +1,18 @@
 import { claimsOf } from '../claims';
 import { compare } from '../compare';
 import { FieldSet } from '../field-set';
-import { isObject, type Json, type JsonObject, objectAt, parseJson, stringifyJson, withValue } from '../json';
+import {
+  at,
+  escapeLikeGo,
+  isEmpty,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  parseJson,
+  stringifyJson,
+  withValue,
+} from '../json';
 import type { Kind } from '../kind';
 import { withoutEntries } from '../managed-fields';
 import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../object';
@@ -9,7 +20,8 @@ import { fieldPath } from '../path';
 import { schemaOf } from '../schema';
 import { schemaProblems } from './check';
 
-export const LAST_APPLIED_PATH = fieldPath('metadata', 'annotations', LAST_APPLIED);
+const ANNOTATIONS = ['metadata', 'annotations'];
+export const LAST_APPLIED_PATH = fieldPath(...ANNOTATIONS, LAST_APPLIED);
 const MAX_ANNOTATION_BYTES = 262_144;
 
 // The same live object is asked about on every keystroke.
@@ -33,27 +45,32 @@ function parseObject(text: string): JsonObject | undefined {
 }
 
 /** The manifest with a record of itself, as client-side apply sends it. */
-export function withLastApplied(manifest: KubeObject): KubeObject {
-  const annotations = objectAt(manifest, 'metadata', 'annotations') ?? {};
-  const recorded = withValue(manifest, ['metadata', 'annotations'], withValue(annotations, [LAST_APPLIED], undefined));
+export function withLastApplied(kind: Kind, manifest: KubeObject): KubeObject {
+  const recorded = withValue(manifest, ANNOTATIONS, annotationsToRecord(kind, manifest) ?? {});
   return withAnnotation(recorded, LAST_APPLIED, recordOf(recorded));
 }
 
+/** A null value reads as an empty string. Older releases cannot read such a map at all, and lose all of it. */
+function annotationsToRecord({ server }: Kind, manifest: KubeObject): JsonObject | undefined {
+  const given = objectAt(manifest, ...ANNOTATIONS);
+  if (!given || (server.minor < 33 && Object.values(given).includes(null))) return undefined;
+  const entries = Object.entries(given).filter(([key]) => key !== LAST_APPLIED);
+  return Object.fromEntries(entries.map(([key, value]) => [key, value ?? '']));
+}
+
 /** For the manager `kubectl` the server keeps an existing record up to date, and drops one that no longer fits. */
-export function refreshLastApplied(object: KubeObject, manifest: KubeObject): KubeObject {
+export function refreshLastApplied(kind: Kind, object: KubeObject, manifest: KubeObject): KubeObject {
   if (!annotation(object, LAST_APPLIED)) return object;
-  const recorded = objectAt(manifest, 'metadata', 'annotations')
-    ? withAnnotation(manifest, LAST_APPLIED, undefined)
-    : withValue(manifest, ['metadata', 'annotations'], undefined);
+  const recorded = withValue(manifest, ANNOTATIONS, annotationsToRecord(kind, manifest));
   const refreshed = withAnnotation(object, LAST_APPLIED, recordOf(recorded));
-  const text = Object.entries(objectAt(refreshed, 'metadata', 'annotations') ?? {}).flat();
-  if (
-    new TextEncoder().encode(text.filter((part) => typeof part === 'string').join('')).length <= MAX_ANNOTATION_BYTES
-  ) {
-    return refreshed;
-  }
-  const rest = withValue(objectAt(object, 'metadata', 'annotations') ?? {}, [LAST_APPLIED], undefined);
-  return withValue(object, ['metadata', 'annotations'], Object.keys(rest).length > 0 ? rest : undefined);
+  if (bytesIn(objectAt(refreshed, ...ANNOTATIONS) ?? {}) <= MAX_ANNOTATION_BYTES) return refreshed;
+  const rest = withAnnotation(object, LAST_APPLIED, undefined);
+  return isEmpty(at(rest, ...ANNOTATIONS)) ? withValue(rest, ANNOTATIONS, undefined) : rest;
+}
+
+function bytesIn(annotations: JsonObject): number {
+  const texts = Object.entries(annotations).flatMap(([key, value]) => (typeof value === 'string' ? [key, value] : []));
+  return new TextEncoder().encode(texts.join('')).length;
 }
 
 /** The paths on which the manager `kubectl` never conflicts: those that still hold what last-applied says. */
@@ -68,8 +85,7 @@ export function forgivablePaths(kind: Kind, live: KubeObject): FieldSet {
 
 /** JSON as Go writes it, since the text itself is a value that managers own and compare. */
 function recordOf(object: KubeObject): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${sortedJson(object).replace(/[<>&\u2028\u2029]/g, escape)}\n`;
+  return `${escapeLikeGo(sortedJson(object))}\n`;
 }
 
 function sortedJson(value: Json): string {
