@@ -1,5 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { InputError } from '../manifest/input-error';
 import type { RenderEnvironment } from './environment';
 
 /** The folder that a render may not leave: the workspace, else the enclosing git repository. */
@@ -7,6 +8,12 @@ export async function boundaryOf(dir: string, { root }: RenderEnvironment): Prom
   if (root !== undefined) return root;
   for (const folder of upwardsFrom(dir)) if (await kindOf(join(folder, '.git'))) return folder;
   return undefined;
+}
+
+/** On the command line the user may name a path anywhere, but one inside the boundary may not lead out of it. */
+export async function requireInside(path: string, boundary: string, { root }: RenderEnvironment): Promise<void> {
+  if ((root === undefined && !isInside(path, boundary)) || (await staysInside(path, boundary))) return;
+  throw new InputError(`${path} leads out of ${boundary}, so it is not read. Put a copy in there.`);
 }
 
 /** A folder and all that enclose it, nearest first. */

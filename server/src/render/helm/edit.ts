@@ -74,8 +74,12 @@ function valueFor({ value }: ValuesPlace, current: Json | undefined, wanted: Jso
   return wanted.slice(head.length, wanted.length - tail.length);
 }
 
+/** The end of a map often lies in a condition or in an action's output, so a new key goes right below its parent. */
 async function inTemplate({ manifest, section, templates }: Mapped, edit: FieldEdit): Promise<Candidate[]> {
   const printed = (await manifest.edit([edit]))?.edits ?? [];
-  const edits = printed.flatMap((textEdit) => toTemplate(textEdit, section.text, templates) ?? []);
+  const parent = existingPart(manifest.object, edit.pointer);
+  const addsKey = parent.length > 0 && typeof edit.pointer[parent.length] === 'string';
+  const below = addsKey ? manifest.locate(parent)[0].range.start.line : undefined;
+  const edits = printed.flatMap((textEdit) => toTemplate(textEdit, section.text, templates, below) ?? []);
   return edits.length > 0 && edits.length === printed.length ? [{ edits }] : [];
 }

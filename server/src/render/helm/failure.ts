@@ -39,7 +39,7 @@ function unreadableFile(complaint: string, { sources, request }: ChartJob): Inpu
 
 /** The innermost template that the error names and that can be opened. */
 function placeNamedIn(complaint: string, { templates }: Layout): Location | undefined {
-  const named = [...complaint.matchAll(/([^\s("]+):(\d+)/g)].flatMap(([, name = '', line]) => {
+  const named = [...complaint.matchAll(/([^\s(":]+):(\d+)/g)].flatMap(([, name = '', line]) => {
     const template = templates.get(name);
     return template ? [{ ...template, line: Number(line) - 1 }] : [];
   });

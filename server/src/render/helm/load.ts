@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError } from '../../manifest/input-error';
-import { boundaryOf, kindOf, resolveLinks, staysInside } from '../boundary';
+import { boundaryOf, kindOf, requireInside, resolveLinks, staysInside } from '../boundary';
 import type { RenderEnvironment } from '../environment';
 import type { Sources } from '../sources';
 import type { ChartRequest } from './run';
@@ -16,15 +16,12 @@ export async function loadChart(
   environment: RenderEnvironment,
 ): Promise<void> {
   const { chart, values } = request;
-  const { root, files } = environment;
-  for (const path of [chart, ...values]) {
-    if (root === undefined || (await staysInside(path, root))) continue;
-    throw new InputError(`${path} lies outside the workspace folder, so it is not read. Open a folder that holds it.`);
-  }
-  if ((await kindOf(join(chart, 'Chart.yaml'))) !== 'file') {
+  const { files } = environment;
+  const boundary = (await boundaryOf(chart, environment)) ?? chart;
+  for (const path of [chart, ...values]) await requireInside(path, boundary, environment);
+  if (!(await sources.canRead(join(chart, 'Chart.yaml')))) {
     throw new InputError(`${chart} has no Chart.yaml. Give --chart the folder of an unpacked chart.`);
   }
-  const boundary = (await boundaryOf(chart, environment)) ?? chart;
   const ignoreFile = join(chart, '.helmignore');
   if ((await kindOf(ignoreFile)) === 'file' && (await staysInside(ignoreFile, boundary))) await sources.add(ignoreFile);
   const ignored = ignoreRules(sources.text(ignoreFile), chart);
@@ -45,7 +42,10 @@ export async function loadChart(
     }
   };
   await visit(chart, []);
-  for (const file of values) await sources.add(file);
+  for (const file of values) {
+    if (!(await sources.canRead(file))) throw new InputError(`${file} is not a file. Check the path after --values.`);
+    await sources.add(file);
+  }
 }
 
 async function entriesOf(dir: string): Promise<{ path: string; isLink: boolean }[]> {

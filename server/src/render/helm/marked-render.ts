@@ -4,7 +4,7 @@ import { optional } from '../problem';
 import type { Layout, TemplateFile } from './layout';
 import { type Spot, spotsOf, stripMarkers, withMarkers } from './marker';
 import { type ChartJob, helmTemplate, type Section, sectionsOf } from './run';
-import type { Doubt } from './taint';
+import type { Doubt } from './doubts';
 
 export interface Mark extends Spot {
   template: TemplateFile;

@@ -5,7 +5,7 @@ import { alignSections, type LineMap, markedRender } from './marked-render';
 import { twinsOf } from './output';
 import { type ChartJob, helmTemplate, reusedValues, type Section, sectionsOf } from './run';
 import { type Tagged, taggedRenders } from './tagged-render';
-import { type Doubt, doubtsIn } from './taint';
+import { type Doubt, doubtsIn } from './doubts';
 import { reachedDoubts } from './uncertain';
 import { assignmentsOf, type Values } from './values';
 

@@ -1,116 +1,111 @@
-import type { Spot } from './marker';
-import { bareCode, definedIn, lineBefore, literalsOf, type Piece, piecesOf, textStarts } from './template';
+import { bareCode, definedIn, literalsOf, type Piece } from './template';
 
-/** An action or block whose output cannot be known before the real upgrade. */
-export interface Doubt extends Spot {
-  why: string;
-  /** The least indentation of what it prints: infinite if it only completes a field, and 0 if it reaches further. */
-  indent: number;
-}
+/** For each action whose result cannot be known before the real upgrade, a sentence that says why. */
+export type Causes = Map<Piece, string>;
 
 export interface TaintOptions {
   isUpgrade: boolean;
-  /** Text that `tpl` may be given: the values, and the chart's other files. */
-  data: string[];
+  /** The actions that `tpl` may be given, from the values and the chart's other files. */
+  data: Piece[];
 }
 
-interface Parsed {
-  name: string;
-  text: string;
-  pieces: Piece[];
-}
-
-const CAUSES: [RegExp, string][] = [
+const SOURCES: [RegExp, string][] = [
   [/(?<![\w.$])lookup\b/, 'The chart reads it from the cluster with `lookup`.'],
   [/(?<![\w.$])now\b/, 'The chart computes it from the current time.'],
 ];
 const REVISION: [RegExp, string] = [/\.Release\.Revision\b/, 'The chart computes it from `.Release.Revision`.'];
-const MUTATION = /\b(?:set|unset|[mM]erge(?:Overwrite)?)\s+\(?(\$\w*|\.)(\S*)/;
+const ASSIGNMENT = /^(?:(?:else\s+)?(?:if|with|range)\s+)?(\$\w*(?:\s*,\s*\$\w*)?)\s*(:?=)/;
+const MUTATION = /\b(set|unset|(?:must)?[mM]erge(?:Overwrite)?)\s+\(?(\$\w+)?([$.\w]*)/;
 
-/** Follows `lookup`, `now` and the revision through variables, conditions and named templates. By template name. */
-export function doubtsIn(templates: { name: string; text: string }[], options: TaintOptions): Map<string, Doubt[]> {
-  const causes = options.isUpgrade ? [...CAUSES, REVISION] : CAUSES;
-  const causeIn = (pieces: Piece[]): string | undefined =>
-    causes.find(([pattern]) => pieces.some((piece) => pattern.test(bareCode(piece))))?.[1];
-  const inData = causeIn(options.data.flatMap(piecesOf));
-  const parsed = templates.map(({ name, text }) => ({ name, text, pieces: piecesOf(text) }));
-  const tainted = new Map<string, string>();
-  const causeOf = (piece: Piece): string | undefined =>
-    causeIn([piece]) ?? (/\btpl\b/.test(piece.code) ? inData : undefined) ?? includedCause(piece, tainted);
-  for (let known = -1; known < tainted.size;) {
-    known = tainted.size;
-    for (const { name, pieces } of parsed) {
-      for (const piece of pieces) {
-        const why = piece.code && causeOf(piece);
-        if (why) tainted.set(definedIn(piece) ?? name, why);
+/** Follows `lookup`, `now` and the revision through variables, conditions and named templates. */
+export function causesIn(templates: Map<string, Piece[]>, options: TaintOptions): Causes {
+  const taint = new Taint(options);
+  // Each round carries a cause one step further: into an includer, or back to the start of a loop.
+  for (let known = -1; known < taint.causes.size;) {
+    known = taint.causes.size;
+    for (const [name, pieces] of templates) taint.spread(name, pieces);
+  }
+  return taint.causes;
+}
+
+class Taint {
+  readonly causes: Causes = new Map();
+  /** By the name of a file or a named template. */
+  private readonly templates = new Map<string, string>();
+  /** By the action that declares the variable. */
+  private readonly variables: Causes = new Map();
+  /** The keys that were written into a map that all templates share, such as `.Values`. */
+  private readonly keys = new Map<string, string>();
+  private readonly sources: [RegExp, string][];
+  private readonly inData: string | undefined;
+
+  constructor({ isUpgrade, data }: TaintOptions) {
+    this.sources = isUpgrade ? [...SOURCES, REVISION] : SOURCES;
+    this.inData = data.map((piece) => this.sourceIn(bareCode(piece))).find(Boolean);
+  }
+
+  spread(file: string, pieces: Piece[]): void {
+    const declarations: { name: string; piece: Piece }[] = [];
+    for (const piece of pieces.filter(({ code }) => code !== '')) {
+      const code = bareCode(piece);
+      const [assignment = '', targets = '', operator] = ASSIGNMENT.exec(code) ?? [];
+      const declarationsOf = (text: string): Piece[] =>
+        (text.match(/\$\w+/g) ?? []).flatMap(
+          (name) => declarations.findLast((one) => one.name === name && isVisible(one.piece, piece))?.piece ?? [],
+        );
+      const why =
+        this.ownCause(piece, code) ??
+        firstIn(this.variables, declarationsOf(code.slice(assignment.length))) ??
+        firstIn(this.causes, piece.blocks);
+      if (operator === ':=') for (const name of targets.split(/\s*,\s*/)) declarations.push({ name, piece });
+      if (!why) continue;
+      this.record(piece, file, why);
+      for (const declaration of declarationsOf(`${targets} ${MUTATION.exec(code)?.[2] ?? ''}`)) {
+        this.variables.set(declaration, why);
       }
     }
   }
-  const written = new Map<string, string>();
-  if (tainted.size > 0) for (const { pieces } of parsed) spread(pieces, causeOf, written);
-  const doubtsOfFile = (file: Parsed): Doubt[] => doubtsOf(file, spread(file.pieces, causeOf, written));
-  return new Map(tainted.size > 0 ? parsed.map((file) => [file.name, doubtsOfFile(file)]) : []);
-}
 
-/** Files are included by a computed name, such as `print $.Template.BasePath "/secret.yaml"`. */
-function includedCause(piece: Piece, tainted: Map<string, string>): string | undefined {
-  if (tainted.size === 0 || !/\b(include|template|block)\b/.test(bareCode(piece))) return undefined;
-  const names = literalsOf(piece).map((literal) => literal.replace(/^%s/, ''));
-  const isNamed = (name: string): boolean =>
-    names.some((end) => name === end || (end[0] === '/' && name.endsWith(end)));
-  return [...tainted].find(([name]) => isNamed(name))?.[1];
-}
-
-/** Why each action of a file is in doubt. `written` gathers the keys that templates `set` on values that all share. */
-function spread(
-  pieces: Piece[],
-  causeOf: (piece: Piece) => string | undefined,
-  written: Map<string, string>,
-): Map<Piece, string> {
-  const variables = new Map<string, string>();
-  const causes = new Map<Piece, string>();
-  const firstIn = (known: Map<string, string>, words: string[] | null): string | undefined =>
-    words?.map((word) => known.get(word)).find(Boolean);
-  // A second pass carries a value back to the start of a loop.
-  for (const piece of [...pieces, ...pieces]) {
-    const code = bareCode(piece);
-    const [declaration = '', declared = ''] = /^(?:(?:else\s+)?(?:if|with|range)\s+)?([$\w\s,]+?):?=/.exec(code) ?? [];
-    const why =
-      causeOf(piece) ??
-      firstIn(variables, code.slice(declaration.length).match(/\$\w+/g)) ??
-      firstIn(written, piece.code.match(/\w+/g)) ??
-      piece.blocks.map((block) => causes.get(block)).find(Boolean);
-    if (!why) continue;
-    causes.set(piece, why);
-    const block = piece.blocks.at(-1);
-    if (block && (piece.kind === 'else' || /^(break|continue)$/.test(code))) causes.set(block, why);
-    for (const name of declared.match(/\$\w+/g) ?? []) variables.set(name, why);
-    const [, target, chain = ''] = MUTATION.exec(code) ?? [];
-    if (target && target.length > 1) variables.set(target, why);
-    else if (target) written.set((/\bset\b/.test(code) && literalsOf(piece)[0]) || chain.replace(/.*\.|\W/g, ''), why);
+  private record(piece: Piece, file: string, why: string): void {
+    this.causes.set(piece, why);
+    this.templates.set(definedIn(piece) ?? file, why);
+    // These decide what the rest of their block prints.
+    const jumps = /^(break|continue)$/.test(piece.code);
+    const block = piece.blocks.findLast(({ code }) => (jumps ? /^range\b/.test(code) : piece.kind === 'else'));
+    if (block) this.causes.set(block, why);
+    const [, verb, variable, chain = ''] = MUTATION.exec(bareCode(piece)) ?? [];
+    if (!verb || (variable && !chain)) return;
+    this.keys.set((verb.endsWith('set') && literalsOf(piece)[0]) || chain.replace(/.*\./, ''), why);
   }
-  return causes;
+
+  private ownCause(piece: Piece, code: string): string | undefined {
+    return (
+      this.sourceIn(code) ??
+      (/\btpl\b/.test(code) ? this.inData : undefined) ??
+      (/\b(include|template|block)\b/.test(code) ? this.includedCause(piece) : undefined) ??
+      (this.keys.size > 0 ? firstIn(this.keys, piece.code.match(/\w+/g) ?? []) : undefined)
+    );
+  }
+
+  private sourceIn(code: string): string | undefined {
+    return this.sources.find(([pattern]) => pattern.test(code))?.[1];
+  }
+
+  /** Files are included by a computed name, such as `print $.Template.BasePath "/secret.yaml"`. */
+  private includedCause(piece: Piece): string | undefined {
+    const names = literalsOf(piece).map((literal) => literal.replace(/^%s/, ''));
+    const isNamed = (name: string): boolean =>
+      names.some((end) => name === end || (end[0] === '/' && name.endsWith(end)));
+    return [...this.templates].find(([name]) => isNamed(name))?.[1];
+  }
 }
 
-function doubtsOf({ text, pieces }: Parsed, causes: Map<Piece, string>): Doubt[] {
-  return [...causes].flatMap(([piece, why]) => {
-    if (definedIn(piece) !== undefined || piece.blocks.some((block) => causes.has(block))) return [];
-    const content = piece.kind === 'open' ? pieces.filter(({ blocks }) => blocks.includes(piece)) : [piece];
-    const indents = content.flatMap((part) => indentsOf(text, part));
-    return indents.length > 0 ? [{ piece, offset: piece.start, why, indent: Math.min(...indents) }] : [];
-  });
+/** A variable lives to the end of the block that it is declared in, or by. */
+function isVisible(declaration: Piece, user: Piece): boolean {
+  const scope = declaration.kind === 'open' ? declaration : declaration.blocks.at(-1);
+  return declaration === user || (scope ? user.blocks.includes(scope) : definedIn(user) === undefined);
 }
 
-function indentsOf(template: string, piece: Piece): number[] {
-  const indentAt = (offset: number): number => {
-    const before = lineBefore(template, offset);
-    return /:(\s|$)/.test(before.replace(/\{\{.*?\}\}/g, '')) ? Infinity : before.search(/\S|$/);
-  };
-  if (piece.kind === 'text') return textStarts(template, piece).map(indentAt);
-  if (piece.kind !== 'print') return [];
-  const stated = /\bn?indent\s+(\d+)/.exec(piece.code)?.[1];
-  if (stated) return [Number(stated)];
-  // An action that trims the line break before it brings its own indentation, which could be any.
-  const trims = template.startsWith('{{-', piece.start) && lineBefore(template, piece.start).trim() === '';
-  return [trims ? 0 : indentAt(piece.start)];
+function firstIn<T>(known: Map<T, string>, keys: readonly T[]): string | undefined {
+  return keys.map((key) => known.get(key)).find(Boolean);
 }

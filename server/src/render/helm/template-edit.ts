@@ -8,17 +8,20 @@ interface Hunk {
   after: string[];
 }
 
-/** Carries an edit of Helm's output over to the template lines that printed it. Only rendering again can prove it. */
-export function toTemplate(edit: TextEdit, output: string, map: TemplateMap): TextEdit | undefined {
+/**
+ * Carries an edit of Helm's output over to the template lines that printed it. Only rendering again can prove it.
+ * New lines go `below` that line of output, if one is given.
+ */
+export function toTemplate(edit: TextEdit, output: string, map: TemplateMap, below?: number): TextEdit | undefined {
   const { first, before, after } = hunkOf(edit, output);
-  if (before.length === 0) return insertion(first, after, map);
+  if (before.length === 0) return insertion(below === undefined ? first : below + 1, after, map);
   const [top, bottom] = [map.templateLine(first), map.place(first + before.length - 1)];
   if (!top || top.file !== bottom?.file || bottom.range.start.line < top.line) return undefined;
-  const indented = after.map((line) => reindent(line, before[0] ?? '', top.text));
-  if (before.length === 1 && after.length === 1)
-    return withinLine(top, reindent(before[0] ?? '', before[0] ?? '', top.text), indented[0] ?? '');
+  const [printed = ''] = before;
+  const moved = (line = ''): string => reindent(line, printed, top.text);
+  if (before.length === 1 && after.length === 1) return withinLine(top, moved(printed), moved(after[0]));
   const range = { start: { line: top.line, character: 0 }, end: { line: bottom.range.start.line + 1, character: 0 } };
-  return { file: top.file, range, newText: indented.map((line) => line + top.lineEnd).join('') };
+  return { file: top.file, range, newText: after.map((line) => moved(line) + top.lineEnd).join('') };
 }
 
 function hunkOf({ range: { start, end }, newText }: TextEdit, output: string): Hunk {
@@ -52,9 +55,9 @@ function withinLine({ file, line, text }: TemplateLine, before: string, after: s
     newText,
   });
   const changed = after.slice(head, after.length - tail);
-  if (text.startsWith(before.slice(0, before.length - tail))) return replace(head, before.length - tail, changed);
-  if (text.endsWith(before.slice(head)))
-    return replace(text.length - (before.length - head), text.length - tail, changed);
+  const [start, shift] = [before.slice(0, before.length - tail), text.length - before.length];
+  if (text.startsWith(start)) return replace(head, start.length, changed);
+  if (text.endsWith(before.slice(head))) return replace(head + shift, start.length + shift, changed);
   const kept = sharedStart(text, after);
   return replace(kept, text.length, after.slice(kept));
 }

@@ -4,7 +4,7 @@ import { fieldsOf, samePointer, startsWith } from '../fields';
 import type { TemplateFile } from './layout';
 import type { MarkedOutput } from './marked-render';
 import type { Printed } from './output';
-import type { Doubt } from './taint';
+import type { Doubt } from './doubts';
 import type { TemplateMap } from './template-map';
 
 type Uncertain = NonNullable<Manifest['uncertain']>[number];

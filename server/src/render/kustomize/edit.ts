@@ -8,9 +8,9 @@ import { existingPart } from '../fields';
 import { type Candidate, firstAndRest, firstProved, type Output } from '../proof';
 import type { BuildJob } from './build';
 import { partsOf } from './entries';
-import type { Place } from './inputs';
+import { type Place, valueOf } from './inputs';
 import { Overlays } from './overlays';
-import { type Provenance, valueOf } from './provenance';
+import type { Provenance } from './provenance';
 
 export interface Built {
   object: KubeObject;
@@ -44,7 +44,8 @@ function removals({ provenance }: Built, { pointer }: FieldEdit): Candidate[] {
 function settings({ object, provenance }: Built, { pointer, value }: FieldEdit & { op: 'set' }): Candidate[] {
   const existing = existingPart(object, pointer);
   const missing = pointer.slice(existing.length);
-  const inputs = [...provenance.patches.filter(({ path }) => !path), ...(provenance.origin ? [provenance.origin] : [])];
+  const { patches, origin } = provenance.lineage;
+  const inputs = [...patches.filter(({ path }) => !path), ...(origin ? [origin] : [])];
   const parents = inputs.flatMap((input) => provenance.placeIn(input, existing) ?? []);
   const places =
     missing.length === 0 ? provenance.placesOf(pointer).slice(0, 1) : [...new Set([parents[0], parents.at(-1)])];

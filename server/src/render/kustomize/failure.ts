@@ -25,16 +25,17 @@ export function buildFailure(stderr: string, top: Kustomization, inputs: Inputs,
     .replace(/[^\s"'[]*applylens-\w+[\\/]copy/g, '');
   // Each level of bases adds its own words in front of the cause.
   const cause = complaint
-    .replace(/^[^]*(recursed accumulation of path|accumulating resources from) '[^']*': /, '')
+    .replace(/^[^]*(of path|for path|accumulating resources from) '[^']*': /, '')
+    .replace(/^map\[string\]interface \{\}\(nil\): |( in object \{|': must build at directory)[^]*/g, '')
     .replace(/\[patch: "[^]*/, '…')
-    .replace(/(literal sources?|env source files)[^]*/, '$1 that is not KEY=VALUE, or repeats a key');
+    .replace(/[^]*(literal source|env source file)[^]*/, 'a generator has a $1 that is not KEY=VALUE in UTF-8');
   const message = `Kustomize cannot build this: ${redact(cause, secretsOf(top, inputs, sources))}. Run \`kustomize build\` to see more.`;
   return new InputError(message, placeNamedIn(complaint, top, inputs));
 }
 
 function placeNamedIn(complaint: string, top: Kustomization, inputs: Inputs): Location {
   const all = everyKustomization(top);
-  const paths = [...complaint.matchAll(/accumulation of path '([^']*)'/g)].map(([, path]) => path);
+  const paths = [...complaint.matchAll(/(?:of|for) path '([^']*)'/g)].map(([, path]) => path);
   const { document, parts, dir } = all.find(({ dir }) => dir === paths.at(-1)) ?? top;
   const key = /unknown field "([^"]+)"/.exec(complaint)?.[1];
   if (key !== undefined) return document.locate(at(document.value, key) === undefined ? [] : [key])[0];

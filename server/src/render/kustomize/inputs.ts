@@ -1,4 +1,6 @@
 import { at, equal, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
+import type { Directive } from '../../manifest/manifest';
+import { readManifests } from '../../manifest/reader';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Sources } from '../sources';
 import { everyKustomization, type Kustomization, type Part } from './graph';
@@ -7,6 +9,10 @@ import { everyKustomization, type Kustomization, type Part } from './graph';
 export interface Place {
   document: YamlDocument;
   pointer: Pointer;
+}
+
+export function valueOf({ document, pointer }: Place): Json | undefined {
+  return at(document.value, ...pointer);
 }
 
 /** A resource, a strategic patch, or the value of one operation of a JSON patch. */
@@ -21,8 +27,12 @@ export interface Input extends Place {
 export class Inputs {
   private readonly documents = new Map<Part, YamlDocument[]>();
   private readonly byPart = new Map<Part, Input[]>();
+  private readonly fileDirectives = new Map<string, Directive[]>();
 
-  constructor(top: Kustomization, sources: Sources) {
+  constructor(
+    top: Kustomization,
+    private readonly sources: Sources,
+  ) {
     const files = new Map<string, YamlDocument[]>();
     for (const part of everyKustomization(top).flatMap(({ parts }) => parts)) {
       const { file, reference } = part;
@@ -45,9 +55,20 @@ export class Inputs {
     return this.documents.get(part) ?? [];
   }
 
+  fileDirectivesOf({ file = '' }: Part): Directive[] {
+    const found = this.fileDirectives.get(file) ?? fileDirectivesIn(this.sources.text(file), file);
+    this.fileDirectives.set(file, found);
+    return found;
+  }
+
   of(part: Part): Input[] {
     return this.byPart.get(part) ?? [];
   }
+}
+
+/** Such a comment may stand in a document that is otherwise empty. */
+function fileDirectivesIn(text: string, file: string): Directive[] {
+  return text.includes('applylens-file') ? readManifests(text, file).directives : [];
 }
 
 function inputsIn(document: YamlDocument, part: Part, pointer: Pointer): Input[] {

@@ -11,9 +11,9 @@ import { tracedManifest } from '../traced-manifest';
 import { build, type BuildJob } from './build';
 import { type Built, editKustomization } from './edit';
 import { buildFailure } from './failure';
-import { loadKustomization } from './graph';
-import { Inputs, type Place } from './inputs';
-import { Provenance, valueOf } from './provenance';
+import { Inputs, type Place, valueOf } from './inputs';
+import { loadKustomization } from './load';
+import { Provenance } from './provenance';
 import { TaggedBuild } from './tagged-build';
 
 /** The objects of `kustomize build`, with positions in the bases, patches and kustomizations that set them. */
@@ -54,6 +54,7 @@ function outputOf(job: BuildJob, manifests: Manifest[]): Output {
 
 function manifestOf(built: Built, fragment: string | undefined): Manifest {
   const { object, provenance } = built;
+  const { origin } = provenance.lineage;
   const locate = ({ document, pointer }: Place): Location => document.locate(pointer)[0];
   const setterOf = (pointer: Pointer): Place | undefined => provenance.placesOf(pointer)[0];
   return tracedManifest({
@@ -70,7 +71,7 @@ function manifestOf(built: Built, fragment: string | undefined): Manifest {
     },
     edit: (edits) => editKustomization(built, edits),
     comment: (pointer, flags) => {
-      const place = pointer.length > 0 ? setterOf(pointer) : provenance.origin && { ...provenance.origin, pointer: [] };
+      const place = pointer.length > 0 ? setterOf(pointer) : origin && { ...origin, pointer: [] };
       return place?.document.comment(place.pointer, flags);
     },
   });
@@ -78,13 +79,12 @@ function manifestOf(built: Built, fragment: string | undefined): Manifest {
 
 /** A kustomization's comments govern all that it builds, and an overlay's come before its base's. */
 function directivesOf({ object, provenance }: Built): Directive[] {
-  const { chain, patches, origin, siblings } = provenance;
+  const { chain, patches, origin, fileDirectives } = provenance.lineage;
   const documents = new Set([...chain, ...patches, ...(origin ? [origin] : [])].map(({ document }) => document));
   const own = [...documents].flatMap((document) => document.directives);
-  const general = [
-    ...own.filter(({ scope }) => scope !== 'field'),
-    ...siblings.flatMap(({ directives }) => directives).filter(({ scope }) => scope === 'file'),
-  ];
+  const isGeneral = ({ scope, location }: Directive): boolean =>
+    scope === 'document' || (scope === 'file' && location.file !== origin?.document.file);
+  const general = [...own.filter(isGeneral), ...fileDirectives];
   if (own.every(({ scope }) => scope !== 'field')) return general;
   const onFields = fieldsOf(object).flatMap((pointer) =>
     provenance

@@ -71,10 +71,9 @@ export class TaggedBuild {
       const { file, owner, reference } = part;
       const documents = inputs.documentsOf(part);
       if (documents.length === 0 || changes.has(file ?? '')) continue;
-      const own = (document: YamlDocument): Input[] => inputs.of(part).filter((input) => input.document === document);
-      const text = documents
-        .map((document) => stringifyJson(this.tagDocument(document, own(document))))
-        .join('\n---\n');
+      const own = new Map(documents.map((document): [YamlDocument, Input[]] => [document, []]));
+      for (const input of inputs.of(part)) own.get(input.document)?.push(input);
+      const text = [...own].map((entry) => stringifyJson(this.tagDocument(...entry))).join('\n---\n');
       const value = owners.get(owner) ?? owner.value;
       if (file !== undefined) changes.set(file, text);
       // Only a kustomization is sure to be the one document of its file.

@@ -1,0 +1,160 @@
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import { isObject } from '../../engine/json';
+import { InputError } from '../../manifest/input-error';
+import type { Location } from '../../manifest/manifest';
+import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import { boundaryOf, kindOf, requireInside, resolveLinks, staysInside } from '../boundary';
+import type { RenderEnvironment } from '../environment';
+import { inCopy, type Sources } from '../sources';
+import { type Kustomization, type Part, placeOf } from './graph';
+import {
+  KUSTOMIZATION_NAMES,
+  looksRemote,
+  placesOf,
+  pluginReferencesOf,
+  type Reference,
+  referencesOf,
+} from './kustomization';
+
+const ADVICE = 'Build it yourself, and check the output with -f.';
+const PLAIN_KEYS = ['apiVersion', 'kind', 'metadata', 'resources', 'bases', 'namespace', 'namePrefix', 'nameSuffix'];
+
+/** Reads all that a build would read, and refuses whatever would make Kustomize use the network or run a program. */
+export async function loadKustomization(
+  dir: string,
+  sources: Sources,
+  environment: RenderEnvironment,
+): Promise<Kustomization> {
+  const boundary = await boundaryOf(dir, environment);
+  await requireInside(dir, boundary ?? dir, environment);
+  return new Loader(sources, boundary, dir).folder(dir, []);
+}
+
+class Loader {
+  private readonly loaded = new Map<string, Kustomization>();
+
+  constructor(
+    private readonly sources: Sources,
+    private readonly boundary: string | undefined,
+    private readonly top: string,
+  ) {}
+
+  async folder(named: string, above: string[], from?: Location): Promise<Kustomization> {
+    const dir = await this.followLinks(named);
+    if (above.includes(dir))
+      throw new InputError(`${dir} includes itself. Remove one of the entries that lead back to it.`, from);
+    const known = this.loaded.get(dir);
+    if (known) return known;
+    const document = await this.readKustomization(dir, from);
+    refuseCharts(document);
+    const parts: Part[] = [];
+    for (const reference of referencesOf(document.value)) {
+      const part = await this.part(reference, document, dir, [...above, dir]);
+      parts.push(part);
+      for (const owner of reference.role === 'plugin' ? this.configurationsIn(part) : []) {
+        for (const inner of pluginReferencesOf(owner.value)) {
+          parts.push(await this.part(inner, owner, dir, above, owner.file ? undefined : placeOf(part)));
+        }
+      }
+    }
+    const kustomization = { dir, document, parts };
+    this.loaded.set(dir, kustomization);
+    return kustomization;
+  }
+
+  /** Kustomize counts `../` from where a link leads. Links above the boundary stay as the user spells them. */
+  private async followLinks(named: string): Promise<string> {
+    const anchor = this.boundary ?? this.top;
+    const real = await resolveLinks(named);
+    const spelled = resolve(anchor, relative(await resolveLinks(anchor), real));
+    const dir = (await resolveLinks(spelled)) === real ? spelled : real;
+    if (dir !== named) this.sources.link(named, dir);
+    return dir;
+  }
+
+  private async readKustomization(dir: string, from?: Location): Promise<YamlDocument> {
+    const files: string[] = [];
+    for (const file of KUSTOMIZATION_NAMES.map((name) => join(dir, name))) if (await kindOf(file)) files.push(file);
+    const [file] = files;
+    if (file === undefined) throw new InputError(`${dir} has no kustomization.yaml. Check the path.`, from);
+    if (files.length > 1) throw new InputError(`${dir} has several kustomization files. Keep one.`, from);
+    await this.addFile(file, dir, from);
+    const [document] = this.documentsIn(this.sources.text(file), file);
+    if (document && isObject(document.value)) return document;
+    throw new InputError(`${file} holds no kustomization. List its resources there.`, from);
+  }
+
+  private async part(
+    reference: Reference,
+    owner: YamlDocument,
+    dir: string,
+    above: string[],
+    at?: Location,
+  ): Promise<Part> {
+    const { text, role, inline } = reference;
+    const part = { reference, owner };
+    if (inline) return part;
+    const from = at ?? placeOf(part);
+    const path = localPath(text, dir, from);
+    if (this.boundary !== undefined && !(await staysInside(path, this.boundary))) {
+      throw new InputError(
+        `This path leads out of ${this.boundary}, so it is not read. Move what it names in there.`,
+        from,
+      );
+    }
+    if ((await kindOf(path)) === 'folder' && role !== 'data' && role !== 'patch') {
+      return { ...part, kustomization: await this.folder(path, above, from) };
+    }
+    await this.addFile(path, dir, from);
+    return { ...part, file: path };
+  }
+
+  private async addFile(file: string, dir: string, from?: Location): Promise<void> {
+    if (!(await staysInside(file, dir))) {
+      throw new InputError(
+        `Kustomize reads only files in or below ${dir}. Move this one there, or include its folder as a base.`,
+        from,
+      );
+    }
+    if (!(await this.sources.canRead(file))) {
+      throw new InputError('No such file or folder. Check the path; Apply Lens downloads nothing.', from);
+    }
+    await this.sources.add(file);
+  }
+
+  /** A folder of plugin configurations could patch a URL into them, where no reading of the files would find it. */
+  private configurationsIn(part: Part): YamlDocument[] {
+    const { reference, file, kustomization } = part;
+    if (file !== undefined) return this.documentsIn(this.sources.text(file), file);
+    if (!kustomization) return this.documentsIn(reference.text, '', placeOf(part));
+    if (Object.keys(kustomization.document.value ?? {}).some((key) => !PLAIN_KEYS.includes(key))) {
+      const message = `This folder rewrites plugin configurations, so what they would load is not known. ${ADVICE}`;
+      throw new InputError(message, placeOf(part));
+    }
+    return kustomization.parts.flatMap((inner) => this.configurationsIn(inner));
+  }
+
+  /** What cannot be read cannot be vetted, so it is not built. */
+  private documentsIn(text: string, file: string, at?: Location): YamlDocument[] {
+    const { documents, problems } = readYaml(text, file);
+    if (problems[0]) throw new InputError(problems[0].message, at ?? problems[0].location);
+    return documents;
+  }
+}
+
+function refuseCharts(document: YamlDocument): void {
+  const [chart] = ['helmCharts.*', 'helmChartInflationGenerator.*'].flatMap((key) => placesOf(document.value, key));
+  if (!chart) return;
+  const message = `This would make Kustomize run Helm, which Apply Lens never lets it do. ${ADVICE}`;
+  throw new InputError(message, document.locate(chart.slice(0, 1))[0]);
+}
+
+/** The entry is never quoted: a URL can hold a token. */
+function localPath(entry: string, dir: string, from: Location): string {
+  if (looksRemote(entry))
+    throw new InputError(`This entry is remote, and Apply Lens downloads nothing. ${ADVICE}`, from);
+  const path = resolve(dir, entry);
+  // Either would lead out of the copy: an absolute path, or more `../` than there are folders.
+  if (!isAbsolute(entry) && resolve(inCopy(dir, dir), entry) === resolve(inCopy(dir, path))) return path;
+  throw new InputError('This path does not start from the folder of the kustomization. Make it relative.', from);
+}
