@@ -72,9 +72,9 @@ function entriesAfter(object: KubeObject, target: Target, manager: string): read
   const { kind, live, now } = target;
   const sent = startingEntries(object, live);
   if (live && sent.length === 0) return [];
-  // Where the server cannot work out the owners it stores the object without any.
+  // Where the server cannot work out the owners it keeps the old ones, or before 1.36 none at all.
   const untrackable = schemaProblems(kind, withoutEntries(object)).some(({ cause }) => cause === 'missing-key');
-  if (untrackable || strandedEntries(target, sent).length > 0) return [];
+  if (untrackable || strandedEntries(target, sent).length > 0) return kind.server.minor >= 36 ? entriesOf(live) : [];
 
   const changes = changesBetween(kind, live ?? emptyObject(kind), object);
   const before = standingEntries(target, sent);
