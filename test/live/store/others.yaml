@@ -47,6 +47,8 @@ variants:
 object: { apiVersion: v1, kind: Service, metadata: { name: headless }, spec: { clusterIP: None } }
 variants:
   - { metadata: { name: 1st } }
+  - { spec: { selector: { app: web } } }
+  - { spec: { selector: { app: web }, ipFamilyPolicy: SingleStack } }
 ---
 object:
   apiVersion: networking.k8s.io/v1
@@ -281,6 +283,7 @@ status: {}
 at: /spec
 variants:
   - { scope: Cluster }
+  - { versions: [{ name: v2, served: true, storage: true, schema: { openAPIV3Schema: { type: object } } }] }
   - { conversion: { strategy: None, webhook: { clientConfig: { caBundle: YQ== } } } }
   - { conversion: { strategy: Webhook } }
   - { conversion: { strategy: Other } }
@@ -328,3 +331,6 @@ variants:
   - { any: { a: 1, b: { c: 1 } } }
   - { inner: { apiVersion: v1, kind: A, metadata: { name: a, labels: {}, creationTimestamp: null }, spec: { a: 1 } } }
   - { inner: { kind: A } }
+  - { source: { git: a } }
+  - { source: { git: a, url: b } }
+  - { source: {} }

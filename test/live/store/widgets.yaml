@@ -31,6 +31,10 @@ spec:
                 retry: { type: object, default: {}, properties: { limit: { type: integer, default: 3 } } }
                 limits: { type: object, maxProperties: 1, additionalProperties: { type: number } }
                 any: { type: object, additionalProperties: true }
+                source:
+                  type: object
+                  properties: { git: { type: string }, url: { type: string } }
+                  oneOf: [{ required: [git] }, { required: [url] }]
                 tags:
                   type: array
                   maxItems: 2

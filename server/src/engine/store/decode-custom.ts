@@ -44,10 +44,7 @@ export class CustomDecoder {
 
   private keep(result: JsonObject, child: Place): void {
     const value = this.decode(withDefault(child));
-    const { type, node } = child.schema;
-    // A null without a type to violate passes validation, and is dropped on the way to storage.
-    const failsLater = this.keepsNulls && (type !== undefined || child.schema.extension('int-or-string'));
-    if (value !== null || node.nullable || failsLater) put(result, String(child.step), value);
+    if (value !== null || this.keepsNulls || child.schema.node.nullable) put(result, String(child.step), value);
   }
 
   private decodeMetadata(place: Place): Json {

@@ -39,10 +39,11 @@ const structs = new WeakMap<Kind, Map<string, GoStruct>>();
 
 /** The name by which the tables here know a type: `Container`, `apps.DeploymentSpec`, `autoscaling.v2.MetricSpec`. */
 export function goName({ typeName }: Schema): string {
-  if (!typeName?.startsWith('io.k8s.')) return typeName ?? '';
+  if (typeName === undefined) return '';
   let name = names.get(typeName);
   if (name === undefined) {
-    name = typeName.split('.').slice(-3).join('.').replace('core.v1.', '').replace('.v1.', '.');
+    const short = typeName.split('.').slice(-3).join('.').replace('core.v1.', '').replace('.v1.', '.');
+    name = typeName.startsWith('io.k8s.') ? short : typeName;
     names.set(typeName, name);
   }
   return name;

@@ -1,4 +1,4 @@
-import { at, isEmpty, isObject, type Json } from '../json';
+import { field, isEmpty, isObject, type Json } from '../json';
 import type { Path } from '../path';
 import type { Schema } from '../schema';
 import type { Problem } from '../write';
@@ -13,8 +13,9 @@ export class Place {
   ) {}
 
   child(step: string | number): Place {
-    const schema = typeof step === 'number' ? this.schema.items : this.schema.field(step);
-    return new Place(schema, at(this.value, step), this, step);
+    const { schema, value } = this;
+    if (typeof step === 'string') return new Place(schema.field(step), field(value, step), this, step);
+    return new Place(schema.items, Array.isArray(value) ? value[step] : undefined, this, step);
   }
 
   /** The place below this one at `names`, which are joined by dots. */

@@ -1,12 +1,22 @@
 import type { KubeObject } from '../object';
+import { fieldPath } from '../path';
 import type { Target, WriteResult } from '../write';
+import { decode } from './decode';
 import { prepare } from './prepare';
 import { withGeneration, withServerFields } from './server-fields';
+import { needsDualStack } from './service';
 import { validate } from './validation/validate';
 
 /** The last part of every write. It takes a decoded object whose ownership is settled, and stores or refuses it. */
 export function store(decoded: KubeObject, target: Target): WriteResult {
   const object = withGeneration(prepare(withServerFields(decoded, target), target), target);
   const problems = validate(object, target);
-  return problems.length ? { status: 'invalid', problems, merged: object } : { status: 'stored', object };
+  if (problems.length) return { status: 'invalid', problems, merged: object };
+  if (needsDualStack(object, target.live)) {
+    const why =
+      'This Service has both IP families, and only a dual-stack cluster lets it keep them with a selector. Set ipFamilyPolicy to SingleStack if one will do.';
+    return { status: 'unknown', why, path: fieldPath('spec', 'selector') };
+  }
+  // A custom resource is pruned once more on its way to storage, which drops a null that had no type to violate.
+  return { status: 'stored', object: target.kind.builtIn ? object : decode(target.kind, object).object };
 }

@@ -5,6 +5,7 @@ import { goName } from '../go-type';
 import type { Place } from '../place';
 import { CONFIGURATION_RULES } from './configuration';
 import { CONTAINER_RULES } from './containers';
+import { EXTENSION_RULES } from './extensions';
 import { METADATA_RULES } from './metadata';
 import { NETWORK_RULES } from './network';
 import { POD_RULES } from './pods';
@@ -12,7 +13,15 @@ import type { Rule } from './rule';
 import { WORKLOAD_RULES } from './workloads';
 
 export const RULES = new Map<string, Rule[]>();
-for (const rules of [METADATA_RULES, CONTAINER_RULES, POD_RULES, WORKLOAD_RULES, NETWORK_RULES, CONFIGURATION_RULES]) {
+for (const rules of [
+  METADATA_RULES,
+  CONTAINER_RULES,
+  POD_RULES,
+  WORKLOAD_RULES,
+  NETWORK_RULES,
+  CONFIGURATION_RULES,
+  EXTENSION_RULES,
+]) {
   for (const [type, more] of Object.entries(rules)) RULES.set(type, [...(RULES.get(type) ?? []), ...more]);
 }
 
@@ -20,7 +29,9 @@ for (const rules of [METADATA_RULES, CONTAINER_RULES, POD_RULES, WORKLOAD_RULES,
 const SKIPPED = new Set(['metadata', 'status', 'openAPIV3Schema']);
 
 export function problemsByRules(type: string, struct: Place, { server }: Kind): Problem[] {
-  return RULES.get(type)?.flatMap((rule) => rule(struct, server.minor)) ?? [];
+  const problems: Problem[] = [];
+  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, server.minor)) problems.push(problem);
+  return problems;
 }
 
 /** Holds every struct in a built-in object against the rules for its type, and every string against its enum. */
@@ -49,7 +60,7 @@ export function enumProblems(place: Place): Problem[] {
 }
 
 function isUnchecked({ step, parent }: Place, { resource, server }: Kind): boolean {
-  if (SKIPPED.has(String(step))) return true;
+  if (typeof step === 'string' && SKIPPED.has(step)) return true;
   if (resource.kind !== 'StatefulSet' || server.minor >= 34) return false;
   // Older servers take any pod spec and any claims in a StatefulSet; its pods fail later.
   return step === 'volumeClaimTemplates' || (step === 'spec' && parent?.step === 'template');

@@ -1,22 +1,8 @@
 import type { Problem } from '../../write';
 import type { Place } from '../place';
-import { among, between, dataKey, dnsLabel, dnsSubdomain, matching, notNegativeQuantity, portNumber } from './formats';
+import { among, dataKey, dnsLabel, dnsSubdomain, notNegativeQuantity } from './formats';
 import { bytesIn } from './metadata';
-import {
-  each,
-  exactlyOne,
-  excludedBy,
-  has,
-  is,
-  refused,
-  required,
-  type Rule,
-  type Rules,
-  unique,
-  valid,
-  validKeys,
-  when,
-} from './rule';
+import { each, excludedBy, has, is, refused, required, type Rules, valid, validKeys, when } from './rule';
 
 const DATA_BYTES = 1024 * 1024;
 const RBAC = 'rbac.authorization.k8s.io';
@@ -27,21 +13,6 @@ const SECRET_KEYS = new Map([
   ['kubernetes.io/dockercfg', ['.dockercfg']],
   ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
 ]);
-
-const WEBHOOK: Rule[] = [
-  required('name admissionReviewVersions sideEffects'),
-  valid('name', matching(/\..+\./, 'must be a domain with at least three parts')),
-  valid('sideEffects', among('None', 'NoneOnDryRun')),
-  valid('timeoutSeconds', between(1, 30)),
-  required('rules.*.operations rules.*.apiGroups rules.*.apiVersions rules.*.resources'),
-];
-const WEBHOOKS: Rule[] = [unique('webhooks.*', 'name')];
-const CLIENT_CONFIG: Rule[] = [
-  exactlyOne('url service'),
-  valid('url', matching(/^https:\/\//i, 'must start with https://')),
-  required('service.name service.namespace'),
-  valid('service.port', portNumber),
-];
 
 export const CONFIGURATION_RULES: Rules = {
   ConfigMap: [
@@ -83,37 +54,6 @@ export const CONFIGURATION_RULES: Rules = {
     when(is('kind', 'ServiceAccount'), valid('name', dnsSubdomain)),
     excludedBy('kind', ['ServiceAccount'], 'apiGroup'),
   ],
-
-  'admissionregistration.ValidatingWebhookConfiguration': WEBHOOKS,
-  'admissionregistration.MutatingWebhookConfiguration': WEBHOOKS,
-  'admissionregistration.ValidatingWebhook': WEBHOOK,
-  'admissionregistration.MutatingWebhook': WEBHOOK,
-  'admissionregistration.WebhookClientConfig': CLIENT_CONFIG,
-  'admissionregistration.NamedRuleWithOperations': [required('operations apiGroups apiVersions resources')],
-  'admissionregistration.ValidatingAdmissionPolicySpec': [
-    required('matchConstraints matchConstraints.resourceRules validations.*.expression'),
-  ],
-
-  'apiextensions.CustomResourceDefinition': [namedAfterResource],
-  'apiextensions.CustomResourceDefinitionSpec': [
-    required('group scope names.plural names.kind versions versions.*.name versions.*.schema'),
-    valid('scope', among('Namespaced', 'Cluster')),
-    unique('versions.*', 'name'),
-    valid('names.plural names.singular names.shortNames.* versions.*.name', dnsLabel),
-    each('versions', (versions) => {
-      const stored = versions.children.filter((version) => version.at('storage').value);
-      return (
-        stored.length !== 1 && versions.problem('invalid-value', 'must have exactly one version with storage: true')
-      );
-    }),
-  ],
-  'apiextensions.CustomResourceConversion': [
-    required('strategy'),
-    valid('strategy', among('None', 'Webhook')),
-    excludedBy('strategy', ['None'], 'webhook.clientConfig webhook.conversionReviewVersions'),
-    when(is('strategy', 'Webhook'), required('webhook webhook.clientConfig webhook.conversionReviewVersions')),
-  ],
-  'apiextensions.WebhookClientConfig': CLIENT_CONFIG,
 };
 
 function dataFits(object: Place, bytes: number): Problem[] {
@@ -127,12 +67,4 @@ function hasKeysOfType(secret: Place): Problem[] {
     .map((key) => secret.child('data').child(key))
     .filter((value) => !value.present)
     .map((value) => value.problem('required', `is required in a Secret of type ${type}`));
-}
-
-function namedAfterResource(definition: Place): Problem[] {
-  const name = definition.at('metadata.name');
-  const wanted = `${definition.at('spec.names.plural').text}.${definition.at('spec.group').text}`;
-  return name.text === wanted
-    ? []
-    : [name.problem('invalid-value', `must be ${wanted}: the plural name and the group`)];
 }

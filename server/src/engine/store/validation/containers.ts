@@ -34,11 +34,14 @@ import {
   when,
 } from './rule';
 
-const strictVariable = matching(
-  /^[-._a-zA-Z][-._a-zA-Z0-9]*$/,
-  'must hold only letters, digits, "-", "_" and ".", and may not start with a digit',
+const strictlyNamed = valid(
+  'name',
+  matching(
+    /^[-._a-zA-Z][-._a-zA-Z0-9]*$/,
+    'must hold only letters, digits, "-", "_" and ".", and may not start with a digit',
+  ),
 );
-const relaxedVariable = matching(/^[ -<>-~]+$/, 'must hold only printable ASCII other than "="');
+const freelyNamed = valid('name', matching(/^[ -<>-~]+$/, 'must hold only printable ASCII other than "="'));
 const podField = matching(
   /^(metadata\.(name|namespace|uid|(labels|annotations)(\['.+'\])?)|spec\.(nodeName|host|serviceAccountName)|status\.(hostIPs?|podIPs?))$/,
   'must be a field that a pod can read about itself, such as metadata.name or status.podIP',
@@ -74,7 +77,7 @@ export const CONTAINER_RULES: Rules = {
   ContainerPort: [valid('containerPort hostPort', portNumber), valid('name', portNumberOrName)],
   EnvVar: [
     required('name'),
-    (variable, minor) => valid('name', minor < 32 ? strictVariable : relaxedVariable)(variable, minor),
+    (variable, minor) => (minor < 32 ? strictlyNamed : freelyNamed)(variable, minor),
     atMostOne('value valueFrom'),
   ],
   EnvVarSource: [

@@ -4,6 +4,7 @@ import type { Place } from '../place';
 import { hasType, wrongType } from '../scalars';
 import { enumProblems } from './built-in';
 import { failsPattern } from './pattern';
+import { doubled } from './rule';
 
 const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 
@@ -22,6 +23,7 @@ export function customProblems(place: Place, old: Json | undefined, ratchets: bo
     ...(place.schema.node.enum ? enumProblems(place) : []),
     ...limitsBroken(place).map((detail) => place.problem('invalid-value', detail)),
     ...missingFields(place),
+    ...choicesBroken(place),
     ...repeatedItems(place),
     ...changesRefused(place, old),
     ...children.flatMap((child) => customProblems(child, oldChild(child), ratchets)),
@@ -85,6 +87,22 @@ function missingFields(place: Place): Problem[] {
     .map((name) => place.child(name))
     .filter((child) => child.value === undefined)
     .map((child) => child.problem('required', 'is required'));
+}
+
+/** `oneOf` and `anyOf`, in their usual form: each branch only requires some fields. */
+function choicesBroken(place: Place): Problem[] {
+  return ['oneOf', 'anyOf'].flatMap((keyword) => {
+    const branches = listAt(place.schema.node, keyword);
+    const isPlain = (branch: Json): boolean => isObject(branch) && Object.keys(branch).join() === 'required';
+    if (!isObject(place.value) || !branches.length || !branches.every(isPlain)) return [];
+    const choices = branches.map((branch) => listAt(branch, 'required').filter((name) => typeof name === 'string'));
+    const made = choices.filter((names) => names.every((name) => place.child(name).value !== undefined));
+    if (!made.length)
+      return [place.problem('required', `needs ${choices.map((names) => names.join(' and ')).join(', or ')}`)];
+    return keyword === 'oneOf' && made.length > 1
+      ? doubled([...new Set(made.flat())].map((name) => place.child(name)))
+      : [];
+  });
 }
 
 function repeatedItems(list: Place): Problem[] {

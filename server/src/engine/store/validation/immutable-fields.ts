@@ -53,7 +53,7 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
   'ReplicaSet.apps': fields('spec.selector'),
   'StatefulSet.apps': [
     ...fields('spec.selector spec.serviceName spec.podManagementPolicy spec.volumeClaimTemplates'),
-    { field: 'spec.revisionHistoryLimit', before: 31 },
+    { field: 'spec.revisionHistoryLimit', before: 33 },
   ],
   'Job.batch': [
     ...fields('spec.selector spec.completionMode spec.podFailurePolicy spec.backoffLimitPerIndex'),

@@ -108,8 +108,10 @@ export function doubled([first, ...rivals]: Place[]): Problem[] {
 export function unique(items: string, ...keys: [string, ...string[]]): Rule {
   const select = selector(items);
   return (struct) => {
+    const all = select(struct);
+    if (all.length < 2) return [];
     const seen = new Map<string, Place>();
-    return select(struct).flatMap((item) => {
+    return all.flatMap((item) => {
       const place = item.child(keys[0]);
       if (place.blank) return [];
       const identity = keys.map((key) => stringifyJson(item.child(key).value ?? '')).join(' ');
