@@ -73,7 +73,7 @@ export abstract class QuestionReader implements Reader {
 
 /** Asks each question once. */
 export abstract class CachingReader extends QuestionReader {
-  protected readonly answers = new Map<string, Promise<unknown>>();
+  private readonly answers = new Map<string, Promise<unknown>>();
 
   protected abstract answer(question: Question, key: string): Promise<unknown>;
 

@@ -123,7 +123,7 @@ describe('watches', () => {
   const error = (code: number) =>
     `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code, message: 'x' } })}\n`;
   test.each<[string, Fault]>([
-    ['an expired version', ({ url, forward }) => forward(url.replace(/resourceVersion=\d+/, 'resourceVersion=1'))],
+    ['an expired version', ({ response }) => response.end(error(410))],
     ['a 410', status(410)],
     ['an ERROR event', ({ response }) => response.write(error(504))],
     ['a line that is no event', ({ response }) => response.write('<html>\n')],
@@ -149,9 +149,9 @@ describe('watches', () => {
     await follows('second');
   });
 
-  test('where watch is forbidden, a refresh reads again', async () => {
+  test('where watch is forbidden, a refresh or another subscription reads again', async () => {
     for (const verbs of [['get'], ['list', 'get']]) {
-      const { namespace, subscription, value, becomes } = await following({
+      const { cluster, namespace, subscription, value, becomes } = await following({
         kubeconfig: proxy.kubeconfigFor('limited'),
       });
       await allow(namespace, verbs);
@@ -161,6 +161,9 @@ describe('watches', () => {
       expect([await value(), subscription.outage]).toEqual(['first', undefined]);
       subscription.refresh();
       await becomes('second');
+      await setMap(namespace, 'web', 'third');
+      await valueOf(cluster.subscribe(vi.fn()), namespace, 'web');
+      await becomes('third');
     }
   });
 

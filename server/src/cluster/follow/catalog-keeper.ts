@@ -55,10 +55,12 @@ export class CatalogKeeper {
     const scope = { resource: CRDS };
     // CRDs are large, and only the fact of a change matters.
     const as = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
-    let first = true;
+    let [first, wasLost] = [true, false];
     const missedSome = (): void => {
-      if (!first) this.lookIn(0);
-      first = false;
+      // A server that has just started may not list all its kinds yet.
+      if (wasLost) this.looksLeft = LOOKS;
+      if (wasLost || !first) this.lookIn(0);
+      first = wasLost = false;
     };
     return {
       scope,
@@ -79,7 +81,7 @@ export class CatalogKeeper {
       },
       // Only the catalog's own reads can tell whether it is out of reach.
       lost: () => {
-        first = false;
+        wasLost = true;
         if (this.due === Infinity) this.lookIn(0);
       },
     };

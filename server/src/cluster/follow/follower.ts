@@ -30,7 +30,10 @@ export class Follower {
   }
 
   hold(key: string, question: Question, listener: () => void): Answer {
-    const answer = this.followed.get(key)?.answer ?? this.start(key, question);
+    const known = this.followed.get(key);
+    // Another file's copy may be old, if it cannot be watched.
+    if (question.about === 'object' || question.about === 'list') known?.upkeep?.refresh();
+    const answer = known?.answer ?? this.start(key, question);
     answer.listeners.add(listener);
     return answer;
   }

@@ -68,11 +68,12 @@ export class Connection {
   }
 
   private options({ method, path, headers }: Call<unknown>, credential: Credential): https.RequestOptions {
-    const { server, ca, insecure, serverName } = this.endpoint;
+    const { server, ca, insecure } = this.endpoint;
     const { authorization, cert, key } = credential;
     const identity = { ...this.endpoint.headers, ...(authorization && { authorization }) };
     return {
       method,
+      protocol: server.protocol,
       host: hostOf(server),
       port: server.port || (server.protocol === 'https:' ? 443 : 80),
       path: server.pathname.replace(/\/+$/, '') + path,
@@ -82,10 +83,16 @@ export class Connection {
       ...{ ca, cert, key, rejectUnauthorized: !insecure },
       // kubectl trusts any certificate that the kubeconfig names, whether or not it is a root.
       ...(ca && { allowPartialTrustChain: true }),
-      ...(serverName && !isIP(serverName) && { servername: serverName }),
-      ...(serverName && { checkServerIdentity: (_host, peer) => checkServerIdentity(serverName, peer) }),
+      ...expectedName(this.endpoint),
     };
   }
+}
+
+/** TLS cannot send an IP address as the server's name, and a SOCKS tunnel forgets which one it leads to. */
+function expectedName({ server, serverName, proxy }: Endpoint): https.RequestOptions {
+  if (!serverName && !proxy) return {};
+  const name = serverName ?? hostOf(server);
+  return isIP(name) ? { checkServerIdentity: (_host, peer) => checkServerIdentity(name, peer) } : { servername: name };
 }
 
 async function createAgent({ server, proxy }: Endpoint): Promise<http.Agent> {

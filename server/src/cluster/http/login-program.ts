@@ -5,7 +5,7 @@ import type { Credential, LoginProgram } from '../kubeconfig/endpoint';
 
 const MAX_OUTPUT = 1024 * 1024;
 
-export interface LoginSetting {
+interface LoginSetting {
   context: string;
   env: NodeJS.ProcessEnv;
   cwd: string;
@@ -13,7 +13,7 @@ export interface LoginSetting {
   signal: AbortSignal;
 }
 
-export interface Issued {
+interface Issued {
   credential: Credential;
   expires: number;
 }

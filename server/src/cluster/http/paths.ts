@@ -14,7 +14,7 @@ export interface Scope {
   selectors?: { fieldSelector?: string; labelSelector?: string };
 }
 
-export type Query = Record<string, string | number | undefined>;
+type Query = Record<string, string | number | undefined>;
 
 export function groupVersionPath(apiVersion: string): string {
   if (!API_VERSION.test(apiVersion)) throw badName('apiVersion', apiVersion);

@@ -23,7 +23,7 @@ const WRITES = {
 } as const;
 const RETRIES = { fault: 2, throttled: 5 };
 
-export interface WatchCall {
+interface WatchCall {
   path: string;
   accept?: string;
   seconds: number;
@@ -136,6 +136,7 @@ export class Transport {
   }
 
   private async authenticated(call: Call<Reply>): Promise<Reply> {
+    call.signal.throwIfAborted();
     const credential = await this.credentials.get();
     let reply = await this.connection.send(call, credential);
     if (reply.status === 401 && this.credentials.refused(credential)) {

@@ -9,7 +9,7 @@ import { proxyFromEnvironment } from './proxy';
 
 const LOGIN_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
-export interface Surroundings {
+interface Surroundings {
   env: NodeJS.ProcessEnv;
   /** For a context that names none. */
   namespace: string;

@@ -11,7 +11,7 @@ const RESTARTS = 2;
 /** A whole list may be this many times as large as one response. */
 const LIST_FACTOR = 4;
 
-export interface Page {
+interface Page {
   items: KubeObject[];
   /** A watch can start here. */
   version: string;
@@ -21,7 +21,7 @@ export interface Page {
   bytes: number;
 }
 
-export interface PageRequest {
+interface PageRequest {
   limit: number;
   next?: string;
   accept?: string;
