@@ -199,6 +199,16 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
     expect(shop.where(map, 'data/mode')[0]).toBe('shop/values.yaml: mode: fast');
   });
 
+  it('maps keys that were reordered after a named template to the action that printed them', async () => {
+    const action = '{{- include "data" . | fromYaml | toYaml | nindent 2 }}';
+    const shop = chart({
+      'templates/_data.tpl': '{{ define "data" }}\nc: one\nb: two\na: three\n{{ end }}',
+      'templates/map.yaml': configMap(action),
+    });
+    const map = only(await shop.render(), 'ConfigMap');
+    for (const key of 'abc') expect(shop.where(map, `data/${key}`)).toEqual([`shop/templates/map.yaml: ${action}`]);
+  });
+
   it('finds its own comments again', async () => {
     const shop = chart({
       'values.yaml': '# applylens-file: --context prod\nsize: big\n',

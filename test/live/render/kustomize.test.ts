@@ -81,6 +81,7 @@ it.each(['kustomize', 'kubectl'])('lands each field on the line that set it, wit
     'spec/strategy': 'base/web.yaml: spec:',
     'metadata/name': `${PROD}: namePrefix: prod-`,
     'metadata/namespace': `${PROD}: namespace: shop`,
+    'metadata/labels': `${PROD}: team: sales`,
     'metadata/labels/team': `${PROD}: team: sales`,
     'metadata/annotations/owner': `${PROD}: owner: ann`,
     'spec/replicas': `${PROD}: count: 4`,

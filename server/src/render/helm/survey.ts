@@ -68,13 +68,19 @@ async function mapLines(
 ): Promise<Pick<Survey, 'lines' | 'doubts'>> {
   let marked = await markedRender(job, layout, all, { named: true });
   let maps = alignSections(sections, marked);
-  if (sections.some((section, i) => !isComplete(maps[i], section))) {
+  if (sections.some((section, i) => !hasSameKeys(maps[i], section))) {
     marked = await markedRender(job, layout, all, { named: false });
     const plain = alignSections(sections, marked);
-    maps = sections.map((section, i) => (isComplete(maps[i], section) ? maps[i] : plain[i]) ?? []);
+    maps = sections.map((section, i) => (hasSameKeys(maps[i], section) ? maps[i] : plain[i]) ?? []);
   }
   const doubts = [...layout.templates.values()].map((file) => [file.name, reachedDoubts(file, all, marked)] as const);
   return { lines: new Map(sections.map((section, i) => [section, maps[i] ?? []])), doubts: new Map(doubts) };
+}
+
+/** Marked keys that pass through `fromYaml` come out in another order. */
+function hasSameKeys(map: LineMap | undefined, section: Section): boolean {
+  const keyOf = (line = ''): string => line.slice(0, line.indexOf(':') + 1).trim();
+  return isComplete(map, section) && section.text.split('\n').every((line, i) => keyOf(line) === keyOf(map?.[i]?.text));
 }
 
 export function isComplete(map: LineMap | undefined, { text }: Section): boolean {

@@ -44,8 +44,7 @@ export class Provenance {
 
   private setterOf(pointer: Pointer, inOrigin: Place | undefined): Place | undefined {
     const value = at(this.object, ...pointer);
-    if (!isScalar(value))
-      return this.soleSetterOf(pointer) ?? inOrigin ?? this.firstPatch(this.lineage.patches, pointer);
+    if (!isScalar(value)) return this.soleSetterOf(pointer) ?? inOrigin ?? this.creatorOf(pointer);
     const winner = this.evidence.tagged.winnerOf(this.object, pointer);
     if (winner) return winner;
     // A patch repeats these only to say what it is about.
@@ -66,6 +65,13 @@ export class Provenance {
     const setters = new Set(scalars.map((scalar) => this.evidence.tagged.winnerOf(this.object, scalar.pointer)?.input));
     const [sole] = setters;
     return sole && setters.size === 1 ? this.placeIn(sole, pointer) : undefined;
+  }
+
+  /** A map or list that the resource lacks was made by a patch, or for the first thing in it, such as a label. */
+  private creatorOf(pointer: Pointer): Place | undefined {
+    const [first] = scalarsOf(at(this.object, ...pointer), pointer);
+    const canBeMade = this.lineage.origin !== undefined && first !== undefined;
+    return this.firstPatch(this.lineage.patches, pointer) ?? (canBeMade ? this.placesOf(first.pointer)[0] : undefined);
   }
 
   private firstPatch(patches: Input[], pointer: Pointer, value?: Json): Place | undefined {
