@@ -10,7 +10,7 @@ export class CustomDecoder {
   constructor(
     private readonly kind: Kind,
     private readonly problems: Problem[],
-    private readonly keepsNulls: boolean,
+    private readonly prunes: boolean,
   ) {}
 
   /** `inOpenList`: the items of a list that preserves unknown fields do so too. Nothing else inherits that. */
@@ -18,7 +18,7 @@ export class CustomDecoder {
     const { schema, value = null } = place;
     if (typeof value !== 'object' || value === null) return value;
     const isBare = !place.parent && !schema.node.properties;
-    const open = inOpenList || isBare || schema.extension('preserve-unknown-fields') === true;
+    const open = !this.prunes || inOpenList || isBare || schema.extension('preserve-unknown-fields') === true;
     if (isObject(value)) return this.decodeMap(place, open);
     return place.children.map((item) => this.decode(withDefault(item), open));
   }
@@ -44,7 +44,7 @@ export class CustomDecoder {
 
   private keep(result: JsonObject, child: Place): void {
     const value = this.decode(withDefault(child));
-    if (value !== null || this.keepsNulls || child.schema.node.nullable) put(result, String(child.step), value);
+    if (value !== null || !this.prunes || child.schema.node.nullable) put(result, String(child.step), value);
   }
 
   private decodeMetadata(place: Place): Json {

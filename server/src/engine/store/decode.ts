@@ -15,12 +15,12 @@ export interface Decoded {
 /**
  * An object as it is once the server has read it into its real type: pruned, canonical and with defaults.
  * The `merged` object of a server-side apply takes another way in than the body of a `request`:
- * a custom resource keeps its nulls there, and then fails validation.
+ * a custom resource is not pruned there, so its nulls reach validation.
  */
 export function decode(kind: Kind, object: KubeObject, source: 'request' | 'merged' = 'request'): Decoded {
   const problems: Problem[] = [];
   const decoder = kind.builtIn
     ? new BuiltInDecoder(kind, problems)
-    : new CustomDecoder(kind, problems, source === 'merged');
+    : new CustomDecoder(kind, problems, source === 'request');
   return { object: decoder.decode(new Place(schemaOf(kind), object)) as KubeObject, problems };
 }

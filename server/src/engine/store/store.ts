@@ -17,6 +17,6 @@ export function store(decoded: KubeObject, target: Target): WriteResult {
       'This Service has both IP families, and only a dual-stack cluster lets it keep them with a selector. Set ipFamilyPolicy to SingleStack if one will do.';
     return { status: 'unknown', why, path: fieldPath('spec', 'selector') };
   }
-  // A custom resource is pruned once more on its way to storage, which drops a null that had no type to violate.
+  // After a server-side apply, a custom resource is pruned only on its way to storage.
   return { status: 'stored', object: target.kind.builtIn ? object : decode(target.kind, object).object };
 }
