@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { prepareWords } from '../analysis/index';
 import { statusOfFailure } from './failure';
 import { createProgram } from './program';
 import { NO_ANSWER } from './verdict';
@@ -11,5 +12,5 @@ process.exitCode = NO_ANSWER;
 
 // The process ends when its output has drained: an explicit exit would cut a long report short.
 createProgram(name)
-  .parseAsync(process.argv.slice(2), { from: 'user' })
+  .parseAsync(prepareWords(process.argv.slice(2)), { from: 'user' })
   .catch((error: unknown) => (process.exitCode = statusOfFailure(error)));
