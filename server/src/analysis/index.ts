@@ -7,6 +7,6 @@ export type { Manager } from '../engine/managed-fields';
 export { type Code, CODES, type Outcome, SEVERITIES, type Severity } from '../findings/finding';
 export { InputError } from '../manifest/input-error';
 export type { Location, Position, Range, SourceProblem, TextEdit } from '../manifest/manifest';
-export { defineFlags, optionsFrom } from '../options/flags';
+export { defineFlags, optionsFrom, prepareWords } from '../options/flags';
 export type { Options } from '../options/options';
 export { documentationUrl, MEANINGS } from './documentation';

@@ -1,5 +1,7 @@
-import type { Json } from '../engine/json';
-import type { KubeObject } from '../engine/object';
+import type { FieldEdit } from '../engine/edit';
+import type { Json, JsonObject } from '../engine/json';
+import type { Identity, KubeObject } from '../engine/object';
+import type { Path } from '../engine/path';
 import type { Target, WriteResult } from '../engine/write';
 
 export type Tool = 'kubectl' | 'helm' | 'argocd' | 'flux';
@@ -16,6 +18,12 @@ export interface Applier {
   words?: string[];
   /** The same with `--force-conflicts`, if the tool has that flag and it is off. */
   forced?: () => Applier;
+  /** Whether `Prediction.base` is a record of its own, rather than the last-applied annotation. */
+  keepsRecord?: boolean;
+  /** A sentence on when the tool undoes manual changes unasked, if it does. */
+  heals?: string;
+  /** The same under one more rule that leaves a field alone, and the edits to the governing object that add it. */
+  ignoring?: (identity: Identity, pointer: string, manager?: string) => Ignoring;
   /** Pure. The manifest has its namespace filled in. */
   predict(manifest: KubeObject, target: Target): Prediction;
 }
@@ -31,8 +39,32 @@ export interface Prediction {
   adopted?: string[];
   /** The first write that the tool sends, for a dry run. Absent if it sends none. */
   request?: Request;
+  /** The marks that the live object lacks, if the tool refuses to adopt it without them. */
+  marks?: JsonObject;
   /** A clause that says why the tool leaves fields as they are though the manifest differs, if it does. */
   leavesAlone?: string;
+  /** The fields that the tool's ignore rules cover. */
+  ignored?: IgnoredField[];
+  /** Set if the tool deletes the object and creates it again: a clause that says why. */
+  recreates?: string;
+}
+
+export interface IgnoredField {
+  path: Path;
+  /** The rule, as a phrase. */
+  rule: string;
+  /** False if the rule could not be evaluated. */
+  certain: boolean;
+  /** Whether the tool also keeps the live value when it applies. */
+  respected: boolean;
+  /** Whether the manifest and the cluster disagree here. */
+  differs: boolean;
+}
+
+export interface Ignoring {
+  applier: Applier;
+  governor: KubeObject;
+  edits: FieldEdit[];
 }
 
 export interface Request {

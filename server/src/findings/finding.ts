@@ -1,6 +1,7 @@
 import type { FieldEdit } from '../engine/edit';
 import type { Manager } from '../engine/managed-fields';
 import type { Path } from '../engine/path';
+import type { Trial } from './fixes/trial';
 
 /** In order of precedence: a path gets the first that fits. */
 export const CODES = [
@@ -36,7 +37,9 @@ export interface Finding {
   managers: Manager[];
   reason?: string;
   /** Tries each candidate on a copy, and returns those that work. */
-  fixes?: () => Fix[];
+  fixes?: (trial: Trial) => Fix[];
+  /** Fixes for a finding that has no prediction to try them on. */
+  advice?: Fix[];
 }
 
 export interface Fix {
@@ -45,4 +48,8 @@ export interface Fix {
   edits?: FieldEdit[];
   /** Shell text, already quoted. */
   command?: string;
+  /** Edits to the object that governs the applier, such as an Argo CD Application. `command` does the same. */
+  governorEdits?: FieldEdit[];
+  /** Flags to add to the document's comment. */
+  flags?: string;
 }

@@ -1,0 +1,108 @@
+import { type Reader, Unavailable } from '../cluster/cluster';
+import { at, isObject, type Json, type JsonObject, listAt, objectAt, stringAt, withValue } from '../engine/json';
+import type { Kind } from '../engine/kind';
+import { groupKindOf, groupOf, type Identity, identityOf, type KubeObject } from '../engine/object';
+
+const DEFINITION = 'CustomResourceDefinition.apiextensions.k8s.io';
+const AUTOSCALERS = ['HorizontalPodAutoscaler.autoscaling', 'ScaledObject.keda.sh'];
+const KINDS = new Set(['CustomResourceDefinition', 'Namespace', 'HorizontalPodAutoscaler', 'ScaledObject']);
+const OBJECT_META = 'io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta';
+
+/** An object of the input that others in it depend on, and the namespace that it gets if it names none. */
+export interface Companion {
+  object: KubeObject;
+  namespace?: string;
+  context?: string;
+}
+
+export function isCompanion(object: KubeObject): boolean {
+  return typeof object.kind === 'string' && KINDS.has(object.kind);
+}
+
+/** CRDs, namespaces and autoscalers in the same input count as present. */
+export class Companions {
+  private readonly kinds = new Map<string, Promise<Kind>>();
+
+  constructor(private readonly all: readonly Companion[]) {}
+
+  /** Those that go to one context. */
+  private of(context: string | undefined, ...kinds: string[]): Companion[] {
+    return this.all.filter((each) => each.context === context && kinds.includes(groupKindOf(identityOf(each.object))));
+  }
+
+  sameAs(other: readonly Companion[]): boolean {
+    const same = (a: Companion, b: Companion | undefined): boolean =>
+      a.object === b?.object && a.namespace === b.namespace && a.context === b.context;
+    return this.all.length === other.length && this.all.every((each, i) => same(each, other[i]));
+  }
+
+  hasNamespace(context: string | undefined, name: string): boolean {
+    return this.of(context, 'Namespace').some(({ object }) => identityOf(object).name === name);
+  }
+
+  autoscalers(context: string | undefined, namespace: string, usual: string): KubeObject[] {
+    const here = this.of(context, ...AUTOSCALERS).filter(
+      (each) => (identityOf(each.object).namespace ?? each.namespace ?? usual) === namespace,
+    );
+    return here.map(({ object }) => object);
+  }
+
+  /** The kind as a CRD in the input defines it. */
+  kind(context: string | undefined, { apiVersion, kind }: Identity, reader: Reader): Promise<Kind> | undefined {
+    if (!groupOf(apiVersion).includes('.')) return undefined;
+    const definition = this.of(context, DEFINITION).find(
+      ({ object }) =>
+        stringAt(object, 'spec', 'group') === groupOf(apiVersion) && stringAt(object, 'spec', 'names', 'kind') === kind,
+    );
+    if (!definition) return undefined;
+    const key = JSON.stringify([context, apiVersion, kind]);
+    const known = this.kinds.get(key) ?? kindFrom(definition.object, apiVersion, reader);
+    this.kinds.set(key, known);
+    known.catch(() => this.kinds.delete(key));
+    return known;
+  }
+}
+
+async function kindFrom(definition: KubeObject, apiVersion: string, reader: Reader): Promise<Kind> {
+  const { server, components } = await reader.kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+  const served = listAt(definition, 'spec', 'versions').filter((version) => at(version, 'served') === true);
+  const versionOf = (version: Json): string => `${groupOf(apiVersion)}/${stringAt(version, 'name') ?? ''}`;
+  const version = served.find((each) => versionOf(each) === apiVersion);
+  const schema = objectAt(version, 'schema', 'openAPIV3Schema');
+  if (!schema)
+    throw new Unavailable(
+      'unknown-kind',
+      `The CRD in this input does not serve ${apiVersion} with a schema. Check the apiVersion.`,
+    );
+  const names = (key: string): string => stringAt(definition, 'spec', 'names', key) ?? '';
+  return {
+    resource: {
+      apiVersion,
+      kind: names('kind'),
+      plural: names('plural'),
+      namespaced: stringAt(definition, 'spec', 'scope') === 'Namespaced',
+      subresources: Object.keys(objectAt(version, 'subresources') ?? {}),
+      servedAt: served.map(versionOf),
+    },
+    server,
+    components: { ...components, Root: asResource(published(schema) as JsonObject) },
+    root: 'Root',
+    builtIn: false,
+  };
+}
+
+/** A CRD's schema as the server publishes it: every embedded resource has its type and its metadata. */
+function published(node: Json): Json {
+  if (!isObject(node)) return node;
+  const result = { ...node };
+  for (const key of ['items', 'additionalProperties']) if (isObject(node[key])) result[key] = published(node[key]);
+  const properties = objectAt(node, 'properties');
+  if (properties)
+    result.properties = Object.fromEntries(Object.entries(properties).map(([name, child]) => [name, published(child)]));
+  return node['x-kubernetes-embedded-resource'] === true ? asResource(result) : result;
+}
+
+function asResource(node: JsonObject): JsonObject {
+  const own = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { $ref: OBJECT_META } };
+  return withValue(node, ['properties'], { ...objectAt(node, 'properties'), ...own });
+}

@@ -1,0 +1,71 @@
+import { basename } from 'node:path';
+import type { Location, SourceProblem } from '../../manifest/manifest';
+import type { Batch } from '../batch';
+import { startOf } from '../inputs/rendered';
+import type { FindingReport } from '../report';
+import type { ObjectView } from '../views/object';
+
+/** Cuts a report down to what one file shows. The views are changed in place. */
+export function seenFrom(file: string, views: ObjectView[], label: string | undefined): ObjectView[] {
+  const causes = new Set<string>();
+  const isFirstOfCause = ({ code, reason, message }: FindingReport): boolean => {
+    if (code !== 'not-checked') return true;
+    const cause = `${reason} ${message}`;
+    return !causes.has(cause) && Boolean(causes.add(cause));
+  };
+  return views.filter((view) => {
+    const { batch, manifest } = view.checked;
+    if (batch.renderedFrom !== undefined) {
+      const isEntry = speaksForAll(file, batch);
+      const own = view.locations.filter((location) => location.file === file);
+      const [first] = own.length > 0 ? [] : (manifest?.fieldsIn(file) ?? []);
+      const home = own[0] ?? (first && manifest?.locate(first.pointer).find((location) => location.file === file));
+      if (!home && !isEntry && (manifest || view.outcome === 'delete')) return false;
+      view.locations = home ? [home] : [];
+      view.findings = view.findings.flatMap((finding) =>
+        placed(finding, file, home, isEntry, `${view.kind} ${view.name}`, label),
+      );
+    }
+    view.findings = view.findings.filter(isFirstOfCause);
+    return true;
+  });
+}
+
+/** A warning on a line of another file still shows in the file that stands for the whole chart or overlay. */
+function placed(
+  finding: FindingReport,
+  file: string,
+  home: Location | undefined,
+  isEntry: boolean,
+  object: string,
+  label: string | undefined,
+): FindingReport[] {
+  const here = finding.locations.filter((location) => location.file === file);
+  const isLoud = finding.severity === 'error' || finding.severity === 'warning';
+  if (here.length === 0 && finding.code !== 'not-checked' && !(isEntry && isLoud)) return [];
+  const others = finding.locations.filter((location) => location.file !== file);
+  const about = here.length === 0 && finding.path !== '' ? `${object}: ` : '';
+  const message = `${about}${finding.message}${label ? ` (Overlay ${label}.)` : ''}`;
+  return [{ ...finding, message, locations: [...(here.length > 0 ? here : [home ?? startOf(file)]), ...others] }];
+}
+
+function speaksForAll(file: string, batch: Batch): boolean {
+  return (
+    file === batch.entry ||
+    (batch.chart !== undefined && /values/i.test(basename(file))) ||
+    !batch.sources?.includes(file)
+  );
+}
+
+/** A problem in another file stops the check of this one, so it is told here too. */
+export function problemsFrom(
+  file: string,
+  problems: readonly SourceProblem[],
+  shorten: (path: string) => string,
+): SourceProblem[] {
+  return problems.map(({ location, message }) =>
+    location.file === file
+      ? { location, message }
+      : { location: startOf(file), message: `${shorten(location.file)}:${location.range.start.line + 1}: ${message}` },
+  );
+}

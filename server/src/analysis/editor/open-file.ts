@@ -1,0 +1,211 @@
+import type { Cluster } from '../../cluster/cluster';
+import { identityKey } from '../../engine/object';
+import type { Code } from '../../findings/finding';
+import type { Options } from '../../options/options';
+import type { FileReport, OpenFile, OpenRequest, Settings } from '../facade';
+import type { Workspace } from '../inputs/workspace';
+import type { FindingReport, ObjectReport } from '../report';
+import { FileChecker } from './file-checker';
+import { carriedOver } from './last-good';
+import { Subscriptions } from './subscriptions';
+
+/** How long typing must stop before a new name is looked up, a chart is rendered, or a passing state is reported. */
+const PAUSE_MS = 400;
+const OUTAGE_REMINDER_MS = 30_000;
+/** A half-typed line causes these. */
+const PASSING: readonly Code[] = ['apply-rejected', 'field-reset', 'field-deleted', 'field-left-behind', 'not-checked'];
+
+export interface Surroundings {
+  workspace(settings: Settings): Workspace;
+  cluster(options: Options): Promise<Cluster>;
+  edited(file: string, text: string): void;
+  closed(file: WatchedFile): void;
+  log(message: string): void;
+}
+
+/** Decides when an open file is checked, and what is published when. */
+export class WatchedFile implements OpenFile {
+  readonly file: string;
+  private text: string;
+  private version: number;
+  private checker: FileChecker;
+  private readonly subscriptions: Subscriptions;
+  /** Counts the checks that were started or called off. Only the latest may publish. */
+  private turn = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private paused = false;
+  private asked = new Set<string>();
+  private latest: Promise<FileReport> | undefined;
+  private shown: { report: FileReport; text: string } | undefined;
+
+  constructor(
+    private readonly request: OpenRequest,
+    private readonly surroundings: Surroundings,
+  ) {
+    ({ file: this.file, text: this.text, version: this.version } = request);
+    this.subscriptions = new Subscriptions(
+      (options) => surroundings.cluster(options),
+      () => this.clusterChanged(),
+    );
+    this.checker = this.checkerFor(request.settings);
+    this.settle();
+  }
+
+  update(text: string, version: number): void {
+    [this.text, this.version] = [text, version];
+    this.surroundings.edited(this.file, text);
+    if (this.checker.isRendered) this.checker.sourcesChanged();
+    const needsNothing =
+      !this.checker.isRendered && [...this.checker.questions(text)].every((question) => this.asked.has(question));
+    if (needsNothing) void this.start(true);
+    else this.callOff();
+    this.afterPause();
+  }
+
+  configure(settings: Settings): void {
+    this.checker.sourcesChanged();
+    this.checker = this.checkerFor(settings);
+    this.settle();
+  }
+
+  refresh(): void {
+    this.subscriptions.refresh();
+  }
+
+  current(): Promise<FileReport> {
+    return this.latest ?? this.start(false);
+  }
+
+  async whatIf(options: Options): Promise<FileReport> {
+    const { version } = this;
+    return { ...(await this.checker.check(this.text, options)), version };
+  }
+
+  async confirm(): Promise<FileReport> {
+    await this.current();
+    clearTimeout(this.timer);
+    this.paused = false;
+    return this.start(false, { dryRun: true });
+  }
+
+  close(): void {
+    this.callOff();
+    clearTimeout(this.timer);
+    this.checker.sourcesChanged();
+    this.subscriptions.close();
+    this.surroundings.closed(this);
+  }
+
+  dependsOn(file: string, mayBeNew: boolean): boolean {
+    const { sources, renderedFrom } = this.checker;
+    return sources.has(file) || (mayBeNew && renderedFrom !== undefined && file.startsWith(renderedFrom));
+  }
+
+  /** A source, a rule or a kustomization has changed. */
+  sourcesChanged(): void {
+    this.checker.sourcesChanged();
+    this.callOff();
+    this.afterPause();
+  }
+
+  clusterChanged(): void {
+    this.checker.clusterChanged();
+    if (!this.paused) this.settle();
+    else if (this.latest) void this.start(true);
+  }
+
+  private checkerFor(settings: Settings): FileChecker {
+    const { subscriptions } = this;
+    return new FileChecker(this.file, this.surroundings.workspace(settings), subscriptions.connect, (verdict) =>
+      subscriptions.withOutage(verdict),
+    );
+  }
+
+  private afterPause(): void {
+    clearTimeout(this.timer);
+    this.paused = true;
+    this.timer = setTimeout(() => this.settle(), PAUSE_MS).unref();
+  }
+
+  /** A check that reads everything again, publishes all, and then stops following what the file no longer needs. */
+  private settle(): void {
+    clearTimeout(this.timer);
+    this.paused = false;
+    this.checker.clusterChanged();
+    const checking = this.start(false);
+    const { turn } = this;
+    void checking.then(() => {
+      if (turn !== this.turn) return;
+      this.subscriptions.sweep();
+      if (this.subscriptions.hasOutage) this.timer = setTimeout(() => this.settle(), OUTAGE_REMINDER_MS).unref();
+    });
+  }
+
+  private callOff(): void {
+    this.turn++;
+    this.latest = undefined;
+  }
+
+  private start(typing: boolean, given?: Options): Promise<FileReport> {
+    const turn = ++this.turn;
+    const { text, version } = this;
+    if (!typing) this.asked = this.checker.questions(text);
+    const finish = (found: FileReport): FileReport | Promise<FileReport> => {
+      if (turn !== this.turn) return found;
+      const report = this.withLastGood(found, text);
+      this.publish(typing ? this.withoutPassing(report) : report, text);
+      return report;
+    };
+    return (this.latest = this.checker.check(text, given).then(
+      (found) => finish({ ...found, version }),
+      (error: unknown) => finish(this.failure(error, version, turn)),
+    ));
+  }
+
+  private failure(error: unknown, version: number, turn: number): FileReport {
+    const start = { line: 0, character: 0 };
+    if (turn === this.turn)
+      this.surroundings.log(`Checking ${this.file} failed: ${error instanceof Error ? error.name : 'error'}`);
+    const message = 'Apply Lens failed on this file, so it is not checked. Please report it, with the file.';
+    return {
+      version,
+      objects: [],
+      overlays: [],
+      problems: [{ message, location: { file: this.file, range: { start, end: start } } }],
+    };
+  }
+
+  private withLastGood(report: FileReport, text: string): FileReport {
+    const { shown } = this;
+    if (!shown || report.problems.length === 0) return report;
+    const present = new Set(report.objects.map(identityKey));
+    const lost = shown.report.objects.filter((object) => !present.has(identityKey(object)));
+    return lost.length === 0
+      ? report
+      : { ...report, objects: [...report.objects, ...carriedOver(lost, this.file, shown.text, text)] };
+  }
+
+  private withoutPassing(report: FileReport): FileReport {
+    const before = this.shown?.report;
+    const keyOf = (object: ObjectReport, { code, path }: FindingReport): string =>
+      `${identityKey(object)} ${code} ${path}`;
+    const isPassing = ({ code }: FindingReport): boolean => PASSING.includes(code);
+    let known: Set<string> | undefined;
+    const isKnown = (key: string): boolean =>
+      (known ??= new Set(
+        before?.objects.flatMap((object) => object.findings.filter(isPassing).map((finding) => keyOf(object, finding))),
+      )).has(key);
+    const objects = report.objects.map((object) => {
+      const findings = object.findings.filter((finding) => !isPassing(finding) || isKnown(keyOf(object, finding)));
+      return findings.length === object.findings.length
+        ? object
+        : (Object.create(object, { findings: { value: findings } }) as ObjectReport);
+    });
+    return { ...report, objects, problems: before?.problems.length ? report.problems : [] };
+  }
+
+  private publish(report: FileReport, text: string): void {
+    this.shown = { report, text };
+    this.request.onReport(report);
+  }
+}

@@ -1,0 +1,67 @@
+import type { Cluster, Subscription } from '../../cluster/cluster';
+import { notChecked } from '../../findings/not-checked';
+import type { Options } from '../../options/options';
+import type { Connection } from '../batch';
+import type { Verdict } from '../verdict';
+
+/** What one open file follows, in each cluster that its objects go to. */
+export class Subscriptions {
+  private readonly open = new Map<Cluster, Subscription>();
+  private readonly used = new Set<Cluster>();
+  private closed = false;
+
+  constructor(
+    private readonly clusterFor: (options: Options) => Promise<Cluster>,
+    private readonly onChange: () => void,
+  ) {}
+
+  readonly connect = async (options: Options): Promise<Connection> => {
+    const cluster = await this.clusterFor(options);
+    if (this.closed) throw new DOMException('The file was closed.', 'AbortError');
+    const reader = this.open.get(cluster) ?? cluster.subscribe(this.onChange);
+    this.open.set(cluster, reader);
+    this.used.add(cluster);
+    return { cluster, reader };
+  };
+
+  get hasOutage(): boolean {
+    return [...this.open.values()].some(({ outage }) => outage);
+  }
+
+  /** While out of touch the last findings stay, and the outcome is no longer known. */
+  withOutage(verdict: Verdict): Verdict {
+    const outage = [...this.open].find(([{ context }, { outage }]) => context === verdict.context && outage)?.[1]
+      .outage;
+    if (!outage || verdict.live === undefined) return verdict;
+    const why = `${outage.cause.message} What is shown was read ${ageOf(outage.since)} ago, at ${outage.since.toLocaleTimeString()}.`;
+    return { ...verdict, outcome: 'unknown', findings: [...verdict.findings, notChecked(outage.cause.reason, why)] };
+  }
+
+  /** After a check that has read everything again: stops following the rest. */
+  sweep(): void {
+    for (const [cluster, subscription] of this.open) {
+      if (this.used.has(cluster)) subscription.sweep();
+      else if (this.open.delete(cluster)) subscription.close();
+    }
+    this.used.clear();
+  }
+
+  refresh(): void {
+    for (const subscription of this.open.values()) subscription.refresh();
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const subscription of this.open.values()) subscription.close();
+    this.open.clear();
+  }
+}
+
+function ageOf(time: Date): string {
+  const seconds = Math.max(1, Math.round((Date.now() - time.getTime()) / 1000));
+  return seconds < 120
+    ? `${seconds} s`
+    : seconds < 7200
+      ? `${Math.round(seconds / 60)} min`
+      : `${Math.round(seconds / 3600)} h`;
+}

@@ -1,0 +1,137 @@
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { decodeText, manifestFiles } from '../../manifest/files';
+import { InputError } from '../../manifest/input-error';
+import { type FileReading, readManifests } from '../../manifest/reader';
+import type { Options } from '../../options/options';
+import type { Batch, Connect } from '../batch';
+import type { Run } from '../facade';
+import { chartBatch } from './chart';
+import { chartFile, type Flags, kustomizeBatch, Renderer, startOf } from './rendered';
+import { entryOf, routeOf } from './route';
+import type { Workspace } from './workspace';
+
+export const STDIN = '<stdin>';
+
+export function plainBatch(
+  file: string,
+  { manifests, problems }: Pick<FileReading, 'manifests' | 'problems'>,
+  flags: Flags,
+  workspace: Workspace,
+): Batch {
+  return { ...flags, manifests, problems, input: ['-f', workspace.shorten(file)], entry: file };
+}
+
+/** Turns the inputs of one run into batches. A chart or a kustomization is rendered once, however many files lead to it. */
+export class Gatherer {
+  /** The text that was read from standard input. */
+  stdin: string | undefined;
+  private readonly renderer: Renderer;
+  private readonly seen = new Set<string>();
+  private readonly reading = pLimit(32);
+  private readonly rendering = pLimit(2);
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly connect: Connect,
+    private readonly run: Run,
+  ) {
+    this.renderer = new Renderer(workspace, run.signal);
+  }
+
+  /** What the flags name, or else what `.applylens.yaml` covers. */
+  async inputs(): Promise<Batch[]> {
+    const { files = [], recursive = false, kustomize, chart } = this.run.options;
+    if (files.length === 0 && !kustomize && !chart) return this.covered();
+    const batches: Batch[] = [];
+    for (const path of files) {
+      if (path === '-') batches.push(await this.standardInput());
+      else batches.push(...(await this.files(await manifestFiles(path, recursive), !(await stat(path)).isDirectory())));
+    }
+    if (kustomize)
+      batches.push(...(await this.kustomization(kustomize, await this.workspace.fallback(entryOf(kustomize)))));
+    if (chart) batches.push(...(await this.chart(chart, await this.workspace.fallback(chartFile(chart)))));
+    return batches;
+  }
+
+  /** Files that were not `named` one by one are passed over if they are not Kubernetes. */
+  async files(paths: readonly string[], named: boolean): Promise<Batch[]> {
+    return (await Promise.all(paths.map((file) => this.file(file, named)))).flat();
+  }
+
+  private async covered(): Promise<Batch[]> {
+    const { rules, cwd } = this.workspace;
+    const files = await rules.covered(cwd);
+    if (files.length > 0) return this.files(files, false);
+    throw new InputError(
+      `There is nothing to check. Name an input with -f, -k or --chart, or add a rule to ${join(cwd, '.applylens.yaml')}.`,
+    );
+  }
+
+  private async standardInput(): Promise<Batch> {
+    this.stdin ??= decodeText((await this.run.stdin?.()) ?? new Uint8Array(), STDIN);
+    return plainBatch(
+      STDIN,
+      readManifests(this.stdin, STDIN),
+      this.flags(await this.workspace.fallback()),
+      this.workspace,
+    );
+  }
+
+  private async file(file: string, named: boolean): Promise<Batch[]> {
+    if (!this.isNew(file)) return [];
+    try {
+      const text = await this.reading(() => this.workspace.files.read(file));
+      this.run.signal?.throwIfAborted();
+      const reading = readManifests(text, file);
+      const route = await routeOf(
+        { file, reading, templated: text.includes('{{'), given: this.run.options, named },
+        this.workspace,
+      );
+      if (route.type === 'plain')
+        return named || reading.kubernetes
+          ? [plainBatch(file, reading, this.flags(route.fallback), this.workspace)]
+          : [];
+      if (route.type === 'chart') return await this.chart(route.dir, route.fallback);
+      return (await Promise.all(route.overlays.map(({ dir, fallback }) => this.kustomization(dir, fallback)))).flat();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      const location = error.location ?? startOf(file);
+      // A mistake in .applylens.yaml comes up for every file below it.
+      if (!this.isNew(JSON.stringify([location, error.message]))) return [];
+      return [
+        plainBatch(
+          file,
+          { manifests: [], problems: [{ message: error.message, location }] },
+          this.flags({}),
+          this.workspace,
+        ),
+      ];
+    }
+  }
+
+  private async chart(dir: string, fallback: Options): Promise<Batch[]> {
+    if (!this.isNew(dir, { ...fallback, chart: undefined })) return [];
+    return [await this.rendering(() => chartBatch(dir, this.flags(fallback), this.renderer, this.connect))];
+  }
+
+  private async kustomization(dir: string, fallback: Options): Promise<Batch[]> {
+    if (!this.isNew(dir, { ...fallback, kustomize: undefined })) return [];
+    return [await this.rendering(() => kustomizeBatch(dir, this.flags(fallback), this.renderer))];
+  }
+
+  private isNew(path: string, options: Options = {}): boolean {
+    const key = JSON.stringify([
+      path,
+      Object.entries(options)
+        .filter(([, value]) => value !== undefined)
+        .sort(),
+    ]);
+    return !this.seen.has(key) && Boolean(this.seen.add(key));
+  }
+
+  private flags(fallback: Options): Flags {
+    return { given: this.run.options, fallback };
+  }
+}

@@ -1,0 +1,99 @@
+import type { DryRunAnswer } from '../cluster/cluster';
+import { FieldSet } from '../engine/field-set';
+import { at, isObject, type Json, objectAt, type Pointer, stringifyJson } from '../engine/json';
+import { entriesOf } from '../engine/managed-fields';
+import type { KubeObject } from '../engine/object';
+import { formatPath, isWithin, type Path } from '../engine/path';
+import { isSecret, MASK, SECRET_FIELDS } from '../engine/secret';
+import type { Conflict, Problem, WriteResult } from '../engine/write';
+import type { Assessment } from '../findings/assessment';
+
+type Refusal = Extract<DryRunAnswer, { accepted: false }>;
+
+const OWNER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
+const MENTIONED_FIELD = /\b(?:object\.|\.)?((?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+)/;
+const LONGEST_DETAIL = 500;
+
+/** The server's refusal in the engine's terms, so that it gets the same findings, lines and fixes. */
+export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
+  const conflicts = answer.causes.filter(({ reason }) => reason === 'FieldManagerConflict');
+  if (conflicts.length > 0)
+    return { status: 'conflict', conflicts: conflicts.map((cause) => conflictFrom(cause, local)) };
+  const { result, sent } = local.prediction;
+  const merged = result.status === 'invalid' ? result.merged : local.result;
+  const causes = answer.causes.length > 0 ? answer.causes : [{ message: answer.message, field: undefined }];
+  const told = causes.map(({ field, message }): Problem => {
+    const document = merged ?? sent;
+    const named = field && field !== '<nil>' && field !== 'patch' ? field : MENTIONED_FIELD.exec(message)?.[1];
+    const path = named ? local.schema.pathOf(document, pointerFrom(named, document)) : [];
+    const cause = /immutable/.test(message) && path.length > 0 ? 'immutable' : 'invalid-value';
+    return { cause, path, detail: `The server says: ${withoutSecrets(message, local).slice(0, LONGEST_DETAIL)}` };
+  });
+  if (result.status !== 'invalid') return { status: 'invalid', problems: told, merged };
+  // The local account of a problem names its cause, where the server names only the symptom.
+  const places = result.problems.flatMap(({ path, rivals = [] }) => [path, ...rivals]);
+  const isNews = ({ path }: Problem): boolean =>
+    !places.some((place) => isWithin(path, place) || isWithin(place, path));
+  return { ...result, problems: [...result.problems, ...told.filter(isNews)] };
+}
+
+/** A printed path cannot be parsed back, so it is looked for among those that the owner has. */
+function conflictFrom({ field = '', message }: Refusal['causes'][number], local: Assessment): Conflict {
+  const [, quoted = '""', subresource, apiVersion] = OWNER.exec(message) ?? [];
+  const manager = quoted.slice(1, -1).replace(/\\(["\\])/g, '$1');
+  const operation = apiVersion === undefined ? 'Apply' : 'Update';
+  const { result } = local.prediction;
+  const entries = [
+    ...entriesOf(local.live),
+    ...(result.status === 'conflict' ? result.conflicts.map(({ owner }) => owner) : []),
+  ];
+  const owner = entries.find(
+    (entry) =>
+      entry.manager === manager &&
+      entry.operation === operation &&
+      entry.subresource === subresource &&
+      (apiVersion ?? entry.apiVersion) === entry.apiVersion,
+  ) ?? {
+    manager,
+    operation,
+    subresource,
+    apiVersion: apiVersion ?? local.kind.resource.apiVersion,
+    fields: FieldSet.EMPTY,
+  };
+  const whole: Path = [`f:${field.slice(1)}`];
+  return { owner, path: owner.fields.paths().find((path) => formatPath(path) === field) ?? whole };
+}
+
+/** Follows `spec.containers[0].env[FOO]` as far as the document has it, and one step further. */
+function pointerFrom(field: string, document: KubeObject): Pointer {
+  const pointer: (string | number)[] = [];
+  for (const [, name, inBrackets] of field.matchAll(/([^.[\]]+)|\[([^\]]*)\]/g)) {
+    const here = at(document, ...pointer);
+    const step = name ?? inBrackets ?? '';
+    if (Array.isArray(here) && /^\d+$/.test(step)) pointer.push(Number(step));
+    else if (isObject(here)) pointer.push(step);
+    else break;
+  }
+  return pointer;
+}
+
+/** The server quotes values, plain or in base64, and sometimes the whole request. */
+function withoutSecrets(message: string, { situation, live, prediction }: Assessment): string {
+  if (!isSecret(situation.manifest)) return message;
+  const objects = [situation.manifest, prediction.sent, live, prediction.base];
+  const values = objects.flatMap((object) =>
+    SECRET_FIELDS.flatMap((name) => Object.values(objectAt(object, name) ?? {})),
+  );
+  const spellings = values
+    .flatMap(spellingsOf)
+    .filter(Boolean)
+    .sort((a, b) => b.length - a.length);
+  const unquoted = message.replace(/(Invalid value: )(?:"(?:[^"\\]|\\.)*"|[^:]*)/g, `$1${MASK}`);
+  return spellings.reduce((text, value) => text.replaceAll(value, MASK), unquoted);
+}
+
+function spellingsOf(value: Json): string[] {
+  const text = typeof value === 'string' ? value : stringifyJson(value);
+  const forms = [text, Buffer.from(text).toString('base64'), Buffer.from(text, 'base64').toString()];
+  return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]);
+}

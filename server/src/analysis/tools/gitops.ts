@@ -1,0 +1,64 @@
+import type { Tool } from '../../appliers/applier';
+import { stringAt } from '../../engine/json';
+import { groupKindOf, identityOf, type KubeObject } from '../../engine/object';
+import { InputError } from '../../manifest/input-error';
+import type { Files, Manifest } from '../../manifest/manifest';
+import { readManifests } from '../../manifest/reader';
+
+export const APPLICATION = 'Application.argoproj.io';
+export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
+export const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
+
+export function isArgoSettings(object: KubeObject): boolean {
+  return object.kind === 'ConfigMap' && identityOf(object).name === 'argocd-cm';
+}
+
+/** The objects in the `--gitops` files that can govern an apply. */
+export async function readGitops(paths: readonly string[], files: Files): Promise<Manifest[]> {
+  const read = paths.map(async (path) => {
+    const { manifests, problems } = readManifests(await files.read(path), path);
+    const [problem] = problems;
+    if (problem) throw new InputError(problem.message, problem.location);
+    const known = manifests.filter(({ object }) => isArgoSettings(object) || toolOf(object));
+    if (known.length > 0) return known;
+    throw new InputError(
+      `${path} has no Application, argocd-cm, Kustomization or HelmRelease. Name another file with --gitops.`,
+    );
+  });
+  return (await Promise.all(read)).flat();
+}
+
+export function governingTool(gitops: readonly Manifest[]): Tool | undefined {
+  return gitops.map(({ object }) => (isArgoSettings(object) ? 'argocd' : toolOf(object))).find(Boolean);
+}
+
+/** Of the governors of one kind, the one that the live object names, or else the only one. */
+export function governorIn(gitops: readonly Manifest[], kind: string, name?: string): Manifest | undefined {
+  const all = gitops.filter(({ object }) => groupKindOf(identityOf(object)) === kind);
+  return all.find(({ object }) => identityOf(object).name === name) ?? (all.length === 1 ? all[0] : undefined);
+}
+
+/** Where the governor puts objects that name no namespace. */
+export function destinationOf(gitops: readonly Manifest[]): string | undefined {
+  const [application, kustomization, release] = [APPLICATION, KUSTOMIZATION, HELM_RELEASE].map(
+    (kind) => governorIn(gitops, kind)?.object,
+  );
+  return (
+    stringAt(application, 'spec', 'destination', 'namespace') ??
+    stringAt(kustomization ?? release, 'spec', 'targetNamespace') ??
+    stringAt(release, 'metadata', 'namespace')
+  );
+}
+
+/** The name of the Helm release that a governor renders a chart as. */
+export function releaseNameOf(governor: KubeObject | undefined): string | undefined {
+  const [name, target] = [stringAt(governor, 'metadata', 'name'), stringAt(governor, 'spec', 'targetNamespace')];
+  const given =
+    stringAt(governor, 'spec', 'releaseName') ?? stringAt(governor, 'spec', 'source', 'helm', 'releaseName');
+  return given ?? (name && target ? `${target}-${name}` : name);
+}
+
+function toolOf(object: KubeObject): Tool | undefined {
+  const kind = groupKindOf(identityOf(object));
+  return kind === APPLICATION ? 'argocd' : kind === KUSTOMIZATION || kind === HELM_RELEASE ? 'flux' : undefined;
+}

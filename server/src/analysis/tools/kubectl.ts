@@ -1,0 +1,65 @@
+import { kubectl, type KubectlFlags } from '../../appliers/kubectl';
+import { claimsOf } from '../../engine/claims';
+import { type Entry, entriesOf } from '../../engine/managed-fields';
+import { schemaOf } from '../../engine/schema';
+import { LAST_APPLIED_PATH } from '../../engine/writes/last-applied';
+import { shellText } from '../../findings/fixes/commands';
+import { notChecked } from '../../findings/not-checked';
+import { listed } from '../../findings/wording';
+import { type Choice, type Lookup, Undecided } from './lookup';
+
+/** These come to own last-applied through other commands than an apply, so they are no name to apply under. */
+const BYSTANDERS = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
+
+export function chooseKubectl(lookup: Lookup): Choice {
+  const { applier, serverSide, fieldManager, forceConflicts } = lookup.options;
+  const inferred = applier === 'auto' || serverSide === 'auto';
+  const usual = inferred ? infer(lookup) : { serverSide: false };
+  const flags = {
+    serverSide: typeof serverSide === 'boolean' ? serverSide : usual.serverSide,
+    manager:
+      fieldManager ?? (typeof serverSide === 'boolean' && serverSide !== usual.serverSide ? undefined : usual.manager),
+    force: forceConflicts,
+  };
+  if (forceConflicts && !flags.serverSide && !inferred) {
+    throw new Undecided(
+      notChecked('bad-flags', 'kubectl takes --force-conflicts only with --server-side. Add that, or drop this.'),
+    );
+  }
+  return { applier: kubectl(flags), inferred };
+}
+
+/** Of those who have applied the object, the one that owns most of the manifest's paths. */
+function infer({ manifest, target }: Lookup): KubectlFlags {
+  const applied = entriesOf(target.live).filter(
+    ({ manager, operation, subresource, fields }) =>
+      !subresource && manager !== 'kubectl-last-applied' && (operation === 'Apply' || fields.has(LAST_APPLIED_PATH)),
+  );
+  const claims = applied.length > 0 ? claimsOf(schemaOf(target.kind), manifest) : undefined;
+  const scores = applied.map(({ fields }) => claims?.intersect(fields).paths().length ?? 0);
+  const best = Math.max(0, ...scores);
+  // One that owns none of it may still be the only applier there is, whose every field the manifest has replaced.
+  const leaders = applied.filter(
+    (entry, i) => scores[i] === best && (best > 0 || applied.length === 1 || entry.operation === 'Update'),
+  );
+  const candidates = [...new Map(leaders.map(flagsOf).map((flags) => [kubectl(flags).subject, flags])).values()];
+  if (candidates.length > 1) throw ambiguous(candidates);
+  return candidates[0] ?? { serverSide: false };
+}
+
+function flagsOf({ manager, operation }: Entry): KubectlFlags {
+  return operation === 'Apply'
+    ? { serverSide: true, manager }
+    : { serverSide: false, manager: BYSTANDERS.test(manager) ? undefined : manager };
+}
+
+function ambiguous(candidates: KubectlFlags[]): Undecided {
+  const appliers = candidates.map(kubectl);
+  const why = `${listed(appliers.map(({ subject }) => subject))} own as much of this manifest as each other. Say which one applies it.`;
+  const advice = appliers.map(({ subject, words = [] }) => ({
+    title: `It is applied with ${subject.replaceAll('`', '')}`,
+    preferred: false,
+    flags: shellText(['--applier=kubectl', ...words.slice(2)]),
+  }));
+  return new Undecided({ ...notChecked('ambiguous', why), advice });
+}

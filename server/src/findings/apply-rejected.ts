@@ -1,0 +1,137 @@
+import { at } from '../engine/json';
+import { type Entry, entriesOf, managerOf } from '../engine/managed-fields';
+import { type Path, pointerOf, valueAt } from '../engine/path';
+import type { Problem } from '../engine/write';
+import type { Assessment } from './assessment';
+import type { Finding } from './finding';
+import { matchLive } from './fixes/contested';
+import { dropEntry } from './fixes/hand-over';
+import { clearLeftovers, removeLeftover } from './fixes/leftover';
+import { markForAdoption, otherWayToApply } from './fixes/other-ways';
+import { keepLastCopy, removeLine, retype } from './fixes/repairs';
+import { managersOf, relationOf } from './identities';
+import { fieldName, listed, sentences, showValue } from './wording';
+
+type Explanation = Partial<Pick<Finding, 'path' | 'managers' | 'fixes'>> & { more?: string | false };
+
+export function rejections(assessment: Assessment): Finding[] {
+  const { result } = assessment.prediction;
+  if (result.status !== 'invalid') return [];
+  return result.problems.map((problem) => {
+    const { more, ...explained } = explain(assessment, problem);
+    const what = problem.path.length > 0 ? `${fieldName(problem.path)}: ${problem.detail}` : problem.detail;
+    const message = sentences(`${assessment.applier.subject} will be refused. ${what.replace(/\.$/, '')}.`, more);
+    return { code: 'apply-rejected', severity: 'error', path: problem.path, managers: [], message, ...explained };
+  });
+}
+
+function explain(assessment: Assessment, problem: Problem): Explanation {
+  const { path, cause, owner } = problem;
+  switch (cause) {
+    case 'wrong-type':
+      return { more: misreading(assessment, path), fixes: (trial) => retype(trial, path) };
+    case 'unknown-field':
+    case 'managed-fields-set':
+      return { fixes: (trial) => removeLine(trial, path) };
+    case 'stale-version':
+      return {
+        more: 'This is no conflict over a field: the line came with an export.',
+        fixes: (trial) => removeLine(trial, path),
+      };
+    case 'repeated-key':
+      return { more: 'Each key may stand only once in this list.', fixes: (trial) => keepLastCopy(trial, path) };
+    case 'immutable':
+      return { more: immutability(assessment, path), fixes: (trial) => matchLive(trial, [path]) };
+    case 'one-of':
+    case 'duplicate':
+      return leftovers(assessment, problem);
+    case 'null-left':
+      return {
+        more: 'Pruning its last key leaves null in its place.',
+        fixes: (trial) => [...removeLine(trial, path), ...removeLeftover(trial, path)],
+      };
+    case 'annotations-too-long':
+      return {
+        more:
+          !assessment.applier.serverSide &&
+          'A client-side apply stores the whole manifest in an annotation, as escaped JSON.',
+        fixes: (trial) => otherWayToApply(trial, path),
+      };
+    case 'removed-version':
+      return {
+        managers: owner ? [managerOf(owner)] : [],
+        fixes: (trial) => (owner ? dropEntry(trial, path, owner) : []),
+      };
+    case 'required':
+      return remnant(assessment, path);
+    case 'tool':
+      return { fixes: (trial) => markForAdoption(trial, path) };
+    default:
+      return {};
+  }
+}
+
+function misreading(assessment: Assessment, path: Path): string | false {
+  const { manifest, plainText } = assessment.situation;
+  const pointer = pointerOf(manifest, path);
+  const text = pointer && plainText?.(pointer);
+  const value = pointer && at(manifest, ...pointer);
+  if (!text || typeof value === 'string') return false;
+  if (assessment.isSecretAt(path)) return 'Put the value in quotes.';
+  return text === showValue(value)
+    ? 'Quotes make it a string.'
+    : `kubectl reads an unquoted ${text} as ${showValue(value)}.`;
+}
+
+function immutability(assessment: Assessment, path: Path): string {
+  const live = assessment.shown('live', path);
+  return sentences(
+    live !== undefined && !assessment.isSecretAt(path) && `It is ${showValue(live)} in the cluster.`,
+    valueAt(assessment.prediction.sent, path) === undefined && 'Leaving it out counts as a change.',
+    'To change it, the object must be deleted and created again.',
+  );
+}
+
+/** Fields that may not stand together, of which the manifest has only some: the others stay from the live object. */
+function leftovers(assessment: Assessment, { path, rivals = [] }: Problem): Explanation {
+  const inManifest = (where: Path): boolean => (valueAt(assessment.prediction.sent, where) ?? null) !== null;
+  const stale = [path, ...rivals].filter(
+    (where) => !inManifest(where) && valueAt(assessment.live, where) !== undefined,
+  );
+  if (stale.length === 0) return {};
+  // What stays is the whole item, if the manifest does not have it.
+  const left = stale.map((where) => {
+    const depth = where.findIndex((element, i) => element[0] === 'k' && !inManifest(where.slice(0, i + 1)));
+    return depth < 0 ? where : where.slice(0, depth + 1);
+  });
+  const keepers = managersOf(left.flatMap((where) => keepersAt(assessment, where)));
+  const ours = [path, ...rivals].find(inManifest) ?? path;
+  const why =
+    keepers.length > 0 ? `kept by ${assessment.name(keepers)}` : 'with no owner, as a server default has none';
+  return {
+    path: ours,
+    managers: keepers,
+    more: sentences(
+      `The manifest lacks ${listed(left.map(fieldName))}, but it stays in the object, ${why}.`,
+      assessment.applier.serverSide && 'Forcing does not help.',
+    ),
+    fixes: (trial) => clearLeftovers(trial, ours, left),
+  };
+}
+
+/** A required field is missing from something that the manifest does not have, and that someone else keeps alive. */
+function remnant(assessment: Assessment, path: Path): Explanation {
+  const depth = path.findIndex((_, i) => valueAt(assessment.prediction.sent, path.slice(0, i + 1)) === undefined);
+  const left = path.slice(0, depth + 1);
+  const keepers = depth < 0 ? [] : managersOf(keepersAt(assessment, left));
+  if (keepers.length === 0) return {};
+  return {
+    managers: keepers,
+    more: `The manifest lacks ${fieldName(left)}, but a part of it stays, kept by ${assessment.name(keepers)}.`,
+    fixes: (trial) => clearLeftovers(trial, path, [left]),
+  };
+}
+
+function keepersAt({ live, applier }: Assessment, path: Path): Entry[] {
+  return entriesOf(live).filter((entry) => !entry.fields.at(path).isEmpty && relationOf(entry, applier) !== 'self');
+}

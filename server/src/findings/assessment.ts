@@ -1,0 +1,149 @@
+import type { Applier, Prediction } from '../appliers/applier';
+import { at, type Json } from '../engine/json';
+import type { Kind } from '../engine/kind';
+import { type Entry, entriesOf, type Manager } from '../engine/managed-fields';
+import type { KubeObject } from '../engine/object';
+import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
+import { type Schema, schemaOf } from '../engine/schema';
+import { isSecret, masked, SECRET_FIELDS } from '../engine/secret';
+import { decode } from '../engine/store/decode';
+import { type Change, changesBetween } from './changes';
+import type { Outcome } from './finding';
+import { type Relation, relationOf } from './identities';
+import { nameManager } from './managers';
+import { Part } from './parts';
+import type { Situation } from './situation';
+import { valuesOf } from './values';
+import { listed } from './wording';
+
+export const REPLICAS = fieldPath('spec', 'replicas');
+
+/** The documents that findings compare. `wanted` is what is sent, with defaults and in canonical form. */
+type Side = 'live' | 'sent' | 'wanted' | 'result' | 'record' | 'recordWithDefaults';
+
+/** A situation with its prediction, and the questions that findings ask of the two. Each is worked out once. */
+export class Assessment {
+  readonly applier: Applier;
+  readonly kind: Kind;
+  readonly schema: Schema;
+  readonly live: KubeObject | undefined;
+  /** The predicted object, if the apply succeeds. */
+  readonly result: KubeObject | undefined;
+  private readonly parts = new Map<Side, Part | undefined>();
+  private readonly visible = new Map<Side, KubeObject | undefined>();
+  private knownChanges: Change[] | undefined;
+  private knownForced: Assessment | undefined;
+
+  constructor(
+    readonly situation: Situation,
+    readonly prediction: Prediction = situation.applier.predict(situation.manifest, situation.target),
+  ) {
+    this.applier = situation.applier;
+    this.kind = situation.target.kind;
+    this.schema = schemaOf(this.kind);
+    this.live = situation.target.live;
+    this.result = prediction.result.status === 'stored' ? prediction.result.object : undefined;
+  }
+
+  get outcome(): Outcome {
+    if (!this.result) return this.prediction.result.status === 'unknown' ? 'unknown' : 'rejected';
+    if (!this.live) return 'create';
+    return this.changes.length > 0 ? 'change' : 'unchanged';
+  }
+
+  get changes(): Change[] {
+    return (this.knownChanges ??=
+      this.live && this.result ? changesBetween(this.part('live'), this.part('result')) : []);
+  }
+
+  /** After a conflict, what forcing would give. Otherwise this assessment itself. */
+  get forced(): Assessment {
+    const applier = this.prediction.result.status === 'conflict' ? this.applier.forced?.() : undefined;
+    return applier ? (this.knownForced ??= this.with({ applier })) : this;
+  }
+
+  /** Whether this apply adopts another manager's fields. */
+  get migrates(): boolean {
+    return Boolean(this.prediction.adopted?.length);
+  }
+
+  /** The same apply with something changed, predicted again. */
+  with({ live, ...changed }: Partial<Situation> & { live?: KubeObject }): Assessment {
+    const target = live ? { ...this.situation.target, live } : this.situation.target;
+    return new Assessment({ ...this.situation, target, ...changed });
+  }
+
+  /** The values of one side at a path. */
+  part(side: Side, path: Path = []): Part | undefined {
+    if (!this.parts.has(side)) {
+      const object = this.object(side);
+      const statusIsOrdinary = !this.kind.builtIn && !this.kind.resource.subresources.includes('status');
+      this.parts.set(side, object && Part.root(this.schema, valuesOf(object, statusIsOrdinary)));
+    }
+    return this.parts.get(side)?.at(path);
+  }
+
+  /** A value as it may be shown. Messages and reports take values from here alone. */
+  shown(side: 'live' | 'sent' | 'result', path: Path): Json | undefined {
+    if (!this.visible.has(side)) {
+      const object = this.object(side);
+      this.visible.set(side, object && masked(object));
+    }
+    const value = valueAt(this.visible.get(side), path);
+    const alias = value === undefined && side === 'sent' ? this.alias(path) : undefined;
+    return alias ? valueAt(this.visible.get(side), alias) : value;
+  }
+
+  /** Whether the value at a path may hold a Secret's values, so that no message or fix may carry it. */
+  isSecretAt(path: Path): boolean {
+    if (!isSecret(this.situation.manifest)) return false;
+    const [first, second] = path.map(nameOf);
+    if (first !== 'metadata') return first === undefined || SECRET_FIELDS.includes(first);
+    if (second !== undefined && second !== 'annotations') return false;
+    const hides = (object: KubeObject | undefined): boolean =>
+      object !== undefined && (path.length < 3 || valueAt(object, path) !== valueAt(masked(object), path));
+    return hides(this.live) || hides(this.situation.manifest);
+  }
+
+  /** `stringData.KEY` for a Secret's `data.KEY`: the other way to write it. */
+  alias(path: Path): Path | undefined {
+    return isSecret(this.situation.manifest) && path[0] === 'f:data' ? ['f:stringData', ...path.slice(1)] : undefined;
+  }
+
+  /** Whether the manifest gives a value here. A null gives none. */
+  sets(path: Path): boolean {
+    const alias = this.alias(path);
+    const has = (where: Path): boolean => (this.part('sent', where)?.value ?? null) !== null;
+    return has(path) || (alias !== undefined && has(alias));
+  }
+
+  get setsReplicas(): boolean {
+    return (at(this.prediction.sent, 'spec', 'replicas') ?? null) !== null;
+  }
+
+  /** The live entries that own a part, or any value inside it. */
+  owners(part: Part, ...relations: Relation[]): Entry[] {
+    const entries = entriesOf(this.live).filter((entry) => !entry.fields.at(part.path).isEmpty);
+    const related = entries.filter((entry) => relations.includes(relationOf(entry, this.applier)));
+    if (related.length === 0) return related;
+    const leaves = part.leaves();
+    return related.filter((entry) => leaves.some((leaf) => !entry.fields.at(leaf.path).isEmpty));
+  }
+
+  /** Managers as a phrase in a sentence. */
+  name(managers: readonly Manager[]): string {
+    return listed(managers.map((manager) => nameManager(manager, this.situation.autoscalers)));
+  }
+
+  private object(side: Side): KubeObject | undefined {
+    if (side === 'live' || side === 'result') return this[side];
+    const written = side === 'sent' || side === 'wanted' ? this.prediction.sent : this.record;
+    return written && (side === 'sent' || side === 'record' ? written : decode(this.kind, written).object);
+  }
+
+  // Only the manager `kubectl` keeps last-applied up to date server-side. For any other it is a stale leftover.
+  private get record(): KubeObject | undefined {
+    const { serverSide, keepsRecord, manager } = this.applier;
+    return !serverSide || keepsRecord || manager === 'kubectl' || this.migrates ? this.prediction.base : undefined;
+  }
+}

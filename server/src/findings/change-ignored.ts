@@ -1,0 +1,82 @@
+import { field, isEmpty, type Json, stringAt } from '../engine/json';
+import { fieldPath, type Path, pathKey } from '../engine/path';
+import type { Assessment } from './assessment';
+import { isBulky } from './difference';
+import type { Finding } from './finding';
+import { matchLive } from './fixes/contested';
+import { otherWayToApply, writeDirectly } from './fixes/other-ways';
+import { managersOf } from './identities';
+import type { Part } from './parts';
+import { says } from '../engine/says';
+import { fieldName, sentences, showValue } from './wording';
+
+const DATA = fieldPath('data');
+const STRING_DATA = fieldPath('stringData');
+
+export function ignoredChanges(assessment: Assessment): Finding[] {
+  const [sent, result] = [assessment.part('sent'), assessment.part('result')];
+  if (!sent || !result) return [];
+  // A Secret's stringData is stored as data, so there the manifest's word is in its decoded form.
+  const data = assessment.sets(STRING_DATA) ? assessment.part('wanted', DATA) : undefined;
+  const inData = data && assessment.alias(DATA) ? ignored(assessment, data, data, result.at(DATA)) : [];
+  const all = [...ignored(assessment, sent, assessment.part('wanted'), result), ...inData];
+  return [...new Map(all.map((part) => [pathKey(part.path), part])).values()].map((part) => {
+    const live = assessment.part('live', part.path);
+    return {
+      code: 'change-ignored',
+      severity: 'warning',
+      path: part.path,
+      message: sentences(describe(assessment, part), cause(assessment, part)),
+      managers: live ? managersOf(assessment.owners(live, 'other', 'earlier')) : [],
+      fixes: (trial) => [
+        ...otherWayToApply(trial, part.path),
+        ...writeDirectly(trial, part.path),
+        ...matchLive(trial, [part.path]),
+      ],
+    };
+  });
+}
+
+/** The parts of the manifest that the result does not say. */
+function ignored(assessment: Assessment, sent: Part, wanted: Part | undefined, result: Part | undefined): Part[] {
+  const custom = !assessment.kind.builtIn;
+  // Built-in types drop zero values, and carry allocated ones over a null. A custom resource does neither.
+  if (sent.value === null) return custom && !wanted && result?.isLeaf && !isEmpty(result.value) ? [sent] : [];
+  if (!wanted) return custom && !isEmpty(sent.value) ? [sent] : [];
+  if (says(result?.value, wanted.value)) return [];
+  if (sent.isLeaf) return wanted.isLeaf ? [sent] : [];
+  if (result?.repeated || (!result && !sent.isCollection)) return [sent];
+  return [...sent.children].flatMap(([element, child]) =>
+    ignored(assessment, child, wanted.children.get(element), result?.children.get(element)),
+  );
+}
+
+function describe(assessment: Assessment, { path }: Part): string {
+  const start = `${assessment.applier.subject} will succeed, but ${fieldName(path)}`;
+  const [live, sent, result] = (['live', 'sent', 'result'] as const).map((side) => assessment.shown(side, path));
+  if (result === undefined)
+    return `${start} will ${live === undefined ? 'not be stored' : 'be deleted, though the manifest has it'}.`;
+  if (assessment.isSecretAt(path) || isBulky(result)) return `${start} will not be what the manifest says.`;
+  return `${start} will ${says(live, result) ? 'stay' : 'be'} ${showValue(result)}, not ${showValue(sent)}.`;
+}
+
+function cause(assessment: Assessment, { path }: Part): string {
+  const { applier, prediction } = assessment;
+  if (!assessment.part('wanted', path)) return "The CRD's schema does not keep this field.";
+  const shared = applier.serverSide ? undefined : sharedMergeKey(assessment, path);
+  if (shared) return `A client-side apply matches these items by ${shared} alone, and more than one has the same.`;
+  if (prediction.leavesAlone) return `That is because ${prediction.leavesAlone}.`;
+  return 'The server or its admission control decides this value.';
+}
+
+/** The merge key of a list on the way to a path, if its value repeats there on any side. */
+function sharedMergeKey(assessment: Assessment, path: Path): string | undefined {
+  for (let depth = path.length - 1; depth > 0; depth--) {
+    const lists = (['sent', 'live', 'record'] as const).map((side) => assessment.part(side, path.slice(0, depth)));
+    const key = stringAt(lists[0]?.schema.node, 'x-kubernetes-patch-merge-key');
+    const repeats = (items: Json | undefined): boolean =>
+      Array.isArray(items) && new Set(items.map((item) => field(item, key ?? ''))).size < items.length;
+    if (key && lists.some((list) => repeats(list?.value))) return key;
+  }
+  return undefined;
+}

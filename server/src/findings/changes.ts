@@ -1,0 +1,50 @@
+import { equal, isEmpty } from '../engine/json';
+import type { Path } from '../engine/path';
+import type { Part } from './parts';
+
+/** One difference in value between the live object and the predicted one. */
+export type Change =
+  | { type: 'added'; path: Path; before?: undefined; after: Part }
+  | { type: 'removed'; path: Path; before: Part; after?: undefined }
+  | { type: 'modified' | 'reordered'; path: Path; before: Part; after: Part };
+
+/** Above this, a collection that comes or goes whole is one change, not one for each part. */
+const MANY_PARTS = 20;
+
+/** The changes as a person counts them: a probe or a container that goes is one, and so is each label. */
+export function changesBetween(before: Part | undefined, after: Part | undefined, into: Change[] = []): Change[] {
+  if (before && after) {
+    if (equal(before.value, after.value)) return into;
+    if (isWhole(before) || isWhole(after) || (before.isLeaf && after.isLeaf)) {
+      into.push({ type: 'modified', path: before.path, before, after });
+      return into;
+    }
+    if (isReordered(before, after)) into.push({ type: 'reordered', path: before.path, before, after });
+  } else if (before && !splits(before)) {
+    into.push({ type: 'removed', path: before.path, before });
+    return into;
+  } else if (after && !splits(after)) {
+    into.push({ type: 'added', path: after.path, after });
+    return into;
+  }
+  for (const [element, child] of before?.children ?? []) changesBetween(child, after?.children.get(element), into);
+  for (const [element, child] of after?.children ?? []) {
+    if (!before?.children.has(element)) changesBetween(undefined, child, into);
+  }
+  return into;
+}
+
+function isWhole(part: Part): boolean {
+  return part.isLeaf && (!isEmpty(part.value) || part.schema.shapeOf(part.value) === 'leaf');
+}
+
+function splits(part: Part): boolean {
+  return part.isCollection && part.children.size <= MANY_PARTS;
+}
+
+function isReordered(before: Part, after: Part): boolean {
+  if (!Array.isArray(before.value)) return false;
+  const shared = (one: Part, other: Part): string[] =>
+    [...one.children.keys()].filter((key) => other.children.has(key));
+  return !equal(shared(before, after), shared(after, before));
+}

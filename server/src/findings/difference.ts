@@ -1,0 +1,52 @@
+import { at, equal, isObject, type Json, type Pointer, stringAt } from '../engine/json';
+import { says } from '../engine/says';
+import { listed, showValue } from './wording';
+
+/** What is lost when a list, a map or a block of text is replaced whole, as a sentence. */
+export function describeLoss(before: Json | undefined, after: Json | undefined): string | undefined {
+  const lost = lostParts(before, after);
+  const edits = before === undefined || after === undefined ? [] : editsWithin(before, after, []);
+  if (edits.length > 0 && edits.length <= 2 && typeof before === 'object')
+    return `The only difference: ${listed(edits)}.`;
+  return lost.length > 0 ? `Lost: ${listed(lost)}.` : undefined;
+}
+
+/** Whether "from A to B" would be too long or too cut to read. */
+export function isBulky(value: Json | undefined): boolean {
+  return (typeof value === 'object' && value !== null) || (typeof value === 'string' && value.includes('\n'));
+}
+
+function lostParts(before: Json | undefined, after: Json | undefined): string[] {
+  if (Array.isArray(before)) {
+    const kept = Array.isArray(after) ? after : [];
+    const gone = before.filter((item, i) => !equal(kept[i], item) && !kept.some((other) => says(other, item)));
+    return gone.map(showValue);
+  }
+  if (isObject(before)) {
+    const gone = Object.entries(before).filter(([key, value]) => !equal(at(after, key), value));
+    return gone.map(([key, value]) => `${key}: ${showValue(value)}`);
+  }
+  if (typeof before !== 'string' || !before.includes('\n')) return [];
+  const kept = new Set(typeof after === 'string' ? after.split('\n') : []);
+  const gone = before.split('\n').filter((line) => line.trim() && !kept.has(line));
+  return gone.map((line) => `the line ${showValue(line.trim())}`);
+}
+
+/** Changed scalars between two values of one shape; more than any limit if parts come or go. */
+function editsWithin(before: Json | undefined, after: Json | undefined, where: Pointer): string[] {
+  if (equal(before, after)) return [];
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length && sameItems(before, after)) {
+    return before.flatMap((item, i) => editsWithin(item, after[i], [...where, stringAt(item, 'name') ?? i]));
+  }
+  if (isObject(before) && isObject(after)) {
+    const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
+    return keys.flatMap((key) => editsWithin(at(before, key), at(after, key), [...where, key]));
+  }
+  if (isBulky(before) || isBulky(after) || after === undefined) return ['', '', ''];
+  const name = where.map((step, i) => (typeof step === 'number' ? `[${step}]` : i > 0 ? `.${step}` : step)).join('');
+  return [`${name} goes from ${showValue(before)} to ${showValue(after)}`];
+}
+
+function sameItems(before: Json[], after: Json[]): boolean {
+  return before.every((item, i) => isObject(item) && stringAt(item, 'name') === stringAt(after[i], 'name'));
+}

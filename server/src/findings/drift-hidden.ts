@@ -1,0 +1,33 @@
+import { isWithin, type Path, valueAt } from '../engine/path';
+import type { Assessment } from './assessment';
+import { isBulky } from './difference';
+import type { Finding } from './finding';
+import { managersOf } from './identities';
+import { fieldName, sentences, showValue } from './wording';
+
+export function hiddenDrift(assessment: Assessment): Finding[] {
+  const hidden = assessment.prediction.ignored?.filter(({ differs }) => differs) ?? [];
+  return hidden.map(({ path, rule, certain, respected }): Finding => {
+    const live = assessment.part('live', path);
+    const [inCluster, inFile] = [assessment.shown('live', path), valueAt(assessment.situation.manifest, path)];
+    const plain = !assessment.isSecretAt(path) && !isBulky(inCluster) && !isBulky(inFile);
+    const values = plain ? ` (live ${showValue(inCluster)}, this file ${showValue(inFile)})` : '';
+    return {
+      code: 'drift-hidden',
+      severity: 'information',
+      path,
+      message: sentences(
+        `${fieldName(path)} differs from the cluster${values}, and ${certain ? 'is' : 'may be'} ignored by ${rule}.`,
+        respected
+          ? 'A sync keeps the live value, so an edit to this field never lands.'
+          : 'A sync still overwrites it, unless the Application has `RespectIgnoreDifferences=true`.',
+      ),
+      managers: live ? managersOf(assessment.owners(live, 'other')) : [],
+    };
+  });
+}
+
+/** Whether an ignore rule makes the tool send the live value of this field, whatever that becomes. */
+export function isRespected({ prediction }: Assessment, path: Path): boolean {
+  return prediction.ignored?.some((rule) => rule.respected && rule.certain && isWithin(path, rule.path)) ?? false;
+}

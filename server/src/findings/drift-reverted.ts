@@ -1,0 +1,41 @@
+import { equal } from '../engine/json';
+import { samePath } from '../engine/path';
+import { type Assessment, REPLICAS } from './assessment';
+import type { Change } from './changes';
+import type { Finding } from './finding';
+import { leaveToOwner, matchLive } from './fixes/contested';
+import { fieldName, showValue } from './wording';
+
+export function revertedDrift(assessment: Assessment): Finding[] {
+  return assessment.changes
+    .filter((change) => isDrift(assessment, change))
+    .map((change) => ({
+      code: 'drift-reverted',
+      severity: 'warning',
+      path: change.path,
+      message: describe(assessment, change),
+      managers: [],
+      fixes: (trial) => [...leaveToOwner(trial, [change.path]), ...matchLive(trial, [change.path])],
+    }));
+}
+
+function isDrift(assessment: Assessment, { type, path, before }: Change): boolean {
+  if ((type !== 'added' && type !== 'modified') || !assessment.sets(path)) return false;
+  if (before && assessment.owners(before, 'self', 'earlier', 'other').length > 0) return false;
+  // With no record of the last apply, only this tells a change by hand from a default: the default is not 0.
+  if (samePath(path, REPLICAS) && before?.value === 0) return true;
+  const recorded = assessment.part('record', path) ?? assessment.part('record', assessment.alias(path) ?? path);
+  if ((recorded?.value ?? null) === null) return false;
+  const applied = assessment.part('recordWithDefaults', path);
+  return applied !== undefined && !equal(applied.value, before?.value);
+}
+
+function describe(assessment: Assessment, { path, before }: Change): string {
+  const { subject } = assessment.applier;
+  const name = fieldName(path);
+  if (!before) return `${subject} will put back ${name}, which was removed from the cluster after the last apply.`;
+  if (assessment.isSecretAt(path)) return `${subject} will put back ${name}, which was changed after the last apply.`;
+  const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
+  const cause = samePath(path, REPLICAS) && before.value === 0 ? 'Someone scaled it to 0' : 'Someone changed it';
+  return `${subject} will change ${name} from ${from} to ${to}. ${cause}, which left it with no owner to protect it.`;
+}

@@ -1,0 +1,40 @@
+import { samePath } from '../engine/path';
+import { type Assessment, REPLICAS } from './assessment';
+import { dropped } from './dropped';
+import type { Finding } from './finding';
+import { matchLive } from './fixes/contested';
+import { handOver } from './fixes/hand-over';
+import { managersOf } from './identities';
+import { fieldName, sentences, showValue } from './wording';
+
+export function fieldResets(assessment: Assessment): Finding[] {
+  return assessment.changes.flatMap(({ type, path, before }): Finding[] => {
+    if (type !== 'modified' || !dropped(assessment, before)) return [];
+    const others = managersOf(assessment.owners(before, 'other'));
+    const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
+    const message = sentences(
+      `${assessment.applier.subject} will reset ${fieldName(path)} from ${from} to its default, ${to}.`,
+      whyPruned(assessment),
+      others.length > 0 && `The ${from} was set by ${assessment.name(others)}.`,
+    );
+    return [
+      {
+        code: 'field-reset',
+        severity: others.length > 0 || samePath(path, REPLICAS) ? 'warning' : 'information',
+        path,
+        message,
+        managers: managersOf(assessment.owners(before, 'other', 'earlier', 'self')),
+        fixes: (trial) => [...handOver(trial, [path]), ...matchLive(trial, [path])],
+      },
+    ];
+  });
+}
+
+/** Why leaving a field out of the manifest takes it out of the object. */
+export function whyPruned({ applier, migrates, prediction }: Assessment): string {
+  if (migrates) {
+    return `This apply adopts the fields of ${prediction.adopted?.join(' and ')}, and then prunes those that the manifest lacks.`;
+  }
+  if (applier.serverSide) return `The manifest no longer sets it, and no other manager keeps it.`;
+  return `The manifest no longer sets it, and ${applier.keepsRecord ? 'the release record' : 'last-applied'} does.`;
+}

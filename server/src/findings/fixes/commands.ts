@@ -1,0 +1,83 @@
+import { patchApplier } from '../../appliers/patch';
+import { at, type Json, type JsonObject, type Pointer, stringifyJson } from '../../engine/json';
+import type { Resource } from '../../engine/kind';
+import { groupOf, identityOf, type KubeObject } from '../../engine/object';
+import { keyOf, type Path, pointerOf } from '../../engine/path';
+import type { Assessment } from '../assessment';
+import type { Invocation } from '../situation';
+
+/** Words as POSIX shell text. Single quotes keep everything in them literal. */
+export function shellText(words: readonly string[]): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return words.map(quoted).join(' ');
+}
+
+/** The flags that aim a command at a cluster. Inside a Pod it has no name that kubectl would know. */
+export function clusterFlags({ context, kubeconfig }: Partial<Invocation>, contextFlag = '--context'): string[] {
+  const named = context && context !== 'in-cluster';
+  return [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(named ? [`${contextFlag}=${context}`] : [])];
+}
+
+export function clusterWords({ situation }: Assessment, contextFlag?: string): string[] {
+  return clusterFlags(situation.invocation ?? {}, contextFlag);
+}
+
+/** An object as kubectl names it, at this very version. */
+export function resourceName({ apiVersion, plural }: Resource, name: string): string {
+  const group = groupOf(apiVersion);
+  return `${group ? `${plural}.${apiVersion.slice(group.length + 1)}.${group}` : plural}/${name}`;
+}
+
+/** `kubectl VERB… RESOURCE/NAME`, aimed at the live object. */
+export function kubectlOn(assessment: Assessment, verb: string[], flags: string[] = []): string {
+  const { name, namespace } = identityOf(assessment.situation.manifest);
+  const where = [...(namespace ? [`--namespace=${namespace}`] : []), ...clusterWords(assessment)];
+  return shellText(['kubectl', ...verb, resourceName(assessment.kind.resource, name), ...where, ...flags]);
+}
+
+/** The applier's own command with its input, if a person runs one. */
+export function applyCommand(assessment: Assessment, words: string[] | undefined): string | undefined {
+  const input = assessment.situation.invocation?.input;
+  const contextFlag = words?.[0] === 'helm' ? '--kube-context' : '--context';
+  return words && input && shellText([...words, ...input, ...clusterWords(assessment, contextFlag)]);
+}
+
+export function patchCommand(assessment: Assessment, operations: JsonObject[]): string {
+  return kubectlOn(assessment, ['patch'], ['--type=json', '-p', stringifyJson(operations)]);
+}
+
+/** The live object after `patchCommand`, if the server would accept that. */
+export function afterPatch({ situation }: Assessment, operations: JsonObject[]): KubeObject | undefined {
+  const { result } = patchApplier({ type: 'json', patch: operations }).predict(situation.manifest, situation.target);
+  return result.status === 'stored' ? result.object : undefined;
+}
+
+export function jsonPointer(pointer: Pointer): string {
+  return pointer.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}
+
+/**
+ * A JSON Patch that removes or sets one field. It first tests the keys of the list items on the way, so that it
+ * fails rather than hit another item if the list has changed since.
+ */
+export function operationsAt(document: JsonObject, path: Path, value?: Json): JsonObject[] | undefined {
+  const parent = pointerOf(document, path.slice(0, -1));
+  const last = path.at(-1) ?? '';
+  const added = last[0] === 'f' ? last.slice(2) : '-';
+  const existing = pointerOf(document, path);
+  const pointer = existing ?? (parent && value !== undefined ? [...parent, added] : undefined);
+  if (!pointer) return undefined;
+  const tests = pointer.flatMap((step, i): JsonObject[] => {
+    const [element = '', item] = [path[i], pointer.slice(0, i + 1)];
+    if (typeof step !== 'number') return [];
+    const places = element[0] === 'k' ? Object.keys(keyOf(element)).map((name) => [...item, name]) : [item];
+    const present = places.filter((place) => at(document, ...place) !== undefined);
+    return present.map((place) => ({ op: 'test', path: jsonPointer(place), value: at(document, ...place) ?? null }));
+  });
+  const target = jsonPointer(pointer);
+  return [
+    ...tests,
+    value === undefined ? { op: 'remove', path: target } : { op: existing ? 'replace' : 'add', path: target, value },
+  ];
+}

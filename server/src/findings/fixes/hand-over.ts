@@ -1,0 +1,134 @@
+import type { FieldEdit } from '../../engine/edit';
+import { applyEdits } from '../../engine/edit';
+import { FieldSet } from '../../engine/field-set';
+import { at, type JsonObject, listAt, objectAt, type Pointer, stringAt, stringifyJson } from '../../engine/json';
+import { type Entry, entriesOf, withEntries } from '../../engine/managed-fields';
+import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../engine/object';
+import { canonicalElement, fieldPath, type Path } from '../../engine/path';
+import type { Assessment } from '../assessment';
+import type { Fix } from '../finding';
+import { relationOf } from '../identities';
+import { clusterWords, jsonPointer, kubectlOn, patchCommand, shellText } from './commands';
+import { leaving, namesOf, stays } from './contested';
+import { removal } from '../../engine/path-edits';
+import type { Trial } from './trial';
+
+/** A command, and the live object that it leaves. */
+interface Step {
+  command: string;
+  live: KubeObject;
+}
+
+const LAST_APPLIED_PATH = fieldPath('metadata', 'annotations', LAST_APPLIED);
+
+/** The command that makes the applier forget fields, so that a manifest without them leaves their values alone. */
+export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[] = []): Fix[] {
+  const { assessment } = trial;
+  const step = assessment.applier.serverSide ? disown(assessment, paths) : forget(assessment, paths);
+  const tried = step && trial.attempt(paths, { edits, live: step.live });
+  if (!tried || !trial.keepsLive(tried, paths)) return [];
+  const record = assessment.applier.serverSide ? `${assessment.applier.manager}'s managedFields` : 'last-applied';
+  const what = `Hand ${namesOf(paths)} over${stays(assessment, paths)}: run the command that takes it out of ${record}`;
+  const title = edits.length > 0 ? `${what}, then remove it here${leaving(assessment, paths)}` : what;
+  return [{ title, preferred: tried.clean, edits, command: step.command }];
+}
+
+/** Without last-applied kubectl adopts nothing, so the move to server-side apply prunes nothing. */
+export function skipMigration(trial: Trial, paths: readonly Path[]): Fix[] {
+  const { assessment } = trial;
+  const { live } = assessment;
+  if (!live || assessment.applier.tool !== 'kubectl' || annotation(live, LAST_APPLIED) === undefined) return [];
+  const entries = entriesOf(live).map((entry) => ({
+    ...entry,
+    fields: entry.fields.minus(FieldSet.of([LAST_APPLIED_PATH])),
+  }));
+  const tried = trial.attempt(paths, { live: withEntries(withAnnotation(live, LAST_APPLIED, undefined), entries) });
+  if (!tried || tried.after.applier.force !== assessment.applier.force || !trial.keepsLive(tried, paths)) return [];
+  const title = 'Copy the command that removes last-applied, so that the move to server-side apply deletes nothing';
+  return [{ title, preferred: false, command: kubectlOn(assessment, ['annotate'], [`${LAST_APPLIED}-`]) }];
+}
+
+export function dropEntry(trial: Trial, path: Path, owner: Entry): Fix[] {
+  const { assessment } = trial;
+  const { live } = assessment;
+  const index = live ? indexOfEntry(live, owner) : -1;
+  if (!live || index < 0) return [];
+  const others = entriesOf(live).filter((entry) => indexOfEntry(live, entry) !== index);
+  // An empty list would be read as "no change", and this is how the server is told to clear them all.
+  const clear = others.length > 0 ? { op: 'remove' } : { op: 'replace', value: {} };
+  const operations = [
+    ...entryTests(live, index),
+    { ...clear, path: `/metadata/managedFields/${index}` },
+  ] as JsonObject[];
+  if (!trial.attempt([path], { live: withEntries(live, others) })) return [];
+  const title = `Copy the command that deletes the managedFields entry of ${owner.manager} (no value changes)`;
+  return [{ title, preferred: true, command: patchCommand(assessment, operations) }];
+}
+
+// The annotation goes through a pipe, so that no value of it is in the command.
+function forget(assessment: Assessment, paths: readonly Path[]): Step | undefined {
+  const { live, applier, prediction } = assessment;
+  if (!live || !prediction.base || applier.keepsRecord) return undefined;
+  let record = prediction.base;
+  const operations: JsonObject[] = [];
+  for (const path of paths) {
+    const edit = removal(record, path);
+    if (!edit) continue;
+    record = applyEdits(record, [edit]);
+    operations.push({ op: 'remove', path: jsonPointer(edit.pointer) });
+  }
+  if (operations.length === 0) return undefined;
+  const pipeline = [
+    kubectlOn(assessment, ['apply', 'view-last-applied'], ['-o', 'json']),
+    shellText(['kubectl', 'patch', '--local', '-f', '-', '--type=json', '-p', stringifyJson(operations), '-o', 'json']),
+    shellText(['kubectl', 'apply', 'set-last-applied', ...clusterWords(assessment), '-f', '-']),
+  ];
+  return { command: pipeline.join(' | '), live: withAnnotation(live, LAST_APPLIED, stringifyJson(record)) };
+}
+
+// A placeholder manager would do too, but kubectl's apply for it could set off a migration that prunes everything.
+function disown(assessment: Assessment, paths: readonly Path[]): Step | undefined {
+  const { live, applier, prediction } = assessment;
+  if (!live) return undefined;
+  const given = FieldSet.of(paths);
+  const operations: JsonObject[] = [];
+  const entries = entriesOf(live).map((entry) => {
+    const prunes =
+      relationOf(entry, applier) === 'self' || (!entry.subresource && prediction.adopted?.includes(entry.manager));
+    const fields = prunes ? entry.fields.minusSubtrees(given) : entry.fields;
+    if (fields.equals(entry.fields)) return entry;
+    const index = indexOfEntry(live, entry);
+    const place = ['metadata', 'managedFields', index, 'fieldsV1'];
+    const removals = rawRemovals(objectAt(live, ...place) ?? {}, fields, place);
+    operations.push(
+      ...entryTests(live, index),
+      ...removals.map((pointer) => ({ op: 'remove', path: jsonPointer(pointer) })),
+    );
+    return { ...entry, fields };
+  });
+  if (operations.length === 0 || entries.every(({ fields }) => fields.isEmpty)) return undefined;
+  return { command: patchCommand(assessment, operations), live: withEntries(live, entries) };
+}
+
+/** Where a stored FieldsV1 has more than a set, in the stored spelling of its keys. */
+function rawRemovals(raw: JsonObject, kept: FieldSet, pointer: Pointer): Pointer[] {
+  return Object.keys(raw).flatMap((key) => {
+    if (key === '.') return [];
+    const child = kept.child(canonicalElement(key));
+    return child.isEmpty ? [[...pointer, key]] : rawRemovals(objectAt(raw, key) ?? {}, child, [...pointer, key]);
+  });
+}
+
+function indexOfEntry(live: KubeObject, entry: Entry): number {
+  return listAt(live, 'metadata', 'managedFields').findIndex((raw) =>
+    (['manager', 'operation', 'apiVersion', 'subresource'] as const).every((key) => stringAt(raw, key) === entry[key]),
+  );
+}
+
+// Entries move as managers write, so the patch makes sure that it still has the right one.
+function entryTests(live: KubeObject, index: number): JsonObject[] {
+  return ['manager', 'operation', 'apiVersion'].map((key) => {
+    const pointer = ['metadata', 'managedFields', index, key];
+    return { op: 'test', path: jsonPointer(pointer), value: at(live, ...pointer) ?? null };
+  });
+}

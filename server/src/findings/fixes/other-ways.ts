@@ -1,0 +1,75 @@
+import { kubectl } from '../../appliers/kubectl';
+import { patchApplier } from '../../appliers/patch';
+import { kubectlReplace } from '../../appliers/replace';
+import { stringifyJson } from '../../engine/json';
+import { type Path, valueAt } from '../../engine/path';
+import { isBulky } from '../difference';
+import type { Fix } from '../finding';
+import { counted, fieldName, showValue } from '../wording';
+import { afterPatch, applyCommand, kubectlOn, operationsAt, patchCommand } from './commands';
+import type { Trial } from './trial';
+
+/** Forcing is only ever a command to copy, so that the editor does not turn green while the pipeline still fails. */
+export function force({ assessment }: Trial, paths: readonly Path[]): Fix[] {
+  const { forced } = assessment;
+  const command = forced.result && applyCommand(assessment, forced.applier.words);
+  if (!command) return [];
+  const [path = []] = paths;
+  const [before, after] = [forced.shown('live', path), forced.shown('result', path)];
+  const plain = paths.length === 1 && !assessment.isSecretAt(path) && !isBulky(before) && !isBulky(after);
+  const takes = paths.length === 1 ? 'takes the field' : `takes ${counted(paths.length, 'field')}`;
+  const pruned = forced.changes.filter(({ type }) => type === 'removed').length;
+  const effects = [
+    plain && `${showValue(before)} → ${showValue(after)}`,
+    takes,
+    pruned > 0 && `deletes ${counted(pruned, 'field')}`,
+  ];
+  return [
+    {
+      title: `Copy the command with --force-conflicts (${effects.filter(Boolean).join(', ')})`,
+      preferred: false,
+      command,
+    },
+  ];
+}
+
+/** For what a client-side `kubectl apply` cannot do: the first other kubectl command that does it. */
+export function otherWayToApply(trial: Trial, path: Path): Fix[] {
+  const { assessment } = trial;
+  if (assessment.applier.tool !== 'kubectl' || assessment.applier.serverSide || !assessment.applier.words) return [];
+  for (const applier of [kubectl({ serverSide: true }), kubectlReplace()]) {
+    const tried = trial.attempt([path], { applier });
+    const command = tried?.after.applier === applier && tried.after.result && applyCommand(assessment, applier.words);
+    if (command)
+      return [
+        { title: `Copy the command that applies it with ${applier.words?.join(' ')}`, preferred: false, command },
+      ];
+  }
+  return [];
+}
+
+/** Sets the manifest's value in the live object, where the applier never will. */
+export function writeDirectly(trial: Trial, path: Path): Fix[] {
+  const { assessment } = trial;
+  const value = valueAt(assessment.prediction.sent, path);
+  if (!assessment.live || value === undefined || assessment.isSecretAt(path)) return [];
+  const operations = operationsAt(assessment.live, path, value ?? undefined);
+  const live = operations && afterPatch(assessment, operations);
+  if (!live || !trial.attempt([path], { live })) return [];
+  const title = `Copy the command that writes ${fieldName(path)} to the live object`;
+  return [{ title, preferred: false, command: patchCommand(assessment, operations) }];
+}
+
+/** Gives the live object the marks without which the tool refuses to adopt it. */
+export function markForAdoption(trial: Trial, path: Path): Fix[] {
+  const { assessment } = trial;
+  const { situation, prediction } = assessment;
+  if (!prediction.marks) return [];
+  const { result } = patchApplier({ type: 'merge', patch: prediction.marks }).predict(
+    situation.manifest,
+    situation.target,
+  );
+  if (result.status !== 'stored' || !trial.attempt([path], { live: result.object })) return [];
+  const command = kubectlOn(assessment, ['patch'], ['--type=merge', '-p', stringifyJson(prediction.marks)]);
+  return [{ title: 'Copy the command that marks the object as part of this release', preferred: false, command }];
+}

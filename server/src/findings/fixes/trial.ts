@@ -1,0 +1,81 @@
+import { applyEdits, type FieldEdit } from '../../engine/edit';
+import { equal } from '../../engine/json';
+import type { KubeObject } from '../../engine/object';
+import { isWithin, type Path, pathKey, valueAt } from '../../engine/path';
+import type { Assessment } from '../assessment';
+import type { Code, Finding, Fix } from '../finding';
+
+/** What a fix changes before the apply. */
+export interface Attempt {
+  edits?: FieldEdit[];
+  /** The live object after the fix's command has run. */
+  live?: KubeObject;
+  applier?: Assessment['applier'];
+}
+
+export interface Tried {
+  /** The apply after the fix. If other conflicts remain, what it does once they are out of the way. */
+  after: Assessment;
+  /** Nothing is left to say about the paths, and no warning has come up elsewhere. */
+  clean: boolean;
+}
+
+/** These say that a fix has done what it was meant to: the field is someone else's now, or shared. */
+const TOLERATED: readonly Code[] = ['field-left-behind', 'controller-contends', 'co-owned', 'drift-hidden'];
+
+/** Tries fixes for the findings of one assessment, each on a copy that is predicted again. */
+export class Trial {
+  private readonly remembered = new Map<string, Fix[]>();
+  private known: Set<string> | undefined;
+
+  constructor(
+    readonly assessment: Assessment,
+    private readonly findingsOf: (assessment: Assessment) => Finding[],
+  ) {}
+
+  /** Undefined if the attempt leaves a finding on one of the paths, or brings a new one that is as bad as a warning. */
+  attempt(paths: readonly Path[], { edits = [], live, applier = this.assessment.applier }: Attempt): Tried | undefined {
+    const manifest = applyEdits(this.assessment.situation.manifest, edits);
+    const direct = this.assessment.with({ manifest, live, applier });
+    const after = direct.forced;
+    if (after.outcome === 'unknown') return undefined;
+    const findings = [...new Set([direct, after])].flatMap(this.findingsOf);
+    const targets = new Set(paths.map(pathKey));
+    const isTarget = ({ path }: Finding): boolean =>
+      targets.has(pathKey(path)) ||
+      (path.length > 0 && paths.length < 50 && paths.some((target) => target.length > 0 && isWithin(path, target)));
+    const remaining = findings.filter(isTarget);
+    if (remaining.some(({ code }) => !TOLERATED.includes(code))) return undefined;
+    const fresh = findings.filter((finding) => !isTarget(finding) && isLoud(finding) && !this.wasThere(finding));
+    // A refusal hides what lies behind it, so mending one may bring out findings that were there all along.
+    const hidden = this.assessment.prediction.result.status === 'invalid';
+    if (fresh.some(({ code }) => !hidden || code === 'apply-rejected')) return undefined;
+    return { after, clean: fresh.length === 0 && !remaining.some(({ code }) => code === 'controller-contends') };
+  }
+
+  /** Whether the live values at these paths survive the apply. */
+  keepsLive({ after }: Tried, paths: readonly Path[]): boolean {
+    const { live } = this.assessment;
+    return paths.every((path) => after.result && equal(valueAt(after.result, path), valueAt(live, path)));
+  }
+
+  /** For fixes that several findings share. */
+  once(name: string, make: () => Fix[]): Fix[] {
+    if (!this.remembered.has(name)) this.remembered.set(name, make());
+    return this.remembered.get(name) ?? [];
+  }
+
+  private wasThere({ path }: Finding): boolean {
+    const before = (): Finding[] => [...new Set([this.assessment, this.assessment.forced])].flatMap(this.findingsOf);
+    this.known ??= new Set(
+      before()
+        .filter(isLoud)
+        .map((finding) => pathKey(finding.path)),
+    );
+    return this.known.has(pathKey(path));
+  }
+}
+
+function isLoud({ severity }: Finding): boolean {
+  return severity === 'error' || severity === 'warning';
+}

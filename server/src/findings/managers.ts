@@ -1,0 +1,62 @@
+import type { Manager } from '../engine/managed-fields';
+
+/** What a manager's name usually stands for. A name is only what the client sent, so this is a hint. */
+const KNOWN: [name: RegExp, about: string][] = [
+  [/^kubectl-client-side-apply$/, 'client-side `kubectl apply`'],
+  [/^kubectl-last-applied$/, "kubectl's keeper of the last-applied annotation"],
+  [/^kubectl-(edit|patch|label|annotate|set|create|replace|expose|rollout|autoscale|run)$/, 'a manual `kubectl $1`'],
+  [/^before-first-apply$/, 'whoever wrote it before the first server-side apply'],
+  [/^ancient-changes$/, 'old writers, folded into one entry by the server'],
+  [/^helm$/, 'Helm'],
+  [/^argocd-(application-)?controller$/, 'an Argo CD sync'],
+  [/^argocd-server$/, "an edit through Argo CD's UI or CLI"],
+  [/^kustomize-controller$/, 'a Flux Kustomization'],
+  [/^helm-controller$/, 'a Flux HelmRelease'],
+  [/^(kube-controller-manager|k3s)$/, "one of Kubernetes' own controllers"],
+  [/^kube-apiserver$/, 'the API server'],
+  [/^kube-scheduler$/, 'the scheduler'],
+  [/^kubelet$/, "a node's kubelet"],
+  [/^clusterrole-aggregation-controller$/, 'the controller that fills in aggregated ClusterRoles'],
+  [/^keda(-operator)?$/, 'KEDA'],
+  [/^(cert-manager-)?cainjector$/, "cert-manager's CA injector"],
+  [/^cert-manager.*$/, 'cert-manager'],
+  [/^kube-webhook-certgen$/, "a chart's certificate hook"],
+  [/^admissionsenforcer$/, "AKS's webhook enforcer"],
+  [/^pilot-discovery$/, 'Istio'],
+  [/^(kube-addon-manager|eks)$/, "the cluster's add-on manager"],
+  [/^rollouts-controller$/, 'Argo Rollouts'],
+  [/^(Terraform|HashiCorp|terraform-provider-.*)$/, 'Terraform'],
+  [/^pulumi-.*$/, 'Pulumi'],
+  [/^(deploy|helm-controller)@.*$/, "one of k3s's bundled deployers"],
+  [/^(manager|operator|controller|main)$/, 'an operator under its default name'],
+  [/^(Go-http-client|OpenAPI-Generator|okhttp|node-fetch|Mozilla|unknown)$/, 'a client that gave no name of its own'],
+];
+
+const AUTOSCALERS = /^(kube-controller-manager|k3s|keda|keda-operator|vpa-recommender)$/;
+
+export function isAutoscaler({ manager, subresource }: Manager): boolean {
+  return subresource === 'scale' && AUTOSCALERS.test(manager);
+}
+
+/** What a manager is, in plain words. `autoscalers` are those that target the object. */
+export function aboutManager(owner: Manager, autoscalers: readonly string[]): string {
+  return knownAs(owner, autoscalers) ?? (owner.operation === 'Apply' ? 'a server-side apply' : 'a direct write');
+}
+
+/** A manager in a sentence: "an autoscaler (kube-controller-manager, through /scale)", or just its name. */
+export function nameManager(owner: Manager, autoscalers: readonly string[]): string {
+  const about = knownAs(owner, autoscalers);
+  const through = owner.subresource && `through /${owner.subresource}`;
+  if (about) return `${about} (${owner.manager}${through ? `, ${through}` : ''})`;
+  return through ? `${owner.manager} (${through})` : owner.manager;
+}
+
+function knownAs(owner: Manager, [autoscaler]: readonly string[]): string | undefined {
+  if (isAutoscaler(owner)) return autoscaler ? `the autoscaler \`${autoscaler}\`` : 'an autoscaler';
+  if (owner.manager === 'kubectl') {
+    if (owner.subresource === 'scale') return 'a manual `kubectl scale`';
+    return owner.operation === 'Apply' ? 'server-side `kubectl apply`' : 'a kubectl command';
+  }
+  const known = KNOWN.find(([name]) => name.test(owner.manager));
+  return known && owner.manager.replace(...known);
+}

@@ -1,0 +1,58 @@
+import { equal } from '../engine/json';
+import type { Entry } from '../engine/managed-fields';
+import { type Path, pathKey } from '../engine/path';
+import type { Assessment } from './assessment';
+import { describeLoss, isBulky } from './difference';
+import type { Finding } from './finding';
+import { leaveToOwner, matchLive } from './fixes/contested';
+import { force } from './fixes/other-ways';
+import { managersOf } from './identities';
+import { whyWhole } from './replaced-whole';
+import { fieldName, sentences, showValue } from './wording';
+
+export function conflicts(assessment: Assessment): Finding[] {
+  const { result } = assessment.prediction;
+  if (result.status !== 'conflict') return [];
+  const byPath = new Map<string, { path: Path; owners: Entry[] }>();
+  for (const { path, owner } of result.conflicts) {
+    const key = pathKey(path);
+    byPath.set(key, { path, owners: [...(byPath.get(key)?.owners ?? []), owner] });
+  }
+  const all = [...byPath.values()].map(({ path }) => path);
+  return [...byPath.values()].map(({ path, owners }) => ({
+    code: 'ssa-conflict',
+    severity: 'error',
+    path,
+    message: describe(assessment, path, owners),
+    managers: managersOf(owners),
+    fixes: (trial) => [
+      ...leaveToOwner(trial, [path]),
+      ...matchLive(trial, [path]),
+      ...(all.length > 1 ? trial.once('all', () => [...leaveToOwner(trial, all), ...matchLive(trial, all)]) : []),
+      ...trial.once('force', () => force(trial, all)),
+    ],
+  }));
+}
+
+function describe(assessment: Assessment, path: Path, owners: Entry[]): string {
+  const start = `${assessment.applier.subject} will be refused: ${fieldName(path)} is owned by ${assessment.name(managersOf(owners))}`;
+  const elsewhere = owners.find(({ apiVersion }) => apiVersion !== assessment.kind.resource.apiVersion);
+  const [live, wanted] = [assessment.part('live', path), assessment.part('wanted', path)];
+  if (elsewhere && !live) return `${start}, who wrote it at ${elsewhere.apiVersion}, where the field has this name.`;
+  if (path[0] === 'f:stringData' && assessment.isSecretAt(path)) {
+    return `${start}. stringData is never stored, so two managers conflict on it even with equal values.`;
+  }
+  if (assessment.isSecretAt(path)) return `${start}, with another value.`;
+  const [theirs, ours] = [assessment.shown('live', path), assessment.shown('sent', path)];
+  if (equal(live?.value, wanted?.value)) {
+    return sentences(
+      `${start}.`,
+      'The stored value would not change, but the server compares before it fills in defaults and canonical forms:',
+      `it has ${showValue(theirs)}, and this file has ${showValue(ours)}.`,
+    );
+  }
+  if (!isBulky(theirs) && !isBulky(ours))
+    return `${start}. It is ${showValue(theirs)}, and this file says ${showValue(ours)}.`;
+  const loss = describeLoss(theirs, wanted?.value ?? ours)?.replace(/^Lost:/, 'Forcing would lose:');
+  return sentences(`${start}, with another value.`, live && whyWhole(assessment, live), loss);
+}

@@ -1,0 +1,22 @@
+import { isEmpty, objectAt, withValue } from '../engine/json';
+import { type KubeObject, LAST_APPLIED } from '../engine/object';
+
+const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
+const RECORD_ANNOTATIONS = [LAST_APPLIED, 'deprecated.daemonset.template.generation'];
+
+/** The object without what the server and kubectl keep for themselves. */
+export function withoutBookkeeping(object: KubeObject): KubeObject {
+  const metadata = { ...objectAt(object, 'metadata') };
+  for (const name of SERVER_METADATA) delete metadata[name];
+  const annotations = { ...objectAt(metadata, 'annotations') };
+  for (const name of RECORD_ANNOTATIONS) delete annotations[name];
+  if (isEmpty(annotations)) delete metadata.annotations;
+  else metadata.annotations = annotations;
+  return { ...object, metadata };
+}
+
+/** What an outcome is about: no bookkeeping, and no status unless a manifest can write it. */
+export function valuesOf(object: KubeObject, statusIsOrdinary: boolean): KubeObject {
+  const values = withoutBookkeeping(object);
+  return statusIsOrdinary ? values : withValue(values, ['status'], undefined);
+}
