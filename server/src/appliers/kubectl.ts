@@ -1,7 +1,9 @@
-import { LAST_APPLIED, withAnnotation } from '../engine/object';
+import { withValue } from '../engine/json';
+import { type KubeObject, LAST_APPLIED, withAnnotation } from '../engine/object';
+import type { Target } from '../engine/write';
 import { KUBECTL } from '../engine/writes/apply';
 import { lastAppliedOf } from '../engine/writes/last-applied';
-import type { Applier } from './applier';
+import type { Applier, Prediction } from './applier';
 import { applyClientSide } from './kubectl-client-side';
 import { applyServerSide } from './kubectl-server-side';
 
@@ -30,12 +32,19 @@ export function kubectl(flags: KubectlFlags): Applier {
     subject: `\`${words.join(' ')}\``,
     words,
     forced: serverSide && !force ? () => kubectl({ ...flags, force: true }) : undefined,
-    predict: (manifest, target) => ({
-      sent: withAnnotation(manifest, LAST_APPLIED, undefined),
-      base: lastAppliedOf(target.live),
-      ...(serverSide
-        ? applyServerSide(manifest, target, { manager, force })
-        : applyClientSide(manifest, target, { manager, strict: true })),
-    }),
+    predict: (manifest, target) => predict(manifest, target, { serverSide, manager, force }),
   };
+}
+
+function predict(
+  given: KubeObject,
+  target: Target,
+  { serverSide, manager, force }: Required<KubectlFlags>,
+): Prediction {
+  // kubectl drops a namespace that cannot apply, before it writes last-applied.
+  const manifest = target.kind.resource.namespaced ? given : withValue(given, ['metadata', 'namespace'], undefined);
+  const outcome = serverSide
+    ? applyServerSide(manifest, target, { manager, force })
+    : applyClientSide(manifest, target, { manager, strict: true });
+  return { ...outcome, sent: withAnnotation(manifest, LAST_APPLIED, undefined), base: lastAppliedOf(target.live) };
 }

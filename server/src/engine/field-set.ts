@@ -99,18 +99,14 @@ export class FieldSet {
   minus(other: FieldSet): FieldSet {
     if (other === this) return FieldSet.EMPTY;
     if (other.isEmpty || this.isEmpty) return this;
-    const children = new Map<string, FieldSet>();
-    for (const [element, child] of this.children) children.set(element, child.minus(other.child(element)));
-    return FieldSet.node(this.member && !other.member, children);
+    return this.narrowed(this.member && !other.member, other, (child, theirs) => child.minus(theirs));
   }
 
   /** Without the members of `other` and everything below them. */
   minusSubtrees(other: FieldSet): FieldSet {
     if (other.member) return FieldSet.EMPTY;
     if (other.isEmpty || this.isEmpty) return this;
-    const children = new Map<string, FieldSet>();
-    for (const [element, child] of this.children) children.set(element, child.minusSubtrees(other.child(element)));
-    return FieldSet.node(this.member, children);
+    return this.narrowed(this.member, other, (child, theirs) => child.minusSubtrees(theirs));
   }
 
   equals(other: FieldSet): boolean {
@@ -118,5 +114,20 @@ export class FieldSet {
     if (this.member !== other.member || this.children.size !== other.children.size) return false;
     for (const [element, child] of this.children) if (!child.equals(other.child(element))) return false;
     return true;
+  }
+
+  /** Narrows each child that `other` has too. A set that loses nothing stays the same instance. */
+  private narrowed(
+    member: boolean,
+    other: FieldSet,
+    narrow: (child: FieldSet, theirs: FieldSet) => FieldSet,
+  ): FieldSet {
+    let children: Map<string, FieldSet> | undefined;
+    for (const [element, theirs] of other.children) {
+      const child = this.children.get(element);
+      const rest = child && narrow(child, theirs);
+      if (rest && rest !== child) (children ??= new Map(this.children)).set(element, rest);
+    }
+    return children || member !== this.member ? FieldSet.node(member, children ?? new Map(this.children)) : this;
   }
 }

@@ -18,6 +18,8 @@ export interface Entry extends Manager {
 
 // Decoding is the larger part of a prediction, and the same live object is asked about on every keystroke.
 const decoded = new WeakMap<Json[], readonly Entry[]>();
+// Most entries pass through a write untouched.
+const encoded = new WeakMap<FieldSet, JsonObject>();
 
 export function entriesOf(object: KubeObject | undefined): readonly Entry[] {
   const raw = at(object, 'metadata', 'managedFields');
@@ -60,7 +62,9 @@ function decode(raw: Json): Entry {
 }
 
 function encode({ manager, operation, subresource, apiVersion, time, fields }: Entry): JsonObject {
-  const raw: JsonObject = { manager, operation, apiVersion, fieldsType: 'FieldsV1', fieldsV1: fields.toFieldsV1() };
+  let fieldsV1 = encoded.get(fields);
+  if (!fieldsV1) encoded.set(fields, (fieldsV1 = fields.toFieldsV1()));
+  const raw: JsonObject = { manager, operation, apiVersion, fieldsType: 'FieldsV1', fieldsV1 };
   if (time) raw.time = time;
   if (subresource) raw.subresource = subresource;
   return raw;

@@ -39,6 +39,8 @@ export class Schema {
   private readonly open: boolean;
   private readonly declared = new Map<string, Schema>();
   private others: Schema | undefined;
+  /** One prediction asks for an item's key many times. */
+  private elements: WeakMap<JsonObject, string> | undefined;
 
   constructor(
     node: JsonObject,
@@ -106,13 +108,10 @@ export class Schema {
   /** The path element of an item of this keyed list or set. Omitted key fields take their defaults. */
   elementOf(item: Json): string {
     if (this.declaredShape !== 'keyed') return valueElement(item);
-    const key: JsonObject = {};
-    for (const name of this.keys) {
-      const given = field(item, name);
-      const value = given === undefined ? this.items.field(name).node.default : given;
-      if (value !== undefined) key[name] = value;
-    }
-    return keyElement(key);
+    if (!isObject(item)) return this.keyOf(item);
+    let element = this.elements?.get(item);
+    if (element === undefined) (this.elements ??= new WeakMap()).set(item, (element = this.keyOf(item)));
+    return element;
   }
 
   at(path: Path): Schema {
@@ -129,6 +128,16 @@ export class Schema {
     const child = at(root, step);
     if (typeof step === 'string') return [`f:${step}`, ...this.field(step).pathOf(child, rest)];
     return child === undefined ? [] : [this.elementOf(child), ...this.items.pathOf(child, rest)];
+  }
+
+  private keyOf(item: Json): string {
+    const key: JsonObject = {};
+    for (const name of this.keys) {
+      const given = field(item, name);
+      const value = given === undefined ? this.items.field(name).node.default : given;
+      if (value !== undefined) key[name] = value;
+    }
+    return keyElement(key);
   }
 
   private other(name: 'items' | 'additionalProperties'): Schema {

@@ -55,6 +55,14 @@ export const SCENARIOS: Record<string, History> = {
   ),
   'an item with no key is refused': widget(ssa('ci', spec({ rules: [{ value: 'a' }] }))),
   'an item with no merge key stops the client': service(csa(ports(T)), csa(ports({ name: 'tcp' }))),
+  'a set of maps cannot be applied': widget(ssa('ci', spec({ pairs: [{ a: '1' }] }))),
+  'a set of maps leaves a creation untracked': widget(csa(spec({ pairs: [{ a: '1' }] }))),
+  'a live set of maps stops every apply': widget(csa(spec({ pairs: [{ a: '1' }] })), ssa('ci', spec({ note: 'a' }))),
+  'a patch that removes a set of maps is not tracked': widget(
+    csa(spec({})),
+    merge('editor', spec({ pairs: [{ a: '1' }] })),
+    merge('editor', spec({ pairs: null })),
+  ),
   'managedFields may not be applied': configMap(ssa('ci', withMetadata({ managedFields: [] }))),
   'a client-side apply writes exported managedFields back': configMap(
     put('one', a),

@@ -33,6 +33,9 @@ async function main(): Promise<void> {
   if (tally.disagreements.length > 0) process.exitCode = 1;
 }
 
+// Exiting is what stops the control plane.
+process.once('SIGTERM', () => process.exit(2));
+
 main().catch((error: Error) => {
   console.error(error.message);
   process.exitCode = 2;

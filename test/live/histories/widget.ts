@@ -23,6 +23,7 @@ const spec = object({
   atomicList: listOf(object({ name: text, weight: { ...count, default: 1 } }), 'atomic'),
   tags: listOf(text, 'set'),
   numbers: listOf(count, 'set'),
+  pairs: listOf(mapOf(text, atomic), 'set'),
   rules: listOf(
     object({ name: text, value: text, hosts: listOf(text, 'set'), limits: mapOf(count) }, { required: ['name'] }),
     'map',

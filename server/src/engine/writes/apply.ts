@@ -8,7 +8,7 @@ import { schemaOf } from '../schema';
 import { decode } from '../store/decode';
 import { emptyObject } from '../store/empty';
 import type { Conflict, Problem, Target, WriteResult } from '../write';
-import { schemaProblems } from './check';
+import { liveProblems, schemaProblems } from './check';
 import { commit, requireSchema } from './commit';
 import { forgivablePaths, refreshLastApplied } from './last-applied';
 import { mergeMaps } from './merge';
@@ -30,6 +30,7 @@ export function serverSideApply(manifest: KubeObject, target: Target, options: A
   return attempt(() => {
     requireSchema(target);
     refuseFor(manifestProblems(manifest, target));
+    refuseFor(liveProblems(target));
     return apply(withoutEntries(manifest), target, options);
   });
 }

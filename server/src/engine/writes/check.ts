@@ -1,7 +1,8 @@
 import { field, isObject, type Json, type JsonObject } from '../json';
 import type { Kind } from '../kind';
+import { withoutEntries } from '../managed-fields';
 import { type Schema, schemaOf } from '../schema';
-import type { Problem } from '../write';
+import type { Problem, Target } from '../write';
 
 interface Walk {
   /** The path of the value in hand. It grows and shrinks, so that a clean document allocates no paths. */
@@ -16,6 +17,14 @@ export function schemaProblems(kind: Kind, document: JsonObject): Problem[] {
   const walk: Walk = { path: [], problems: [], partialKeys: kind.server.minor >= 34 };
   check(schemaOf(kind), document, walk);
   return walk.problems;
+}
+
+/** The stored values of a custom resource that its CRD has stopped accepting. The server cannot read past them. */
+export function liveProblems({ kind, live }: Target): Problem[] {
+  if (kind.builtIn || !live) return [];
+  return schemaProblems(kind, withoutEntries(live))
+    .filter(({ cause }) => cause === 'wrong-type' || cause === 'missing-key')
+    .map((problem) => ({ ...problem, detail: `${problem.detail}, in the live object` }));
 }
 
 function check(schema: Schema, value: Json, walk: Walk): void {

@@ -38,7 +38,7 @@ export function changesBetween(kind: Kind, before: KubeObject, after: KubeObject
 export function dispossess(entries: readonly Entry[], { written, removed }: Changes): Entry[] {
   const lost = written.union(removed);
   return entries
-    .map((entry) => (entry.fields.intersect(lost).isEmpty ? entry : { ...entry, fields: entry.fields.minus(lost) }))
+    .map((entry) => ({ ...entry, fields: entry.fields.minus(lost) }))
     .filter((entry) => !entry.fields.isEmpty);
 }
 

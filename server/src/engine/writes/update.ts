@@ -6,7 +6,7 @@ import { decode } from '../store/decode';
 import { emptyObject } from '../store/empty';
 import type { Target, WriteResult } from '../write';
 import { capUpdates } from './cap';
-import { schemaProblems } from './check';
+import { liveProblems, schemaProblems } from './check';
 import { commit, requireSchema } from './commit';
 import { changesBetween, dispossess } from './ownership';
 import { attempt, refuse, refuseFor } from './refusal';
@@ -19,6 +19,7 @@ export interface UpdateOptions {
 }
 
 const RESOURCE_VERSION = ['metadata', 'resourceVersion'];
+const NAMESPACE = ['metadata', 'namespace'];
 const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name']];
 /** Like every custom resource, these refuse an update that names no resourceVersion. */
 const VERSIONED = new Set([
@@ -54,7 +55,8 @@ export function update(object: KubeObject, target: Target, { manager, strict }: 
 
 function requireSameObject(object: KubeObject, { kind, live }: Target): void {
   if (!live) return;
-  for (const pointer of [...IDENTITY, ...(at(object, 'metadata', 'namespace') ? [['metadata', 'namespace']] : [])]) {
+  const namespace = kind.resource.namespaced && at(object, ...NAMESPACE) ? [NAMESPACE] : [];
+  for (const pointer of [...IDENTITY, ...namespace]) {
     if (!equal(at(object, ...pointer), at(live, ...pointer)))
       refuse('immutable', fieldPath(...pointer), 'cannot change');
   }
@@ -74,7 +76,9 @@ function entriesAfter(object: KubeObject, target: Target, manager: string): read
   if (live && sent.length === 0) return [];
   // Where the server cannot work out the owners it keeps the old ones, or before 1.36 none at all.
   const untrackable = schemaProblems(kind, withoutEntries(object)).some(({ cause }) => cause === 'missing-key');
-  if (untrackable || strandedEntries(target, sent).length > 0) return kind.server.minor >= 36 ? entriesOf(live) : [];
+  if (untrackable || liveProblems(target).length > 0 || strandedEntries(target, sent).length > 0) {
+    return kind.server.minor >= 36 ? entriesOf(live) : [];
+  }
 
   const changes = changesBetween(kind, live ?? emptyObject(kind), object);
   const before = standingEntries(target, sent);
