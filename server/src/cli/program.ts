@@ -23,6 +23,7 @@ export function createProgram(name: string): Command {
     .helpCommand('help [command]', "print a command's help")
     .addHelpText('after', examples(name, 'main'))
     .enablePositionalOptions()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .showHelpAfterError('Add --help to see what is accepted.')
     .configureOutput({
       writeOut: (text) => stdout.writeNow(text),

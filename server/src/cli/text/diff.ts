@@ -22,7 +22,7 @@ const LONGEST_DIFF = 4000;
 export function previewLines(object: ObjectReport, style: Style): string[] {
   const preview = object.preview();
   return [
-    `${style.colors.bold(visible(objectName(object)))}: ${visible(object.summary)}`,
+    style.colors.bold(visible(objectName(object))),
     ...preview.heading.flatMap((sentence) => paragraph(sentence, style, '  ')),
     ...diffLines(rowsOf(preview), style),
     '',
@@ -60,7 +60,7 @@ function diffLines(rows: Row[], { colors }: Style): string[] {
   );
   const paints = { ' ': String, '-': colors.red, '+': colors.green, '~': colors.yellow };
   const lines = rows.flatMap(({ mark, text, owners }, i) => {
-    if (!shown.has(i)) return shown.has(i - 1) ? colors.dim(`    ${' '.repeat(depth(text))}…`) : [];
+    if (!shown.has(i)) return shown.has(i - 1) ? colors.dim(`    ${' '.repeat(Math.max(0, text.search(/\S/)))}…`) : [];
     const note = owners && `${padding(text, width)}  ${(mark === ' ' ? colors.dim : paints[mark])(`# ${owners}`)}`;
     return `  ${paints[mark](`${mark} ${text}`)}${note}`;
   });
@@ -77,6 +77,8 @@ function shownRows(rows: Row[]): Set<number> {
     const near = rows.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ mark }) => mark !== ' ');
     if (near) for (const parent of parents) shown.add(parent.index);
   });
+  // An ellipsis would take as much room as a single row.
+  for (const index of [...shown]) if (shown.has(index + 2)) shown.add(index + 1);
   return shown;
 }
 

@@ -29,8 +29,10 @@ export class Legend {
   lines(): string[] {
     return [...this.entries.values()].flatMap((owner) => {
       const how = owner.operation + (owner.subresource ? ` through /${owner.subresource}` : '');
-      const when = owner.time ? `, last on ${moment(owner.time)}` : '';
-      return [this.paint(owner), ...paragraph(`${owner.about} (${how}${when})`, this.style, '  ')];
+      const when = owner.time ? `, ${moment(owner.time)}` : '';
+      const name = ownersLabel([owner]);
+      const [first = '', ...rest] = paragraph(`${owner.about} (${how}${when})`, this.style, `${name}: `);
+      return [this.paint(owner) + first.slice(name.length), ...rest];
     });
   }
 
