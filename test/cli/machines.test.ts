@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { applylens, ROOT } from '../support/run';
@@ -61,7 +61,7 @@ describe('-o json', () => {
       objects: [{ outcome: 'unknown', findings: [{ code: 'not-checked', reason: 'not-recorded' }] }],
       problems: [{ file: 'bad.yaml' }],
     });
-    expect(stderr).toMatch(/^bad\.yaml:\d+:\d+: error: .*\nNot checked: ConfigMap shop\/map-0\./);
+    expect(stderr).toMatch(/^bad\.yaml:\d+:\d+: error: .*\nConfigMap shop\/map-0: Not checked/);
   });
 });
 
@@ -146,4 +146,14 @@ test('a failed recording leaves the older snapshot as it was', async () => {
   expect(stderr).toContain('No snapshot was written');
   const snapshotIn = (folder: string) => readFileSync(join(folder, 'cluster.snapshot.json'), 'utf8');
   expect(snapshotIn(cwd)).toBe(snapshotIn(EXAMPLES));
+});
+
+test('a new recording keeps a link and the mode of the file that it replaces', async () => {
+  const cwd = exampleWith({ 'web.yaml': WEB, 'private.json': 'old' });
+  const [link, file] = [join(cwd, 'link.json'), join(cwd, 'private.json')];
+  chmodSync(file, 0o600);
+  symlinkSync(file, link);
+  expect(await applylens(['snapshot', 'web.yaml', '--output-file', link], { cwd })).toMatchObject({ status: 0 });
+  expect(readFileSync(file, 'utf8')).toContain('mesh-proxy');
+  expect([lstatSync(link).isSymbolicLink(), lstatSync(file).mode & 0o777]).toEqual([true, 0o600]);
 });

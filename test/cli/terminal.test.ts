@@ -31,7 +31,7 @@ describe('text', () => {
   test('preview shows changed lines with owners, under the keys that hold them', async () => {
     const { stdout } = await onExample('preview web.yaml');
     expect(stdout).toMatch(
-      /\n {2}- {3}replicas: 5 +# kube-controller-manager \(scale\)\n {2}\+ {3}replicas: 3 +# ci\n/,
+      /\n {2}- {3}replicas: 5 +# kube-controller-manager \(\/scale\)\n {2}\+ {3}replicas: 3 +# ci\n/,
     );
     expect(stdout).toMatch(/ template:\n[^]* containers:\n[^]*\+ .*image: nginx:1\.28 +# ci\n/);
     expect(stdout).not.toMatch(/managedFields|last-applied-configuration|dnsPolicy/);
@@ -46,9 +46,9 @@ describe('text', () => {
   test('blame has an owner column, for a file and for a live object', async () => {
     const file = await onExample('blame web.yaml');
     expect(file.stdout).toMatch(
-      new RegExp(`\nkube-controller-manager \\(scale\\) +${lineOf('replicas: 3')} \\| +replicas: 3\n`),
+      new RegExp(`\nkube-controller-manager \\(/scale\\) +${lineOf('replicas: 3')} \\| +replicas: 3\n`),
     );
-    const live = await onExample('blame deploy/web -n shop --snapshot cluster.snapshot.json');
+    const live = await onExample('blame deployment/web -n shop --snapshot cluster.snapshot.json');
     expect(live.stdout).toMatch(/\nmesh-injector +\d+ \| .*name: mesh-proxy\n/);
     expect(live.stdout).toMatch(/\nno owner +\d+ \| +dnsPolicy: ClusterFirst\n/);
   });

@@ -181,6 +181,14 @@ test('the role in docs/ci.md is enough, and gives the same answers as reading ev
   await expect.poll(() => answers('limited'), { timeout: 30_000 }).toEqual(expected);
 });
 
+test('a lack of rights is said once, though the server names each object', async () => {
+  const stdin = ['a', 'b', 'c'].map((name) => configMap(name)).join('');
+  const { status, stdout } = await asReader('check -n shop -f - --context nobody', { stdin });
+  expect(status).toBe(2);
+  expect(stdout.match(/\[not-checked\]/g)).toHaveLength(1);
+  expect(stdout).toContain('Likewise: ConfigMap shop/b, ConfigMap shop/c.');
+});
+
 describe('guards', () => {
   const EVERY_OUTPUT = [
     ...['check', 'preview'].flatMap((command) =>
@@ -225,6 +233,27 @@ stringData: { token: MARKER-${age}-token }
     }
     expect(await printedBy(['check', 'broken.yaml'], cwd)).toMatch(/^broken\.yaml:\d+/m);
     expect(await printedBy(['blame', 'broken.yaml'], cwd)).not.toMatch(leak);
+  });
+
+  test("nor are those that a chart's values or a kustomization's patch give it", async () => {
+    const secret = 'apiVersion: v1\nkind: Secret\nmetadata: { name: rendered }\n';
+    await kubectl('apply --server-side --field-manager=rotator -f -', `${secret}data: { password: AAAA }\n`);
+    const cwd = folderWith({
+      'chart/Chart.yaml': 'apiVersion: v2\nname: login\nversion: 0.1.0\n',
+      'chart/values.yaml': 'password: MARKER00\n',
+      'chart/templates/secret.yaml': `${secret}data:\n  password: {{ .Values.password }}\n`,
+      'overlay/secret.yaml': `${secret}data:\n  password: MARKER01\n`,
+      'overlay/patch.yaml': '- op: replace\n  path: /data/password\n  value: MARKER02\n',
+      'overlay/kustomization.yaml':
+        'resources: [secret.yaml]\npatches: [{ path: patch.yaml, target: { kind: Secret } }]\n',
+    });
+    for (const input of ['--chart chart --release login --applier argocd', '-k overlay']) {
+      for (const command of ['preview', 'preview -o json', 'blame']) {
+        const { stdout, stderr } = await asReader(`${command} ${input} -n shop`, { cwd, env: readerEnv(helm(4)) });
+        expect(stdout, `${command} ${input}`).toContain('rotator');
+        expect(stdout + stderr, `${command} ${input}`).not.toContain('MARKER');
+      }
+    }
   });
 
   test('hostile names, keys and values stay text', async () => {

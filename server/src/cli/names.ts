@@ -30,7 +30,7 @@ export function someObjects(objects: ObjectReport[]): string {
 }
 
 export function managerName({ manager, subresource }: Manager): string {
-  return subresource ? `${manager} (${subresource})` : manager;
+  return subresource ? `${manager} (/${subresource})` : manager;
 }
 
 export function count(amount: number, noun: string): string {

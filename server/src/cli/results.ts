@@ -58,7 +58,7 @@ export interface Group extends Entry {
   others: ObjectReport[];
 }
 
-/** Messages may name their object. After this many for one reason, the rest join the last. */
+/** After this many different messages for one reason, the rest join the last. */
 const MESSAGES_PER_REASON = 10;
 
 /** Every finding, with each cause of `not-checked` once, at the end. */
@@ -72,9 +72,15 @@ export function groupsOf(objects: ObjectReport[]): Group[] {
     }
     const causes = byReason.get(finding.reason) ?? [];
     byReason.set(finding.reason, causes);
-    const same = causes.find((cause) => cause.finding.message === finding.message) ?? causes[MESSAGES_PER_REASON - 1];
+    const same =
+      causes.find((group) => causeOf(group) === causeOf({ object, finding })) ?? causes[MESSAGES_PER_REASON - 1];
     if (same) same.others.push(object);
     else causes.push({ object, finding, others: [] });
   }
   return [...groups, ...[...byReason.values()].flat()];
+}
+
+/** The server's messages quote the object's name, which is no part of the cause. */
+function causeOf({ object, finding }: Entry): string {
+  return finding.message.replace(`"${object.name}"`, '');
 }

@@ -1,7 +1,6 @@
-import { rename, rm, writeFile } from 'node:fs/promises';
-import { InputError } from '../../analysis/index';
 import { inertJson, visible } from '../escape';
 import { count } from '../names';
+import { replaceFile } from '../replace-file';
 import { resultsOf } from '../results';
 import type { Session } from '../session';
 import { stderr, stdout } from '../terminal';
@@ -28,7 +27,7 @@ export async function snapshot({ outputFile, allowUnchecked }: SnapshotFlags, se
   if (status !== CLEAN) {
     const advice = problems.length === 0 ? ' To record the rest, add --allow-unchecked.' : '';
     await stderr.print([`No snapshot was written, since it would be incomplete.${advice}`]);
-  } else if (outputFile === undefined) {
+  } else if (outputFile === undefined || outputFile === '-') {
     await stdout.write(text);
   } else {
     await replaceFile(outputFile, text);
@@ -36,19 +35,4 @@ export async function snapshot({ outputFile, allowUnchecked }: SnapshotFlags, se
     await stderr.print([`Recorded what checking ${count(recorded, 'object')} needs in ${visible(outputFile)}.`]);
   }
   return status;
-}
-
-/** An editor that follows the file never sees half of it, and a failed write leaves the old one. */
-async function replaceFile(file: string, text: string): Promise<void> {
-  const draft = `${file}.${process.pid}.tmp`;
-  try {
-    await writeFile(draft, text, { flag: 'wx' });
-    await rename(draft, file);
-  } catch (error) {
-    await rm(draft, { force: true }).catch(() => undefined);
-    const { code } = error as NodeJS.ErrnoException;
-    throw new InputError(
-      `${file} could not be written (${code}). Name a file in a folder that exists and is writable.`,
-    );
-  }
 }

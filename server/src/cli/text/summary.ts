@@ -39,7 +39,7 @@ export function uncheckedLines(objects: ObjectReport[], style: Style): string[] 
   return groupsOf(objects)
     .filter(({ finding }) => finding.code === 'not-checked')
     .flatMap(({ object, finding, others }) =>
-      paragraph(`Not checked: ${someObjects([object, ...others])}. ${finding.message}`, style),
+      paragraph(`${someObjects([object, ...others])}: ${finding.message}`, style),
     );
 }
 
