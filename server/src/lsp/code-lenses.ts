@@ -10,13 +10,11 @@ import { oneLine } from './text';
 export function codeLenses({ file, text, report, configured }: View, extras: boolean): CodeLens[] {
   if (!configured.codeLens) return [];
   const command = extras ? 'applylens.previewApply' : SERVER_COMMANDS.showPreview;
-  const lenses = identified(report.objects).map((one) => ({ ...one, range: rangeIn(one.object.locations, file) }));
-  const onLine = new Map<number, number>();
-  for (const { range } of lenses) onLine.set(range.start.line, (onLine.get(range.start.line) ?? 0) + 1);
-  return lenses.map(({ id, object, range }) => {
-    // In a values file, a line does not say which object is meant.
-    const name = onLine.get(range.start.line) === 1 && object.locations.length > 0 ? 'Apply' : titleOf(object);
+  return identified(report.objects).map(({ id, object }) => {
+    const range = rangeIn(object.locations, file);
+    // A line of a values file or a base does not say which object is meant.
+    const name = object.renderedFrom || object.locations.length === 0 ? titleOf(object) : 'Apply';
     const args: ClientCommand['applylens.previewApply'] = [text.uri, range.start, id];
-    return { range, command: { title: `${name}: ${oneLine(object.summary)}`, command, arguments: args } };
+    return { range, command: { title: `${name} · ${oneLine(object.summary)}`, command, arguments: args } };
   });
 }

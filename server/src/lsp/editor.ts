@@ -13,6 +13,8 @@ import { oneLine, withoutLinks } from './text';
 
 /** One change in the cluster can touch many open files, and a refresh is for all of them. */
 const REFRESH_DELAY_MS = 50;
+/** How long a no to a login holds. Without it, every save would ask again. */
+const NOT_NOW_MS = 10 * 60_000;
 
 /** The client: what it can do, and what the server tells or asks it unprompted. */
 export class Editor {
@@ -59,13 +61,16 @@ export class Editor {
     void this.connection.sendNotification(method, params);
   }
 
-  /** A yes holds until the server ends. After a no, the facade asks again only when the kubeconfig has changed. */
+  /** A yes holds until the server ends. The VS Code client remembers a no itself, and lets the user take it back. */
   async mayLogIn(context: string, command: string): Promise<boolean> {
     const key = JSON.stringify([context, command]);
-    const answer = this.logins.get(key) ?? this.askToLogIn({ context, command }).catch(() => false);
+    const known = this.logins.get(key);
+    if (known) return known;
+    const answer = this.askToLogIn({ context, command }).catch(() => false);
     this.logins.set(key, answer);
     if (await answer) return true;
-    this.logins.delete(key);
+    if (this.extras) this.logins.delete(key);
+    else setTimeout(() => this.logins.delete(key), NOT_NOW_MS);
     return false;
   }
 

@@ -20,13 +20,15 @@ export function serveExtras(connection: Connection, session: Session): void {
   const { configurations, documents, lens, workspaceCheck } = session;
   const settingsOf = async (uri?: string): Promise<Settings> => (await configurations.of(uri)).settings;
   const on = <M extends keyof Notifications>(method: M, handle: (params: Notifications[M]) => void): void => {
-    connection.onNotification(method as string, handle);
+    connection.onNotification(method, handle);
   };
   const answer = <M extends keyof Requests>(
     method: M,
     handle: (params: Params<M>, token: CancellationToken) => Result<M>,
   ): void => {
-    connection.onRequest(method, (params: Params<M>, token: CancellationToken) => handle(params, token).catch(explain));
+    connection.onRequest<unknown, unknown>(method, (params: Params<M>, token: CancellationToken) =>
+      handle(params, token).catch(explain),
+    );
   };
 
   on('applylens/userSettings', (user) => configurations.setUser(user));
@@ -39,8 +41,8 @@ export function serveExtras(connection: Connection, session: Session): void {
     return { version: view?.report.version ?? documents.get(uri)?.text.version ?? 0, lines };
   });
   answer('applylens/confirm', async ({ uri }) => {
-    const view = await documents.get(uri)?.view((analysis) => analysis.confirm());
-    return { message: withoutLinks(withoutMarks(confirmation(view?.report))) };
+    const report = await documents.get(uri)?.confirm();
+    return { message: withoutLinks(withoutMarks(confirmation(report))) };
   });
   answer('applylens/contexts', async ({ uri }) => lens.contexts(await settingsOf(uri)));
   answer('applylens/checkWorkspace', ({ workDoneToken }, token) =>

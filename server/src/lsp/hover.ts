@@ -12,27 +12,36 @@ const LONGEST_VALUE = 100;
 
 /** Who owns the field, what it is now, and what the apply will do to it. */
 export function hover({ file, report }: View, position: Position, kind: MarkupKind): Hover | null {
+  const markup = kind === MarkupKind.Markdown ? MARKDOWN : PLAIN_TEXT;
   const found = report.objects.flatMap((object) => {
     const field = object.fieldAt(file, position);
-    return field ? [{ object, field }] : [];
+    if (field) return { location: field.location, lines: () => fieldLines(object, field, markup) };
+    const location = object.locations.find((place) => place.file === file && place.range.start.line === position.line);
+    return location ? { location, lines: () => objectLines(object, markup) } : [];
   });
   if (!found[0]) return null;
-  const markup = kind === MarkupKind.Markdown ? MARKDOWN : PLAIN_TEXT;
-  const sections = found.slice(0, MOST_FIELDS).map(({ object, field }) => {
-    const where = found.length > 1 || object.renderedFrom ? ` in ${markup.text(titleOf(object))}` : '';
-    return markup.lines([
-      [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
-      ...owners(field, markup),
-      ...effect(object, field, markup),
-      ...field.notes.map((note) => markup.sentence(note)),
-    ]);
-  });
+  const sections = found.slice(0, MOST_FIELDS).map(({ lines }) => markup.lines(lines()));
   if (found.length > MOST_FIELDS) sections.push(`And in ${counted(found.length - MOST_FIELDS, 'more object')}.`);
-  const { location } = found[0].field;
-  return {
-    contents: { kind, value: markup.sections(sections) },
-    range: location.file === file ? location.range : undefined,
-  };
+  const { location } = found[0];
+  const range = location.file === file ? location.range : undefined;
+  return { contents: { kind, value: markup.sections(sections) }, range };
+}
+
+function fieldLines(object: ObjectReport, field: FieldReport, markup: Markup): string[] {
+  const where = object.renderedFrom ? ` in ${markup.text(titleOf(object))}` : '';
+  return [
+    [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
+    ...owners(field, markup),
+    ...effect(object, field.effect, markup),
+    ...notChecked(object, markup),
+    ...field.notes.map((note) => markup.sentence(note)),
+  ];
+}
+
+/** On the `kind` line. Not every editor has code lenses to show the outcome. */
+function objectLines(object: ObjectReport, markup: Markup): string[] {
+  const notes = object.notes.map((note) => markup.sentence(note));
+  return [markup.strong(titleOf(object)), ...effect(object, object.summary, markup), ...notes];
 }
 
 function values({ values }: FieldReport, markup: Markup): string[] {
@@ -50,14 +59,17 @@ function owners({ owners, exists, values }: FieldReport, markup: Markup): string
   });
 }
 
-function effect(object: ObjectReport, field: FieldReport, markup: Markup): string[] {
-  const unchecked = object.findings.find(({ code }) => code === 'not-checked');
-  const caveat = unchecked ? [markup.sentence(unchecked.message)] : [];
-  if (!field.effect) return caveat;
+function effect(object: ObjectReport, words: string | undefined, markup: Markup): string[] {
+  if (!words) return [];
   const context = object.context ? ` on ${markup.code(object.context)}` : '';
   const recorded = object.recordedAt ? ` (a snapshot, recorded ${ageOf(object.recordedAt) ?? 'earlier'})` : '';
-  const outcome = field.effect.includes('`') ? markup.sentence(field.effect) : markup.strong(field.effect);
-  return [`${theApply(object, markup)}${context}${recorded}: ${outcome}`, ...caveat];
+  const outcome = words.includes('`') ? markup.sentence(words) : markup.strong(words);
+  return [`${theApply(object, markup)}${context}${recorded}: ${outcome}`];
+}
+
+/** The live values above may be old. */
+function notChecked({ findings }: ObjectReport, markup: Markup): string[] {
+  return findings.filter(({ code }) => code === 'not-checked').map(({ message }) => markup.sentence(message));
 }
 
 function theApply({ applier, subject }: ObjectReport, markup: Markup): string {

@@ -21,7 +21,7 @@ export const PLAIN_TEXT: Markup = {
 };
 
 export const MARKDOWN: Markup = {
-  strong: (text) => `**${escaped(text.trim())}**`,
+  strong: (text) => `**${escaped(text) === text ? text.trim() : codeSpan(text)}**`,
   code: codeSpan,
   text: escaped,
   // Two spans that touched would join their backticks into one longer fence.
@@ -34,7 +34,7 @@ export const MARKDOWN: Markup = {
   sections: (sections) => sections.join('\n\n---\n\n'),
 };
 
-// Some editors show the backslashes, so `.`, `-` and `:` are escaped only where they would make a link or a block.
+// Some editors show the backslashes, so little is escaped without need, and a name that needs it becomes code.
 const INLINE_MARKS = /[\\`*_[\]<>&~|#$@]|:(?=\/\/)|(?<=www)\./gi;
 
 function escaped(text: string): string {

@@ -7,6 +7,9 @@ import type { Services } from './session';
 import { documentState } from './state';
 import { fileOf } from './uris';
 
+/** The state of a large file costs more than its diagnostics, so it is not sent on every keystroke. */
+const STATE_DELAY_MS = 100;
+
 /** A document together with a report on its current text. */
 export interface View {
   file: string;
@@ -15,19 +18,24 @@ export interface View {
   report: FileReport;
 }
 
+interface Active {
+  analysis: OpenFile;
+  configured: Configured;
+}
+
 /** One editor document: passes its text and settings to the facade, and publishes what comes back. */
 export class OpenDocument {
   readonly file: string;
   /** Absent until the settings are known, while Apply Lens is turned off, and after closing. */
-  private active?: { analysis: OpenFile; configured: Configured };
+  private active?: Active;
   /** Settles when the latest settings are in force. */
   private configuring: Promise<void> = Promise.resolve();
   private published?: FileReport;
+  private stateTimer?: NodeJS.Timeout;
   private version: number;
   private unsaved = false;
   private closed = false;
-  /** Ends the wait of requests for a report that will never come. */
-  private readonly waiting = new Set<() => void>();
+  private readonly waiting: (() => void)[] = [];
 
   constructor(
     readonly text: TextDocument,
@@ -63,15 +71,18 @@ export class OpenDocument {
   /** Asks the facade for a report, again if the text or the settings change before it comes. */
   async view(ask = (analysis: OpenFile): Promise<FileReport> => analysis.current()): Promise<View | undefined> {
     for (;;) {
-      const { configuring } = this;
-      await configuring;
-      if (configuring !== this.configuring) continue;
-      const { active, version, file, text } = this;
-      const report = active && (await this.unlessStopped(ask(active.analysis)));
-      if (!active || !report) return undefined;
+      const active = await this.ready();
+      if (!active) return undefined;
+      const { version, file, text } = this;
+      const report = await ask(active.analysis);
       if (active === this.active && version === this.version)
         return { file, text, report, configured: active.configured };
     }
+  }
+
+  /** Unlike a view it is never repeated: a dry run is only for the text that the user asked about. */
+  async confirm(): Promise<FileReport | undefined> {
+    return (await this.ready())?.analysis.confirm();
   }
 
   close(): void {
@@ -90,22 +101,26 @@ export class OpenDocument {
       if (!isDeepStrictEqual(settings, active.configured.settings)) active.analysis.configure(settings);
       return;
     }
-    const onReport = (report: FileReport): void => void this.publish(report);
+    const onReport = (report: FileReport): void => this.publish(report);
     const analysis = this.services.lens.open({ file, text: text.getText(), version, settings, onReport });
     this.active = { analysis, configured };
   }
 
-  private async publish(report: FileReport): Promise<void> {
+  private publish(report: FileReport): void {
     if (this.closed || report.version !== this.version) return;
     const { editor, problems } = this.services;
     const { uri, version } = this.text;
+    problems.showOpen(this.file, { uri, version, diagnostics: fileDiagnostics(report, this.file) });
     if (this.published?.version === version) editor.refresh();
     this.published = report;
-    // The state can be large, so it waits until the diagnostics are on their way.
-    await problems.showOpen(this.file, { uri, version, diagnostics: fileDiagnostics(report, this.file) });
-    if (editor.extras && this.active && this.published === report) {
-      editor.notify('applylens/state', documentState(uri, this.file, report));
-    }
+    this.wake();
+    if (editor.extras) this.stateTimer ??= setTimeout(() => this.sendState(), STATE_DELAY_MS);
+  }
+
+  private sendState(): void {
+    const { active, published, file, text } = this;
+    this.stateTimer = undefined;
+    if (active && published) this.services.editor.notify('applylens/state', documentState(text.uri, file, published));
   }
 
   private stop(asOnDisk: boolean): void {
@@ -114,16 +129,26 @@ export class OpenDocument {
     const { uri, version } = this.text;
     this.active.analysis.close();
     this.active = undefined;
-    for (const giveUp of this.waiting) giveUp();
+    this.wake();
     problems.release(this.file, uri, asOnDisk);
     if (editor.extras && !this.closed) editor.notify('applylens/state', { uri, version, objects: [], overlays: [] });
   }
 
-  private unlessStopped(report: Promise<FileReport>): Promise<FileReport | undefined> {
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void => resolve(undefined);
-      this.waiting.add(giveUp);
-      void report.then(resolve, reject).finally(() => this.waiting.delete(giveUp));
-    });
+  /**
+   * Waits for the latest settings, and for the facade's own first report on the text. Editors ask for lenses and
+   * fixes after each keystroke, and that must not cut short the pause before a render or a request.
+   */
+  private async ready(): Promise<Active | undefined> {
+    for (;;) {
+      const { configuring } = this;
+      await configuring;
+      if (configuring !== this.configuring) continue;
+      if (!this.active || this.published?.version === this.version) return this.active;
+      await new Promise<void>((resolve) => this.waiting.push(resolve));
+    }
+  }
+
+  private wake(): void {
+    for (const resolve of this.waiting.splice(0)) resolve();
   }
 }

@@ -8,9 +8,9 @@ export class Problems {
 
   constructor(private readonly connection: Connection) {}
 
-  showOpen(file: string, params: PublishDiagnosticsParams): Promise<void> {
+  showOpen(file: string, params: PublishDiagnosticsParams): void {
     this.open.set(file, params.diagnostics);
-    return this.connection.sendDiagnostics(params);
+    void this.connection.sendDiagnostics(params);
   }
 
   /** Clears a closed file, unless the workspace check listed it: a look at a problem must not make it vanish. */
