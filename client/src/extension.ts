@@ -34,7 +34,7 @@ export function activate(context: ExtensionContext): void {
     ownership,
     colourOwnerColumns(),
     new OwnershipTree(server, documents),
-    new StatusBar(server, documents),
+    new StatusBar(server, documents, consent),
     registerCommands({ context, log, server, documents, blame, previews, ownership, pickers }),
     startOnDemand(server),
   );

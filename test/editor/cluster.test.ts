@@ -189,7 +189,7 @@ describe('ownership', () => {
       await autoscale(plane, 'tree', replicas);
       await plane.must([...AS_CI, '--force-conflicts', '-f', '-'], deployment('tree'));
     }
-    expect(await treeRow('Fight over spec.replicas').innerText()).toMatch(/(?=.*\bci\b).*kube-controller-manager/);
+    expect(await treeRow('Fight over spec.replicas').innerText()).toContain('ci and kube-controller-manager');
     expect(await treeRow('→ ci').innerText()).toMatch(/\d:\d\d:\d\d/);
   });
 });

@@ -80,8 +80,9 @@ export class CodeServer {
     return folder;
   }
 
-  /** Replaces the user's settings. */
-  configure(settings: Record<string, unknown>): void {
+  /** Replaces the user's settings. On a server, those that belong to one machine have a file of their own. */
+  configure(settings: Record<string, unknown>, machine: Record<string, unknown> = {}): void {
+    this.write('data/Machine', { 'settings.json': JSON.stringify(machine) });
     this.write('data/User', { 'settings.json': JSON.stringify({ ...QUIET, ...settings }) });
   }
 
@@ -108,7 +109,8 @@ export class CodeServer {
   private async boot({ kubeconfig, programs = [], restricted }: Setup): Promise<void> {
     // Its own folder comes first, because conda's launcher runs the first `node` on PATH.
     const PATH = pathWith(this.program, ...programs);
-    const env = { PATH, HOME: this.dir, EXTENSIONS_GALLERY: '{}', KUBECONFIG: kubeconfig };
+    // Without VSCODE_CLI, extensions would get the PATH of a login shell.
+    const env = { PATH, VSCODE_CLI: '1', HOME: this.dir, EXTENSIONS_GALLERY: '{}', KUBECONFIG: kubeconfig };
     this.configure({});
     await this.install(env);
     const flags = '--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-proxy';

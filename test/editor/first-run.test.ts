@@ -61,14 +61,14 @@ test('the walkthrough does the main job on the example, with no kubeconfig', asy
     .click();
   await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/^# After: Deployment/);
 
-  await window.click(editor, 'replicas:');
+  await window.click(editor, /^\s*replicas$/);
   await window.fix(editor, /Remove replicas/);
   await window.press('Control+s');
   await eventually(() => underlined(editor, 'error')).toEqual([]);
   await window.page.locator('.tab.dirty').waitFor({ state: 'detached' });
 });
 
-test('a workspace cannot choose a kubeconfig, trusted or not', async () => {
+test('a workspace cannot choose a kubeconfig, even when trusted, and the user can', async () => {
   const settings = {
     'applylens.kubeconfig': plane.readerKubeconfig,
     'vs-kubernetes': { 'vs-kubernetes.kubeconfig': plane.readerKubeconfig },
@@ -83,6 +83,9 @@ test('a workspace cannot choose a kubeconfig, trusted or not', async () => {
   await window.openFile('map.yaml');
   await eventually(status).toContain('not checked: no kubeconfig');
   expect(requests()).toHaveLength(before);
+
+  vscode.configure({}, { 'applylens.kubeconfig': plane.readerKubeconfig });
+  await eventually(status).toContain('reader · kubectl apply');
 });
 
 test('nothing is contacted or run before the folder is trusted and the login is allowed', async () => {
@@ -115,7 +118,12 @@ test('nothing is contacted or run before the folder is trusted and the login is 
 
   await trustFolder();
   await window.openFile('web.yaml');
-  const question = window.notification(/"reader" logs in by running: sh .*login\.sh/);
+  await eventually(status).toContain('may Apply Lens log in?');
+  // The question leaves the screen after a while, and the status bar brings it back.
+  await window.status.click();
+  const question = window.page.locator('.notification-list-item:visible', {
+    hasText: /"reader" logs in by running "sh/,
+  });
   await question.getByRole('button', { name: 'Not Now' }).click();
   await eventually(status).toContain('not checked: login needed');
   expect(existsSync(ran)).toBe(false);

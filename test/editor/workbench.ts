@@ -61,8 +61,8 @@ export class Workbench {
   }
 
   /** Puts the cursor on a word. */
-  async click(editor: Locator, word: string): Promise<void> {
-    await wordIn(editor, word).click({ position: { x: 12, y: 8 } });
+  async click(editor: Locator, word: string | RegExp): Promise<void> {
+    await wordIn(editor, word).click();
   }
 
   /** Replaces the line that holds a word, keeping its indentation. */
@@ -74,7 +74,7 @@ export class Workbench {
 
   async hover(editor: Locator, word: string): Promise<Locator> {
     await this.page.mouse.move(0, 0);
-    await wordIn(editor, word).hover({ position: { x: 12, y: 8 } });
+    await wordIn(editor, word).hover();
     await this.hoverText.waitFor();
     return this.hoverText;
   }
@@ -175,7 +175,7 @@ export function decorations(editor: Locator, word: string, side: 'before' | 'aft
   }, `::${side}`);
 }
 
-function wordIn(editor: Locator, word: string): Locator {
+function wordIn(editor: Locator, word: string | RegExp): Locator {
   return editor.locator('.view-line').getByText(word).first();
 }
 

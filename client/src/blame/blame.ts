@@ -64,7 +64,7 @@ export class Blame {
     // Blame is an extra, and the status bar already tells when the server is gone.
     const blame = await this.server.request('applylens/blame', { uri }).catch(() => undefined);
     if (!blame || this.documents.state(uri) !== state) return;
-    const owners = new Map(blame.lines.map((entry) => [entry.line, entry.owners]));
+    const owners = new Map(blame.lines.map((entry) => [entry.line, byName(entry.owners)]));
     this.known.set(uri, { version: blame.version, owners });
   }
 
@@ -95,6 +95,11 @@ export class Blame {
   private mode({ document }: TextEditor): BlameMode {
     return this.toggled ?? blameMode(document.uri);
   }
+}
+
+/** The cluster lists owners by their last write, which would make a shared line change colour. */
+function byName(owners: OwnerView[]): OwnerView[] {
+  return owners.toSorted((a, b) => a.manager.localeCompare(b.manager));
 }
 
 /** Every line gets a cell, so that the text stays aligned. */

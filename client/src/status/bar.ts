@@ -1,6 +1,9 @@
 import { Disposable, StatusBarAlignment, ThemeColor, window } from 'vscode';
 import type { Documents } from '../documents';
+import type { LoginConsent } from '../login-consent';
+import { looksLikeManifest } from '../relevance';
 import type { Server } from '../server';
+import { isEnabled } from '../settings';
 import { type Status, statusOf } from './status';
 
 const STOPPED: Status = {
@@ -8,6 +11,14 @@ const STOPPED: Status = {
   tooltip: 'Nothing is being checked. Click to restart, or to see the log.',
   warns: true,
 };
+
+const ASKING: Status = {
+  text: '$(key) may Apply Lens log in?',
+  tooltip: 'This context is not checked until you answer. Click to see the question.',
+  warns: true,
+  command: 'notifications.showList',
+};
+const CHECKING: Status = { text: '$(loading~spin) checking', tooltip: 'Apply Lens has no answer yet.', warns: false };
 
 /** The context and applier of the object at the cursor. It hides for every other file. */
 export class StatusBar {
@@ -17,12 +28,13 @@ export class StatusBar {
   constructor(
     private readonly server: Server,
     private readonly documents: Documents,
+    private readonly consent: LoginConsent,
   ) {
     this.item.name = 'Apply Lens';
-    this.item.command = 'applylens.showMenu';
     const draw = (): void => this.draw();
     this.listeners = Disposable.from(
       documents.onDidChange(draw),
+      consent.onDidChange(draw),
       server.onDidStartOrStop(draw),
       window.onDidChangeActiveTextEditor(draw),
       window.onDidChangeTextEditorSelection(draw),
@@ -37,6 +49,7 @@ export class StatusBar {
     const status = this.status();
     if (!status) return this.item.hide();
     this.item.text = status.text;
+    this.item.command = status.command ?? 'applylens.showMenu';
     this.item.tooltip = status.tooltip;
     this.item.backgroundColor = status.warns ? new ThemeColor('statusBarItem.warningBackground') : undefined;
     this.item.show();
@@ -45,8 +58,18 @@ export class StatusBar {
   private status(): Status | undefined {
     const at = this.documents.current();
     if (!at) return undefined;
-    if (this.server.down) return STOPPED;
     const state = this.documents.state(at.uri);
-    return state && statusOf(state, at, Date.now());
+    if (!state) return this.beforeAnswer();
+    const status = statusOf(state, at, Date.now());
+    return status && this.consent.waiting ? ASKING : status;
+  }
+
+  /** A manifest with no underlines must not pass for one that was checked. */
+  private beforeAnswer(): Status | undefined {
+    const document = window.activeTextEditor?.document;
+    if (!document || !this.server.wanted || !isEnabled(document.uri)) return undefined;
+    if (this.server.down) return STOPPED;
+    if (this.consent.waiting) return ASKING;
+    return looksLikeManifest(document.getText()) ? CHECKING : undefined;
   }
 }

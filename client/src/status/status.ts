@@ -11,6 +11,8 @@ export interface Status {
   tooltip: string;
   /** Something that could be checked is not. */
   warns: boolean;
+  /** What a click runs, if not the menu. */
+  command?: string;
 }
 
 /** Working without a cluster is a choice, not a fault. */
@@ -24,9 +26,7 @@ export function statusOf(state: DocumentState, at: ObjectParams, now: number): S
 
   const overlay = overlays.length > 1 && object?.renderedFrom ? `overlay ${basename(object.renderedFrom)}` : undefined;
   const context = object?.recordedAt ? `snapshot${object.context ? ` of ${object.context}` : ''}` : object?.context;
-  const gap = unresolvedChart
-    ? 'choose a release'
-    : notChecked && `not checked: ${notChecked.reason.replaceAll('-', ' ')}`;
+  const gap = unresolvedChart ? 'choose a release' : notChecked && gapLabel(notChecked.reason);
   const parts = [context, gap ?? object?.applier, overlay].filter((part) => part !== undefined);
   const icon = gap ? 'warning' : object?.recordedAt ? 'device-camera' : 'eye';
   return {
@@ -43,6 +43,11 @@ export function objectAt({ objects }: DocumentState, { id, position }: ObjectPar
   if (id !== undefined) return objects.find((object) => object.id === id);
   const above = objects.filter(({ line }) => line - 1 <= (position?.line ?? 0));
   return above.toSorted((a, b) => b.line - a.line)[0] ?? objects[0];
+}
+
+/** `unreadable` stands for any error in the file or in rendering it, and the Problems panel tells which. */
+function gapLabel(reason: string): string {
+  return `not checked: ${reason === 'unreadable' ? 'see Problems' : reason.replaceAll('-', ' ')}`;
 }
 
 function details(object: ObjectState | undefined, now: number): string[] {
