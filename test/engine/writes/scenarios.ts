@@ -92,6 +92,15 @@ export const SCENARIOS: Record<string, History> = {
   ),
   'a uid stops a server-side creation': configMap(ssa('ci', withMetadata({ uid: 'gone' }))),
   'a wrong uid is refused': configMap(csa(a), csa(withMetadata({ uid: 'gone' }))),
+  'an immutable Secret cannot be sent its empty data again': secret(
+    csa({ immutable: true, data: {} }),
+    csa({ immutable: true, data: {} }),
+  ),
+  'an immutable ConfigMap can': configMap(ssa('ci', { immutable: true }), ssa('ci', { immutable: true, data: {} })),
+  'but not its empty binaryData': configMap(
+    ssa('ci', { immutable: true }),
+    ssa('ci', { immutable: true, binaryData: {} }),
+  ),
   'a patch cannot rename': configMap(csa(a), merge('editor', { metadata: { name: 'other' } })),
 
   'an untracked object belongs to before-first-apply': configMap(

@@ -16,6 +16,8 @@ async function main(): Promise<void> {
   if (!Number.isInteger(count) || count < 1 || !Number.isInteger(seed)) throw new Error(USAGE);
   const histories = randomHistories(count, seed);
   const tally = new Tally();
+  // The Go programs trade memory for time.
+  process.env.GOGC ??= '400';
   const plane = await ControlPlane.start(values.kubernetes);
   try {
     await installWidget(plane);

@@ -38,12 +38,23 @@ export function imperativeStep(species: Species, manifest: Arbitrary<any>): Arbi
   );
 }
 
+/**
+ * kubectl parses the whole OpenAPI document again for each object that it patches, which takes 0.1 s. So only every
+ * fifth history does that; the others use the same rules as they are compiled into kubectl.
+ */
+function applyCheaply(flags: KubectlFlags, body: object): Step {
+  return (subject) => {
+    const asUsual = flags.serverSide || /[05]$/.test(subject.name);
+    return apply(flags, body, asUsual ? [] : ['--openapi-patch=false'])(subject);
+  };
+}
+
 function historyOf(species: Species): Arbitrary<History> {
   return species.body.chain((original) => {
     const manifest = revisions(species, original);
     const part = fc.tuple(manifest, dice).map(([body, rolls]) => excerpt(body, rolls));
     const applying = (flags: KubectlFlags[], body: Arbitrary<any>) =>
-      fc.tuple(fc.constantFrom(...flags), body).map(([chosen, sent]) => apply(chosen, sent));
+      fc.tuple(fc.constantFrom(...flags), body).map(([chosen, sent]) => applyCheaply(chosen, sent));
     const first = fc.oneof(
       applying(CLIENT_SIDE, fc.constant(original)),
       applying(SERVER_SIDE, fc.constant(original)),

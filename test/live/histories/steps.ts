@@ -17,11 +17,11 @@ const PATCH_TYPES = {
 const fewAtOnce = pLimit(4);
 
 /** `kubectl apply`, by the real kubectl. */
-export function apply(flags: KubectlFlags, body: object): Step {
+export function apply(flags: KubectlFlags, body: object, more: string[] = []): Step {
   return (subject) => {
     const applier = kubectl(flags);
     const manifest = manifestOf(subject, body);
-    const words = applier.words!;
+    const words = [...applier.words!, ...more];
     return {
       command: words.join(' '),
       input: body,

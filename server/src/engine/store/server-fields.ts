@@ -61,5 +61,7 @@ function startsGeneration(object: KubeObject, live: KubeObject, kind: Kind): boo
   if (name === 'EndpointSlice.discovery.k8s.io' && differs('metadata', 'labels')) return true;
   const root = new Place(schemaOf(kind), object);
   const keys = Object.keys({ ...live, ...object });
-  return keys.some((key) => key !== 'metadata' && !same(root.child(key), field(live, key)));
+  // In a custom resource even a null counts.
+  const stays = (key: string): boolean => (kind.builtIn ? same(root.child(key), field(live, key)) : !differs(key));
+  return keys.some((key) => key !== 'metadata' && !stays(key));
 }

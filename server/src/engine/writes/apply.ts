@@ -7,6 +7,7 @@ import { fieldPath } from '../path';
 import { schemaOf } from '../schema';
 import { decode } from '../store/decode';
 import { emptyObject } from '../store/empty';
+import { emptyMapProblems } from '../store/validation/immutable';
 import type { Conflict, Problem, Target, WriteResult } from '../write';
 import { liveProblems, schemaProblems } from './check';
 import { commit, requireSchema } from './commit';
@@ -57,7 +58,9 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
   const own: Entry = { manager, operation: 'Apply', apiVersion, time, fields: tracked(kind, claimed) };
   const decoded = decode(kind, merged, 'merged');
   // The check of the manifest has passed every field that is left, so what storage does not know it drops silently.
-  const problems = decoded.problems.filter(({ cause }) => cause !== 'unknown-field');
+  const problems = decoded.problems
+    .filter(({ cause }) => cause !== 'unknown-field')
+    .concat(emptyMapProblems(merged, target));
   if (problems.length > 0) return { status: 'invalid', problems, merged };
   const object = manager === KUBECTL ? refreshLastApplied(kind, decoded.object, manifest) : decoded.object;
   return commit(object, [own, ...dispossess(others, changes)], target);

@@ -4,6 +4,7 @@ import { groupKindOf, type KubeObject } from '../object';
 import { fieldPath } from '../path';
 import { decode } from '../store/decode';
 import { emptyObject } from '../store/empty';
+import { emptyMapProblems } from '../store/validation/immutable';
 import type { Target, WriteResult } from '../write';
 import { capUpdates } from './cap';
 import { liveProblems, schemaProblems } from './check';
@@ -48,6 +49,7 @@ export function update(object: KubeObject, target: Target, { manager, strict }: 
     requireSchema(target);
     const decoded = decode(target.kind, object);
     refuseFor(decoded.problems.filter(({ cause }) => strict || cause !== 'unknown-field'));
+    refuseFor(emptyMapProblems(object, target));
     requireSameObject(object, target);
     return commit(decoded.object, entriesAfter(decoded.object, target, manager), target);
   });

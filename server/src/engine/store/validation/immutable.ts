@@ -1,5 +1,6 @@
-import { at, isObject, type Json } from '../../json';
-import { groupKindOf } from '../../object';
+import { at, equal, isObject, type Json } from '../../json';
+import { groupKindOf, type KubeObject } from '../../object';
+import { fieldPath } from '../../path';
 import type { Problem, Target } from '../../write';
 import type { Place } from '../place';
 import { same, stepsInto } from '../same';
@@ -15,6 +16,19 @@ export function immutableProblems(object: Place, { kind, live }: Target): Proble
     const changed = changes(object.at(field), at(live, ...field.split('.')), routes);
     return changed.map((place) => place.problem('immutable', `cannot be changed ${entry.detail ?? ''}`.trimEnd()));
   });
+}
+
+/** The maps in which an immutable object tells `{}` from nothing, though it stores both as nothing. */
+const NEVER_EMPTY = new Map([
+  ['Secret', 'data'],
+  ['ConfigMap', 'binaryData'],
+]);
+
+/** Takes the object before it is decoded, since decoding drops an empty map. */
+export function emptyMapProblems(object: KubeObject, { kind, live }: Target): Problem[] {
+  const name = NEVER_EMPTY.get(groupKindOf(kind.resource));
+  if (!name || live?.immutable !== true || live[name] !== undefined || !equal(object[name], {})) return [];
+  return [{ cause: 'immutable', path: fieldPath(name), detail: 'cannot be set, even to {}, while immutable is true' }];
 }
 
 /** The smallest separately owned places in which a value differs from the old one. */
