@@ -55,6 +55,11 @@ test('a two-way merge patch turns one document into the other', () => {
   fc.assert(property, { seed: 1 });
 });
 
+test('a repeated key that breaks the order of a patch is named', async () => {
+  const { outcome } = await play(deployment(csa(env('A=1 B=1 A=2')), csa(env('A=3 B=2 A=4'))));
+  expect(outcome).toBe('repeated-key .spec.template.spec.containers[name="web"].env[name="A"]');
+});
+
 test('an edit to a long list with a repeated key is unknown', async () => {
   const long = 'A=1 B C D E F G H I J K L A=2';
   expect((await play(deployment(csa(env(long)), csa(env(`${long} M`))))).outcome).toBe('unknown');

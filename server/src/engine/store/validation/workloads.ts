@@ -44,7 +44,7 @@ export const WORKLOAD_RULES: Rules = {
     ),
   ],
   'apps.ReplicaSetSpec': LONG_RUNNING,
-  ReplicationControllerSpec: [required('selector template')],
+  ReplicationControllerSpec: [required('selector template'), selectsTemplate],
   'apps.DaemonSetSpec': [...LONG_RUNNING, valid('revisionHistoryLimit', notNegative)],
   'apps.DaemonSetUpdateStrategy': [
     when(is('type', 'RollingUpdate'), valid('rollingUpdate.maxSurge rollingUpdate.maxUnavailable', countOrShare)),
@@ -133,7 +133,9 @@ function surgesOrReplaces(update: Place): Problem | undefined {
 
 function selectsTemplate(spec: Place): Problem[] {
   const [selector, labels] = [spec.at('selector'), spec.at('template.metadata.labels')];
-  const wanted = Object.entries(objectAt(selector.value, 'matchLabels') ?? {});
+  // A ReplicationController's selector is a plain map of labels.
+  const route = selector.schema.declares('matchLabels') ? ['matchLabels'] : [];
+  const wanted = Object.entries(objectAt(selector.value, ...route) ?? {});
   const unmet = [
     ...wanted.filter(([key, value]) => field(labels.value, key) !== value).map(([key]) => key),
     ...listAt(selector.value, 'matchExpressions')

@@ -1,6 +1,6 @@
 import { field, type Json } from '../../json';
 import { refuse } from '../refusal';
-import { identify, isDeletion, PATCH, type Place } from './directives';
+import { identify, isDeletion, itemOf, PATCH, type Place } from './directives';
 
 /** Where each key first stands in a list. */
 function ranks(list: Place, items: readonly Json[]): Map<string, number> {
@@ -50,9 +50,14 @@ export function requireInOrder(list: Place, patch: readonly Json[], order: reado
     if (field(item, PATCH) !== undefined) continue;
     next = keys.indexOf(identify(list, item), next) + 1;
     if (next > 0) continue;
-    const repeats = new Set(keys).size < keys.length;
-    if (repeats)
-      refuse('repeated-key', list.path, 'has items that share a merge key, so the patch cannot keep its order');
+    const twin = order.find((_, index) => keys.indexOf(keys[index] as string) < index);
+    if (twin !== undefined) {
+      refuse(
+        'repeated-key',
+        itemOf(list, twin).path,
+        'is in the list more than once, so the patch cannot keep its order',
+      );
+    }
     refuse('bad-patch', list.path, 'has its items in another order than its $setElementOrder directive');
   }
 }
