@@ -68,6 +68,8 @@ test('the command runs when installed from npm pack, which holds nothing else', 
   );
   expect(files.sort()).toEqual([
     ...['LICENSE', 'README.md', 'dist', 'dist/THIRD-PARTY-LICENSES.txt', 'dist/applylens.js'],
+    // npm always packs the file that `main` names.
+    'dist/extension.js',
     ...['docs', 'docs/findings.md', 'package.json', 'schemas'],
   ]);
   expect(readdirSync(join(installed, 'schemas'))).toContain('report.schema.json');
