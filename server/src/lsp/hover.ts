@@ -32,7 +32,7 @@ function fieldLines(object: ObjectReport, field: FieldReport, markup: Markup): s
   return [
     [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
     ...owners(field, markup),
-    ...effect(object, field.effect, markup),
+    ...effect(object, field.untracked ? object.summary : field.effect, markup),
     ...notChecked(object, markup),
     ...field.notes.map((note) => markup.sentence(note)),
   ];
@@ -50,7 +50,8 @@ function values({ values }: FieldReport, markup: Markup): string[] {
   return [...shown('live', values?.live), ...shown('this file', values?.file)];
 }
 
-function owners({ owners, exists, values }: FieldReport, markup: Markup): string[] {
+function owners({ owners, exists, values, untracked }: FieldReport, markup: Markup): string[] {
+  if (untracked) return ['No manager can own it'];
   if (owners.length === 0) return [exists ? 'Nobody owns it' : 'Not in the cluster'];
   const [first, further] = values ? ['Owned by', 'Shared with'] : ['Has fields owned by', 'and by'];
   return owners.map((owner, index) => {

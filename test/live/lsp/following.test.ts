@@ -98,7 +98,31 @@ test('a change of .applylens.yaml is followed', async () => {
   expect(JSON.stringify(client.all('client/registerCapability'))).toContain('.applylens.yaml');
 });
 
-test('a change of the settings is followed, and the last one stands', async () => {
+test('an open .applylens.yaml shows its own mistakes', async () => {
+  const bench = await Workbench.create();
+  const rules = (await bench.editor()).open(
+    bench.write('.applylens.yaml', 'rules:\n  - files: "*"\n    flags: --nope\n'),
+  );
+  expect(await rules.diagnostics()).toMatchObject([{ severity: 1, range: { start: { line: 2 } } }]);
+  rules.replace('--nope', '--server-side');
+  await rules.shows();
+});
+
+test('nothing is checked before the settings are known, and a late answer about them is dropped', async () => {
+  const pending: ((sections: object[]) => void)[] = [];
+  const answers = { 'workspace/configuration': () => new Promise((resolve) => pending.push(resolve)) };
+  const { client, document } = await (await Workbench.contested()).open(undefined, { ...VS_CODE, answers });
+  client.configure({});
+  await client.until(() => pending.length === 2);
+  pending[1]!([{ flags: '--applier kubectl' }]);
+  await document.shows('silent-overwrite');
+  pending[0]!([{ context: 'nobody' }]);
+  await client.request('applylens/blame', { uri: document.uri });
+  expect(await document.hover('replicas')).toContain('Client-side `kubectl apply` on `reader`');
+  expect(JSON.stringify(client.all('textDocument/publishDiagnostics'))).not.toMatch(/ssa-conflict|not-checked/);
+});
+
+test('a change of the settings is followed', async () => {
   const { client, document } = await (await Workbench.contested()).open();
   await document.shows('ssa-conflict');
   client.configure({ context: 'nobody' });

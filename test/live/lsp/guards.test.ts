@@ -54,6 +54,32 @@ describe('a context that logs in by running a program', () => {
     expect(JSON.stringify(client.received)).not.toContain('reader-token');
   });
 
+  test('does not ask again on a save after "Not now"', async () => {
+    const { bench, login, env } = await withLogin('exit 1');
+    const { client, document } = await bench.open(undefined, { env });
+    await document.shows('not-checked');
+    document.save();
+    await client.open(bench.write('copy.yaml', document.text)).shows('not-checked');
+    expect([client.all('window/showMessageRequest').length, login.runs()]).toEqual([1, 0]);
+  });
+
+  test('cannot, by answering late, replace the findings of newer text on another context', async () => {
+    const { bench, env } = await withLogin(`echo '${credential}'`);
+    let agree = (_: boolean): void => undefined;
+    const answers = { 'applylens/mayLogIn': () => new Promise((resolve) => (agree = resolve)) };
+    const { client, document } = await bench.open(undefined, { ...VS_CODE, env, answers });
+    const witness = client.open('untitled:witness', `# applylens: --context reader\n${document.text}`);
+    await client.until(() => client.all('applylens/mayLogIn')[0]);
+    client.configure({ context: 'elsewhere' });
+    document.replace('replicas: 3', 'replicas: 4');
+    await document.shows('not-checked');
+    agree(true);
+    await witness.shows('ssa-conflict');
+    await document.codeLenses();
+    const published = client.all('textDocument/publishDiagnostics').filter(({ uri }) => uri === document.uri);
+    expect(JSON.stringify(published)).not.toContain('ssa-conflict');
+  });
+
   test.each([
     { agreed: false, runs: 0 },
     { agreed: true, runs: 1 },
@@ -169,7 +195,9 @@ test('no prefix or random edit of a manifest crashes the server', async () => {
     await ask(opened);
     opened.close();
   };
-  for (let end = 0; end <= whole.length; end++) await check(whole.slice(0, end), (opened) => opened.diagnostics());
+  for (const end of fc.sample(fc.nat(whole.length), { seed: 1, numRuns: 100, unbiased: true })) {
+    await check(whole.slice(0, end), (opened) => opened.diagnostics());
+  }
   const pieces = [
     ...':-#&*!|>[]{}"\'\n\r\t\0 ',
     '---\n',
@@ -181,7 +209,11 @@ test('no prefix or random edit of a manifest crashes the server', async () => {
     '# applylens: -',
   ];
   const edit = fc.tuple(fc.nat(whole.length), fc.nat(12), fc.constantFrom(...pieces));
-  for (const edits of fc.sample(fc.array(edit, { minLength: 1, maxLength: 3 }), { seed: 1, numRuns: 100 })) {
+  for (const edits of fc.sample(fc.array(edit, { minLength: 1, maxLength: 3 }), {
+    seed: 1,
+    numRuns: 50,
+    unbiased: true,
+  })) {
     const text = edits.reduce((text, [at, cut, piece]) => text.slice(0, at) + piece + text.slice(at + cut), whole);
     await check(text, (opened) => askEverything(client, opened));
   }

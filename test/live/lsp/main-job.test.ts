@@ -81,9 +81,10 @@ describe('hovers', () => {
     ]);
   });
 
-  test("give the object's outcome on its kind line", async () => {
+  test("give the object's outcome on its kind and name", async () => {
     const { document } = await (await Workbench.contested()).open();
     expect(await document.hover('kind')).toMatch(/^\*\*Deployment .*web\*\* +\n.*\*\*refused: 1 conflict\*\*$/);
+    expect(await document.hover('name: web')).toMatch(/\nNo manager can own it +\n.*\*\*refused: 1 conflict\*\*$/);
   });
 
   test('work inside lists, and say how a list merges', async () => {
