@@ -1,12 +1,9 @@
 import type { Prediction } from '../appliers/applier';
 import { Unavailable } from '../cluster/cluster';
-import { equal, withValue } from '../engine/json';
-import type { Kind } from '../engine/kind';
-import { groupOf, type Identity, identityOf } from '../engine/object';
+import { withValue } from '../engine/json';
+import { type Identity, identityOf, type KubeObject } from '../engine/object';
 import { fieldPath, isWithin } from '../engine/path';
 import { isSecret } from '../engine/secret';
-import type { Target } from '../engine/write';
-import { wantsDefinition } from '../engine/writes/versions';
 import { Assessment } from '../findings/assessment';
 import type { Finding } from '../findings/finding';
 import { findingsOf } from '../findings/findings';
@@ -14,14 +11,16 @@ import { notChecked } from '../findings/not-checked';
 import type { Invocation, Situation } from '../findings/situation';
 import type { Manifest } from '../manifest/manifest';
 import type { Options } from '../options/options';
-import type { Batch, Connect, Connection } from './batch';
+import type { Batch, Connect } from './batch';
 import type { Companions } from './companions';
 import { confirmed } from './dry-run';
-import { autoscalersOf, definitionOf, lacksNamespace } from './surroundings';
+import { readTarget } from './target';
 import { chooseApplier } from './tools/choose';
 import { destinationOf } from './tools/gitops';
-import { ifReadable, Undecided } from './tools/lookup';
 import { findingFor, unchecked, type Verdict } from './verdict';
+
+const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against the live cluster.";
+const NO_AUTOSCALERS = 'Autoscalers could not be listed, so one that also sets replicas would be missed.';
 
 export interface Job {
   manifest: Manifest;
@@ -48,127 +47,56 @@ export async function checkObject(job: Job, services: Services, previous?: Verdi
 
 async function check(job: Job, services: Services, known: Verdict, previous: Verdict | undefined): Promise<Verdict> {
   const { options, batch } = job;
-  const connection = await services.connect(options);
-  const { cluster, reader } = connection;
+  const { cluster, reader } = await services.connect(options);
   Object.assign(known, { context: cluster.context, recordedAt: cluster.recordedAt });
   const gitops = options.gitops ? await services.gitops(options.gitops) : [];
   const namespace = batch.chart?.namespace ?? options.namespace ?? destinationOf(gitops) ?? cluster.namespace;
-  const target = await readTarget(job, services, connection, known, namespace);
-  if (cluster.recordedAt && isSecret(target.live)) {
-    throw new Unavailable(
-      'not-recorded',
-      "A snapshot holds no Secret's values. Check Secrets against the live cluster.",
-    );
-  }
-  const manifest = withValue(job.manifest.object, ['metadata', 'namespace'], known.identity.namespace);
-  const {
-    applier,
-    inferred,
-    notes = [],
-    doubt,
-    governor,
-  } = await chooseApplier({ reader, options, manifest, target, gitops, chart: batch.chart });
-  const homeless =
-    applier.tool === 'kubectl' && !target.live
-      ? await missingNamespace(job, services, connection, known.identity)
-      : undefined;
-  if (
-    previous?.assessment &&
-    applier.tool === 'kubectl' &&
-    target.live &&
-    isStill(previous, known, applier.subject) &&
-    !options.dryRun
-  )
-    return previous;
+  const { companions } = services;
+  const target = await readTarget(known, { cluster, reader, context: options.context, namespace, companions });
+  if (cluster.recordedAt && isSecret(target.live)) throw new Unavailable('not-recorded', NO_SECRETS);
+  if (previous && !target.definition && stillHolds(previous, known)) return previous;
 
+  const manifest = withValue(job.manifest.object, ['metadata', 'namespace'], known.identity.namespace);
+  const choice = await chooseApplier({ reader, options, manifest, target, gitops, chart: batch.chart });
+  const { applier, inferred, governor } = choice;
   const situation: Situation = {
     manifest,
     target,
     applier,
     autoscalers: known.autoscalers ?? [],
     plainText: (pointer) => job.manifest.plainText(pointer),
-    invocation: invocationOf(job, connection, known.identity),
+    invocation: invocationOf(job, cluster.context, known.identity),
   };
-  const local = new Assessment(situation, homeless && { sent: manifest, result: homeless });
+  // The other tools are often told to create the namespace.
+  const isHomeless = known.lacksNamespace && applier.tool === 'kubectl';
+  const local = new Assessment(situation, isHomeless ? withoutNamespace(manifest) : undefined);
   const { assessment, note } = options.dryRun ? await confirmed(local, reader) : { assessment: local, note: undefined };
-  const verdict = {
-    ...known,
-    assessment,
-    inferred,
-    governor,
-    outcome: assessment.outcome,
-    findings: findingsOf(assessment),
-  };
-  verdict.notes.push(...notes, ...(note ? [note] : []));
-  if (!known.autoscalers && assessment.setsReplicas)
-    verdict.notes.push('Autoscalers could not be listed, so one that also sets replicas would be missed.');
-  return withDoubts(verdict, doubt, job.manifest);
+  const unlisted = !known.autoscalers && assessment.setsReplicas ? NO_AUTOSCALERS : undefined;
+  const notes = [...(choice.notes ?? []), note, unlisted].filter((each) => each !== undefined);
+  const findings = findingsOf(assessment);
+  const verdict = { ...known, assessment, inferred, governor, notes, findings, outcome: assessment.outcome };
+  return withDoubts(verdict, choice.doubt, job.manifest);
 }
 
-/** Fills in `known` on the way, so that a later failure still leaves the owners to show. */
-async function readTarget(
-  { options }: Job,
-  { companions }: Services,
-  { cluster, reader }: Connection,
-  known: Verdict,
-  usual: string,
-): Promise<Target> {
-  const { apiVersion, kind: kindName, name } = known.identity;
-  const defined = companions.kind(options.context, known.identity, reader);
-  const kind = await (defined ?? reader.kind(apiVersion, kindName));
-  const namespace = kind.resource.namespaced ? (known.identity.namespace ?? usual) : undefined;
-  Object.assign(known, { kind, identity: { ...known.identity, namespace } });
-  const inInput = companions.autoscalers(options.context, namespace ?? '', cluster.namespace);
-  const [live, autoscalers] = await Promise.all([
-    defined && !(await isInstalled(reader, kind)) ? undefined : reader.get(kind.resource, namespace, name),
-    autoscalersOf(reader, kind, known.identity, inInput),
-  ]);
-  Object.assign(known, { live: live ?? null, autoscalers });
-  const definition = wantsDefinition({ kind, live }) ? await definitionOf(reader, kind) : undefined;
-  return { kind, live, definition, now: timestamp() };
+/** kubectl depends on nothing but the target. The other tools also read records and settings. */
+function stillHolds(previous: Verdict, now: Verdict): boolean {
+  const same = (['context', 'kind', 'live', 'lacksNamespace'] as const).every((key) => previous[key] === now[key]);
+  const sameAutoscalers = previous.autoscalers?.join() === now.autoscalers?.join();
+  const sameNamespace = previous.identity.namespace === now.identity.namespace;
+  return same && sameAutoscalers && sameNamespace && previous.assessment?.applier.tool === 'kubectl';
 }
 
-/** Whether the cluster has a kind that the input defines. If it has it at other versions only, objects may exist unseen. */
-async function isInstalled(reader: Connection['reader'], { resource }: Kind): Promise<boolean> {
-  const installed = await ifReadable(reader.resource(`${resource.plural}.${groupOf(resource.apiVersion)}`));
-  if (!installed || installed.servedAt.includes(resource.apiVersion)) return installed !== undefined;
-  throw new Undecided(
-    notChecked('beyond-model', `The cluster does not serve ${resource.apiVersion} yet. Apply the CRD first.`),
-  );
+function withoutNamespace(sent: KubeObject): Prediction {
+  const { namespace = '' } = identityOf(sent);
+  const detail = `is ${namespace}, which does not exist. Create it first, or put it in the same input`;
+  const path = fieldPath('metadata', 'namespace');
+  return { sent, result: { status: 'invalid', problems: [{ cause: 'invalid-value', path, detail }] } };
 }
 
-async function missingNamespace(
-  { options }: Job,
-  { companions }: Services,
-  { reader }: Connection,
-  { namespace }: Identity,
-): Promise<Prediction['result'] | undefined> {
-  if (!namespace || companions.hasNamespace(options.context, namespace) || !(await lacksNamespace(reader, namespace)))
-    return undefined;
-  const detail = `the namespace ${namespace} does not exist. Create it first, or put it in the same input`;
-  return {
-    status: 'invalid',
-    problems: [{ cause: 'invalid-value', path: fieldPath('metadata', 'namespace'), detail }],
-  };
-}
-
-function isStill(previous: Verdict, now: Verdict, subject: string): boolean {
-  const sameAutoscalers = equal(previous.autoscalers?.slice(), now.autoscalers?.slice());
-  return (
-    previous.live === now.live &&
-    previous.kind === now.kind &&
-    sameAutoscalers &&
-    previous.assessment?.applier.subject === subject
-  );
-}
-
-function invocationOf({ options, batch, manifest }: Job, { cluster }: Connection, { namespace }: Identity): Invocation {
+function invocationOf({ options, batch, manifest }: Job, context: string, { namespace }: Identity): Invocation {
   const implied = !batch.chart && namespace && !identityOf(manifest.object).namespace;
-  return {
-    input: [...batch.input, ...(implied ? [`--namespace=${namespace}`] : [])],
-    context: cluster.context,
-    kubeconfig: options.kubeconfig,
-  };
+  const input = [...batch.input, ...(implied ? [`--namespace=${namespace}`] : [])];
+  return { input, context, kubeconfig: options.kubeconfig };
 }
 
 /** What is known stays in the report, but an answer with a hole in it is `unknown`. */
@@ -192,8 +120,4 @@ function withDoubts(verdict: Verdict, doubt: Finding | undefined, { object, unce
     outcome: refused ? 'rejected' : 'unknown',
     findings: [...sure, ...unsure, ...(doubt ? [doubt] : [])],
   };
-}
-
-export function timestamp(): string {
-  return new Date().toISOString().replace(/\.\d+/, '');
 }

@@ -4,13 +4,13 @@ import { Clusters } from '../cluster/clusters';
 import { Recorder } from '../cluster/recorder';
 import { shellText } from '../findings/fixes/commands';
 import { notChecked } from '../findings/not-checked';
-import { maskedLines } from '../manifest/excerpt';
-import { diskFiles, filesUnder } from '../manifest/files';
+import { filesUnder } from '../manifest/files';
 import type { TextEdit } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import type { Batch, Connect } from './batch';
 import { Checker } from './checker';
 import { OpenFiles } from './editor/open-files';
+import { Excerpts } from './excerpts';
 import type { Host, Lens, OpenFile, OpenRequest, PatchRequest, Run, Settings } from './facade';
 import { Gatherer, STDIN } from './inputs/gather';
 import { Workspace } from './inputs/workspace';
@@ -28,6 +28,8 @@ class Facade implements Lens {
   private readonly editor: OpenFiles;
   private following = false;
   private stdin = '';
+  /** Of the latest check. */
+  private excerpts: Excerpts | undefined;
 
   constructor(private readonly host: Host) {
     this.clusters = new Clusters(host);
@@ -57,8 +59,11 @@ class Facade implements Lens {
     return { text: await recorder.text(), report };
   }
 
-  async sourceLines(file: string): Promise<string[]> {
-    return maskedLines(file === STDIN ? this.stdin : await diskFiles().read(file), file);
+  sourceLines(file: string): Promise<string[]> {
+    return (this.excerpts ?? new Excerpts([], new Set(), this.editor.files)).linesOf(
+      file,
+      file === STDIN ? this.stdin : undefined,
+    );
   }
 
   open(request: OpenRequest): OpenFile {
@@ -129,6 +134,10 @@ class Facade implements Lens {
       run.onProgress,
     );
     run.signal?.throwIfAborted();
+    const rendered = batches.flatMap(({ sources = [], problems, renderedFrom }) =>
+      renderedFrom ? [...sources, ...problems.map(({ location }) => location.file)] : [],
+    );
+    if (!this.following) this.excerpts = new Excerpts(checked, new Set(rendered), workspace.files);
     return { objects: checked.map((each) => new ObjectView(each, workspace.cwd)), problems };
   }
 

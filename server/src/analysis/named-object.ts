@@ -5,15 +5,15 @@ import { withoutEntries } from '../engine/managed-fields';
 import type { Target } from '../engine/write';
 import { isSecret } from '../engine/secret';
 import { Assessment } from '../findings/assessment';
-import { findingsOf } from '../findings/findings';
+import { findingsOfPatch } from '../findings/findings';
 import { InputError } from '../manifest/input-error';
 import { readYaml } from '../manifest/yaml-document';
 import type { Options } from '../options/options';
 import type { Connect } from './batch';
-import { timestamp } from './check-object';
 import { confirmed } from './dry-run';
 import type { PatchRequest } from './facade';
 import { autoscalersOf, definitionOf } from './surroundings';
+import { timestamp } from './target';
 import { findingFor, unchecked, type Verdict } from './verdict';
 
 /** A live object that the command line names as `KIND/NAME`, and what a patch would do to it if one is given. */
@@ -82,13 +82,6 @@ export async function checkNamed(
     if (error instanceof InputError) throw error;
     return unchecked(known, findingFor(error));
   }
-}
-
-/** A patch says only what it changes: there is no manifest to drop a field from, or to edit. */
-function findingsOfPatch(assessment: Assessment): Verdict['findings'] {
-  return findingsOf(assessment)
-    .filter(({ code }) => ['apply-rejected', 'silent-overwrite', 'change-ignored', 'not-checked'].includes(code))
-    .map((finding) => ({ ...finding, fixes: undefined }));
 }
 
 function readPatch(text: string): Json {

@@ -100,6 +100,8 @@ export interface FieldReport {
   owners: Owner[];
   /** Whether the live object has the field. */
   exists: boolean;
+  /** No manager can own it, like the object's name. */
+  untracked?: true;
   /** What the apply does to it, in a few words: `refused, conflict`, `changes it to 3`. Absent with no prediction. */
   effect?: string;
   /** Whole sentences: how a list merges, that self-heal undoes manual changes, that two managers fight over it. */

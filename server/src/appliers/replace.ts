@@ -2,22 +2,21 @@ import { withLastApplied } from '../engine/writes/last-applied';
 import { replace } from '../engine/writes/update';
 import type { Applier } from './applier';
 
-const WORDS = ['kubectl', 'replace', '--save-config'];
-const MANAGER = 'kubectl-replace';
-
 /** `kubectl replace --save-config`: the way past a client-side patch that comes out wrong. */
-export function kubectlReplace(): Applier {
+export function kubectlReplace(manager: string): Applier {
+  // Under the applier's own name, its later applies still find their fields their own.
+  const words = ['kubectl', 'replace', '--save-config', `--field-manager=${manager}`];
   return {
     tool: 'kubectl',
     serverSide: false,
-    manager: MANAGER,
+    manager,
     force: false,
-    subject: `\`${WORDS.join(' ')}\``,
-    words: WORDS,
+    subject: `\`${words.join(' ')}\``,
+    words,
     predict: (manifest, target) => ({
       sent: manifest,
       result: target.live
-        ? replace(withLastApplied(target.kind, manifest), target, { manager: MANAGER, strict: true })
+        ? replace(withLastApplied(target.kind, manifest), target, { manager, strict: true })
         : { status: 'invalid', problems: [{ cause: 'tool', path: [], detail: 'There is no object to replace' }] },
     }),
   };

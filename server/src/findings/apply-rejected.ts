@@ -1,6 +1,6 @@
 import { at } from '../engine/json';
 import { type Entry, entriesOf, managerOf } from '../engine/managed-fields';
-import { type Path, pointerOf, valueAt } from '../engine/path';
+import { isWithin, type Path, pointerOf, valueAt } from '../engine/path';
 import type { Problem } from '../engine/write';
 import type { Assessment } from './assessment';
 import type { Finding } from './finding';
@@ -10,19 +10,32 @@ import { clearLeftovers, removeLeftover } from './fixes/leftover';
 import { markForAdoption, otherWayToApply } from './fixes/other-ways';
 import { keepLastCopy, removeLine, retype } from './fixes/repairs';
 import { managersOf, relationOf } from './identities';
-import { fieldName, listed, sentences, showValue } from './wording';
+import { capitalised, fieldName, listed, sentences, showValue } from './wording';
 
 type Explanation = Partial<Pick<Finding, 'path' | 'managers' | 'fixes'>> & { more?: string | false };
 
 export function rejections(assessment: Assessment): Finding[] {
   const { result } = assessment.prediction;
   if (result.status !== 'invalid') return [];
-  return result.problems.map((problem) => {
-    const { more, ...explained } = explain(assessment, problem);
-    const what = problem.path.length > 0 ? `${fieldName(problem.path)}: ${problem.detail}` : problem.detail;
-    const message = sentences(`${assessment.applier.subject} will be refused. ${what.replace(/\.$/, '')}.`, more);
-    return { code: 'apply-rejected', severity: 'error', path: problem.path, managers: [], message, ...explained };
-  });
+  // What is wrong inside a leftover goes away with it.
+  const rivals = result.problems.flatMap((problem) =>
+    problem.cause === 'one-of' ? leftoversOf(assessment, problem) : [],
+  );
+  const isInLeftover = ({ cause, path }: Problem): boolean =>
+    cause === 'required' && rivals.some((left) => isWithin(path, left));
+  return result.problems
+    .filter((problem) => !isInLeftover(problem))
+    .map((problem) => {
+      const { more, ...explained } = explain(assessment, problem);
+      const isSentence = /^[A-Z]/.test(problem.detail);
+      const named = isSentence
+        ? `${fieldName(problem.path)}. ${problem.detail}`
+        : `${fieldName(problem.path)} ${problem.detail}`;
+      const what =
+        problem.path.length > 0 ? `${isSentence ? ' over' : ':'} ${named}` : `. ${capitalised(problem.detail)}`;
+      const message = sentences(`${assessment.applier.subject} will be refused${what.replace(/\.$/, '')}.`, more);
+      return { code: 'apply-rejected', severity: 'error', path: problem.path, managers: [], message, ...explained };
+    });
 }
 
 function explain(assessment: Assessment, problem: Problem): Explanation {
@@ -39,7 +52,10 @@ function explain(assessment: Assessment, problem: Problem): Explanation {
         fixes: (trial) => removeLine(trial, path),
       };
     case 'repeated-key':
-      return { more: 'Each key may stand only once in this list.', fixes: (trial) => keepLastCopy(trial, path) };
+      return {
+        more: assessment.applier.serverSide && 'Only a client-side apply lets that through.',
+        fixes: (trial) => keepLastCopy(trial, path),
+      };
     case 'immutable':
       return { more: immutability(assessment, path), fixes: (trial) => matchLive(trial, [path]) };
     case 'one-of':
@@ -59,6 +75,9 @@ function explain(assessment: Assessment, problem: Problem): Explanation {
       };
     case 'removed-version':
       return {
+        more:
+          owner &&
+          `The managedFields entry of ${owner.manager} is still at that version, and blocks every server-side apply.`,
         managers: owner ? [managerOf(owner)] : [],
         fixes: (trial) => (owner ? dropEntry(trial, path, owner) : []),
       };
@@ -92,22 +111,22 @@ function immutability(assessment: Assessment, path: Path): string {
   );
 }
 
-/** Fields that may not stand together, of which the manifest has only some: the others stay from the live object. */
-function leftovers(assessment: Assessment, { path, rivals = [] }: Problem): Explanation {
-  const inManifest = (where: Path): boolean => (valueAt(assessment.prediction.sent, where) ?? null) !== null;
-  const stale = [path, ...rivals].filter(
-    (where) => !inManifest(where) && valueAt(assessment.live, where) !== undefined,
-  );
-  if (stale.length === 0) return {};
-  // What stays is the whole item, if the manifest does not have it.
-  const left = stale.map((where) => {
-    const depth = where.findIndex((element, i) => element[0] === 'k' && !inManifest(where.slice(0, i + 1)));
-    return depth < 0 ? where : where.slice(0, depth + 1);
+/** Of fields that may not stand together, what stays from the live object though the manifest lacks it. */
+function leftoversOf({ prediction, live }: Assessment, { path, rivals = [] }: Problem): Path[] {
+  return [path, ...rivals].flatMap((where) => {
+    const depth = where.findIndex((_, i) => (valueAt(prediction.sent, where.slice(0, i + 1)) ?? null) === null);
+    return depth < 0 || valueAt(live, where) === undefined ? [] : [where.slice(0, depth + 1)];
   });
+}
+
+function leftovers(assessment: Assessment, problem: Problem): Explanation {
+  const { path, rivals = [] } = problem;
+  const left = leftoversOf(assessment, problem);
+  if (left.length === 0) return {};
   const keepers = managersOf(left.flatMap((where) => keepersAt(assessment, where)));
-  const ours = [path, ...rivals].find(inManifest) ?? path;
+  const ours = [path, ...rivals].find((where) => !left.some((leftover) => isWithin(where, leftover))) ?? path;
   const why =
-    keepers.length > 0 ? `kept by ${assessment.name(keepers)}` : 'with no owner, as a server default has none';
+    keepers.length > 0 ? `kept by ${assessment.name(keepers)}` : 'because nobody owns it: the server filled it in';
   return {
     path: ours,
     managers: keepers,

@@ -7,7 +7,8 @@ import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
 import { isSecret, masked, SECRET_FIELDS } from '../engine/secret';
 import { decode } from '../engine/store/decode';
-import { type Change, changesBetween } from './changes';
+import { withoutNulls } from '../engine/writes/json-merge';
+import { type Change, changesBetween, changesValue } from './changes';
 import type { Outcome } from './finding';
 import { type Relation, relationOf } from './identities';
 import { nameManager } from './managers';
@@ -48,7 +49,7 @@ export class Assessment {
   get outcome(): Outcome {
     if (!this.result) return this.prediction.result.status === 'unknown' ? 'unknown' : 'rejected';
     if (!this.live) return 'create';
-    return this.changes.length > 0 ? 'change' : 'unchanged';
+    return this.changes.some(changesValue) ? 'change' : 'unchanged';
   }
 
   get changes(): Change[] {
@@ -132,13 +133,15 @@ export class Assessment {
 
   /** Managers as a phrase in a sentence. */
   name(managers: readonly Manager[]): string {
-    return listed(managers.map((manager) => nameManager(manager, this.situation.autoscalers)));
+    return listed([...new Set(managers.map((manager) => nameManager(manager, this.situation.autoscalers)))]);
   }
 
   private object(side: Side): KubeObject | undefined {
     if (side === 'live' || side === 'result') return this[side];
     const written = side === 'sent' || side === 'wanted' ? this.prediction.sent : this.record;
-    return written && (side === 'sent' || side === 'record' ? written : decode(this.kind, written).object);
+    if (!written || side === 'sent' || side === 'record') return written;
+    // In a client-side patch a null deletes its key, where decoding would make it an empty string.
+    return decode(this.kind, this.applier.serverSide ? written : withoutNulls(written)).object;
   }
 
   // Only the manager `kubectl` keeps last-applied up to date server-side. For any other it is a stale leftover.

@@ -44,7 +44,8 @@ function ignored(assessment: Assessment, sent: Part, wanted: Part | undefined, r
   if (sent.value === null) return custom && !wanted && result?.isLeaf && !isEmpty(result.value) ? [sent] : [];
   if (!wanted) return custom && !isEmpty(sent.value) ? [sent] : [];
   if (says(result?.value, wanted.value)) return [];
-  if (sent.isLeaf) return wanted.isLeaf ? [sent] : [];
+  // An empty list that merges item by item asks for nothing.
+  if (sent.isLeaf) return sent.repeated || sent.schema.shapeOf(sent.value) === 'leaf' ? [sent] : [];
   if (result?.repeated || (!result && !sent.isCollection)) return [sent];
   return [...sent.children].flatMap(([element, child]) =>
     ignored(assessment, child, wanted.children.get(element), result?.children.get(element)),

@@ -1,4 +1,4 @@
-import { equal, isEmpty } from '../engine/json';
+import { equal, isEmpty, isObject } from '../engine/json';
 import type { Path } from '../engine/path';
 import type { Part } from './parts';
 
@@ -32,6 +32,11 @@ export function changesBetween(before: Part | undefined, after: Part | undefined
     if (!before?.children.has(element)) changesBetween(undefined, child, into);
   }
   return into;
+}
+
+/** Null, an empty list and no value all say the same. An empty map does not: `emptyDir: {}`, a selector of all. */
+export function changesValue({ before, after }: Change): boolean {
+  return [before, after].some((part) => part && (!isEmpty(part.value) || isObject(part.value)));
 }
 
 function isWhole(part: Part): boolean {

@@ -1,13 +1,12 @@
 import { at, equal, isObject, type Json, type Pointer, stringAt } from '../engine/json';
 import { says } from '../engine/says';
-import { listed, showValue } from './wording';
+import { listed, showItem, showValue } from './wording';
 
 /** What is lost when a list, a map or a block of text is replaced whole, as a sentence. */
 export function describeLoss(before: Json | undefined, after: Json | undefined): string | undefined {
   const lost = lostParts(before, after);
-  const edits = before === undefined || after === undefined ? [] : editsWithin(before, after, []);
-  if (edits.length > 0 && edits.length <= 2 && typeof before === 'object')
-    return `The only difference: ${listed(edits)}.`;
+  const edits = typeof before === 'object' ? editsWithin(before, after, []) : undefined;
+  if (edits?.length && edits.length <= 2) return `The only difference: ${listed(edits)}.`;
   return lost.length > 0 ? `Lost: ${listed(lost)}.` : undefined;
 }
 
@@ -20,7 +19,7 @@ function lostParts(before: Json | undefined, after: Json | undefined): string[] 
   if (Array.isArray(before)) {
     const kept = Array.isArray(after) ? after : [];
     const gone = before.filter((item, i) => !equal(kept[i], item) && !kept.some((other) => says(other, item)));
-    return gone.map(showValue);
+    return gone.map(showItem);
   }
   if (isObject(before)) {
     const gone = Object.entries(before).filter(([key, value]) => !equal(at(after, key), value));
@@ -32,17 +31,19 @@ function lostParts(before: Json | undefined, after: Json | undefined): string[] 
   return gone.map((line) => `the line ${showValue(line.trim())}`);
 }
 
-/** Changed scalars between two values of one shape; more than any limit if parts come or go. */
-function editsWithin(before: Json | undefined, after: Json | undefined, where: Pointer): string[] {
+/** The scalars that are changed or added between two values of one shape. Undefined if anything else differs. */
+function editsWithin(before: Json | undefined, after: Json | undefined, where: Pointer): string[] | undefined {
   if (equal(before, after)) return [];
+  const all = (parts: (string[] | undefined)[]): string[] | undefined =>
+    parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
   if (Array.isArray(before) && Array.isArray(after) && before.length === after.length && sameItems(before, after)) {
-    return before.flatMap((item, i) => editsWithin(item, after[i], [...where, stringAt(item, 'name') ?? i]));
+    return all(before.map((item, i) => editsWithin(item, after[i], [...where, stringAt(item, 'name') ?? i])));
   }
   if (isObject(before) && isObject(after)) {
     const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])];
-    return keys.flatMap((key) => editsWithin(at(before, key), at(after, key), [...where, key]));
+    return all(keys.map((key) => editsWithin(at(before, key), at(after, key), [...where, key])));
   }
-  if (isBulky(before) || isBulky(after) || after === undefined) return ['', '', ''];
+  if (isBulky(before) || isBulky(after) || after === undefined) return undefined;
   const name = where.map((step, i) => (typeof step === 'number' ? `[${step}]` : i > 0 ? `.${step}` : step)).join('');
   return [`${name} goes from ${showValue(before)} to ${showValue(after)}`];
 }

@@ -2,7 +2,7 @@ import type { Assessment } from './assessment';
 import { dropped } from './dropped';
 import { whyPruned } from './field-reset';
 import type { Finding } from './finding';
-import { matchLive } from './fixes/contested';
+import { matchLive, putBack } from './fixes/contested';
 import { handOver, skipMigration } from './fixes/hand-over';
 import { managersOf } from './identities';
 import { fieldName, showValue } from './wording';
@@ -23,9 +23,11 @@ export function fieldDeletions(assessment: Assessment): Finding[] {
       message: `${applier.subject} will delete ${fieldName(path)}${value}. ${whyPruned(assessment)}`,
       managers: managersOf(assessment.owners(live, 'earlier', 'self')),
       fixes: (trial) => [
-        ...matchLive(trial, [path]),
-        ...(migrates && all.length > 1 ? matchLive(trial, all) : []),
-        ...(migrates ? skipMigration(trial, all) : handOver(trial, [path])),
+        ...(migrates ? matchLive(trial, [path]) : putBack(trial, path)),
+        ...(migrates && all.length > 1 ? trial.once('keep', () => matchLive(trial, all)) : []),
+        ...(migrates
+          ? trial.once('skip', () => skipMigration(trial, all))
+          : handOver(trial, [path]).map((fix) => ({ ...fix, preferred: false }))),
       ],
     };
   });

@@ -4,7 +4,7 @@ import { nameOf, type Path, samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import { dropped, type Evidence } from './dropped';
 import type { Finding } from './finding';
-import { matchLive } from './fixes/contested';
+import { putBack } from './fixes/contested';
 import { removeLeftover } from './fixes/leftover';
 import { managersOf, relationOf } from './identities';
 import type { Part } from './parts';
@@ -29,7 +29,7 @@ export function leftBehind(assessment: Assessment): Finding[] {
       path,
       message: `${assessment.applier.subject} will leave ${fieldName(path)}${value} in place, though the manifest lacks it: ${cause(assessment, path, keepers)}.`,
       managers: managersOf(keepers),
-      fixes: (trial) => [...removeLeftover(trial, path), ...matchLive(trial, [path])],
+      fixes: (trial) => [...removeLeftover(trial, path), ...putBack(trial, path)],
     };
   });
 }
@@ -90,7 +90,10 @@ function cause(assessment: Assessment, path: Path, keepers: Entry[]): string {
     return 'it was written through stringData, and no apply takes such a key out of data';
   }
   const who = keepers.length > 0 ? assessment.name(managersOf(keepers)) : undefined;
-  if (applier.serverSide) return who ? `it is kept by ${who}` : 'the server carries it over';
+  const unowned = entriesOf(assessment.live).every(({ fields }) => fields.at(path).isEmpty);
+  if (applier.serverSide && who) return `it is kept by ${who}`;
+  if (applier.serverSide)
+    return unowned ? 'nobody owns it, and a server-side apply prunes only what it owned' : 'the server carries it over';
   if (assessment.part('record', path)) return 'the server carries it over';
   const record = applier.keepsRecord ? 'the release record' : 'last-applied';
   return `${who ? `it was set by ${who}, and ` : ''}a client-side apply deletes only what is in ${record}`;

@@ -1,4 +1,4 @@
-import { pathKey, samePath } from '../engine/path';
+import { type Path, pathKey, samePath } from '../engine/path';
 import { rejections } from './apply-rejected';
 import { type Assessment, REPLICAS } from './assessment';
 import { ignoredChanges } from './change-ignored';
@@ -32,7 +32,7 @@ const RULES = [
 /** Every finding of an apply. A path gets one, from the first rule that fits; only `drift-hidden` stands beside it. */
 export function findingsOf(assessment: Assessment): Finding[] {
   const { result } = assessment.prediction;
-  if (result.status === 'unknown') return [notChecked('beyond-model', result.why, result.path)];
+  if (result.status === 'unknown') return [beyondModel(result)];
   const byPath = new Map<string, Finding>();
   for (const finding of RULES.flatMap((rule) => rule(assessment))) {
     const first = byPath.get(pathKey(finding.path));
@@ -41,10 +41,23 @@ export function findingsOf(assessment: Assessment): Finding[] {
   return [...byPath.values(), ...coOwnership(assessment, new Set(byPath.keys())), ...hiddenDrift(assessment)];
 }
 
+/** An imperative patch says only what it changes: there is no manifest to drop a field from, or to edit. */
+export function findingsOfPatch(assessment: Assessment): Finding[] {
+  const { result } = assessment.prediction;
+  if (result.status === 'unknown') return [beyondModel(result)];
+  return [rejections, overwrites, ignoredChanges]
+    .flatMap((rule) => rule(assessment))
+    .map(({ fixes, ...finding }) => finding);
+}
+
+function beyondModel({ why, path }: { why: string; path?: Path }): Finding {
+  return notChecked('beyond-model', why.includes('dry run') ? why : `${why} A server dry run can tell.`, path);
+}
+
 /** The first finding of a path, carrying what a later one adds. It never makes a warning quieter. */
 function joined(first: Finding, later: Finding): Finding {
   if (first.code === 'apply-rejected' && later.code === 'apply-rejected') {
-    return { ...first, message: `${first.message} ${later.message.replace(/^.*? will be refused\. /, 'Also, ')}` };
+    return { ...first, message: `${first.message} ${later.message.replace(/^.*? will be refused[:.]? /, 'Also, ')}` };
   }
   const louder = first.severity === 'information' && later.severity === 'warning';
   const contended = later.code === 'controller-contends' && samePath(first.path, REPLICAS);

@@ -40,7 +40,10 @@ export function isAutoscaler({ manager, subresource }: Manager): boolean {
 
 /** What a manager is, in plain words. `autoscalers` are those that target the object. */
 export function aboutManager(owner: Manager, autoscalers: readonly string[]): string {
-  return knownAs(owner, autoscalers) ?? (owner.operation === 'Apply' ? 'a server-side apply' : 'a direct write');
+  return (
+    knownAs(owner, autoscalers) ??
+    (owner.operation === 'Apply' ? 'a tool that applies server-side' : 'a tool or controller that writes directly')
+  );
 }
 
 /** A manager in a sentence: "an autoscaler (kube-controller-manager, through /scale)", or just its name. */

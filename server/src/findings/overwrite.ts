@@ -1,5 +1,6 @@
 import { type Entry, entriesOf } from '../engine/managed-fields';
 import type { Path } from '../engine/path';
+import { says } from '../engine/says';
 import type { Assessment } from './assessment';
 import type { Change } from './changes';
 import { describeLoss, isBulky } from './difference';
@@ -28,6 +29,8 @@ function modification(assessment: Assessment, live: Part): Finding[] {
   const name = fieldName(live.path);
   const [before, after] = [assessment.shown('live', live.path), assessment.shown('result', live.path)];
   const secret = assessment.isSecretAt(live.path);
+  const grave = others.length + hidden.length > 0;
+  if (!grave && !secret && says(after, before)) return [];
   const plain = !secret && !isBulky(before) && !isBulky(after);
   const who = assessment.name(managersOf([...losers, ...hidden]));
   const message = plain
@@ -38,7 +41,7 @@ function modification(assessment: Assessment, live: Part): Finding[] {
         !secret && describeLoss(before, after),
         whyWhole(assessment, live),
       );
-  return [finding(assessment, live, losers, message, others.length + hidden.length > 0)];
+  return [finding(assessment, live, losers, message, grave)];
 }
 
 function deletion(assessment: Assessment, live: Part, { path }: Change): Finding {
@@ -92,6 +95,10 @@ function finding(assessment: Assessment, { path }: Part, losers: Entry[], messag
     path,
     message,
     managers: managersOf(losers),
-    fixes: (trial) => [...leaveToOwner(trial, [path]), ...matchLive(trial, [path]), ...ignoreRule(trial, path, losers)],
+    fixes: (trial) => [
+      ...(grave ? leaveToOwner(trial, [path]) : []),
+      ...matchLive(trial, [path]),
+      ...ignoreRule(trial, path, losers),
+    ],
   };
 }

@@ -48,11 +48,11 @@ function describe(assessment: Assessment, path: Path, owners: Entry[]): string {
     return sentences(
       `${start}.`,
       'The stored value would not change, but the server compares before it fills in defaults and canonical forms:',
-      `it has ${showValue(theirs)}, and this file has ${showValue(ours)}.`,
+      `it has ${showValue(theirs)}, and the manifest has ${showValue(ours)}.`,
     );
   }
   if (!isBulky(theirs) && !isBulky(ours))
-    return `${start}. It is ${showValue(theirs)}, and this file says ${showValue(ours)}.`;
+    return `${start}. It is ${showValue(theirs)}, and the manifest says ${showValue(ours)}.`;
   const loss = describeLoss(theirs, wanted?.value ?? ours)?.replace(/^Lost:/, 'Forcing would lose:');
   return sentences(`${start}, with another value.`, live && whyWhole(assessment, live), loss);
 }

@@ -26,9 +26,18 @@ function itemName(element: string): string {
 
 /** A value on one short line. */
 export function showValue(value: Json | undefined): string {
+  return shortened(value, LONGEST_VALUE);
+}
+
+/** The same with more room, for a list item that a message is about. */
+export function showItem(value: Json | undefined): string {
+  return shortened(value, 3 * LONGEST_VALUE);
+}
+
+function shortened(value: Json | undefined, longest: number): string {
   if (value === undefined) return 'nothing';
   const text = flow(value);
-  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+  return text.length > longest ? `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
 function flow(value: Json, nested = false): string {

@@ -1,9 +1,12 @@
-import { identityKey, identityOf } from '../../engine/object';
+import { basename } from 'node:path';
+import { identityOf, type KubeObject } from '../../engine/object';
+import { listed } from '../../findings/wording';
 import { InputError } from '../../manifest/input-error';
 import { type FileReading, ManifestReader } from '../../manifest/reader';
+import type { SourceProblem } from '../../manifest/manifest';
+import { parseRules } from '../../options/rules-file';
 import type { Options } from '../../options/options';
 import type { Connect } from '../batch';
-import { timestamp } from '../check-object';
 import { Checker, type Results } from '../checker';
 import type { FileReport } from '../facade';
 import { type ChartBatch, chartBatch } from '../inputs/chart';
@@ -12,11 +15,13 @@ import { kustomizeBatch, Renderer, startOf } from '../inputs/rendered';
 import { type Route, routeOf } from '../inputs/route';
 import type { Workspace } from '../inputs/workspace';
 import type { Verdict } from '../verdict';
-import { History } from '../views/history';
 import { ObjectView } from '../views/object';
 import { problemsFrom, seenFrom } from './file-view';
+import { Histories } from './histories';
 
 export type Findings = Omit<FileReport, 'version'>;
+
+const RULES_FILE = '.applylens.yaml';
 
 /** Checks one open file again and again, and keeps all that need not be done twice. It knows nothing of timing. */
 export class FileChecker {
@@ -27,7 +32,7 @@ export class FileChecker {
   private readonly reader: ManifestReader;
   private readonly checker: Checker;
   private readonly renderer: Renderer;
-  private histories = new Map<string, History>();
+  private readonly histories = new Histories();
   private route: { key: string; found: Promise<Route> } | undefined;
   private read: { text: string; reading: FileReading } | undefined;
 
@@ -35,7 +40,7 @@ export class FileChecker {
     private readonly file: string,
     private readonly workspace: Workspace,
     private readonly connect: Connect,
-    private readonly adjust: (verdict: Verdict) => Verdict,
+    private readonly outages: () => (verdict: Verdict) => Verdict,
   ) {
     this.reader = new ManifestReader(file);
     this.checker = new Checker(connect, workspace.files, workspace.cwd);
@@ -48,13 +53,11 @@ export class FileChecker {
   }
 
   /** What a check of this text would ask the cluster for. */
-  questions(text: string): Set<string> {
-    const { manifests } = this.reading(text);
-    const asked = manifests.map(({ object, directives }) => {
-      const { apiVersion, kind, namespace, name } = identityOf(object);
-      return `${apiVersion} ${kind} ${namespace} ${name} ${directives.map(({ flags }) => flags.replace(/\s*--ignore[ =]\S*/g, '')).join('')}`;
+  questions(text: string): string[] {
+    return this.reading(text).manifests.map(({ object, directives }) => {
+      const flags = directives.map((directive) => directive.flags.replace(/\s*--ignore[ =]\S*/g, '')).join('');
+      return flags ? `${nameOf(object)} ${flags}` : nameOf(object);
     });
-    return new Set(asked);
   }
 
   clusterChanged(): void {
@@ -71,6 +74,7 @@ export class FileChecker {
   async check(text: string, given?: Options): Promise<Findings> {
     const { file, workspace } = this;
     try {
+      if (basename(file) === RULES_FILE) return { objects: [], problems: problemsInRules(text, file), overlays: [] };
       const reading = this.reading(text);
       const route = await this.routeFor(reading, text.includes('{{'));
       this.isRendered = route.type !== 'plain';
@@ -110,27 +114,47 @@ export class FileChecker {
   private report({ checked, problems }: Results, batch: ChartBatch, route: Route): Findings {
     const { file, workspace } = this;
     const shorten = (path: string): string => workspace.shorten(path);
-    const histories = new Map<string, History>();
+    const withOutage = this.outages();
     const views = checked.map((each) => {
-      const { context, identity, live } = each.verdict;
-      const key = `${context} ${identityKey(identity)}`;
-      const history = this.histories.get(key) ?? new History();
-      histories.set(key, history);
-      if (live !== undefined) history.observe(live ?? undefined, timestamp);
-      return new ObjectView({ ...each, verdict: this.adjust(each.verdict) }, workspace.cwd, history);
+      const verdict = withOutage(each.verdict);
+      return new ObjectView(
+        verdict === each.verdict ? each : { ...each, verdict },
+        workspace.cwd,
+        this.histories.observe(each.verdict),
+      );
     });
     // A document that is broken for a moment must not lose its history.
-    this.histories = problems.length > 0 ? new Map([...this.histories, ...histories]) : histories;
+    if (problems.length === 0) this.histories.keepOnly(checked);
     this.sources = new Set([...(batch.sources ?? []), ...checked.flatMap(({ options }) => options.gitops ?? [])]);
     this.renderedFrom = batch.renderedFrom;
     const overlays =
       route.type === 'kustomize' && route.overlays.length > 1 ? route.overlays.map(({ dir }) => dir) : [];
     const { renderedFrom = '', candidates } = batch;
+    const others = listed(overlays.filter((dir) => dir !== renderedFrom).map(shorten));
+    const note = `This is the overlay ${shorten(renderedFrom)}. The file is also part of ${others}: choose in the status bar, or with a \`-k\` rule.`;
     return {
-      objects: seenFrom(file, views, overlays.length > 0 ? shorten(renderedFrom) : undefined),
+      objects: seenFrom(file, views, overlays.length > 0 ? { name: shorten(renderedFrom), note } : undefined),
       problems: problemsFrom(file, problems, shorten),
       overlays,
       unresolvedChart: candidates && { chart: renderedFrom, candidates },
     };
+  }
+}
+
+const names = new WeakMap<KubeObject, string>();
+
+function nameOf(object: KubeObject): string {
+  let name = names.get(object);
+  if (name === undefined) names.set(object, (name = JSON.stringify(identityOf(object))));
+  return name;
+}
+
+function problemsInRules(text: string, file: string): SourceProblem[] {
+  try {
+    parseRules(text, file);
+    return [];
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return [{ message: error.message, location: error.location ?? startOf(file) }];
   }
 }

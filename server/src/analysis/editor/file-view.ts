@@ -6,7 +6,7 @@ import type { FindingReport } from '../report';
 import type { ObjectView } from '../views/object';
 
 /** Cuts a report down to what one file shows. The views are changed in place. */
-export function seenFrom(file: string, views: ObjectView[], label: string | undefined): ObjectView[] {
+export function seenFrom(file: string, views: ObjectView[], overlay: ObjectView['overlay']): ObjectView[] {
   const causes = new Set<string>();
   const isFirstOfCause = ({ code, reason, message }: FindingReport): boolean => {
     if (code !== 'not-checked') return true;
@@ -21,12 +21,13 @@ export function seenFrom(file: string, views: ObjectView[], label: string | unde
       const [first] = own.length > 0 ? [] : (manifest?.fieldsIn(file) ?? []);
       const home = own[0] ?? (first && manifest?.locate(first.pointer).find((location) => location.file === file));
       if (!home && !isEntry && (manifest || view.outcome === 'delete')) return false;
+      view.overlay = overlay;
       view.locations = home ? [home] : [];
       view.findings = view.findings.flatMap((finding) =>
-        placed(finding, file, home, isEntry, `${view.kind} ${view.name}`, label),
+        placed(finding, file, home, isEntry, `${view.kind} ${view.name}`, overlay?.name),
       );
     }
-    view.findings = view.findings.filter(isFirstOfCause);
+    if (view.findings.length > 0) view.findings = view.findings.filter(isFirstOfCause);
     return true;
   });
 }

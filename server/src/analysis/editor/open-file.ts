@@ -36,6 +36,7 @@ export class WatchedFile implements OpenFile {
   private paused = false;
   private asked = new Set<string>();
   private latest: Promise<FileReport> | undefined;
+  private readonly waiting: ((report: FileReport | Promise<FileReport>) => void)[] = [];
   private shown: { report: FileReport; text: string } | undefined;
 
   constructor(
@@ -56,7 +57,7 @@ export class WatchedFile implements OpenFile {
     this.surroundings.edited(this.file, text);
     if (this.checker.isRendered) this.checker.sourcesChanged();
     const needsNothing =
-      !this.checker.isRendered && [...this.checker.questions(text)].every((question) => this.asked.has(question));
+      !this.checker.isRendered && this.checker.questions(text).every((question) => this.asked.has(question));
     if (needsNothing) void this.start(true);
     else this.callOff();
     this.afterPause();
@@ -73,7 +74,8 @@ export class WatchedFile implements OpenFile {
   }
 
   current(): Promise<FileReport> {
-    return this.latest ?? this.start(false);
+    // Editors ask for lenses and actions after every keystroke, which must not cut the pause short.
+    return this.latest ?? new Promise((resolve) => this.waiting.push(resolve));
   }
 
   async whatIf(options: Options): Promise<FileReport> {
@@ -91,6 +93,8 @@ export class WatchedFile implements OpenFile {
   close(): void {
     this.callOff();
     clearTimeout(this.timer);
+    this.latest = Promise.resolve({ version: this.version, objects: [], problems: [], overlays: [] });
+    for (const resolve of this.waiting.splice(0)) resolve(this.latest);
     this.checker.sourcesChanged();
     this.subscriptions.close();
     this.surroundings.closed(this);
@@ -116,8 +120,11 @@ export class WatchedFile implements OpenFile {
 
   private checkerFor(settings: Settings): FileChecker {
     const { subscriptions } = this;
-    return new FileChecker(this.file, this.surroundings.workspace(settings), subscriptions.connect, (verdict) =>
-      subscriptions.withOutage(verdict),
+    return new FileChecker(
+      this.file,
+      this.surroundings.workspace(settings),
+      subscriptions.connect,
+      subscriptions.outages,
     );
   }
 
@@ -149,17 +156,19 @@ export class WatchedFile implements OpenFile {
   private start(typing: boolean, given?: Options): Promise<FileReport> {
     const turn = ++this.turn;
     const { text, version } = this;
-    if (!typing) this.asked = this.checker.questions(text);
+    if (!typing) this.asked = new Set(this.checker.questions(text));
     const finish = (found: FileReport): FileReport | Promise<FileReport> => {
-      if (turn !== this.turn) return found;
+      if (turn !== this.turn) return given ? found : this.current();
       const report = this.withLastGood(found, text);
       this.publish(typing ? this.withoutPassing(report) : report, text);
       return report;
     };
-    return (this.latest = this.checker.check(text, given).then(
+    this.latest = this.checker.check(text, given).then(
       (found) => finish({ ...found, version }),
       (error: unknown) => finish(this.failure(error, version, turn)),
-    ));
+    );
+    for (const resolve of this.waiting.splice(0)) resolve(this.latest);
+    return this.latest;
   }
 
   private failure(error: unknown, version: number, turn: number): FileReport {

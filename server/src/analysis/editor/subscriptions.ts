@@ -1,4 +1,5 @@
 import type { Cluster, Subscription } from '../../cluster/cluster';
+import type { Finding } from '../../findings/finding';
 import { notChecked } from '../../findings/not-checked';
 import type { Options } from '../../options/options';
 import type { Connection } from '../batch';
@@ -29,13 +30,18 @@ export class Subscriptions {
   }
 
   /** While out of touch the last findings stay, and the outcome is no longer known. */
-  withOutage(verdict: Verdict): Verdict {
-    const outage = [...this.open].find(([{ context }, { outage }]) => context === verdict.context && outage)?.[1]
-      .outage;
-    if (!outage || verdict.live === undefined) return verdict;
-    const why = `${outage.cause.message} What is shown was read ${ageOf(outage.since)} ago, at ${outage.since.toLocaleTimeString()}.`;
-    return { ...verdict, outcome: 'unknown', findings: [...verdict.findings, notChecked(outage.cause.reason, why)] };
-  }
+  readonly outages = (): ((verdict: Verdict) => Verdict) => {
+    const found = new Map<string | undefined, Finding>();
+    for (const [{ context }, { outage }] of this.open) {
+      if (!outage) continue;
+      const age = `What is shown was read ${ageOf(outage.since)} ago, at ${outage.since.toLocaleTimeString()}.`;
+      found.set(context, notChecked(outage.cause.reason, `${outage.cause.message} ${age}`));
+    }
+    return (verdict) => {
+      const finding = verdict.live === undefined ? undefined : found.get(verdict.context);
+      return finding ? { ...verdict, outcome: 'unknown', findings: [...verdict.findings, finding] } : verdict;
+    };
+  };
 
   /** After a check that has read everything again: stops following the rest. */
   sweep(): void {

@@ -32,7 +32,9 @@ export function fieldReport({
 }: FieldQuestion): FieldReport | undefined {
   const { assessment, live } = verdict;
   const written = owners.pathOf(manifest.object, pointer);
-  if (!isTracked(written)) return undefined;
+  const name = formatPath(written).slice(1);
+  if (written[0] === 'f:kind' || written.length === 0) return undefined;
+  if (!isTracked(written)) return { name, location, owners: [], exists: Boolean(live), untracked: true, notes: [] };
   // A key of a Secret's stringData lives on in data.
   const stored: Path = assessment?.alias(['f:data'])?.[0] === written[0] ? ['f:data', ...written.slice(1)] : written;
   const file = at(masked(manifest.object), ...pointer.slice(0, written.length));
@@ -47,7 +49,7 @@ export function fieldReport({
     owners.object === manifest.object && OWN_RECORD,
   ];
   return {
-    name: formatPath(written).slice(1),
+    name,
     location,
     values: isContainer
       ? undefined

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { at, type Pointer } from '../../engine/json';
 import { follow, formatPath, type Path } from '../../engine/path';
 import type { Assessment } from '../../findings/assessment';
@@ -97,7 +98,7 @@ function fixesOf({ fixes, advice = [] }: Finding, assessment: Assessment | undef
 async function fixReports(fixes: Fix[], { code }: Finding, pointer: Pointer, checked: Checked): Promise<FixReport[]> {
   const reports: FixReport[] = [];
   for (const fix of fixes) {
-    const report = await inSource(fix, checked);
+    const report = await inSource(fix, checked, pointer);
     // An editor applies "the" preferred fix, so only the first lossless one is that.
     if (report) reports.push({ ...report, preferred: report.preferred && !reports.some(({ preferred }) => preferred) });
   }
@@ -112,14 +113,20 @@ async function fixReports(fixes: Fix[], { code }: Finding, pointer: Pointer, che
 async function inSource(
   { title, preferred, edits, governorEdits, flags, command }: Fix,
   { manifest, verdict }: Checked,
+  pointer: Pointer,
 ): Promise<FixReport | undefined> {
-  const report = (change: SourceChange | undefined, text?: string): FixReport | undefined =>
-    change && {
-      title: change.alsoChanges ? `${title} (${change.alsoChanges})` : title,
+  const report = (change: SourceChange | undefined, text?: string): FixReport | undefined => {
+    if (!change) return undefined;
+    const home = manifest?.locate(pointer)[0].file;
+    const elsewhere = change.edits.find(({ file }) => file !== home)?.file;
+    const remarks = [elsewhere && `in ${basename(elsewhere)}`, change.alsoChanges].filter(Boolean);
+    return {
+      title: remarks.length > 0 ? `${title} (${remarks.join('; ')})` : title,
       preferred: preferred && !change.alsoChanges,
       edits: change.edits,
       ...(text !== undefined && { command: text }),
     };
+  };
   if (flags !== undefined) return report(manifest?.comment([], flags));
   if (governorEdits && verdict.governor) return report(await verdict.governor.edit(governorEdits));
   return report(edits?.length ? await manifest?.edit(edits) : { edits: [] }, command);

@@ -29,20 +29,29 @@ export class ObjectView implements ObjectReport {
   readonly outcome: Outcome;
   readonly notes: string[];
   findings: FindingReport[];
-  locations: Location[];
+  /** A sentence on which of several overlays this is, and that overlay's name. */
+  overlay: { name: string; note: string } | undefined;
+  private places: Location[] | undefined;
 
   constructor(
     readonly checked: Checked,
     cwd: string,
     private readonly history?: History,
   ) {
-    const { verdict, manifest, batch } = checked;
+    const { verdict, batch } = checked;
     ({ apiVersion: this.apiVersion, kind: this.kind, namespace: this.namespace, name: this.name } = verdict.identity);
     ({ context: this.context, recordedAt: this.recordedAt, outcome: this.outcome, notes: this.notes } = verdict);
     this.subject = verdict.assessment?.applier.subject;
     this.renderedFrom = batch.renderedFrom;
     this.findings = findingReports(checked, cwd);
-    this.locations = manifest?.locate([]) ?? [];
+  }
+
+  get locations(): Location[] {
+    return (this.places ??= this.checked.manifest?.locate([]) ?? []);
+  }
+
+  set locations(places: Location[]) {
+    this.places = places;
   }
 
   get applier(): ApplierReport | undefined {
@@ -53,7 +62,7 @@ export class ObjectView implements ObjectReport {
   }
 
   get summary(): string {
-    return summaryOf(this.checked.verdict);
+    return summaryOf(this.checked.verdict) + (this.overlay ? ` in ${this.overlay.name}` : '');
   }
 
   result(): KubeObject | undefined {
@@ -71,7 +80,8 @@ export class ObjectView implements ObjectReport {
       .locate(pointer)
       .find((location) => location.file === file && location.range.start.line === position.line);
     const location = here ?? { file, range: { start: position, end: position } };
-    return owners && fieldReport({ verdict, manifest, pointer, location, owners, history: this.history });
+    const field = owners && fieldReport({ verdict, manifest, pointer, location, owners, history: this.history });
+    return field && this.overlay ? { ...field, notes: [...field.notes, this.overlay.note] } : field;
   }
 
   blame(file: string): LineBlame[] {

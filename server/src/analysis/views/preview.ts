@@ -31,6 +31,10 @@ export function previewOf(verdict: Verdict): Preview {
     ...findings.filter(({ code }) => code === 'apply-rejected' || code === 'not-checked').map(({ message }) => message),
   );
   if (live && result && entriesOf(result).length > 0) heading.push(...describe(transfersBetween(live, result)));
+  const hidden =
+    assessment?.forced.changes.filter(({ type, path }) => type === 'modified' && assessment.isSecretAt(path)) ?? [];
+  if (hidden.length > 0)
+    heading.push(`Secret values are not shown. These change: ${listed(hidden.map(({ path }) => fieldName(path)))}.`);
   const before = linesOf(live);
   return { heading, live: before, predicted: outcome === 'delete' ? [] : result ? linesOf(result) : before };
 }

@@ -10,8 +10,17 @@ const HAZARDS: [codes: Finding['code'][], verb: string][] = [
   [['change-ignored'], 'ignores'],
 ];
 
+// An editor asks for every object's on each keystroke.
+const summaries = new WeakMap<Verdict, string>();
+
 /** The outcome in a few words. */
-export function summaryOf({ outcome, findings, assessment }: Verdict): string {
+export function summaryOf(verdict: Verdict): string {
+  let summary = summaries.get(verdict);
+  if (summary === undefined) summaries.set(verdict, (summary = summarise(verdict)));
+  return summary;
+}
+
+function summarise({ outcome, findings, assessment }: Verdict): string {
   const count = (codes: Finding['code'][], severity?: string): number =>
     findings.filter((finding) => codes.includes(finding.code) && (severity ?? finding.severity) === finding.severity)
       .length;

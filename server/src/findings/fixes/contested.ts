@@ -1,12 +1,13 @@
 import { applyEdits, type FieldEdit } from '../../engine/edit';
+import { equal } from '../../engine/json';
 import { type Path, valueAt } from '../../engine/path';
 import type { Assessment } from '../assessment';
 import { isBulky } from '../difference';
 import type { Fix } from '../finding';
-import { isAutoscaler } from '../managers';
-import { fieldName, listed, showValue } from '../wording';
+import { fieldName, showValue } from '../wording';
 import { assignment, assignmentsBetween, removal } from '../../engine/path-edits';
 import { handOver } from './hand-over';
+import { heirOf, namesOf, stays } from './titles';
 import type { Trial } from './trial';
 
 /** Takes fields out of the manifest so that their live values stay: by the edit alone, or after a hand-over. */
@@ -18,16 +19,11 @@ export function leaveToOwner(trial: Trial, paths: readonly Path[]): Fix[] {
   );
   if (edits.length < paths.length) return [];
   const tried = trial.attempt(paths, { edits });
-  if (tried && !assessment.live)
-    return [{ title: `Remove ${namesOf(paths)}${leaving(assessment, paths)}`, preferred: false, edits }];
+  const heir = heirOf(assessment, paths);
+  const title = `Remove ${namesOf(paths)}${heir && ` and leave ${paths.length > 1 ? 'them' : 'it'} to ${heir}`}`;
+  if (tried && !assessment.live) return [{ title, preferred: false, edits }];
   if (!tried || !trial.keepsLive(tried, paths)) return handOver(trial, paths, edits);
-  return [
-    {
-      title: `Remove ${namesOf(paths)}${leaving(assessment, paths)}${stays(assessment, paths)}`,
-      preferred: tried.clean,
-      edits,
-    },
-  ];
+  return [{ title: title + stays(assessment, paths), preferred: tried.clean && heir !== '', edits }];
 }
 
 /** Writes the live values into the manifest. */
@@ -51,8 +47,15 @@ export function matchLive(trial: Trial, paths: readonly Path[]): Fix[] {
       : `Match the live value${isBulky(value) ? ` of ${fieldName(path)}` : ` ${showValue(value)}`}${sharing}`;
   const matching = paths.length > 1 ? `Match the live values of ${namesOf(paths)}${sharing}` : one;
   const title = isNew ? `Add ${namesOf(paths)} to the manifest${stays(assessment, paths)}` : matching;
-  // Matching gives up the value that the manifest has; adding gives up nothing.
-  return [{ title, preferred: isNew && tried.clean, edits }];
+  // Matching gives up the manifest's value, unless that differs only by a default or a spelling.
+  const isSame = (each: Path): boolean =>
+    equal(assessment.part('wanted', each)?.value, assessment.part('live', each)?.value);
+  return [{ title, preferred: tried.clean && (isNew || paths.every(isSame)), edits }];
+}
+
+/** For a field that the user took out on purpose, putting it back is no fix to prefer. */
+export function putBack(trial: Trial, path: Path): Fix[] {
+  return matchLive(trial, [path]).map((fix) => ({ ...fix, preferred: false }));
 }
 
 function editsToMatch({ situation: { manifest }, live }: Assessment, paths: readonly Path[]): FieldEdit[] {
@@ -62,26 +65,4 @@ function editsToMatch({ situation: { manifest }, live }: Assessment, paths: read
     return value === undefined ? document : applyEdits(document, [assignment(document, path, value)]);
   }, manifest);
   return [...assignmentsBetween(manifest, matched), ...absent.flatMap((path) => removal(manifest, path) ?? [])];
-}
-
-export function namesOf(paths: readonly Path[]): string {
-  return paths.length > 2 ? `all ${paths.length} fields` : listed(paths.map(fieldName));
-}
-
-/** " (stays 5)", where the value is short and may be shown. */
-export function stays(assessment: Assessment, [path = [], ...more]: readonly Path[]): string {
-  const value = assessment.shown('live', path);
-  if (more.length > 0) return ' (their values stay)';
-  if (value === undefined) return '';
-  return isBulky(value) || assessment.isSecretAt(path) ? ' (its value stays)' : ` (stays ${showValue(value)})`;
-}
-
-export function leaving(assessment: Assessment, [path = [], ...more]: readonly Path[]): string {
-  if (more.length > 0) return ' and leave them to their owners';
-  const live = assessment.part('live', path);
-  const owners = live ? assessment.owners(live, 'other') : [];
-  const scaled =
-    owners.some(isAutoscaler) || (fieldName(path) === 'replicas' && assessment.situation.autoscalers.length > 0);
-  if (scaled) return ' and leave it to the autoscaler';
-  return owners.length > 0 ? ` and leave it to ${listed([...new Set(owners.map(({ manager }) => manager))])}` : '';
 }

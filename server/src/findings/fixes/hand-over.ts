@@ -9,7 +9,7 @@ import type { Assessment } from '../assessment';
 import type { Fix } from '../finding';
 import { relationOf } from '../identities';
 import { clusterWords, jsonPointer, kubectlOn, patchCommand, shellText } from './commands';
-import { leaving, namesOf, stays } from './contested';
+import { heirOf, namesOf, stays } from './titles';
 import { removal } from '../../engine/path-edits';
 import type { Trial } from './trial';
 
@@ -27,10 +27,11 @@ export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[
   const step = assessment.applier.serverSide ? disown(assessment, paths) : forget(assessment, paths);
   const tried = step && trial.attempt(paths, { edits, live: step.live });
   if (!tried || !trial.keepsLive(tried, paths)) return [];
+  const heir = heirOf(assessment, paths);
   const record = assessment.applier.serverSide ? `${assessment.applier.manager}'s managedFields` : 'last-applied';
-  const what = `Hand ${namesOf(paths)} over${stays(assessment, paths)}: run the command that takes it out of ${record}`;
-  const title = edits.length > 0 ? `${what}, then remove it here${leaving(assessment, paths)}` : what;
-  return [{ title, preferred: tried.clean, edits, command: step.command }];
+  const what = `Hand ${namesOf(paths)} over${heir && ` to ${heir}`}${stays(assessment, paths)}: run the command that takes it out of ${record}`;
+  const title = edits.length > 0 ? `${what}, then remove it here` : what;
+  return [{ title, preferred: tried.clean && (heir !== '' || edits.length === 0), edits, command: step.command }];
 }
 
 /** Without last-applied kubectl adopts nothing, so the move to server-side apply prunes nothing. */

@@ -37,12 +37,16 @@ export function force({ assessment }: Trial, paths: readonly Path[]): Fix[] {
 export function otherWayToApply(trial: Trial, path: Path): Fix[] {
   const { assessment } = trial;
   if (assessment.applier.tool !== 'kubectl' || assessment.applier.serverSide || !assessment.applier.words) return [];
-  for (const applier of [kubectl({ serverSide: true }), kubectlReplace()]) {
+  for (const applier of [kubectl({ serverSide: true }), kubectlReplace(assessment.applier.manager)]) {
     const tried = trial.attempt([path], { applier });
     const command = tried?.after.applier === applier && tried.after.result && applyCommand(assessment, applier.words);
     if (command)
       return [
-        { title: `Copy the command that applies it with ${applier.words?.join(' ')}`, preferred: false, command },
+        {
+          title: `Copy the command that applies it with ${applier.words?.slice(0, 3).join(' ')}`,
+          preferred: false,
+          command,
+        },
       ];
   }
   return [];

@@ -1,7 +1,8 @@
 import { applyEdits, type FieldEdit } from '../../engine/edit';
+import { FieldSet } from '../../engine/field-set';
 import { equal } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
-import { isWithin, type Path, pathKey, valueAt } from '../../engine/path';
+import { type Path, pathKey, valueAt } from '../../engine/path';
 import type { Assessment } from '../assessment';
 import type { Code, Finding, Fix } from '../finding';
 
@@ -40,17 +41,22 @@ export class Trial {
     const after = direct.forced;
     if (after.outcome === 'unknown') return undefined;
     const findings = [...new Set([direct, after])].flatMap(this.findingsOf);
-    const targets = new Set(paths.map(pathKey));
+    const targets = FieldSet.of(paths);
+    // The object as a whole is a target only of a finding that is about the whole.
     const isTarget = ({ path }: Finding): boolean =>
-      targets.has(pathKey(path)) ||
-      (path.length > 0 && paths.length < 50 && paths.some((target) => target.length > 0 && isWithin(path, target)));
+      targets.has(path) || path.some((_, depth) => depth > 0 && targets.has(path.slice(0, depth)));
     const remaining = findings.filter(isTarget);
-    if (remaining.some(({ code }) => !TOLERATED.includes(code))) return undefined;
-    const fresh = findings.filter((finding) => !isTarget(finding) && isLoud(finding) && !this.wasThere(finding));
     // A refusal hides what lies behind it, so mending one may bring out findings that were there all along.
     const hidden = this.assessment.prediction.result.status === 'invalid';
+    if (remaining.some(({ code }) => (hidden ? code === 'apply-rejected' : !TOLERATED.includes(code))))
+      return undefined;
+    const fresh = findings.filter((finding) => !isTarget(finding) && isLoud(finding) && !this.wasThere(finding));
     if (fresh.some(({ code }) => !hidden || code === 'apply-rejected')) return undefined;
-    return { after, clean: fresh.length === 0 && !remaining.some(({ code }) => code === 'controller-contends') };
+    return {
+      after,
+      clean:
+        fresh.length === 0 && !remaining.some((finding) => isLoud(finding) && finding.code !== 'field-left-behind'),
+    };
   }
 
   /** Whether the live values at these paths survive the apply. */

@@ -1,0 +1,32 @@
+import { MASK } from '../engine/secret';
+import { maskedLines } from '../manifest/excerpt';
+import type { Files } from '../manifest/manifest';
+import { readManifests } from '../manifest/reader';
+import type { Checked } from './checker';
+
+/** The source lines that a report may show. */
+export class Excerpts {
+  constructor(
+    private readonly checked: readonly Checked[],
+    private readonly rendered: ReadonlySet<string>,
+    private readonly files: Files,
+  ) {}
+
+  async linesOf(file: string, text?: string): Promise<string[]> {
+    text ??= await this.files.read(file);
+    const lines = maskedLines(text, file);
+    if (!this.rendered.has(file) || /[\\/]templates[\\/]/.test(file) || readManifests(text, file).kubernetes)
+      return lines;
+    // A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe.
+    const safe = new Set(
+      this.checked.flatMap(({ manifest }) => manifest?.fieldsIn(file).map(({ line }) => line) ?? []),
+    );
+    return lines.map((line, index) =>
+      safe.has(index) ? line : line.replace(/^(\s*(?:- )?(?:[\w./-]+:(?= |$))?\s*)(.*)$/, hideValue),
+    );
+  }
+}
+
+function hideValue(_line: string, key: string, value: string): string {
+  return value ? key + MASK : key;
+}

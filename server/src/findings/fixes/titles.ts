@@ -1,0 +1,27 @@
+import { type Path, samePath } from '../../engine/path';
+import { type Assessment, REPLICAS } from '../assessment';
+import { isBulky } from '../difference';
+import { isAutoscaler } from '../managers';
+import { fieldName, listed, showValue } from '../wording';
+
+export function namesOf([path = [], ...more]: readonly Path[]): string {
+  return more.length > 0 ? `all ${more.length + 1} fields` : fieldName(path);
+}
+
+/** " (stays 5)", where the value is short and may be shown. */
+export function stays(assessment: Assessment, [path = [], ...more]: readonly Path[]): string {
+  const value = assessment.shown('live', path);
+  if (more.length > 0) return ' (their values stay)';
+  if (value === undefined) return '';
+  return isBulky(value) || assessment.isSecretAt(path) ? ' (its value stays)' : ` (stays ${showValue(value)})`;
+}
+
+/** Who looks after fields once the manifest lets go of them. Empty if nobody does. */
+export function heirOf(assessment: Assessment, [path = [], ...more]: readonly Path[]): string {
+  if (more.length > 0) return 'their owners';
+  const live = assessment.part('live', path);
+  const owners = live ? assessment.owners(live, 'other') : [];
+  const targeted = samePath(path, REPLICAS) && assessment.situation.autoscalers.length > 0;
+  if (targeted || owners.some(isAutoscaler)) return 'the autoscaler';
+  return listed([...new Set(owners.map(({ manager }) => manager))]);
+}
