@@ -20,6 +20,8 @@ export interface Applier {
   forced?: () => Applier;
   /** Whether `Prediction.base` is a record of its own, rather than the last-applied annotation. */
   keepsRecord?: boolean;
+  /** Set if that record could not be read and is guessed from ownership, so that deletions are only probable. */
+  guessesRecord?: boolean;
   /** A sentence on when the tool undoes manual changes unasked, if it does. */
   heals?: string;
   /** The same under one more rule that leaves a field alone, and the edits to the governing object that add it. */

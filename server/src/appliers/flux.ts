@@ -1,74 +1,91 @@
-import { at, type Json, listAt, objectAt, stringAt } from '../engine/json';
-import type { Entry } from '../engine/managed-fields';
-import {
-  annotation,
-  groupOf,
-  identityOf,
-  type KubeObject,
-  LAST_APPLIED,
-  label,
-  withAnnotation,
-} from '../engine/object';
+import { at, listAt, stringAt } from '../engine/json';
+import { type Entry, entriesOf } from '../engine/managed-fields';
+import { annotation, type KubeObject, LAST_APPLIED, label, withAnnotation } from '../engine/object';
+import type { Path } from '../engine/path';
 import type { Target } from '../engine/write';
 import { adoptEntries } from '../engine/writes/adopt';
 import { serverSideApply } from '../engine/writes/apply';
+import type { LiveTarget } from '../engine/writes/patch';
 import { update } from '../engine/writes/update';
 import type { Applier, Prediction } from './applier';
-import { applyIgnoreRules } from './argocd-ignore';
-import type { IgnoreRule } from './argocd-rules';
-import { withMarks } from './marks';
+import { selects } from './flux-target';
+import { doubtAbout, ignoredFields, type IgnoreRule, withLiveValues, without } from './ignore-rules';
+import { type Marks, marksIn, withMarks } from './marks';
 import { orRecreate } from './recreate';
 
 export const FLUX_MANAGER = 'kustomize-controller';
 export const FLUX_PREFIX = 'kustomize.toolkit.fluxcd.io';
 
+const FORCED = { manager: FLUX_MANAGER, force: true };
+
 /** One reconciliation by Flux's kustomize-controller. Without its Kustomization, the live labels say which it is. */
 export function flux(kustomization: KubeObject | undefined): Applier {
   const interval = stringAt(kustomization, 'spec', 'interval');
+  const when = interval ? `at least every ${interval}` : 'at its next interval';
   const suspended = at(kustomization, 'spec', 'suspend') === true;
-  const send: Applier['predict'] = (manifest, target) => predict(kustomization, manifest, target);
   return {
     tool: 'flux',
     serverSide: true,
-    manager: FLUX_MANAGER,
-    force: true,
+    ...FORCED,
     subject: 'A Flux reconciliation',
-    heals: suspended
-      ? undefined
-      : `Flux undoes a manual change to this field at ${interval ? `least every ${interval}` : 'its next interval'}.`,
-    predict(manifest, target) {
-      const recreates =
-        at(kustomization, 'spec', 'force') === true || hasPolicy('force', 'enabled', manifest, target.live);
-      return recreates ? orRecreate(send, "Flux's force", manifest, target) : send(manifest, target);
-    },
+    heals: suspended ? undefined : `Flux undoes a manual change to this field ${when}.`,
+    predict: (manifest, target) => predict(kustomization, manifest, target),
   };
+}
+
+/** What a Kustomization or a HelmRelease adds to each object: its common metadata, and labels that name it. */
+export function fluxMarks(prefix: string, governor: KubeObject | undefined, live: KubeObject | undefined): Marks {
+  const marks = marksIn(at(governor, 'spec', 'commonMetadata'));
+  for (const part of ['name', 'namespace']) {
+    const value = stringAt(governor, 'metadata', part) ?? label(live, `${prefix}/${part}`);
+    if (value !== undefined) marks.labels[`${prefix}/${part}`] = value;
+  }
+  return marks;
 }
 
 function predict(kustomization: KubeObject | undefined, manifest: KubeObject, target: Target): Prediction {
   const { live } = target;
-  const skip = skipReason(manifest, live);
+  const marked = withMarks(manifest, fluxMarks(FLUX_PREFIX, kustomization, live));
+  const skip = skipReason(marked, live);
   if (skip && live) return { sent: manifest, result: { status: 'stored', object: live }, leavesAlone: skip };
   if (skip) return { sent: manifest, result: { status: 'unknown', why: `The object does not exist, and ${skip}.` } };
 
-  const marked = withMarks(withMarks(manifest, commonMetadata(kustomization)), {
-    labels: ownLabels(kustomization, live),
-  });
-  const { desired: sent, ignored } = applyIgnoreRules(ignoreRules(kustomization, manifest), true, marked, target);
-  const merges = hasPolicy('ssa', 'merge', manifest, live);
-  const { object, adopted } = live && !merges ? takeOver({ ...target, live }) : { object: live, adopted: [] };
-  const result = serverSideApply(sent, { ...target, live: object }, { manager: FLUX_MANAGER, force: true });
+  const sendTo = (where: Target): Prediction =>
+    where.live ? reconcile(kustomization, marked, { ...where, live: where.live }) : apply(marked, where);
+  const recreates = at(kustomization, 'spec', 'force') === true || hasPolicy('force', 'enabled', marked, live);
+  return recreates ? orRecreate(sendTo, "Flux's force", target) : sendTo(target);
+}
+
+function reconcile(kustomization: KubeObject | undefined, manifest: KubeObject, target: LiveTarget): Prediction {
+  const fields = ignoredFields(ignoreRules(kustomization, manifest), true, manifest, target);
+  const why = doubtAbout(fields);
+  if (why) return { sent: manifest, result: { status: 'unknown', why } };
+  const merges = hasPolicy('ssa', 'merge', manifest, target.live);
+  const { object: live, adopted } = merges ? { object: target.live, adopted: [] } : takeOver(target);
+  const drifted = fields.filter(({ differs }) => differs).map(({ path }) => path);
+  const sent = drifted.reduce((object, path) => sparing(object, live, path), manifest);
   // `drift-hidden` is about Argo CD's status; here the rules only keep the live values.
-  const kept = ignored.map((field) => ({ ...field, differs: false }));
-  return { sent, result, adopted, ignored: kept, request: { type: 'apply', body: sent } };
+  const ignored = fields.map((field) => ({ ...field, differs: false }));
+  return { ...apply(sent, { ...target, live }), adopted, ignored };
+}
+
+function apply(sent: KubeObject, target: Target): Prediction {
+  return { sent, result: serverSideApply(sent, target, FORCED), request: { type: 'apply', body: sent } };
+}
+
+/** An ignored field is left out if another applier keeps it, and otherwise sent with its live value. */
+function sparing(object: KubeObject, live: KubeObject, path: Path): KubeObject {
+  const keeps = ({ manager, operation, fields }: Entry): boolean =>
+    operation === 'Apply' && manager !== FLUX_MANAGER && !fields.at(path).isEmpty;
+  return entriesOf(live).some(keeps) ? without(object, path) : withLiveValues(object, live, [path]);
 }
 
 function skipReason(manifest: KubeObject, live: KubeObject | undefined): string | undefined {
-  if (hasPolicy('ssa', 'ignore', manifest, live)) return 'Flux does not apply an object marked `ssa: Ignore`';
-  if (hasPolicy('reconcile', 'disabled', manifest, live))
-    return 'Flux does not apply an object marked `reconcile: disabled`';
-  return live && hasPolicy('ssa', 'ifnotpresent', manifest)
-    ? 'Flux never updates an object marked `ssa: IfNotPresent`'
-    : undefined;
+  const skipped = (mark: string): string => `Flux does not apply an object marked \`${mark}\``;
+  if (hasPolicy('ssa', 'ignore', manifest, live)) return skipped('ssa: Ignore');
+  if (hasPolicy('reconcile', 'disabled', manifest, live)) return skipped('reconcile: disabled');
+  const createdOnce = live && hasPolicy('ssa', 'ifnotpresent', manifest);
+  return createdOnce ? 'Flux never updates an object marked `ssa: IfNotPresent`' : undefined;
 }
 
 function hasPolicy(name: string, value: string, ...objects: (KubeObject | undefined)[]): boolean {
@@ -79,7 +96,7 @@ function hasPolicy(name: string, value: string, ...objects: (KubeObject | undefi
 }
 
 /** Before each apply Flux makes kubectl's fields its own, so it then prunes those that Git lacks. */
-function takeOver(target: Target & { live: KubeObject }): { object: KubeObject; adopted: string[] } {
+function takeOver(target: LiveTarget): { object: KubeObject; adopted: string[] } {
   const isTaken = ({ manager, operation }: Entry): boolean =>
     manager.startsWith('kubectl') || (operation === 'Update' && ['before-first-apply', FLUX_MANAGER].includes(manager));
   const taken = adoptEntries(target.live, FLUX_MANAGER, isTaken, { anyVersion: true });
@@ -88,36 +105,10 @@ function takeOver(target: Target & { live: KubeObject }): { object: KubeObject; 
   return cleaned.status === 'stored' ? { ...taken, object: cleaned.object } : taken;
 }
 
-function ownLabels(kustomization: KubeObject | undefined, live: KubeObject | undefined): Record<string, string> {
-  const labels: Record<string, string> = {};
-  for (const part of ['name', 'namespace']) {
-    const value = stringAt(kustomization, 'metadata', part) ?? label(live, `${FLUX_PREFIX}/${part}`);
-    if (value !== undefined) labels[`${FLUX_PREFIX}/${part}`] = value;
-  }
-  return labels;
-}
-
-function commonMetadata(
-  kustomization: KubeObject | undefined,
-): Record<'labels' | 'annotations', Record<string, string>> {
-  const strings = (name: string): Record<string, string> => {
-    const pairs = Object.entries(objectAt(kustomization, 'spec', 'commonMetadata', name) ?? {});
-    return Object.fromEntries(pairs.filter((pair): pair is [string, string] => typeof pair[1] === 'string'));
-  };
-  return { labels: strings('labels'), annotations: strings('annotations') };
-}
-
 function ignoreRules(kustomization: KubeObject | undefined, manifest: KubeObject): IgnoreRule[] {
-  const rules = listAt(kustomization, 'spec', 'ignore').filter((rule) => mayTarget(at(rule, 'target'), manifest));
-  const paths = rules.flatMap((rule) => listAt(rule, 'paths')).filter((text) => typeof text === 'string');
-  return paths.map((text) => ({ type: 'jsonPointers', text, source: 'the Kustomization' }));
-}
-
-/** Whether a Kustomize target could select this object. Selectors and patterns are taken to match. */
-export function mayTarget(target: Json | undefined, manifest: KubeObject): boolean {
-  const { apiVersion, kind, namespace, name } = identityOf(manifest);
-  return Object.entries({ group: groupOf(apiVersion), kind, namespace, name }).every(([key, actual]) => {
-    const wanted = stringAt(target, key);
-    return !wanted || wanted === actual || /[*|([?+]/.test(wanted);
+  return listAt(kustomization, 'spec', 'ignore').flatMap((rule) => {
+    const selected = selects(at(rule, 'target'), manifest);
+    const paths = selected === false ? [] : listAt(rule, 'paths').filter((text) => typeof text === 'string');
+    return paths.map((text) => ({ type: 'jsonPointers', text, source: 'the Kustomization', uncertain: !selected }));
   });
 }

@@ -1,15 +1,22 @@
-import type { JsonObject } from '../engine/json';
-import { annotation, type KubeObject, label } from '../engine/object';
+import { objectAt, withValue } from '../engine/json';
+import type { Kind } from '../engine/kind';
+import type { Entry } from '../engine/managed-fields';
+import type { KubeObject } from '../engine/object';
 import type { Target } from '../engine/write';
 import { adoptEntries } from '../engine/writes/adopt';
 import { serverSideApply } from '../engine/writes/apply';
 import { patchThreeWay, patchTwoWay } from '../engine/writes/patch';
 import { replace } from '../engine/writes/update';
 import type { Applier, Prediction } from './applier';
-import { type Marks, withMarks } from './marks';
+import { type Marks, missingMarks, withMarks } from './marks';
 
+export const HELM_MANAGER = 'helm';
+export const HELM_CONTROLLER = 'helm-controller';
 export const RELEASE_NAME = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
+
+const SENDS_CHANGES_ONLY =
+  'Helm sends only what changed in the chart for this kind, and never looks at the live object';
 
 /** One `helm upgrade --install`, as it bears on one object. */
 export interface HelmUpgrade {
@@ -17,96 +24,116 @@ export interface HelmUpgrade {
   namespace: string;
   serverSide: boolean;
   force: boolean;
+  /** False if this is an install. */
+  installed: boolean;
   /** The object in the revision that the upgrade starts from, if that has it. */
   base?: KubeObject;
+  /** Set if the record could not be read, and `base` is worked out from what Helm owns. */
+  guessed?: boolean;
   /** Whether Helm first moves its client-side entry into its Apply entry. */
   migrates: boolean;
   /** Why Helm refuses to start, as a clause. */
   blocked?: string;
   /** The flags that the user gave, for the command's name. */
   flags: string[];
-  /** Set when Flux's helm-controller runs the upgrade. */
-  controller?: { labels: Record<string, string>; takesOwnership: boolean; heals?: string };
+  controller?: HelmController;
 }
+
+/** How Flux's helm-controller differs from the Helm CLI. It also forces every server-side apply. */
+export interface HelmController {
+  marks: Marks;
+  takesOwnership: boolean;
+  /** Whether a client-side upgrade replaces objects whole. */
+  replaces: boolean;
+  heals?: string;
+}
+
+type Sending = Pick<Prediction, 'result' | 'request' | 'adopted' | 'leavesAlone'>;
 
 export function helm(upgrade: HelmUpgrade): Applier {
   const { serverSide, controller } = upgrade;
   const force = serverSide && (upgrade.force || controller !== undefined);
-  const flags = [...upgrade.flags, ...(upgrade.force ? ['--force-conflicts'] : [])];
-  const manager = controller ? 'helm-controller' : 'helm';
-  return {
-    tool: controller ? 'flux' : 'helm',
+  const flags = upgrade.force ? [...upgrade.flags, '--force-conflicts'] : upgrade.flags;
+  const common = {
     serverSide,
-    manager,
     force,
-    subject: controller ? 'A Flux Helm upgrade' : `\`${['helm upgrade', ...flags].join(' ')}\``,
-    words: controller ? undefined : ['helm', 'upgrade', '--install', ...flags],
-    forced: serverSide && !force ? () => helm({ ...upgrade, force: true }) : undefined,
-    heals: controller?.heals,
+    manager: managerOf(upgrade),
     keepsRecord: true,
-    predict: (manifest, target) => predict({ ...upgrade, force }, manager, manifest, target),
+    guessesRecord: upgrade.guessed && !serverSide,
+    predict: (manifest: KubeObject, target: Target) => predict({ ...upgrade, force }, manifest, target),
+  };
+  if (controller) return { ...common, tool: 'flux', subject: 'A Flux Helm upgrade', heals: controller.heals };
+  return {
+    ...common,
+    tool: 'helm',
+    subject: `\`${['helm upgrade', ...flags].join(' ')}\``,
+    words: ['helm', 'upgrade', '--install', ...flags],
+    forced: serverSide && !force ? () => helm({ ...upgrade, force: true }) : undefined,
   };
 }
 
-function predict(upgrade: HelmUpgrade, manager: string, manifest: KubeObject, target: Target): Prediction {
+/** Client-side, Helm looks at the live object only for the types that are compiled into it. */
+export function mergesThreeWays({ builtIn, resource }: Kind): boolean {
+  return builtIn && resource.kind !== 'APIService';
+}
+
+function managerOf({ controller }: HelmUpgrade): string {
+  return controller ? HELM_CONTROLLER : HELM_MANAGER;
+}
+
+function predict(upgrade: HelmUpgrade, manifest: KubeObject, target: Target): Prediction {
   const { release, namespace, base, blocked, controller } = upgrade;
   const marks = {
     labels: { 'app.kubernetes.io/managed-by': 'Helm' },
     annotations: { [RELEASE_NAME]: release, [RELEASE_NAMESPACE]: namespace },
   };
-  const sent = withMarks(withMarks(manifest, marks), { labels: controller?.labels });
-  const refuse = (detail: string): Prediction => ({
-    sent,
-    result: { status: 'invalid', problems: [{ cause: 'tool', path: [], detail }] },
-  });
-  if (blocked) return refuse(blocked);
-  const faults = target.live && !base && !controller?.takesOwnership ? wrongMarks(target.live, marks) : [];
+  const sent = withMarks(withMarks(withNullsAsText(manifest), controller?.marks ?? {}), marks);
+  if (blocked) return refusal(sent, blocked);
+  const faults = target.live && !base && !controller?.takesOwnership ? missingMarks(target.live, marks) : [];
   if (faults.length > 0) {
-    const patch: JsonObject = { metadata: marks };
-    return {
-      ...refuse(`The object exists and is not part of the release ${release}: ${faults.join('; ')}`),
-      marks: patch,
-    };
+    const why = `The object exists and is not part of the release ${release}: ${faults.join('; ')}`;
+    return { ...refusal(sent, why), marks: { metadata: marks } };
   }
-  return { sent, base, ...(upgrade.serverSide ? serverSide : clientSide)(upgrade, manager, sent, target) };
+  return { sent, base, ...(upgrade.serverSide ? sendServerSide : sendClientSide)(upgrade, sent, target) };
 }
 
-function wrongMarks(live: KubeObject, { labels, annotations }: Required<Marks>): string[] {
-  const found = [
-    ...Object.entries(labels).map(([key, wanted]) => ['label', key, wanted, label(live, key)]),
-    ...Object.entries(annotations).map(([key, wanted]) => ['annotation', key, wanted, annotation(live, key)]),
-  ];
-  return found
-    .filter(([, , wanted, actual]) => actual !== wanted)
-    .map(([type, key, wanted, actual]) => `the ${type} ${key} is ${actual ?? 'missing'}, and must be ${wanted}`);
+function refusal(sent: KubeObject, detail: string): Prediction {
+  return { sent, result: { status: 'invalid', problems: [{ cause: 'tool', path: [], detail }] } };
 }
 
-type Sending = Pick<Prediction, 'result' | 'request' | 'adopted' | 'leavesAlone'>;
-
-function serverSide({ migrates, force }: HelmUpgrade, manager: string, sent: KubeObject, target: Target): Sending {
-  const { object, adopted } =
-    target.live && migrates
-      ? adoptEntries(target.live, manager, (entry) => entry.manager === manager && entry.operation === 'Update')
-      : { object: target.live, adopted: [] };
-  const result = serverSideApply(sent, { ...target, live: object }, { manager, force });
-  return { result, adopted, request: { type: 'apply', body: sent } };
-}
-
-function clientSide({ base }: HelmUpgrade, manager: string, sent: KubeObject, target: Target): Sending {
-  const { kind, live } = target;
-  if (!live) return { result: replace(sent, target, { manager }), request: { type: 'create', body: sent } };
-  // Helm merges three ways only the types that are compiled into it.
-  const threeWay = kind.builtIn && kind.resource.kind !== 'APIService';
-  const { result, request } = (threeWay ? patchThreeWay : patchTwoWay)(
-    base ?? sent,
-    sent,
-    { ...target, live },
-    { manager },
+/** Helm reads labels and annotations as maps of strings to add its own, which turns a null into "". */
+function withNullsAsText(manifest: KubeObject): KubeObject {
+  const nulls = ['labels', 'annotations'].flatMap((map) =>
+    Object.entries(objectAt(manifest, 'metadata', map) ?? {})
+      .filter(([, value]) => value === null)
+      .map(([key]) => ['metadata', map, key]),
   );
-  const leavesAlone = 'Helm sends only what changed in the chart for this kind, and never looks at the live object';
+  return nulls.reduce((object, pointer) => withValue(object, pointer, ''), manifest);
+}
+
+function sendServerSide(upgrade: HelmUpgrade, sent: KubeObject, target: Target): Sending {
+  const manager = managerOf(upgrade);
+  const isClientSide = (entry: Entry): boolean => entry.manager === manager && entry.operation === 'Update';
+  const migrated = target.live && upgrade.migrates ? adoptEntries(target.live, manager, isClientSide) : undefined;
+  const live = migrated?.object ?? target.live;
+  const result = serverSideApply(sent, { ...target, live }, { manager, force: upgrade.force });
+  return { result, adopted: migrated?.adopted, request: { type: 'apply', body: sent } };
+}
+
+function sendClientSide(upgrade: HelmUpgrade, sent: KubeObject, target: Target): Sending {
+  const { base, installed, controller } = upgrade;
+  const { kind, live } = target;
+  const options = { manager: managerOf(upgrade) };
+  if (!live || controller?.replaces) {
+    return { result: replace(sent, target, options), request: { type: live ? 'replace' : 'create', body: sent } };
+  }
+  // An install that takes ownership is the one time that Helm merges a custom resource three ways.
+  const threeWays = mergesThreeWays(kind) || (!installed && controller?.takesOwnership);
+  const patch = threeWays ? patchThreeWay : patchTwoWay;
+  const { result, request } = patch(base ?? sent, sent, { ...target, live }, options);
   return {
     result,
     request: request && { type: request.type, body: request.patch },
-    leavesAlone: threeWay ? undefined : leavesAlone,
+    leavesAlone: threeWays ? undefined : SENDS_CHANGES_ONLY,
   };
 }

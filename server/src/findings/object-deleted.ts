@@ -14,6 +14,14 @@ export function objectDeleted(subject: string, { kind, name }: Identity, keep: s
   };
 }
 
+/** For an object in Helm's record at a version that is gone. */
+export function unservedInRecord(subject: string, { apiVersion, kind, name }: Identity): Finding {
+  const cause = `The release record has ${kind} ${name} at ${apiVersion}, which the cluster no longer serves.`;
+  const remedy = "Install its CRD again, or mend the record with Helm's mapkubeapis plugin.";
+  const message = `${subject} will be refused. ${cause} ${remedy}`;
+  return { code: 'apply-rejected', severity: 'error', path: [], message, managers: [] };
+}
+
 export function recreation({ applier, prediction, result }: Assessment): Finding[] {
   if (!result || !prediction.recreates) return [];
   const message = `${applier.subject} will delete the object and create it again, because ${prediction.recreates}.`;

@@ -1,11 +1,8 @@
 import { basename } from 'node:path';
-import { annotation, identityKey, identityOf, type KubeObject } from '../../engine/object';
-import { clusterFlags, resourceName, shellText } from '../../findings/fixes/commands';
 import { notChecked } from '../../findings/not-checked';
-import { objectDeleted } from '../../findings/object-deleted';
+import type { Manifest } from '../../manifest/manifest';
 import { mergeOptions } from '../../options/merge';
 import type { Options } from '../../options/options';
-import type { Rendering } from '../../render/environment';
 import { chartOf } from '../../render/helm/chart';
 import { renderChart } from '../../render/helm/render';
 import { helmMajor } from '../../render/helm/version';
@@ -18,45 +15,43 @@ import {
   HELM_RELEASE,
   readGitops,
   releaseNameOf,
+  storageOf,
 } from '../tools/gitops';
-import { readRelease, type Release, releasesOf } from '../tools/helm-release';
-import { ifReadable, Undecided } from '../tools/lookup';
-import { findingFor, unchecked, type Verdict } from '../verdict';
+import { unreadRecord } from '../tools/helm';
+import { readRelease, type ReleaseName, releasesOf } from '../tools/helm-release';
+import { Undecided } from '../tools/lookup';
+import { prunedVerdicts } from './chart-pruning';
 import { chartFile, type Flags, type Renderer, withFailure, withRendering } from './rendered';
 
-export interface Candidate {
-  release: string;
-  namespace: string;
-}
+/** `candidates` is set if the release is not known. */
+export type ChartBatch = Batch & { candidates?: { release: string; namespace: string }[] };
+
+const UNREAD = unreadRecord('neither the objects that the upgrade deletes nor the values that it reuses are known');
 
 /** No rule names the chart's release, and the cluster does not have exactly one. */
 class UnknownRelease extends Undecided {
   constructor(
     chart: string,
-    readonly candidates: Candidate[] | undefined,
+    readonly releases: ReleaseName[] | undefined,
   ) {
-    const found = candidates
-      ? `this context has ${candidates.length || 'no'} releases of it`
+    const found = releases
+      ? `this context has ${releases.length || 'no'} releases of it`
       : "Helm's records cannot be read";
-    super(
-      notChecked(
-        'ambiguous',
-        `The release of the chart ${chart} is not named, and ${found}. Name it with --release and -n, or in a rule of .applylens.yaml.`,
-      ),
-    );
+    const advice = 'Name it with --release and -n, or in a rule of .applylens.yaml.';
+    super(notChecked('ambiguous', `The release of the chart ${chart} is not named, and ${found}. ${advice}`));
   }
 }
-
-export type ChartBatch = Batch & { candidates?: Candidate[] };
 
 export async function chartBatch(dir: string, flags: Flags, renderer: Renderer, connect: Connect): Promise<ChartBatch> {
   const empty: Batch = { ...flags, manifests: [], problems: [], input: [], entry: chartFile(dir), renderedFrom: dir };
   try {
     return await render(dir, empty, renderer, connect);
   } catch (error) {
+    const failed = withFailure(empty, 'Chart', error);
+    if (!(error instanceof UnknownRelease)) return failed;
     return {
-      ...withFailure(empty, 'Chart', error),
-      candidates: error instanceof UnknownRelease ? (error.candidates ?? []) : undefined,
+      ...failed,
+      candidates: (error.releases ?? []).map(({ name, namespace }) => ({ release: name, namespace })),
     };
   }
 }
@@ -66,112 +61,62 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
   const options = mergeOptions([empty.given, empty.fallback]);
   const gitops = await readGitops(options.gitops ?? [], workspace.files);
   const [major, connection] = await Promise.all([renderer.run('version', helmMajor), connect(options)]);
-  const { cluster, reader } = connection;
-  const named =
-    options.release ?? releaseNameOf((governorIn(gitops, HELM_RELEASE) ?? governorIn(gitops, APPLICATION))?.object);
+  const { reader } = connection;
   const usual = options.namespace ?? destinationOf(gitops);
-  const { release: name, namespace } = named
-    ? { release: named, namespace: usual ?? cluster.namespace }
-    : await inferRelease(dir, usual, renderer, connection);
+  const named =
+    namedRelease(options, gitops, usual ?? connection.cluster.namespace) ??
+    (await inferRelease(dir, usual, renderer, connection));
+  const { name, namespace, storage = namespace } = named;
 
-  // Argo CD only renders a chart: it keeps no release.
+  // Argo CD and kubectl apply what `helm template` prints: they keep no release.
   const tool = options.applier ?? governingTool(gitops);
+  const keepsRelease = tool !== 'argocd' && tool !== 'kubectl';
   const [release, version, apiVersions] = await Promise.all([
-    tool === 'argocd' ? undefined : readRelease(reader, name, namespace),
+    keepsRelease ? readRelease(reader, name, storage) : undefined,
     reader.version(),
     reader.apiVersions(),
   ]);
-  const { values = [], set = [] } = options;
   const request = {
     chart: dir,
     release: name,
     namespace,
-    values,
-    set,
-    isUpgrade: release?.installed ?? tool !== 'argocd',
-    previousValues: tool === 'flux' ? undefined : release?.values,
+    values: options.values ?? [],
+    set: options.set ?? [],
+    isUpgrade: release?.installed ?? keepsRelease,
+    previousValues: release?.values,
     kubeVersion: `v${version.major}.${version.minor}.${version.patch}`,
     apiVersions,
   };
   const rendering = await renderer.run(request, (environment) => renderChart(request, environment));
-  const overrides = [
-    ...values.map((file) => `--values=${workspace.shorten(file)}`),
-    ...set.map((pair) => `--set=${pair}`),
+  const input = [
+    name,
+    workspace.shorten(dir),
+    `--namespace=${namespace}`,
+    ...request.values.map((file) => `--values=${workspace.shorten(file)}`),
+    ...request.set.map((pair) => `--set=${pair}`),
   ];
-  const input = [name, workspace.shorten(dir), `--namespace=${namespace}`, ...overrides];
-  const batch = withRendering({ ...empty, input, chart: { name, namespace, major } }, rendering);
-  if (tool === 'argocd' || rendering.problems.length > 0) return batch;
+  const chart = { ...named, major };
+  const batch = withRendering({ ...empty, input, chart }, rendering);
+  if (!keepsRelease || rendering.problems.length > 0) return batch;
   if (!release) return withFailure(batch, 'Chart', new Undecided(UNREAD));
-  return { ...batch, extras: await pruned(release, rendering, namespace, options, connection) };
+  return { ...batch, extras: await prunedVerdicts({ release, chart, rendering, options, gitops }, connection) };
 }
 
-const UNREAD = notChecked(
-  'forbidden',
-  "Helm's release record cannot be read, so neither the objects that the upgrade deletes nor the values that it reuses are known. It takes the right to list Secrets, on a live cluster.",
-);
+function namedRelease(options: Options, gitops: readonly Manifest[], namespace: string): ReleaseName | undefined {
+  const helmRelease = governorIn(gitops, HELM_RELEASE)?.object;
+  const name = options.release ?? releaseNameOf(helmRelease ?? governorIn(gitops, APPLICATION)?.object);
+  return name ? { name, namespace, storage: storageOf(helmRelease) } : undefined;
+}
 
 async function inferRelease(
   dir: string,
   namespace: string | undefined,
   { workspace }: Renderer,
   { cluster, reader }: Connection,
-): Promise<Candidate> {
+): Promise<ReleaseName> {
   const chart = (await chartOf(chartFile(dir), workspace.environment))?.name ?? basename(dir);
-  const candidates = await releasesOf(reader, chart, namespace ?? cluster.namespace, namespace === undefined);
-  const [only, another] = candidates ?? [];
-  if (!only || another) throw new UnknownRelease(chart, candidates);
+  const releases = await releasesOf(reader, chart, namespace ?? cluster.namespace, namespace === undefined);
+  const [only, another] = releases ?? [];
+  if (!only || another) throw new UnknownRelease(chart, releases);
   return only;
-}
-
-/** The objects that the release has and the chart no longer does. */
-async function pruned(
-  release: Release,
-  rendering: Rendering,
-  usual: string,
-  options: Options,
-  { cluster, reader }: Connection,
-): Promise<Verdict[]> {
-  const keyOf = (object: KubeObject): string =>
-    identityKey({ ...identityOf(object), namespace: identityOf(object).namespace ?? usual });
-  const kept = new Set(rendering.manifests.map(({ object }) => keyOf(object)));
-  const verdicts = release.objects
-    .filter((object) => !kept.has(keyOf(object)))
-    .map(async (object): Promise<Verdict[]> => {
-      const known = { identity: identityOf(object), context: cluster.context, notes: [] };
-      try {
-        const kind = await ifReadable(reader.kind(known.identity.apiVersion, known.identity.kind));
-        const identity = {
-          ...known.identity,
-          namespace: kind?.resource.namespaced ? (known.identity.namespace ?? usual) : undefined,
-        };
-        const live = kind && (await reader.get(kind.resource, identity.namespace, identity.name));
-        if (!live || annotation(live, 'helm.sh/resource-policy') === 'keep') return [];
-        if (rendering.incomplete) return [unchecked(known, notChecked('beyond-model', rendering.incomplete))];
-        const where = [
-          ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-          ...clusterFlags({ ...options, context: cluster.context }),
-        ];
-        const keep = shellText([
-          'kubectl',
-          'annotate',
-          resourceName(kind.resource, identity.name),
-          ...where,
-          '--overwrite',
-          'helm.sh/resource-policy=keep',
-        ]);
-        return [
-          {
-            ...known,
-            identity,
-            kind,
-            live,
-            outcome: 'delete',
-            findings: [objectDeleted('`helm upgrade`', identity, keep)],
-          },
-        ];
-      } catch (error) {
-        return [unchecked(known, findingFor(error))];
-      }
-    });
-  return (await Promise.all(verdicts)).flat();
 }

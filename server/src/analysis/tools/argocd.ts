@@ -1,39 +1,69 @@
 import { argocd } from '../../appliers/argocd';
+import { LEGACY_RULES, RULES_PREFIX } from '../../appliers/argocd-rules';
 import { labelledApplication, trackedApplication } from '../../appliers/argocd-tracking';
 import type { Reader } from '../../cluster/cluster';
-import { isObject, type Json, type JsonObject, objectAt, put } from '../../engine/json';
-import { identityOf, type KubeObject } from '../../engine/object';
-import { readYaml } from '../../manifest/yaml-document';
-import { APPLICATION, governorIn, isArgoSettings } from './gitops';
-import { type Choice, findObject, ifReadable, type Lookup, resourceOf } from './lookup';
+import { at, isObject, type Json, type JsonObject, objectAt } from '../../engine/json';
+import { annotation, identityOf, type KubeObject } from '../../engine/object';
+import { notChecked } from '../../findings/not-checked';
+import { APPLICATION, governorIn, isArgoSettings, yamlIn } from './gitops';
+import { type Choice, findObject, ifReadable, type Lookup, resourceOf, Undecided } from './lookup';
+import { applicationOverride } from './overrides';
 
 const USUAL_NAMESPACE = 'argocd';
 const APPLICATIONS = 'applications.argoproj.io';
 const CONFIG_MAPS = resourceOf('v1', 'ConfigMap', 'configmaps', true);
+const NO_APPLICATION =
+  'The Argo CD Application was not found, so its sync options and ignore rules are not known. Name its file with --gitops.';
+const NO_SETTINGS = 'argocd-cm was not found, so its ignore rules are not known. Name its file with --gitops.';
 const parsed = new WeakMap<KubeObject, JsonObject>();
 
-export async function chooseArgo({ reader, options, manifest, target: { live }, gitops }: Lookup): Promise<Choice> {
-  const id = trackedApplication(live) ?? labelledApplication(live);
+export async function chooseArgo(lookup: Lookup): Promise<Choice> {
+  const { reader, options, manifest, gitops } = lookup;
+  const { live } = lookup.target;
+  const usual = await findSettings(lookup, USUAL_NAMESPACE);
+  const id = trackedApplication(live) ?? labelledApplication(live, usual && settingsOf(usual));
   const [name, namespace] = id?.split('_').reverse() ?? [];
   const governor = governorIn(gitops, APPLICATION, name);
-  const application =
-    governor?.object ?? (name === undefined ? undefined : await findApplication(reader, name, namespace));
-  const home = (namespace === undefined && application && identityOf(application).namespace) || USUAL_NAMESPACE;
-  const configMap =
-    gitops.find(({ object }) => isArgoSettings(object))?.object ??
-    (await ifReadable(reader.get(CONFIG_MAPS, home, 'argocd-cm')));
-  const serverSide = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
-  const applier = argocd({ application, settings: configMap && settingsOf(configMap), serverSide, manifest, live });
-  const unread =
-    'The Argo CD Application was not found, so its sync options and ignore rules are not known. Name its file with --gitops.';
-  return { applier, inferred: false, governor, notes: application ? [] : [unread] };
+  const application = governor?.object ?? (name ? await findApplication(reader, name, namespace) : undefined);
+  // An Application whose name has no namespace in front lies beside Argo CD's own settings.
+  const beside = application && !namespace ? identityOf(application).namespace : undefined;
+  const configMap = (beside ? await findSettings(lookup, beside) : undefined) ?? usual;
+  requirePredictable(lookup, application, id);
+
+  const applier = argocd({
+    application,
+    settings: configMap && settingsOf(configMap),
+    home: configMap && identityOf(configMap).namespace,
+    serverSide: typeof options.serverSide === 'boolean' ? options.serverSide : undefined,
+    manifest,
+    live,
+  });
+  const missing = application ? !configMap && NO_SETTINGS : NO_APPLICATION;
+  return { applier, inferred: false, governor, notes: missing ? [missing] : [] };
 }
 
-async function findApplication(
-  reader: Reader,
-  name: string,
-  namespace: string | undefined,
-): Promise<KubeObject | undefined> {
+/** Refuses where the manifest may not be what a sync applies. */
+function requirePredictable(lookup: Lookup, application: KubeObject | undefined, id: string | undefined): void {
+  const { manifest, options, chart, target } = lookup;
+  const refuse = (why: string): never => {
+    throw new Undecided(notChecked('beyond-model', why));
+  };
+  const hook = annotation(manifest, 'argocd.argoproj.io/hook');
+  if (hook && (target.live || hook === 'Skip')) refuse('This is an Argo CD hook, which a sync does not merge.');
+  // Only Argo CD's own output has the tracking id already.
+  if (trackedApplication(manifest) !== undefined) return;
+  if (chart && id && !application) {
+    refuse(`The Argo CD Application ${id} was not found, and may give this chart values. Name its file with --gitops.`);
+  }
+  const setting = application && applicationOverride(application, manifest, options);
+  if (!setting) return;
+  const flags = /valueFiles|parameters/.test(setting) ? 'Give the same with --values and --set, or check' : 'Check';
+  refuse(
+    `The Argo CD Application may change this object through ${setting}. ${flags} the output of \`argocd app manifests\` instead.`,
+  );
+}
+
+async function findApplication(reader: Reader, name: string, namespace?: string): Promise<KubeObject | undefined> {
   const found = await findObject(reader, APPLICATIONS, namespace ?? USUAL_NAMESPACE, name);
   if (found || namespace) return found;
   // Argo CD may be installed in a namespace of another name.
@@ -43,25 +73,26 @@ async function findApplication(
   return named?.length === 1 ? named[0] : undefined;
 }
 
-/** argocd-cm's data. Its rules are YAML in strings, and in the legacy key YAML in strings in YAML in a string. */
+async function findSettings({ reader, gitops }: Lookup, namespace: string): Promise<KubeObject | undefined> {
+  const given = gitops.find(({ object }) => isArgoSettings(object));
+  return given?.object ?? ifReadable(reader.get(CONFIG_MAPS, namespace, 'argocd-cm'));
+}
+
+/** argocd-cm's data, with its rules parsed. */
 function settingsOf(configMap: KubeObject): JsonObject {
   let settings = parsed.get(configMap);
-  if (settings) return settings;
-  settings = {};
-  for (const [key, text] of Object.entries(objectAt(configMap, 'data') ?? {})) {
-    const isRules = key === 'resource.customizations' || key.startsWith('resource.customizations.ignoreDifferences.');
-    const value = isRules ? yamlIn(text) : text;
-    if (key === 'resource.customizations' && isObject(value)) {
-      for (const [type, entry] of Object.entries(value)) {
-        put(value, type, { ignoreDifferences: isObject(entry) ? yamlIn(entry.ignoreDifferences) : null });
-      }
-    }
-    put(settings, key, value);
-  }
-  parsed.set(configMap, settings);
+  if (!settings) parsed.set(configMap, (settings = mapValues(objectAt(configMap, 'data') ?? {}, parseSetting)));
   return settings;
 }
 
-function yamlIn(text: Json | undefined): Json {
-  return typeof text === 'string' ? (readYaml(text, 'argocd-cm').documents[0]?.value ?? null) : (text ?? null);
+/** Rules are YAML in strings. Under the legacy key, those strings are in YAML that is in a string itself. */
+function parseSetting(text: Json, key: string): Json {
+  if (key.startsWith(RULES_PREFIX)) return yamlIn(text);
+  const types = key === LEGACY_RULES ? yamlIn(text) : undefined;
+  if (!isObject(types)) return text;
+  return mapValues(types, (entry) => ({ ignoreDifferences: yamlIn(at(entry, 'ignoreDifferences')) }));
+}
+
+function mapValues(map: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
 }

@@ -1,8 +1,8 @@
 import type { Tool } from '../../appliers/applier';
-import { ARGO_MANAGER, ARGO_REPLACER } from '../../appliers/argocd';
+import { ARGO_MANAGER, ARGO_REPLACER } from '../../appliers/argocd-options';
 import { trackedApplication } from '../../appliers/argocd-tracking';
 import { FLUX_MANAGER, FLUX_PREFIX } from '../../appliers/flux';
-import { RELEASE_NAME } from '../../appliers/helm';
+import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME } from '../../appliers/helm';
 import { entriesOf } from '../../engine/managed-fields';
 import { annotation, type KubeObject, label } from '../../engine/object';
 import { chooseArgo } from './argocd';
@@ -36,7 +36,7 @@ function markedTool(live: KubeObject | undefined): Tool | undefined {
   const wrote = (...names: string[]): boolean =>
     entriesOf(live).some(({ manager, subresource }) => !subresource && names.includes(manager));
   const labelled = [FLUX_PREFIX, HELM_PREFIX].some((prefix) => label(live, `${prefix}/name`) !== undefined);
-  if (labelled || wrote(FLUX_MANAGER, 'helm-controller')) return 'flux';
+  if (labelled || wrote(FLUX_MANAGER, HELM_CONTROLLER)) return 'flux';
   if (trackedApplication(live) !== undefined || wrote(ARGO_MANAGER, ARGO_REPLACER)) return 'argocd';
-  return annotation(live, RELEASE_NAME) !== undefined || wrote('helm') ? 'helm' : undefined;
+  return annotation(live, RELEASE_NAME) !== undefined || wrote(HELM_MANAGER) ? 'helm' : undefined;
 }

@@ -1,9 +1,10 @@
 import type { Tool } from '../../appliers/applier';
-import { stringAt } from '../../engine/json';
+import { at, type Json, listAt, stringAt } from '../../engine/json';
 import { groupKindOf, identityOf, type KubeObject } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
 import type { Files, Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
+import { readYaml } from '../../manifest/yaml-document';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
@@ -53,12 +54,24 @@ export function destinationOf(gitops: readonly Manifest[]): string | undefined {
 /** The name of the Helm release that a governor renders a chart as. */
 export function releaseNameOf(governor: KubeObject | undefined): string | undefined {
   const [name, target] = [stringAt(governor, 'metadata', 'name'), stringAt(governor, 'spec', 'targetNamespace')];
-  const given =
-    stringAt(governor, 'spec', 'releaseName') ?? stringAt(governor, 'spec', 'source', 'helm', 'releaseName');
+  const sources = [at(governor, 'spec', 'source'), ...listAt(governor, 'spec', 'sources')];
+  const ofApplication = sources.map((source) => stringAt(source, 'helm', 'releaseName')).find(Boolean);
+  const given = stringAt(governor, 'spec', 'releaseName') ?? ofApplication;
   return given ?? (name && target ? `${target}-${name}` : name);
+}
+
+/** The namespace in which a HelmRelease keeps Helm's records. */
+export function storageOf(release: KubeObject | undefined): string | undefined {
+  return stringAt(release, 'spec', 'storageNamespace') ?? stringAt(release, 'metadata', 'namespace');
+}
+
+/** The value of a setting that holds YAML as text. */
+export function yamlIn(text: Json | undefined): Json {
+  return typeof text === 'string' ? (readYaml(text, 'setting').documents[0]?.value ?? null) : (text ?? null);
 }
 
 function toolOf(object: KubeObject): Tool | undefined {
   const kind = groupKindOf(identityOf(object));
-  return kind === APPLICATION ? 'argocd' : kind === KUSTOMIZATION || kind === HELM_RELEASE ? 'flux' : undefined;
+  if (kind === APPLICATION) return 'argocd';
+  return kind === KUSTOMIZATION || kind === HELM_RELEASE ? 'flux' : undefined;
 }

@@ -1,7 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { type Reader, Unavailable } from '../../cluster/cluster';
-import { type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
-import { identityOf, type KubeObject, label } from '../../engine/object';
+import { type Json, type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
+import { groupKindOf, type Identity, identityOf, type KubeObject, label } from '../../engine/object';
 import { readManifests } from '../../manifest/reader';
 import { ifReadable, resourceOf } from './lookup';
 
@@ -19,15 +19,21 @@ export interface Release {
   blocked?: string;
 }
 
-/** The release that a chart is rendered for. */
-export interface ChartRelease {
+export interface ReleaseName {
   name: string;
   namespace: string;
+  /** Where its records are, if that is another namespace, as it can be under Flux. */
+  storage?: string;
+}
+
+/** The release that a chart is rendered for. */
+export interface ChartRelease extends ReleaseName {
   major: 3 | 4;
 }
 
 interface Revision {
   chart?: string;
+  namespace?: string;
   serverSide: boolean;
   values?: JsonObject;
   objects: () => KubeObject[];
@@ -35,6 +41,7 @@ interface Revision {
 
 const SECRETS = resourceOf('v1', 'Secret', 'secrets', true);
 const LARGEST_RECORD = 256 * 1024 * 1024;
+const NO_RELEASE: Release = { installed: false, objects: [], baseIsServerSide: false, newestIsServerSide: false };
 const revisions = new WeakMap<KubeObject, Revision>();
 
 /** Undefined if the record may not be read. */
@@ -44,8 +51,7 @@ export async function readRelease(reader: Reader, name: string, namespace: strin
   const history = newestFirst(secrets);
   const [newest] = history;
   const status = label(newest, 'status') ?? 'uninstalled';
-  if (!newest || status === 'uninstalled')
-    return { installed: false, objects: [], baseIsServerSide: false, newestIsServerSide: false };
+  if (!newest || status === 'uninstalled') return NO_RELEASE;
   const deployed = history.find((secret) => label(secret, 'status') === 'deployed');
   const base = revisionOf(deployed ?? newest);
   const startable =
@@ -68,16 +74,24 @@ export async function releasesOf(
   chart: string,
   namespace: string,
   everywhere: boolean,
-): Promise<{ release: string; namespace: string }[] | undefined> {
+): Promise<ReleaseName[] | undefined> {
   const list = (where?: string): Promise<readonly KubeObject[] | undefined> =>
     ifReadable(reader.list(SECRETS, { namespace: where, labels: { owner: 'helm', status: 'deployed' } }));
   const secrets = (everywhere ? await list() : undefined) ?? (await list(namespace));
-  const ours = secrets?.filter((secret) => revisionOf(secret).chart === chart);
-  const found = ours?.map((secret) => ({
-    release: label(secret, 'name') ?? '',
-    namespace: identityOf(secret).namespace ?? '',
-  }));
-  return found && [...new Map(found.map((each) => [`${each.namespace}/${each.release}`, each])).values()];
+  if (!secrets) return undefined;
+  const found = new Map<string, ReleaseName>();
+  for (const secret of secrets.filter((each) => revisionOf(each).chart === chart)) {
+    const [name, storage] = [label(secret, 'name') ?? '', identityOf(secret).namespace ?? ''];
+    found.set(`${storage}/${name}`, { name, namespace: revisionOf(secret).namespace ?? storage, storage });
+  }
+  return [...found.values()];
+}
+
+/** Whether a chart's object is this one, at whichever version. An identity without a namespace is cluster-scoped. */
+export function isSameObject(object: KubeObject, identity: Identity, releaseNamespace: string): boolean {
+  if (stringAt(object, 'metadata', 'name') !== identity.name) return false;
+  const { namespace = releaseNamespace, ...type } = identityOf(object);
+  return groupKindOf(type) === groupKindOf(identity) && (!identity.namespace || namespace === identity.namespace);
 }
 
 function newestFirst(secrets: readonly KubeObject[]): KubeObject[] {
@@ -91,24 +105,40 @@ function revisionOf(secret: KubeObject): Revision {
 }
 
 function decodeRecord(secret: KubeObject): Revision {
+  const record = unpack(secret);
+  const text = stringAt(record, 'manifest') ?? '';
+  let objects: KubeObject[] | undefined;
+  return {
+    chart: stringAt(record, 'chart', 'metadata', 'name'),
+    namespace: stringAt(record, 'namespace'),
+    serverSide: stringAt(record, 'apply_method') === 'ssa',
+    values: objectAt(record, 'config'),
+    objects: () => (objects ??= objectsIn(text, secret)),
+  };
+}
+
+function unpack(secret: KubeObject): Json {
   try {
-    const bytes = Buffer.from(Buffer.from(stringAt(secret, 'data', 'release') ?? '', 'base64').toString(), 'base64');
-    const record = parseJson(
-      (bytes[0] === 0x1f ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes).toString(),
-    );
-    const text = stringAt(record, 'manifest') ?? '';
-    let objects: KubeObject[] | undefined;
-    return {
-      chart: stringAt(record, 'chart', 'metadata', 'name'),
-      serverSide: stringAt(record, 'apply_method') === 'ssa',
-      values: objectAt(record, 'config'),
-      objects: () => (objects ??= readManifests(text, 'release').manifests.map(({ object }) => object)),
-    };
+    const stored = Buffer.from(stringAt(secret, 'data', 'release') ?? '', 'base64');
+    const bytes = Buffer.from(stored.toString(), 'base64');
+    const isZipped = bytes[0] === 0x1f;
+    return parseJson((isZipped ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes).toString());
   } catch {
-    // The parser's own message would quote the record.
-    throw new Unavailable(
-      'server-error',
-      `The Helm record ${identityOf(secret).name} cannot be decoded. Check it with \`helm history\`.`,
-    );
+    throw undecodable(secret);
   }
+}
+
+function objectsIn(text: string, secret: KubeObject): KubeObject[] {
+  const { manifests, problems } = readManifests(text, 'release');
+  if (problems.length > 0) throw undecodable(secret);
+  return manifests.map(({ object }) => object);
+}
+
+/** A parser's own message would quote the record. */
+function undecodable(secret: KubeObject): Unavailable {
+  const { name } = identityOf(secret);
+  return new Unavailable(
+    'server-error',
+    `The Helm record ${name} cannot be decoded. Check it with \`helm get manifest\`.`,
+  );
 }

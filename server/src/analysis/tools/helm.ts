@@ -1,135 +1,97 @@
-import { helm, type HelmUpgrade, RELEASE_NAME, RELEASE_NAMESPACE } from '../../appliers/helm';
-import { childrenOf } from '../../engine/children';
-import type { FieldSet } from '../../engine/field-set';
-import { type Json, type JsonObject, put, withValue } from '../../engine/json';
-import { entriesOf } from '../../engine/managed-fields';
-import { annotation, groupKindOf, identityOf, type KubeObject } from '../../engine/object';
-import { type Schema, schemaOf } from '../../engine/schema';
+import {
+  helm,
+  HELM_CONTROLLER,
+  HELM_MANAGER,
+  type HelmController,
+  mergesThreeWays,
+  RELEASE_NAME,
+  RELEASE_NAMESPACE,
+} from '../../appliers/helm';
+import { annotation, identityOf } from '../../engine/object';
+import type { Finding } from '../../findings/finding';
 import { notChecked } from '../../findings/not-checked';
-import { readRelease, type Release } from './helm-release';
+import { guessedPast, type Past, recordedPast } from './helm-past';
+import { readRelease, type ReleaseName } from './helm-release';
 import { type Choice, type Lookup, Undecided } from './lookup';
 
-/** How Flux's helm-controller differs from the Helm CLI. */
-export interface Controlled {
-  controller: HelmUpgrade['controller'];
-  release?: string;
-  namespace?: string;
-  storageNamespace?: string;
-  serverSide: { install?: boolean; upgrade?: boolean };
+/** What a Flux HelmRelease says of its upgrades. */
+export interface Controlled extends Partial<ReleaseName> {
+  controller(installed: boolean): HelmController;
+  /** Undefined where it leaves the method to Helm. */
+  serverSide(installed: boolean): boolean | undefined;
 }
 
+const UNNAMED = notChecked(
+  'ambiguous',
+  'Helm applies this object, and its release is not known. Name it with --release and -n, or name another --applier.',
+);
+const TOO_OLD = notChecked(
+  'bad-flags',
+  'Helm 3 has no server-side apply. To see what a switch would do, put Helm 4 on PATH or set applylens.helmPath.',
+);
+const HOOK = notChecked('beyond-model', 'This is a Helm hook: Helm creates it anew when it runs, and merges nothing.');
+const FORCE_NEEDS_SERVER_SIDE = 'Helm takes --force-conflicts only for a server-side upgrade';
+
 export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promise<Choice> {
-  const { options, chart, manifest, target } = lookup;
-  const name = chart?.name ?? options.release ?? controlled?.release ?? annotation(target.live, RELEASE_NAME);
+  const { options, chart, manifest } = lookup;
+  const asked = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
+  const force = !controlled && options.forceConflicts === true;
+  const isHelm3 = !controlled && chart?.major === 3;
+  if (isHelm3 && (asked || force)) throw new Undecided(TOO_OLD);
+  if (annotation(manifest, 'helm.sh/hook') !== undefined) throw new Undecided(HOOK);
+
+  const named = releaseOf(lookup, controlled);
+  const release = await readRelease(lookup.reader, named.name, named.storage ?? named.namespace);
+  const past = release
+    ? recordedPast(release, manifest, named.namespace)
+    : guessedPast(lookup, named, controlled ? HELM_CONTROLLER : HELM_MANAGER);
+  const settled = isHelm3 ? false : (asked ?? controlled?.serverSide(past.installed));
+  const serverSide = settled ?? (!past.installed || past.newestIsServerSide);
+  // helm-controller unlocks a pending release by itself.
+  const blocked = controlled ? undefined : release?.blocked;
+  const applier = helm({
+    release: named.name,
+    namespace: named.namespace,
+    serverSide,
+    force,
+    installed: past.installed,
+    base: past.base,
+    guessed: !release,
+    migrates: !past.baseIsServerSide,
+    blocked: blocked ?? (force && !serverSide ? FORCE_NEEDS_SERVER_SIDE : undefined),
+    flags: asked === undefined || isHelm3 ? [] : [`--server-side=${asked}`],
+    controller: controlled?.controller(past.installed),
+  });
+  const doubt = release ? undefined : doubtOfGuess(lookup, past, serverSide, settled !== undefined);
+  return { applier, inferred: false, doubt };
+}
+
+function releaseOf({ options, chart, manifest, target }: Lookup, controlled: Controlled | undefined): ReleaseName {
+  const name = chart?.name ?? options.release ?? controlled?.name ?? annotation(target.live, RELEASE_NAME);
   const namespace =
     chart?.namespace ??
     controlled?.namespace ??
     annotation(target.live, RELEASE_NAMESPACE) ??
     options.namespace ??
     identityOf(manifest).namespace;
-  if (name === undefined || namespace === undefined) {
-    throw new Undecided(
-      notChecked(
-        'ambiguous',
-        'Helm applies this object, and its release is not known. Name it with --release and -n, or name another --applier.',
-      ),
-    );
+  if (name === undefined || namespace === undefined) throw new Undecided(UNNAMED);
+  return { name, namespace, storage: controlled?.storage ?? chart?.storage };
+}
+
+/** What is left open when the record cannot be read. A creation and an adoption do not depend on it. */
+function doubtOfGuess({ target }: Lookup, past: Past, serverSide: boolean, settled: boolean): Finding | undefined {
+  if (!past.base) return undefined;
+  if (serverSide) {
+    const evident = settled || past.baseIsServerSide;
+    return evident ? undefined : unreadRecord('whether the next upgrade is server-side is a guess');
   }
-  const asked = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
-  const isHelm3 = chart?.major === 3 && !controlled;
-  if (isHelm3 && (asked || options.forceConflicts)) {
-    throw new Undecided(
-      notChecked(
-        'bad-flags',
-        'Helm 3 has no server-side apply. To see what a switch would do, put Helm 4 on PATH or set applylens.helmPath.',
-      ),
-    );
-  }
-  const release = await readRelease(lookup.reader, name, controlled?.storageNamespace ?? namespace);
-  const manager = controlled ? 'helm-controller' : 'helm';
-  const past = release ? recorded(release, manifest, namespace) : guessed(lookup, manager, name);
-  const usual = past.installed
-    ? (controlled?.serverSide.upgrade ?? past.newestIsServerSide)
-    : (controlled?.serverSide.install ?? true);
-  const serverSide = !isHelm3 && (asked ?? usual);
-  const applier = helm({
-    release: name,
-    namespace,
-    serverSide,
-    force: options.forceConflicts ?? false,
-    base: past.base,
-    migrates: !past.baseIsServerSide,
-    blocked:
-      release?.blocked ??
-      (options.forceConflicts && !serverSide
-        ? 'Helm takes --force-conflicts only for a server-side upgrade'
-        : undefined),
-    flags: asked === undefined || isHelm3 ? [] : [`--server-side=${asked}`],
-    controller: controlled?.controller,
-  });
-  const exact = release !== undefined || !target.live || (serverSide && (asked !== undefined || past.baseIsServerSide));
-  return { applier, inferred: false, doubt: exact ? undefined : withoutRecord(target.kind.builtIn, serverSide) };
+  if (!mergesThreeWays(target.kind)) throw new Undecided(unreadRecord('it is not known which fields Helm would send'));
+  return unreadRecord('overwrites are exact, but deletions and resets are only probable, and some may be missed');
 }
 
-interface Past extends Pick<Release, 'installed' | 'baseIsServerSide' | 'newestIsServerSide'> {
-  base?: KubeObject;
-}
-
-function recorded(release: Release, manifest: KubeObject, releaseNamespace: string): Past {
-  const { name, namespace, ...type } = identityOf(manifest);
-  const found = release.objects.find((object) => {
-    const other = identityOf(object);
-    return (
-      other.name === name &&
-      groupKindOf(other) === groupKindOf(type) &&
-      (!namespace || (other.namespace ?? releaseNamespace) === namespace)
-    );
-  });
-  // Helm reads the old object at the new one's apiVersion.
-  const base = found && withValue({ ...found, apiVersion: type.apiVersion }, ['metadata', 'namespace'], namespace);
-  return { ...release, base };
-}
-
-/** Without the record, Helm's entries show the method, and roughly what it last sent. */
-function guessed({ manifest, target: { kind, live } }: Lookup, manager: string, release: string): Past {
-  const own = entriesOf(live).filter((entry) => entry.manager === manager && !entry.subresource);
-  const [last] = own.toSorted((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
-  const updated = own.find(({ operation }) => operation === 'Update');
-  const inRelease = annotation(live, RELEASE_NAME) === release;
-  const sent = live && updated ? (owned(schemaOf(kind), live, updated.fields) as JsonObject) : manifest;
-  return {
-    installed: live !== undefined,
-    baseIsServerSide: last?.operation === 'Apply' && !updated,
-    newestIsServerSide: last?.operation === 'Apply',
-    base: inRelease ? sent : undefined,
-  };
-}
-
-/** The part of a value that a set covers, with the keys of its list items. */
-function owned(schema: Schema, value: Json, fields: FieldSet, keys: readonly string[] = []): Json {
-  if (schema.shapeOf(value) === 'leaf') return value;
-  const parts = [...childrenOf(schema, value)].filter(
-    ([element]) => fields.children.has(element) || keys.includes(element.slice(2)),
-  );
-  if (Array.isArray(value)) {
-    return parts.flatMap(([element, child]) =>
-      child.repeated ? child.value : [owned(child.schema, child.value, fields.child(element), schema.keys)],
-    );
-  }
-  const map: JsonObject = {};
-  for (const [element, child] of parts)
-    put(map, element.slice(2), owned(child.schema, child.value, fields.child(element)));
-  return map;
-}
-
-function withoutRecord(builtIn: boolean, serverSide: boolean): Choice['doubt'] {
-  const unknown = serverSide
-    ? 'whether the next upgrade is server-side is a guess'
-    : builtIn
-      ? 'overwrites are exact, but deletions and resets are only probable, and some may be missed'
-      : 'it is not known which of its fields Helm would send';
+export function unreadRecord(consequence: string): Finding {
   return notChecked(
     'forbidden',
-    `Helm's release record cannot be read, so ${unknown}. It takes the right to list Secrets, on a live cluster.`,
+    `Helm's release record cannot be read, so ${consequence}. It takes the right to list Secrets, on a live cluster.`,
   );
 }

@@ -5,7 +5,7 @@ import { type Path, pointerOf } from '../../engine/path';
 import type { Fix } from '../finding';
 import { fieldName } from '../wording';
 import { clusterWords, jsonPointer, shellText } from './commands';
-import { stays } from './contested';
+import { stays } from './titles';
 import type { Trial } from './trial';
 
 /** The Argo CD rule that makes a sync leave a field alone. */

@@ -39,7 +39,7 @@ function historyOf(cluster: Cluster, species: Species): Arbitrary<History> {
       [2, dropping],
       [definition ? 1 : 0, upgrading(manifest).map((step) => atVersion('example.com/v1beta1', step))],
     );
-    const episode = fc.tuple(fc.array(meddling, { maxLength: 2 }), release).map(([others, step]) => [...others, step]);
+    const episode = fc.tuple(fc.array(meddling, { maxLength: 3 }), release).map(([others, step]) => [...others, step]);
     return fc
       .tuple(opening, fc.array(episode, { minLength: 2, maxLength: 3 }))
       .map(([first, later]) => ({ apiVersion, kind, plural, definition, steps: [...first, ...later.flat()] }));

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { helm } from '../../../../scripts/programs';
 import { chooseHelm } from '../../../../server/src/analysis/tools/helm';
-import { droppedObjects, isKept } from '../../../../server/src/analysis/tools/helm-pruning';
+import { fateOf } from '../../../../server/src/analysis/tools/helm-pruning';
 import { readRelease } from '../../../../server/src/analysis/tools/helm-release';
 import type { Cluster } from '../../../../server/src/cluster/cluster';
 import { stringifyJson, withValue } from '../../../../server/src/engine/json';
@@ -70,8 +70,8 @@ export const keep = patch({
 });
 
 async function predictDrop({ reader }: Cluster, { name, namespace }: Subject, { live }: Target): Promise<WriteResult> {
-  const release = (await readRelease(reader, name, namespace))!;
-  const deleted = live && droppedObjects(release, [], namespace).length > 0 && !isKept(live);
+  const [recorded] = (await readRelease(reader, name, namespace))!.objects;
+  const deleted = recorded && (await fateOf(recorded, [], namespace, reader))?.type === 'deleted';
   return { status: 'stored', object: (deleted ? undefined : live)! };
 }
 
@@ -97,8 +97,17 @@ async function perform(plane: ControlPlane, subject: Subject, how: Upgrade, mani
   const words = ['upgrade', '--install', name, chart, `--namespace=${namespace}`, ...flagsOf(how)];
   // Collecting garbage is much of what a short Helm process does.
   const { status, stderr } = await run(programs.get(how.major)!, words, { env: { ...plane.env, GOGC: 'off' } });
+  if (!manifest) await finalize(plane, subject);
   if (status === 0 || stderr.includes('broken-hook')) return { accepted: true };
-  return { accepted: false, message: stderr.trim(), conflicts: conflictsIn(stderr) };
+  const message = stderr.replace(/^[^]*?^Error: /m, '').trim();
+  return { accepted: false, message, conflicts: conflictsIn(message) };
+}
+
+/** Lets a deleted object go, as the controllers behind its finalizers would. */
+async function finalize(plane: ControlPlane, { collection, name }: Subject): Promise<void> {
+  const url = `${collection}/${name}`;
+  if (!(await plane.request('GET', url)).json.metadata.deletionTimestamp) return;
+  await plane.request('PATCH', url, { metadata: { finalizers: null } }, 'application/merge-patch+json');
 }
 
 /** The server names one conflict on one line, and several in a list under each manager. */
