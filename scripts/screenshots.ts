@@ -22,6 +22,7 @@ const SETTINGS = {
 };
 
 async function shoot({ page }: Workbench, name: string): Promise<void> {
+  if (name !== 'hover') await page.mouse.move(0, 0);
   // Colours and fades arrive with no event to wait for.
   await page.waitForTimeout(2000);
   const top = (await page.locator('.part.editor').boundingBox())?.y ?? 0;
@@ -36,12 +37,10 @@ async function tour(window: Workbench): Promise<void> {
   await editor.locator('.squiggly-error').waitFor();
   await editor.locator('.codelens-decoration').waitFor();
 
-  await window.click(editor, 'replicas');
-  await (await window.hover(editor, 'replicas')).getByText('Owned by').waitFor();
+  await (await window.hover(editor, 'replicas')).getByText('this file').last().waitFor();
   await shoot(window, 'hover');
 
-  await window.press('Escape');
-  await window.page.mouse.move(0, 0);
+  await window.click(editor, 'replicas');
   await window.lightBulb(editor);
   await shoot(window, 'fixes');
 

@@ -89,6 +89,7 @@ test("the ownership view's managers are found in its column, and nowhere else", 
   expect(labelsIn(text)).toEqual([
     { line: 1, start: 0, end: 2, manager: 'ci' },
     { line: 1, start: 4, end: 13, manager: 'hpa' },
+    { line: 3, start: 0, end: 10 },
   ]);
 });
 

@@ -27,6 +27,12 @@ describe('the status bar', () => {
     });
   });
 
+  test('keeps the end of a long context, and all of a forcing command', () => {
+    const context = 'arn:aws:eks:eu-central-1:123456789012:cluster/shop-prod';
+    const applier = 'kubectl apply --server-side --field-manager=deploy-pipeline --force-conflicts';
+    expect(status({ objects: [{ ...web, context, applier }] }).text).toMatch(/….*\/shop-prod · .*--force-conflicts$/);
+  });
+
   test('says nothing about YAML that is not Kubernetes', () => {
     expect(status({ objects: [] })).toBeUndefined();
   });

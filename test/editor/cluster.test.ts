@@ -102,6 +102,9 @@ describe('the main job', () => {
     await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
     await eventually(() => lens(editor).innerText()).toMatch(/refused/);
     await eventually(() => window.page.locator('.monaco-diff-editor').innerText()).toMatch(/replicas:\s7/);
+
+    await window.page.locator('.tab', { hasText: 'live.yaml' }).click({ button: 'middle' });
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/^# Not checked: the manifest is closed/);
   });
 
   test('the other two previews show the other ways to apply', async () => {

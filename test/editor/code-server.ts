@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Browser, chromium as playwright } from 'playwright-core';
@@ -28,8 +28,10 @@ const QUIET = {
   'security.workspace.trust.startupPrompt': 'never',
   'chat.disableAIFeatures': true,
   'git.enabled': false,
+  'remote.autoForwardPorts': false,
   'files.autoSave': 'off',
   'editor.minimap.enabled': false,
+  'editor.stickyScroll.enabled': false,
   'editor.cursorBlinking': 'solid',
   'editor.quickSuggestions': { other: 'off', comments: 'off', strings: 'off' },
 };
@@ -84,6 +86,14 @@ export class CodeServer {
   configure(settings: Record<string, unknown>, machine: Record<string, unknown> = {}): void {
     this.write('data/Machine', { 'settings.json': JSON.stringify(machine) });
     this.write('data/User', { 'settings.json': JSON.stringify({ ...QUIET, ...settings }) });
+  }
+
+  /** All that the extension has logged, in every window. */
+  log(): string {
+    const logs = join(this.dir, 'data', 'logs');
+    const files = readdirSync(logs, { recursive: true, encoding: 'utf8' });
+    const ours = files.filter((file) => file.endsWith('Apply Lens.log'));
+    return ours.map((file) => readFileSync(join(logs, file), 'utf8')).join('');
   }
 
   /** A new window, on a folder or empty. */

@@ -68,24 +68,27 @@ test('the walkthrough does the main job on the example, with no kubeconfig', asy
   await window.page.locator('.tab.dirty').waitFor({ state: 'detached' });
 });
 
-test('a workspace cannot choose a kubeconfig, even when trusted, and the user can', async () => {
+test('a trusted workspace can neither choose a kubeconfig, as the user can, nor have a Secret logged', async () => {
   const settings = {
     'applylens.kubeconfig': plane.readerKubeconfig,
     'vs-kubernetes': { 'vs-kubernetes.kubeconfig': plane.readerKubeconfig },
+    'applylens.trace.server': 'verbose',
   };
-  const manifest = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: any\n';
+  const manifest = 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: any\nstringData:\n  key: s3cret-marker\n';
   const before = requests().length;
   window = await vscode.open(
-    vscode.write('cloned', { '.vscode/settings.json': JSON.stringify(settings), 'map.yaml': manifest }),
+    vscode.write('cloned', { '.vscode/settings.json': JSON.stringify(settings), 'secret.yaml': manifest }),
   );
-  await window.openFile('map.yaml');
+  await window.openFile('secret.yaml');
   await trustFolder();
-  await window.openFile('map.yaml');
+  await window.openFile('secret.yaml');
   await eventually(status).toContain('not checked: no kubeconfig');
   expect(requests()).toHaveLength(before);
 
   vscode.configure({}, { 'applylens.kubeconfig': plane.readerKubeconfig });
   await eventually(status).toContain('reader · kubectl apply');
+  await eventually(() => vscode.log()).toContain('textDocument/didOpen');
+  expect(vscode.log()).not.toContain('s3cret-marker');
 });
 
 test('nothing is contacted or run before the folder is trusted and the login is allowed', async () => {

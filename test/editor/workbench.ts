@@ -63,6 +63,8 @@ export class Workbench {
   /** Puts the cursor on a word. */
   async click(editor: Locator, word: string | RegExp): Promise<void> {
     await wordIn(editor, word).click();
+    // A resting pointer would open a hover over the next target.
+    await this.page.mouse.move(0, 0);
   }
 
   /** Replaces the line that holds a word, keeping its indentation. */
@@ -74,7 +76,8 @@ export class Workbench {
 
   async hover(editor: Locator, word: string): Promise<Locator> {
     await this.page.mouse.move(0, 0);
-    await wordIn(editor, word).hover();
+    // Forced, or Playwright would scroll the editor away from a hover that is still closing.
+    await wordIn(editor, word).hover({ force: true });
     await this.hoverText.waitFor();
     return this.hoverText;
   }

@@ -6,7 +6,10 @@ import { labelsIn } from './column';
 /** Gives each manager in an ownership view the colour that it has in blame and in the tree. */
 export function colourOwnerColumns(): Disposable {
   const types = new Map(
-    COLOURS.map((id) => [id, window.createTextEditorDecorationType({ color: new ThemeColor(id) })]),
+    [...COLOURS, colourOf(undefined)].map((id) => [
+      id,
+      window.createTextEditorDecorationType({ color: new ThemeColor(id) }),
+    ]),
   );
   const paint = (editor: TextEditor): void => {
     const labels = labelsIn(editor.document.getText());

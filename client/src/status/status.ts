@@ -17,6 +17,9 @@ export interface Status {
 
 /** Working without a cluster is a choice, not a fault. */
 const EXPECTED = ['untrusted', 'no-kubeconfig'];
+const LONGEST_CONTEXT = 32;
+/** Long enough to show --force-conflicts. */
+const LONGEST_PART = 90;
 
 /** What the status bar says about a document. Undefined if the document has nothing to do with Kubernetes. */
 export function statusOf(state: DocumentState, at: ObjectParams, now: number): Status | undefined {
@@ -25,12 +28,12 @@ export function statusOf(state: DocumentState, at: ObjectParams, now: number): S
   if (!object && !notChecked && !unresolvedChart) return undefined;
 
   const overlay = overlays.length > 1 && object?.renderedFrom ? `overlay ${basename(object.renderedFrom)}` : undefined;
-  const context = object?.recordedAt ? `snapshot${object.context ? ` of ${object.context}` : ''}` : object?.context;
+  const context = object && sourceLabel(object);
   const gap = unresolvedChart ? 'choose a release' : notChecked && gapLabel(notChecked.reason);
   const parts = [context, gap ?? object?.applier, overlay].filter((part) => part !== undefined);
   const icon = gap ? 'warning' : object?.recordedAt ? 'device-camera' : 'eye';
   return {
-    text: `$(${icon}) ${parts.map((part) => inLabel(shortened(part, 48))).join(' · ') || 'Apply Lens'}`,
+    text: `$(${icon}) ${parts.map((part) => inLabel(shortened(part, LONGEST_PART))).join(' · ') || 'Apply Lens'}`,
     tooltip: ['Apply Lens', ...details(object, now), ...(notChecked ? [notChecked.message] : [])]
       .map(withoutCodeMarks)
       .join('\n'),
@@ -43,6 +46,13 @@ export function objectAt({ objects }: DocumentState, { id, position }: ObjectPar
   if (id !== undefined) return objects.find((object) => object.id === id);
   const above = objects.filter(({ line }) => line - 1 <= (position?.line ?? 0));
   return above.toSorted((a, b) => b.line - a.line)[0] ?? objects[0];
+}
+
+/** Cloud providers' context names are long, and differ at their end. */
+function sourceLabel({ context, recordedAt }: ObjectState): string | undefined {
+  const name = context && context.length > LONGEST_CONTEXT ? `…${context.slice(1 - LONGEST_CONTEXT)}` : context;
+  if (!recordedAt) return name;
+  return name ? `snapshot of ${name}` : 'snapshot';
 }
 
 /** `unreadable` stands for any error in the file or in rendering it, and the Problems panel tells which. */
