@@ -9,7 +9,7 @@ const LAYERS = {
   findings: ['engine', 'appliers'],
   manifest: ['engine'],
   cluster: ['engine'],
-  options: ['engine', 'manifest'],
+  options: ['engine', 'findings', 'manifest'],
   render: ['engine', 'manifest'],
   analysis: ['engine', 'appliers', 'findings', 'manifest', 'cluster', 'options', 'render'],
   lsp: ['analysis'],

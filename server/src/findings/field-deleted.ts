@@ -1,6 +1,6 @@
 import type { Assessment } from './assessment';
 import { dropped } from './dropped';
-import { whyPruned } from './field-reset';
+import { whyPruned, willPrune } from './field-reset';
 import type { Finding } from './finding';
 import { matchLive, putBack } from './fixes/contested';
 import { handOver, skipMigration } from './fixes/hand-over';
@@ -8,7 +8,7 @@ import { managersOf } from './identities';
 import { fieldName, showValue } from './wording';
 
 export function fieldDeletions(assessment: Assessment): Finding[] {
-  const { applier, migrates } = assessment;
+  const { migrates } = assessment;
   const deleted = assessment.changes.flatMap(({ type, before }) =>
     type === 'removed' && dropped(assessment, before) ? [before] : [],
   );
@@ -20,7 +20,7 @@ export function fieldDeletions(assessment: Assessment): Finding[] {
       code: 'field-deleted',
       severity: migrates ? 'warning' : 'information',
       path,
-      message: `${applier.subject} will delete ${fieldName(path)}${value}. ${whyPruned(assessment)}`,
+      message: `${willPrune(assessment)} delete ${fieldName(path)}${value}. ${whyPruned(assessment)}`,
       managers: managersOf(assessment.owners(live, 'earlier', 'self')),
       fixes: (trial) => [
         ...(migrates ? matchLive(trial, [path]) : putBack(trial, path)),

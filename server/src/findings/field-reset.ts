@@ -13,7 +13,7 @@ export function fieldResets(assessment: Assessment): Finding[] {
     const others = managersOf(assessment.owners(before, 'other'));
     const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
     const message = sentences(
-      `${assessment.applier.subject} will reset ${fieldName(path)} from ${from} to its default, ${to}.`,
+      `${willPrune(assessment)} reset ${fieldName(path)} from ${from} to its default, ${to}.`,
       whyPruned(assessment),
       others.length > 0 && `The ${from} was set by ${assessment.name(others)}.`,
     );
@@ -30,11 +30,18 @@ export function fieldResets(assessment: Assessment): Finding[] {
   });
 }
 
+/** The start of a sentence on what the applier prunes, which is a guess if its record is one. */
+export function willPrune({ applier }: Assessment): string {
+  return `${applier.subject} will${applier.guessesRecord ? ' probably' : ''}`;
+}
+
 /** Why leaving a field out of the manifest takes it out of the object. */
 export function whyPruned({ applier, migrates, prediction }: Assessment): string {
   if (migrates) {
     return `This apply adopts the fields of ${prediction.adopted?.join(' and ')}, and then prunes those that the manifest lacks.`;
   }
+  if (applier.guessesRecord)
+    return 'The manifest does not set it, and Helm wrote it, so the release record is likely to have it.';
   if (applier.serverSide) return `The manifest no longer sets it, and no other manager keeps it.`;
   return `The manifest no longer sets it, and ${applier.keepsRecord ? 'the release record' : 'last-applied'} does.`;
 }

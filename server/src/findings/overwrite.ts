@@ -48,7 +48,7 @@ function deletion(assessment: Assessment, live: Part, { path }: Change): Finding
   const losers = assessment.owners(live, 'other');
   const value = assessment.isSecretAt(live.path) ? '' : ` (${showValue(assessment.shown('live', live.path))})`;
   const message = sentences(
-    verb(assessment, `delete ${fieldName(live.path)}${value}`),
+    verb(assessment, `delete ${fieldName(live.path)}${value}`, assessment.applier.guessesRecord),
     `It was set by ${assessment.name(managersOf(losers))}.`,
     whyDeleted(assessment, live, losers, path.length < live.path.length ? path : live.path.slice(0, -1)),
   );
@@ -84,7 +84,8 @@ function writersOfStringData(assessment: Assessment, live: Part): Entry[] {
   return writers.filter((entry) => relationOf(entry, assessment.applier) === 'other');
 }
 
-function verb({ applier }: Assessment, what: string): string {
+function verb({ applier }: Assessment, what: string, isGuess = false): string {
+  if (isGuess) return `${applier.subject} will probably ${what}.`;
   return applier.force ? `${applier.subject} will ${what}, by force.` : `${applier.subject} will silently ${what}.`;
 }
 

@@ -1,24 +1,8 @@
 import { InvalidArgumentError } from 'commander';
+import { CODES } from '../findings/finding';
 import type { ApplierName, IgnoreRule } from './options';
 
 const APPLIERS: readonly ApplierName[] = ['auto', 'kubectl', 'helm', 'argocd', 'flux'];
-
-const FINDING_CODES = [
-  'ssa-conflict',
-  'apply-rejected',
-  'field-reset',
-  'forced-takeover',
-  'silent-overwrite',
-  'field-deleted',
-  'drift-reverted',
-  'field-left-behind',
-  'change-ignored',
-  'controller-contends',
-  'co-owned',
-  'drift-hidden',
-  'object-deleted',
-  'not-checked',
-] as const;
 
 function oneOf<T extends string>(choices: readonly T[], text: string): T {
   const choice = choices.find((each) => each === text);
@@ -50,7 +34,7 @@ export function ignoreRules(text: string, earlier: IgnoreRule[] = []): IgnoreRul
   const [code = '', ...rest] = text.split(':');
   const manager = rest.join(':');
   if (rest.length > 0 && !manager) throw new InvalidArgumentError('Name a manager after the colon, or leave it out.');
-  return [...earlier, { code: oneOf(FINDING_CODES, code), ...(manager && { manager }) }];
+  return [...earlier, { code: oneOf(CODES, code), ...(manager && { manager }) }];
 }
 
 /** A forgotten value would otherwise swallow the flag after it. */

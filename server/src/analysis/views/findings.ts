@@ -22,7 +22,8 @@ const trials = new WeakMap<Assessment, Trial>();
 export function findingReports(checked: Checked, cwd: string): FindingReport[] {
   const { verdict, manifest, batch } = checked;
   const { assessment } = verdict;
-  const outcomeIsKnown = verdict.outcome !== 'unknown';
+  // A refused apply has no result, so there the value is the one that it asks for.
+  const side = verdict.outcome === 'rejected' ? 'sent' : 'result';
   return verdict.findings.flatMap((finding, index): FindingReport[] => {
     const { code, severity, path, message, managers, reason } = finding;
     const pointer = manifest ? anchorOf(manifest, path, assessment) : [];
@@ -30,7 +31,7 @@ export function findingReports(checked: Checked, cwd: string): FindingReport[] {
     const values = assessment &&
       path.length > 0 && {
         live: assessment.shown('live', path),
-        predicted: outcomeIsKnown ? assessment.shown('result', path) : undefined,
+        predicted: code === 'not-checked' ? undefined : assessment.shown(side, path),
       };
     const fixes = (): Promise<FixReport[]> =>
       fixReports(index < MOST_FIXED ? fixesOf(finding, assessment) : [], finding, pointer, checked);

@@ -23,7 +23,10 @@ export function previewLines(object: ObjectReport, style: Style): string[] {
   const preview = object.preview();
   return [
     style.colors.bold(visible(objectName(object))),
-    ...preview.heading.flatMap((sentence) => paragraph(sentence, style, '  ')),
+    // The findings are printed anyway.
+    ...preview.heading
+      .filter((sentence) => !object.findings.some(({ message }) => message === sentence))
+      .flatMap((sentence) => paragraph(sentence, style, '  ')),
     ...diffLines(rowsOf(preview), style),
     '',
   ];

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ControlPlane } from '../../support/control-plane';
+import { applylens, ROOT } from '../../support/run';
+import { readCase, Stage } from './stage';
+
+let plane: ControlPlane;
+beforeAll(async () => {
+  plane = await ControlPlane.start();
+});
+afterAll(() => plane?.stop());
+
+const DEPLOYMENT = readCase('basics/csa-creates').manifest;
+
+async function preview(namespace: string, ...documents: string[]) {
+  const words = ['preview', '-f', '-', '-n', namespace, '--context', 'reader', '-o', 'json'];
+  return JSON.parse((await applylens(words, { env: plane.env, stdin: documents.join('---\n') })).stdout).objects.at(-1);
+}
+
+test('a namespace that does not exist refuses the apply, unless the input creates it', async () => {
+  expect(await preview('new', DEPLOYMENT)).toMatchObject({
+    outcome: 'rejected',
+    findings: [{ code: 'apply-rejected' }],
+  });
+  expect((await plane.kubectl(['apply', '-n', 'new', '-f', '-'], DEPLOYMENT)).stderr).toContain('not found');
+  const namespace = 'apiVersion: v1\nkind: Namespace\nmetadata: {name: new}\n';
+  expect(await preview('new', namespace, DEPLOYMENT)).toMatchObject({ outcome: 'create', findings: [] });
+});
+
+test('a CRD in the input gives its objects their schema and defaults', async () => {
+  const definition = readFileSync(join(ROOT, 'test/cases/crds/httproutes.yaml'), 'utf8');
+  const route = readCase('basics/route-defaults-csa').manifest;
+  expect(await preview('default', route)).toMatchObject({ outcome: 'unknown', findings: [{ reason: 'unknown-kind' }] });
+  expect((await preview('default', definition, route.replace('port: 80', 'port: http'))).outcome).toBe('rejected');
+  const { outcome, result } = await preview('default', definition, route);
+  const stage = await Stage.play(plane, readCase('basics/route-defaults-csa'));
+  expect([outcome, result.spec]).toEqual(['create', (await stage.live()).spec]);
+});
+
+test('an autoscaler in the input contends for replicas', async () => {
+  const spec = '{maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}';
+  const autoscaler = `apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: ${spec}\n`;
+  expect((await preview('default', autoscaler, DEPLOYMENT)).findings).toMatchObject([{ code: 'controller-contends' }]);
+});
+
+test('two appliers that own as much are a tie, with a fix for each', async () => {
+  const setup = ['one', 'two'].map((name) => ({
+    kubectl: `apply --server-side --field-manager=${name} -f -`,
+    stdin: DEPLOYMENT,
+  }));
+  const { outcome, findings } = await (await Stage.play(plane, { setup, manifest: DEPLOYMENT, predict: '' })).predict();
+  expect([outcome, findings[0].reason]).toEqual(['unknown', 'ambiguous']);
+  const comments = findings[0].fixes.map(({ edits }: any) => edits[0].newText).sort();
+  expect(comments).toEqual(
+    ['one', 'two'].map((name) => expect.stringContaining(`--server-side --field-manager=${name}`)),
+  );
+});
