@@ -218,6 +218,8 @@ export const SCENARIOS: Record<string, History> = {
   'a scale to 0 leaves no owner': deployment(ssa('ci', web({}, { replicas: 2 })), scale('hpa', 0)),
   'a scale of an unowned count takes nothing': deployment(ssa('ci', web()), scale('hpa', 3)),
   'an unchanged scale splits an updater in two': deployment(put('one', web()), scale('hpa', 1)),
+  'the split-off count is at the version of the scale': widget(csa(spec({ replicas: 2 })), beta(scale('hpa', 2))),
+  'an applier is not split': widget(ssa('ci', spec({ replicas: 2, note: 'a' })), beta(scale('hpa', 2))),
   'the next write forgets the split-off count': deployment(
     put('one', web()),
     scale('hpa', 1),

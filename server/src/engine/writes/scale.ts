@@ -82,12 +82,12 @@ function moveOwnership(target: LiveTarget, path: Path, count: number, manager: s
 }
 
 /** An unchanged count comes back from the Scale as a second entry of each updater, which the next write forgets. */
-function splitOwners({ live }: LiveTarget, path: Path): Entry[] {
+function splitOwners({ kind, live }: LiveTarget, path: Path): Entry[] {
   const fields = FieldSet.of([path]);
   return distinctEntries(entriesOf(live)).flatMap((entry) =>
     entry.operation === 'Update' && entry.fields.has(path)
       ? [
-          { ...entry, fields, time: undefined },
+          { ...entry, fields, apiVersion: kind.resource.apiVersion, time: undefined },
           { ...entry, fields: entry.fields.minus(fields) },
         ]
       : [entry],
