@@ -89,7 +89,9 @@ function predict(upgrade: HelmUpgrade, manifest: KubeObject, target: Target): Pr
   };
   const sent = withMarks(withMarks(withNullsAsText(manifest), controller?.marks ?? {}), marks);
   if (blocked) return refusal(sent, blocked);
-  const faults = target.live && !base && !controller?.takesOwnership ? missingMarks(target.live, marks) : [];
+  // At another apiVersion Helm takes the object for a new one here, though it then merges from the old one.
+  const isNew = !base || base.apiVersion !== manifest.apiVersion;
+  const faults = target.live && isNew && !controller?.takesOwnership ? missingMarks(target.live, marks) : [];
   if (faults.length > 0) {
     const why = `The object exists and is not part of the release ${release}: ${faults.join('; ')}`;
     return { ...refusal(sent, why), marks: { metadata: marks } };

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { helm } from '../../../scripts/programs';
 import { createLens, type FixReport, type ObjectReport, type Options } from '../../../server/src/analysis';
@@ -173,6 +173,9 @@ export async function defineKind(plane: ControlPlane, apiVersion: string, kind: 
     metadata: { name: `${plural}.${group}` },
     spec: { group, scope: 'Namespaced', names: { kind, plural }, versions },
   });
-  const published = async () => (await plane.request('GET', `/openapi/v3/apis/${apiVersion}`)).text;
-  await expect.poll(published, { timeout: 60_000 }).toContain(`"${kind}"`);
+  const published = async (path: string) => expect((await plane.request('GET', path)).text).toContain(`${apiVersion}"`);
+  await vi.waitFor(() => Promise.all([published('/openapi/v3'), published('/apis')]), {
+    timeout: 60_000,
+    interval: 200,
+  });
 }

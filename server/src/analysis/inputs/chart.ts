@@ -4,7 +4,7 @@ import type { Manifest } from '../../manifest/manifest';
 import { mergeOptions } from '../../options/merge';
 import type { Options } from '../../options/options';
 import { chartOf } from '../../render/helm/chart';
-import { renderChart } from '../../render/helm/render';
+import { type ChartRequest, renderChart } from '../../render/helm/render';
 import { helmMajor } from '../../render/helm/version';
 import type { Batch, Connect, Connection } from '../batch';
 import {
@@ -22,6 +22,7 @@ import { readRelease, type ReleaseName, releasesOf } from '../tools/helm-release
 import { Undecided } from '../tools/lookup';
 import { prunedVerdicts } from './chart-pruning';
 import { chartFile, type Flags, type Renderer, withFailure, withRendering } from './rendered';
+import type { Workspace } from './workspace';
 
 /** `candidates` is set if the release is not known. */
 export type ChartBatch = Batch & { candidates?: { release: string; namespace: string }[] };
@@ -88,18 +89,23 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
     apiVersions,
   };
   const rendering = await renderer.run(request, (environment) => renderChart(request, environment));
-  const input = [
-    name,
-    workspace.shorten(dir),
-    `--namespace=${namespace}`,
-    ...request.values.map((file) => `--values=${workspace.shorten(file)}`),
-    ...request.set.map((pair) => `--set=${pair}`),
-  ];
+  const input = keepsRelease ? helmInput(request, workspace) : ['-f', '-', `--namespace=${namespace}`];
   const chart = { ...named, major };
   const batch = withRendering({ ...empty, input, chart }, rendering);
   if (!keepsRelease || rendering.problems.length > 0) return batch;
   if (!release) return withFailure(batch, 'Chart', new Undecided(UNREAD));
   return { ...batch, extras: await prunedVerdicts({ release, chart, rendering, options, gitops }, connection) };
+}
+
+/** The words that name the release, the chart and its values to `helm upgrade`. */
+function helmInput({ release, chart, namespace, values, set }: ChartRequest, workspace: Workspace): string[] {
+  return [
+    release,
+    workspace.shorten(chart),
+    `--namespace=${namespace}`,
+    ...values.map((file) => `--values=${workspace.shorten(file)}`),
+    ...set.map((pair) => `--set=${pair}`),
+  ];
 }
 
 function namedRelease(options: Options, gitops: readonly Manifest[], namespace: string): ReleaseName | undefined {

@@ -36,7 +36,7 @@ export function guessedPast({ manifest, target: { kind, live } }: Lookup, releas
     installed: live !== undefined,
     baseIsServerSide: newest !== undefined && !updated,
     newestIsServerSide: newest?.operation === 'Apply',
-    base: inRelease ? sent : undefined,
+    base: inRelease ? { ...sent, apiVersion: kind.resource.apiVersion } : undefined,
   };
 }
 

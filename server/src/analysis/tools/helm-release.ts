@@ -80,7 +80,7 @@ export async function releasesOf(
   const secrets = (everywhere ? await list() : undefined) ?? (await list(namespace));
   if (!secrets) return undefined;
   const found = new Map<string, ReleaseName>();
-  for (const secret of secrets.filter((each) => revisionOf(each).chart === chart)) {
+  for (const secret of secrets.filter((each) => chartIn(each) === chart)) {
     const [name, storage] = [label(secret, 'name') ?? '', identityOf(secret).namespace ?? ''];
     found.set(`${storage}/${name}`, { name, namespace: revisionOf(secret).namespace ?? storage, storage });
   }
@@ -92,6 +92,15 @@ export function isSameObject(object: KubeObject, identity: Identity, releaseName
   if (stringAt(object, 'metadata', 'name') !== identity.name) return false;
   const { namespace = releaseNamespace, ...type } = identityOf(object);
   return groupKindOf(type) === groupKindOf(identity) && (!identity.namespace || namespace === identity.namespace);
+}
+
+/** Like `helm list`, this passes over a broken record: it is most likely of some other release. */
+function chartIn(secret: KubeObject): string | undefined {
+  try {
+    return revisionOf(secret).chart;
+  } catch {
+    return undefined;
+  }
 }
 
 function newestFirst(secrets: readonly KubeObject[]): KubeObject[] {

@@ -1,4 +1,5 @@
-import { at, type JsonObject, stringifyJson } from '../../engine/json';
+import type { FieldEdit } from '../../engine/edit';
+import { type JsonObject, stringifyJson } from '../../engine/json';
 import type { Manager } from '../../engine/managed-fields';
 import { identityOf } from '../../engine/object';
 import { type Path, pointerOf } from '../../engine/path';
@@ -26,16 +27,17 @@ export function ignoreRule(trial: Trial, path: Path, [owner]: readonly Manager[]
 
   const { governor, edits } = ignoring;
   const { name, namespace = 'argocd' } = identityOf(governor);
-  const operations = edits.flatMap((edit): JsonObject[] => {
-    if (edit.op !== 'set') return [];
-    const appends = typeof edit.pointer.at(-1) === 'number' && at(governor, ...edit.pointer) === undefined;
-    return [
-      { op: 'add', path: jsonPointer(appends ? [...edit.pointer.slice(0, -1), '-'] : edit.pointer), value: edit.value },
-    ];
-  });
+  const operations = edits.flatMap(asOperation);
   const words = ['kubectl', 'patch', `applications.argoproj.io/${name}`, `--namespace=${namespace}`];
   const command = shellText([...words, ...clusterWords(assessment), '--type=json', '-p', stringifyJson(operations)]);
   const what = manager ? `the fields of ${manager}` : fieldName(path);
   const title = `Make the Application ${name} ignore ${what}, in syncs too${stays(assessment, [path])}`;
   return [{ title, preferred: false, governorEdits: edits, command }];
+}
+
+/** An edit that adds a list item appends it, so that the patch still fits if the list has changed since. */
+function asOperation(edit: FieldEdit): JsonObject[] {
+  if (edit.op !== 'set') return [];
+  const pointer = typeof edit.pointer.at(-1) === 'number' ? edit.pointer.with(-1, '-') : edit.pointer;
+  return [{ op: 'add', path: jsonPointer(pointer), value: edit.value }];
 }

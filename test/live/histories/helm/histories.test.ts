@@ -2,13 +2,13 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Cluster } from '../../../../server/src/cluster/cluster';
 import { Clusters } from '../../../../server/src/cluster/clusters';
 import { ControlPlane } from '../../../support/control-plane';
-import type { Step } from '../history';
+import { atVersion, type Step } from '../history';
 import { runHistories } from '../runner';
-import { patch } from '../steps';
+import { patch, put } from '../steps';
 import { Tally } from '../tally';
-import { installWidget } from '../widget';
+import { installWidget, WIDGET_CRD } from '../widget';
 import { helmHistories } from './random';
-import { upgrade, type Upgrade } from './steps';
+import { mark, upgrade, type Upgrade } from './steps';
 
 let plane: ControlPlane;
 let clusters: Clusters;
@@ -44,6 +44,18 @@ test('corners that chance seldom reaches', async () => {
   expect(tally.disagreements).toEqual([]);
   expect(tally.outcomes).toEqual({ stored: 11, conflict: 2, invalid: 0 });
   expect(tally.unknowns).toEqual([]);
+});
+
+test('an object whose apiVersion changes is checked for adoption, and merged from its old self', async () => {
+  const widget = { apiVersion: 'example.com/v1', kind: 'Widget', plural: 'widgets', definition: WIDGET_CRD };
+  const histories = ([3, 4] as const).map((major) => {
+    const install = upgrade(cluster, { major: 3 }, { spec: { note: 'a', replicas: 1 } });
+    const next = atVersion('example.com/v1beta1', upgrade(cluster, { major }, { spec: { replicas: 1 } }));
+    return { ...widget, steps: [install, put('someone', { spec: { note: 'a', replicas: 2 } }), next, mark, next] };
+  });
+  const tally = new Tally().add(await runHistories(plane, histories));
+  expect([tally.disagreements, tally.unknowns]).toEqual([[], []]);
+  expect(tally.outcomes.invalid).toBe(2);
 });
 
 test('random histories agree with both Helms', { timeout: 600_000 }, async () => {
