@@ -1,0 +1,54 @@
+/** One line of the printed table. */
+export interface Row {
+  work: string;
+  /** What Apply Lens took. */
+  figure: string;
+  /** The same beside what it is compared with. */
+  ratio?: string;
+  requests?: number;
+  /** Absent where a figure is only reported. */
+  target?: { text: string; holds: boolean };
+}
+
+export function table(rows: Row[]): string {
+  const cells = [
+    ['Work', 'Apply Lens', 'Compared', 'Requests', 'Target', 'Holds'],
+    ...rows.map(({ work, figure, ratio = '', requests, target }) => [
+      ...[work, figure, ratio, requests?.toString() ?? ''],
+      ...(target ? [target.text, target.holds ? 'yes' : 'NO'] : ['', '']),
+    ]),
+  ];
+  const widths = cells[0]!.map((_, column) => Math.max(...cells.map((line) => line[column]!.length)));
+  cells.splice(
+    1,
+    0,
+    widths.map((width) => '-'.repeat(width)),
+  );
+  return cells.map((line) => `| ${line.map((cell, i) => cell.padEnd(widths[i]!)).join(' | ')} |`).join('\n');
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${(ms / 1000).toFixed(2)} s`;
+}
+
+export function times(ratio: number): string {
+  return `${ratio.toFixed(1)}×`;
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
+}
+
+/** Milliseconds of wall-clock time, and what the work gave. */
+export async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
+  const start = performance.now();
+  const result = await work();
+  return [performance.now() - start, result];
+}
+
+/** One after the other. */
+export async function repeated<T>(count: number, work: (turn: number) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (let turn = 0; turn < count; turn++) results.push(await work(turn));
+  return results;
+}

@@ -1,0 +1,66 @@
+import { beforeAll, expect, test } from 'vitest';
+import { configMap } from '../bench/manifests';
+import { Stage } from '../bench/stage';
+import { applylens } from '../support/run';
+import { plane, productRequests, usePlane } from './lsp/workbench';
+
+usePlane();
+
+let stage: Stage;
+let manifests: string[];
+
+beforeAll(async () => {
+  stage = new Stage(plane);
+  manifests = await stage.deployments('large', 1000);
+});
+
+async function requestsOf(work: () => Promise<unknown>): Promise<string[]> {
+  const before = productRequests().length;
+  await work();
+  return productRequests().slice(before);
+}
+
+async function check(texts: string[]): Promise<void> {
+  const { stdout } = await applylens(['check', '--server-side', '-f', '-'], {
+    env: stage.env,
+    stdin: texts.join('---\n'),
+  });
+  expect(stdout).toContain(`: ${texts.length} would change.\nNo findings.`);
+}
+
+const aboutDeployments = (requests: string[]) => requests.filter((request) => request.includes('/deployments'));
+
+test('1,000 Deployments take at most 20 requests', async () => {
+  expect((await requestsOf(() => check(manifests))).length).toBeLessThanOrEqual(20);
+});
+
+test('the command does not list a large namespace for one manifest', async () => {
+  const requests = await requestsOf(() => check(manifests.slice(500, 501)));
+  expect(aboutDeployments(requests)).toEqual(['get /apis/apps/v1/namespaces/large/deployments/app-500']);
+});
+
+test('nor does the language server list or watch the others', async () => {
+  const requests = await requestsOf(() =>
+    stage.withServer(async (client) => {
+      const document = client.open(stage.write('one.yaml', manifests[600]!));
+      await document.shows();
+      await stage.scale('large', 'app-600', 5);
+      await document.shows('ssa-conflict');
+      await stage.scale('large', 'app-600', 3);
+    }),
+  );
+  expect(aboutDeployments(requests)).not.toEqual([]);
+  for (const request of aboutDeployments(requests)) expect(request).toContain('app-600');
+});
+
+test('a very large document is checked after a run of keystrokes, and not for each', async () => {
+  const text = configMap('large', 'keys', 10_000, 'value');
+  await stage.apply('/api/v1/namespaces/large/configmaps/keys', text);
+  await stage.withServer(async (client) => {
+    const document = client.open(stage.write('keys.yaml', text));
+    await document.shows();
+    for (let i = 0; i < 20; i++) document.replace('key-7: ', 'key-7: x');
+    expect(await document.hover('key-7')).toContain(`${'x'.repeat(20)}value-7`);
+    expect(client.all('textDocument/publishDiagnostics').length).toBeLessThan(10);
+  });
+});
