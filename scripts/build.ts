@@ -1,9 +1,23 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { thirdPartyLicenses } from './licenses';
 
 const ROOT = join(__dirname, '..');
+
+/**
+ * Only the proxy agents of the Kubernetes client are used. Its generated API, its fetch and its YAML parser would
+ * add 700 KB, which Node would have to scan at every start.
+ */
+const leanKubernetesClient: Plugin = {
+  name: 'lean-kubernetes-client',
+  setup(builder) {
+    builder.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch|js-yaml)$/ }, ({ path, importer }) =>
+      importer.endsWith(join('client-node', 'dist', 'config.js')) ? { path, namespace: 'unused' } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '', loader: 'empty' }));
+  },
+};
 
 const SHARED = {
   absWorkingDir: ROOT,
@@ -14,6 +28,7 @@ const SHARED = {
   minify: true,
   // Some UMD builds, such as jsonc-parser's, hide their imports from a bundler.
   mainFields: ['module', 'main'],
+  plugins: [leanKubernetesClient],
   legalComments: 'none',
   metafile: true,
   write: false,

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { helm, kubernetes, pathWith } from '../../scripts/programs';
 import { folderWith } from '../cli/example';
 import { parseReport, parseSarif } from '../cli/schemas';
@@ -179,6 +182,25 @@ test('the role in docs/ci.md is enough, and gives the same answers as reading ev
   const expected = await answers('reader');
   expect(expected[0].codes).toContain('controller-contends');
   await expect.poll(() => answers('limited'), { timeout: 30_000 }).toEqual(expected);
+});
+
+// The bundle leaves out much of the library that makes the tunnel.
+test('the built command goes through a proxy', async () => {
+  const tunnels: unknown[] = [];
+  const proxy = createServer().on('connect', ({ url }, socket) => {
+    tunnels.push(url);
+    const upstream = connect(plane.port, '127.0.0.1').on('error', () => socket.destroy());
+    socket.on('error', () => upstream.destroy()).write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(upstream).pipe(socket);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  const config = JSON.parse(readFileSync(plane.readerKubeconfig, 'utf8'));
+  config.clusters[0].cluster['proxy-url'] = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const cwd = folderWith({ config: JSON.stringify(config), 'web.yaml': DEPLOYMENT });
+  const [{ findings }] = await objectsOf('check -n shop -f web.yaml --kubeconfig config', { cwd });
+  expect(findings).toMatchObject([CONFLICT]);
+  expect(tunnels).toContain(`127.0.0.1:${plane.port}`);
 });
 
 test('a lack of rights is said once, though the server names each object', async () => {
