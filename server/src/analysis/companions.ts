@@ -22,12 +22,20 @@ export function isCompanion(object: KubeObject): boolean {
 /** CRDs, namespaces and autoscalers in the same input count as present. */
 export class Companions {
   private readonly kinds = new Map<string, Promise<Kind>>();
+  // Every object of the input asks, and there may be a companion for each.
+  private readonly byKind = new Map<string, Companion[]>();
+  private readonly scalers = new Map<string, KubeObject[]>();
 
-  constructor(private readonly all: readonly Companion[]) {}
+  constructor(private readonly all: readonly Companion[]) {
+    for (const each of all) {
+      const key = JSON.stringify([each.context, groupKindOf(identityOf(each.object))]);
+      if (!this.byKind.get(key)?.push(each)) this.byKind.set(key, [each]);
+    }
+  }
 
   /** Those that go to one context. */
-  private of(context: string | undefined, ...kinds: string[]): Companion[] {
-    return this.all.filter((each) => each.context === context && kinds.includes(groupKindOf(identityOf(each.object))));
+  private of(context: string | undefined, groupKind: string): Companion[] {
+    return this.byKind.get(JSON.stringify([context, groupKind])) ?? [];
   }
 
   sameAs(other: readonly Companion[]): boolean {
@@ -37,14 +45,19 @@ export class Companions {
   }
 
   hasNamespace(context: string | undefined, name: string): boolean {
-    return this.of(context, 'Namespace').some(({ object }) => identityOf(object).name === name);
+    return this.of(context, 'Namespace').some(({ object }) => stringAt(object, 'metadata', 'name') === name);
   }
 
-  autoscalers(context: string | undefined, namespace: string, usual: string): KubeObject[] {
-    const here = this.of(context, ...AUTOSCALERS).filter(
-      (each) => (identityOf(each.object).namespace ?? each.namespace ?? usual) === namespace,
-    );
-    return here.map(({ object }) => object);
+  /** The same question gets the same array, so that an index of it can be kept. */
+  autoscalers(context: string | undefined, namespace: string, usual: string): readonly KubeObject[] {
+    const key = JSON.stringify([context, namespace, usual]);
+    const here =
+      this.scalers.get(key) ??
+      AUTOSCALERS.flatMap((groupKind) => this.of(context, groupKind))
+        .filter((each) => (identityOf(each.object).namespace ?? each.namespace ?? usual) === namespace)
+        .map(({ object }) => object);
+    this.scalers.set(key, here);
+    return here;
   }
 
   /** The kind as a CRD in the input defines it. */

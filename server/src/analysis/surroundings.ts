@@ -14,8 +14,13 @@ const DEFINITIONS = resourceOf(
 );
 const NONE: readonly string[] = [];
 
+interface Index {
+  names: Set<string>;
+  byTarget: Map<string, string[]>;
+}
+
 // A namespace may have as many autoscalers as workloads.
-const indexes = new WeakMap<readonly KubeObject[], Map<string, string[]>>();
+const indexes = new WeakMap<readonly KubeObject[], Index>();
 
 /** The names of the autoscalers that target an object. Undefined if the cluster's may not be listed and the input has none. */
 export async function autoscalersOf(
@@ -27,31 +32,33 @@ export async function autoscalersOf(
   if (!identity.namespace || !kind.resource.subresources.includes('scale')) return NONE;
   const listed = await ifReadable(reader.list(AUTOSCALERS, { namespace: identity.namespace }));
   const key = `${groupKindOf(identity)}/${identity.name}`;
-  const written = indexOf(inInput).get(key) ?? NONE;
+  const { names, byTarget } = indexOf(inInput);
+  const written = byTarget.get(key) ?? NONE;
   if (!listed) return written.length > 0 ? written : undefined;
   // The input's copy of an autoscaler replaces the cluster's, which may have another target.
-  const live = (indexOf(listed).get(key) ?? NONE).filter(
-    (name) => !inInput.some((object) => identityOf(object).name === name),
-  );
+  const live = (indexOf(listed).byTarget.get(key) ?? NONE).filter((name) => !names.has(name));
   return [...written, ...live];
 }
 
-function indexOf(autoscalers: readonly KubeObject[]): Map<string, string[]> {
+function indexOf(autoscalers: readonly KubeObject[]): Index {
   let index = indexes.get(autoscalers);
   if (index) return index;
-  indexes.set(autoscalers, (index = new Map<string, string[]>()));
+  indexes.set(autoscalers, (index = { names: new Set(), byTarget: new Map() }));
   for (const autoscaler of autoscalers) {
     const part = (name: string): string | undefined => stringAt(autoscaler, 'spec', 'scaleTargetRef', name);
     const key = `${groupKindOf({ apiVersion: part('apiVersion') ?? 'apps/v1', kind: part('kind') ?? 'Deployment' })}/${part('name') ?? ''}`;
-    index.set(key, [...(index.get(key) ?? []), identityOf(autoscaler).name]);
+    const { name } = identityOf(autoscaler);
+    index.names.add(name);
+    index.byTarget.set(key, [...(index.byTarget.get(key) ?? []), name]);
   }
   return index;
 }
 
-/** True only if the namespace is known not to exist. */
-export async function lacksNamespace(reader: Reader, name: string): Promise<boolean> {
+/** Set only if the namespace is known to take no new object. */
+export async function closedNamespace(reader: Reader, name: string): Promise<'absent' | 'terminating' | undefined> {
   const answer = await ifReadable(reader.get(NAMESPACES, undefined, name).then((found) => ({ found })));
-  return answer !== undefined && answer.found === undefined;
+  if (answer && !answer.found) return 'absent';
+  return stringAt(answer?.found, 'metadata', 'deletionTimestamp') ? 'terminating' : undefined;
 }
 
 export function definitionOf(reader: Reader, { resource }: Kind): Promise<KubeObject | undefined> {
