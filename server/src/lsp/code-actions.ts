@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   type CancellationToken,
   type CodeAction,
@@ -35,6 +36,8 @@ export async function codeActions(
       const diagnostics = [...(offers.get(key)?.diagnostics ?? []), findingDiagnostic(finding, view.file)];
       offers.set(key, { fix, diagnostics });
     }
+    // Work that never waits would leave a cancellation, and every other request, unheard.
+    await setImmediate();
   }
   if (view.text.version !== view.report.version) return [];
   return [...offers.values()].map(({ fix, diagnostics }) => ({ ...action(fix, session), diagnostics }));

@@ -34,7 +34,8 @@ export function fileDiagnostics({ objects, problems }: Report, file: string): Di
 export function findingDiagnostic({ code, severity, message, locations }: FindingReport, file: string): Diagnostic {
   const codeDescription = LINKS.get(code);
   const place = placed(locations, file, 'This also sets the field.');
-  return { ...place, severity: SEVERITY[severity], code, codeDescription, source, message: oneLine(message) };
+  // Node 20 is many times slower on a literal that begins with a spread, and there can be thousands of these.
+  return { severity: SEVERITY[severity], code, codeDescription, source, message: oneLine(message), ...place };
 }
 
 export function problemDiagnostic({ location, message }: SourceProblem, file: string): Diagnostic {

@@ -18,12 +18,15 @@ export function readManifests(text: string, file: string): FileReading {
 
 /** Reads one file again and again, and parses only the documents whose text has changed. */
 export class ManifestReader {
+  /** The length of the longest document that the latest reading had to parse. */
+  longestParsed = 0;
   private sources: Source[] = [];
   private readonly contents = new WeakMap<Source, Contents>();
 
   constructor(private readonly file: string) {}
 
   read(text: string): FileReading {
+    this.longestParsed = 0;
     const documents = allDocuments(text, this.file, reusing(this.sources));
     this.sources = documents.map(({ source }) => source);
     const directives = documents.flatMap((document) => document.directives).filter(({ scope }) => scope === 'file');
@@ -48,7 +51,9 @@ export class ManifestReader {
 
   private contentsOf(source: Source): Contents {
     let contents = this.contents.get(source);
-    if (!contents) this.contents.set(source, (contents = contentsOf(source)));
+    if (contents) return contents;
+    this.contents.set(source, (contents = contentsOf(source)));
+    this.longestParsed = Math.max(this.longestParsed, source.text.length);
     return contents;
   }
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { listed } from '../../findings/wording';
 import { InputError } from '../../manifest/input-error';
@@ -22,6 +23,8 @@ import { Histories } from './histories';
 export type Findings = Omit<FileReport, 'version'>;
 
 const RULES_FILE = '.applylens.yaml';
+/** A document of more characters than this can take longer to check than a key takes to repeat. */
+const HEAVY = 100_000;
 
 /** Checks one open file again and again, and keeps all that need not be done twice. It knows nothing of timing. */
 export class FileChecker {
@@ -45,6 +48,11 @@ export class FileChecker {
     this.reader = new ManifestReader(file);
     this.checker = new Checker(connect, workspace.files, workspace.cwd);
     this.renderer = new Renderer(workspace);
+  }
+
+  /** Whether the document that was last opened or edited is too large to check on every keystroke. */
+  get isHeavy(): boolean {
+    return this.reader.longestParsed > HEAVY;
   }
 
   reading(text: string): FileReading {
@@ -81,7 +89,10 @@ export class FileChecker {
       if (!this.isRendered && !reading.kubernetes) return { objects: [], problems: [], overlays: [] };
       const batch = await this.batchOf(route, reading, given ?? {});
       const checker = given ? new Checker(this.connect, workspace.files, workspace.cwd) : this.checker;
-      return this.report(await checker.check([batch]), batch, route);
+      await this.giveWay();
+      const results = await checker.check([batch]);
+      await this.giveWay();
+      return this.report(results, batch, route);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const problems = [{ message: error.message, location: error.location ?? startOf(file) }];
@@ -91,6 +102,11 @@ export class FileChecker {
         overlays: [],
       };
     }
+  }
+
+  /** Lets requests about other files be answered between the steps of a long check. */
+  private async giveWay(): Promise<void> {
+    if (this.isHeavy) await sleep(5);
   }
 
   private routeFor(reading: FileReading, templated: boolean): Promise<Route> {

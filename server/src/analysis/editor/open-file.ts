@@ -9,7 +9,10 @@ import { FileChecker } from './file-checker';
 import { carriedOver } from './last-good';
 import { Subscriptions } from './subscriptions';
 
-/** How long typing must stop before a new name is looked up, a chart is rendered, or a passing state is reported. */
+/**
+ * How long typing must stop before a new name is looked up, a chart is rendered, a very large document is checked,
+ * or a passing state is reported.
+ */
 const PAUSE_MS = 400;
 const OUTAGE_REMINDER_MS = 30_000;
 /** A half-typed line causes these. */
@@ -55,10 +58,10 @@ export class WatchedFile implements OpenFile {
   update(text: string, version: number): void {
     [this.text, this.version] = [text, version];
     this.surroundings.edited(this.file, text);
-    if (this.checker.isRendered) this.checker.sourcesChanged();
-    const needsNothing =
-      !this.checker.isRendered && this.checker.questions(text).every((question) => this.asked.has(question));
-    if (needsNothing) void this.start(true);
+    const { checker } = this;
+    if (checker.isRendered) checker.sourcesChanged();
+    const isQuick = !checker.isRendered && !checker.isHeavy;
+    if (isQuick && checker.questions(text).every((question) => this.asked.has(question))) void this.start(true);
     else this.callOff();
     this.afterPause();
   }
