@@ -52,10 +52,12 @@ test.each([3, 4] as const)('Helm %i deletes what the chart dropped, unless it is
   expect(left.map(Boolean)).toEqual([false, false, true, true, true]);
 });
 
-test('a chart that is piped to kubectl has no release to prune', async () => {
+test('a record in a ConfigMap counts too, but not for a chart that is piped to kubectl', async () => {
+  scene.driver = 'configmap';
   scene.writeChart(configMap('a', {}), configMap('b', {}));
   await scene.mustUpgrade();
   scene.writeChart(configMap('a', {}));
+  expect(outcomes(await scene.checkChart())).toEqual(['a unchanged', 'b delete']);
   expect((await scene.checkChart({ applier: 'kubectl' })).map(({ name }) => name)).toEqual(['a']);
 });
 

@@ -36,6 +36,8 @@ export class Scene {
   readonly dir: string;
   readonly chart: string;
   major: 3 | 4 = 4;
+  /** Where the real Helm keeps its records. The product is not told. */
+  driver = 'secret';
 
   private constructor(
     private readonly plane: ControlPlane,
@@ -71,7 +73,7 @@ export class Scene {
 
   upgrade(flags: string[] = [], release = 'shop') {
     const words = ['upgrade', '--install', release, this.chart, `--namespace=${this.namespace}`, ...flags];
-    return run(HELM[this.major], words, { env: this.env });
+    return run(HELM[this.major], words, { env: { ...this.env, HELM_DRIVER: this.driver } });
   }
 
   async mustUpgrade(flags?: string[], release?: string): Promise<void> {

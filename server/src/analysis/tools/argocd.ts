@@ -6,12 +6,11 @@ import { at, isObject, type Json, type JsonObject, objectAt } from '../../engine
 import { annotation, identityOf, type KubeObject } from '../../engine/object';
 import { notChecked } from '../../findings/not-checked';
 import { APPLICATION, governorIn, isArgoSettings, yamlIn } from './gitops';
-import { type Choice, findObject, ifReadable, type Lookup, resourceOf, Undecided } from './lookup';
+import { type Choice, CONFIG_MAPS, findObject, ifReadable, type Lookup, Undecided } from './lookup';
 import { applicationOverride } from './overrides';
 
 const USUAL_NAMESPACE = 'argocd';
 const APPLICATIONS = 'applications.argoproj.io';
-const CONFIG_MAPS = resourceOf('v1', 'ConfigMap', 'configmaps', true);
 const NO_APPLICATION =
   'The Argo CD Application was not found, so its sync options and ignore rules are not known. Name its file with --gitops.';
 const NO_SETTINGS = 'argocd-cm was not found, so its ignore rules are not known. Name its file with --gitops.';

@@ -3,7 +3,7 @@ import { type Reader, Unavailable } from '../../cluster/cluster';
 import { type Json, type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
 import { groupKindOf, type Identity, identityOf, type KubeObject, label } from '../../engine/object';
 import { readManifests } from '../../manifest/reader';
-import { ifReadable, resourceOf } from './lookup';
+import { CONFIG_MAPS, ifReadable, resourceOf } from './lookup';
 
 /** What Helm's record says of a release. It may hold Secrets: it is never logged, shown or stored. */
 export interface Release {
@@ -46,9 +46,12 @@ const revisions = new WeakMap<KubeObject, Revision>();
 
 /** Undefined if the record may not be read. */
 export async function readRelease(reader: Reader, name: string, namespace: string): Promise<Release | undefined> {
-  const secrets = await ifReadable(reader.list(SECRETS, { namespace, labels: { owner: 'helm', name } }));
+  const query = { namespace, labels: { owner: 'helm', name } };
+  const secrets = await ifReadable(reader.list(SECRETS, query));
   if (!secrets) return undefined;
-  const history = newestFirst(secrets);
+  // HELM_DRIVER can put the records in ConfigMaps instead.
+  const records = secrets.length > 0 ? secrets : await ifReadable(reader.list(CONFIG_MAPS, query));
+  const history = newestFirst(records ?? []);
   const [newest] = history;
   const status = label(newest, 'status') ?? 'uninstalled';
   if (!newest || status === 'uninstalled') return NO_RELEASE;
@@ -95,26 +98,26 @@ export function isSameObject(object: KubeObject, identity: Identity, releaseName
 }
 
 /** Like `helm list`, this passes over a broken record: it is most likely of some other release. */
-function chartIn(secret: KubeObject): string | undefined {
+function chartIn(holder: KubeObject): string | undefined {
   try {
-    return revisionOf(secret).chart;
+    return revisionOf(holder).chart;
   } catch {
     return undefined;
   }
 }
 
-function newestFirst(secrets: readonly KubeObject[]): KubeObject[] {
-  return secrets.toSorted((a, b) => Number(label(b, 'version')) - Number(label(a, 'version')));
+function newestFirst(holders: readonly KubeObject[]): KubeObject[] {
+  return holders.toSorted((a, b) => Number(label(b, 'version')) - Number(label(a, 'version')));
 }
 
-function revisionOf(secret: KubeObject): Revision {
-  let revision = revisions.get(secret);
-  if (!revision) revisions.set(secret, (revision = decodeRecord(secret)));
+function revisionOf(holder: KubeObject): Revision {
+  let revision = revisions.get(holder);
+  if (!revision) revisions.set(holder, (revision = decodeRecord(holder)));
   return revision;
 }
 
-function decodeRecord(secret: KubeObject): Revision {
-  const record = unpack(secret);
+function decodeRecord(holder: KubeObject): Revision {
+  const record = unpack(holder);
   const text = stringAt(record, 'manifest') ?? '';
   let objects: KubeObject[] | undefined;
   return {
@@ -122,30 +125,30 @@ function decodeRecord(secret: KubeObject): Revision {
     namespace: stringAt(record, 'namespace'),
     serverSide: stringAt(record, 'apply_method') === 'ssa',
     values: objectAt(record, 'config'),
-    objects: () => (objects ??= objectsIn(text, secret)),
+    objects: () => (objects ??= objectsIn(text, holder)),
   };
 }
 
-function unpack(secret: KubeObject): Json {
+function unpack(holder: KubeObject): Json {
   try {
-    const stored = Buffer.from(stringAt(secret, 'data', 'release') ?? '', 'base64');
-    const bytes = Buffer.from(stored.toString(), 'base64');
+    const stored = stringAt(holder, 'data', 'release') ?? '';
+    const bytes = Buffer.from(holder.kind === 'Secret' ? Buffer.from(stored, 'base64').toString() : stored, 'base64');
     const isZipped = bytes[0] === 0x1f;
     return parseJson((isZipped ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes).toString());
   } catch {
-    throw undecodable(secret);
+    throw undecodable(holder);
   }
 }
 
-function objectsIn(text: string, secret: KubeObject): KubeObject[] {
+function objectsIn(text: string, holder: KubeObject): KubeObject[] {
   const { manifests, problems } = readManifests(text, 'release');
-  if (problems.length > 0) throw undecodable(secret);
+  if (problems.length > 0) throw undecodable(holder);
   return manifests.map(({ object }) => object);
 }
 
 /** A parser's own message would quote the record. */
-function undecodable(secret: KubeObject): Unavailable {
-  const { name } = identityOf(secret);
+function undecodable(holder: KubeObject): Unavailable {
+  const { name } = identityOf(holder);
   return new Unavailable(
     'server-error',
     `The Helm record ${name} cannot be decoded. Check it with \`helm get manifest\`.`,

@@ -8,6 +8,8 @@ import type { Manifest } from '../../manifest/manifest';
 import type { Options } from '../../options/options';
 import type { ChartRelease } from './helm-release';
 
+export const CONFIG_MAPS = resourceOf('v1', 'ConfigMap', 'configmaps', true);
+
 /** What choosing an applier for one object may look at. */
 export interface Lookup {
   reader: Reader;
