@@ -43,6 +43,7 @@ describe('silence', () => {
   test.each([
     ['an edit of your own field', [csa(sized(3)), csa(sized(4))]],
     ['setting a field that had its default', [ssa('ci', web()), ssa('ci', sized(4))]],
+    ['leaving a 0 that you applied yourself', [csa(sized(3)), scale(0), csa(sized(0)), csa(sized(2))]],
     ['a reorder', [ssa('ci', env('A B')), ssa('ci', env('B A'))]],
     ['a zero value that is not stored', [csa(web()), csa(web({ stdin: false, env: [] }))]],
     ["a new tag that keeps the old one's pull policy", [csa(web()), csa(web({ image: 'web:latest' }))]],
@@ -80,6 +81,13 @@ describe('dropped fields', () => {
     ]);
   });
 
+  test('a null resets a count that nobody owns', () => {
+    const unset = web({}, { replicas: null });
+    expect(check('Deployment', [csa(unset), scale(0), csa(unset)]).found).toEqual([
+      'warning field-reset .spec.replicas',
+    ]);
+  });
+
   test('a key that someone removed by hand is put back, with a warning', () => {
     const writes = [csa(data({ a: '1', b: '1' })), patch('admin', data({ b: null })), csa(data({ a: '1', b: '1' }))];
     expect(check('ConfigMap', writes).found).toEqual(['warning drift-reverted .data.b']);
@@ -91,6 +99,20 @@ describe('fixes', () => {
     const { titles } = check('ConfigMap', [ssa('one', data({ a: '1', b: '1' })), ssa('two', data({ a: '2', b: '2' }))]);
     expect(titles).toContain('* Remove all 2 fields and leave them to their owners (their values stay)');
     expect(titles).toContain('Match the live values of all 2 fields and share ownership');
+  });
+
+  test('removing what the object cannot be created without is not preferred, and says so', () => {
+    const { titles } = check('Deployment', [
+      ssa('ci', web()),
+      patch('operator', web({ image: 'web:2' })),
+      ssa('ci', web()),
+    ]);
+    expect(titles[0]).toMatch(/^Remove .*can then no longer create the object$/);
+  });
+
+  test('leaving a field to a command that was run by hand is not preferred', () => {
+    const writes = [ssa('ci', data({ a: '1' })), patch('kubectl-edit', data({ a: '2' })), ssa('ci', data({ a: '1' }))];
+    expect(check('ConfigMap', writes).titles[0]).toBe('Remove data.a and leave it to kubectl-edit (stays "2")');
   });
 
   test('a hostile name stays one word in a command', () => {

@@ -12,8 +12,8 @@ import type { Invocation, Situation } from '../findings/situation';
 import type { Manifest } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import type { Batch, Connect } from './batch';
-import type { Companions } from './companions';
-import { confirmed } from './dry-run';
+import { type Companions, contextOf } from './companions';
+import { type Confirmation, confirmed } from './dry-run';
 import { readTarget } from './target';
 import { chooseApplier } from './tools/choose';
 import { destinationOf } from './tools/gitops';
@@ -52,9 +52,10 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
   const gitops = options.gitops ? await services.gitops(options.gitops) : [];
   const namespace = batch.chart?.namespace ?? options.namespace ?? destinationOf(gitops) ?? cluster.namespace;
   const { companions } = services;
-  const target = await readTarget(known, { cluster, reader, context: options.context, namespace, companions });
+  const context = contextOf(cluster, options.context);
+  const target = await readTarget(known, { cluster, reader, context, namespace, companions });
   if (cluster.recordedAt && isSecret(target.live)) throw new Unavailable('not-recorded', NO_SECRETS);
-  if (previous && !target.definition && stillHolds(previous, known)) return previous;
+  if (previous && !target.definition && gitops.length === 0 && stillHolds(previous, known)) return previous;
 
   const manifest = withValue(job.manifest.object, ['metadata', 'namespace'], known.identity.namespace);
   const choice = await chooseApplier({ reader, options, manifest, target, gitops, chart: batch.chart });
@@ -68,27 +69,32 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
     invocation: invocationOf(job, cluster.context, known.identity),
   };
   // The other tools are often told to create the namespace.
-  const isHomeless = known.lacksNamespace && applier.tool === 'kubectl';
-  const local = new Assessment(situation, isHomeless ? withoutNamespace(manifest) : undefined);
-  const { assessment, note } = options.dryRun ? await confirmed(local, reader) : { assessment: local, note: undefined };
+  const closed = known.namespaceIs === 'absent' && applier.tool !== 'kubectl' ? undefined : known.namespaceIs;
+  const local = new Assessment(situation, closed && withoutNamespace(manifest, closed));
+  const { assessment, note, doubt }: Confirmation = options.dryRun
+    ? await confirmed(local, reader, companions.kind(context, known.identity, reader) !== undefined)
+    : { assessment: local };
   const unlisted = !known.autoscalers && assessment.setsReplicas ? NO_AUTOSCALERS : undefined;
   const notes = [...(choice.notes ?? []), note, unlisted].filter((each) => each !== undefined);
   const findings = findingsOf(assessment);
   const verdict = { ...known, assessment, inferred, governor, notes, findings, outcome: assessment.outcome };
-  return withDoubts(verdict, choice.doubt, job.manifest);
+  return withDoubts(verdict, choice.doubt ?? doubt, job.manifest);
 }
 
 /** kubectl depends on nothing but the target. The other tools also read records and settings. */
 function stillHolds(previous: Verdict, now: Verdict): boolean {
-  const same = (['context', 'kind', 'live', 'lacksNamespace'] as const).every((key) => previous[key] === now[key]);
+  const same = (['context', 'kind', 'live', 'namespaceIs'] as const).every((key) => previous[key] === now[key]);
   const sameAutoscalers = previous.autoscalers?.join() === now.autoscalers?.join();
   const sameNamespace = previous.identity.namespace === now.identity.namespace;
   return same && sameAutoscalers && sameNamespace && previous.assessment?.applier.tool === 'kubectl';
 }
 
-function withoutNamespace(sent: KubeObject): Prediction {
+function withoutNamespace(sent: KubeObject, state: 'absent' | 'terminating'): Prediction {
   const { namespace = '' } = identityOf(sent);
-  const detail = `is ${namespace}, which does not exist. Create it first, or put it in the same input`;
+  const detail =
+    state === 'absent'
+      ? `is ${namespace}, which does not exist. Create it first, or put it in the same input`
+      : `is ${namespace}, which is being deleted and takes no new objects. Wait, and create it again`;
   const path = fieldPath('metadata', 'namespace');
   return { sent, result: { status: 'invalid', problems: [{ cause: 'invalid-value', path, detail }] } };
 }

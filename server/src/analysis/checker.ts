@@ -8,6 +8,7 @@ import type { Batch, Connect } from './batch';
 import { checkObject, type Job, type Services } from './check-object';
 import { optionsIn } from './comments';
 import { type Companion, Companions, isCompanion } from './companions';
+import { withRepeatsUnchecked } from './repeats';
 import { readGitops } from './tools/gitops';
 import { unchecked, type Verdict } from './verdict';
 
@@ -77,7 +78,7 @@ export class Checker {
       for (const verdict of batch.extras ?? [])
         checked.push({ verdict, batch, options: mergeOptions([batch.given, batch.fallback]) });
     }
-    return { checked, problems };
+    return { checked: withRepeatsUnchecked(checked), problems };
   }
 
   private jobsOf(batch: Batch, problems: SourceProblem[]): (Job & { flags: string; verdict?: Verdict })[] {
@@ -98,7 +99,10 @@ export class Checker {
         const { message, location } = error;
         if (
           !problems.some(
-            (other) => other.message === message && other.location.range.start.line === location.range.start.line,
+            (other) =>
+              other.message === message &&
+              other.location.file === location.file &&
+              other.location.range.start.line === location.range.start.line,
           )
         )
           problems.push({ message, location });

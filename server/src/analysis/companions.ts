@@ -1,4 +1,4 @@
-import { type Reader, Unavailable } from '../cluster/cluster';
+import { type Cluster, type Reader, Unavailable } from '../cluster/cluster';
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, stringAt, withValue } from '../engine/json';
 import type { Kind } from '../engine/kind';
 import { groupKindOf, groupOf, type Identity, identityOf, type KubeObject } from '../engine/object';
@@ -13,6 +13,13 @@ export interface Companion {
   object: KubeObject;
   namespace?: string;
   context?: string;
+}
+
+/** Each way in which flags can name one context. The current one needs no name. */
+export type Context = readonly (string | undefined)[];
+
+export function contextOf(cluster: Cluster, asked: string | undefined): Context {
+  return [...new Set([asked, cluster.context, cluster.isCurrent ? undefined : asked])];
 }
 
 export function isCompanion(object: KubeObject): boolean {
@@ -34,8 +41,8 @@ export class Companions {
   }
 
   /** Those that go to one context. */
-  private of(context: string | undefined, groupKind: string): Companion[] {
-    return this.byKind.get(JSON.stringify([context, groupKind])) ?? [];
+  private of(context: Context, groupKind: string): Companion[] {
+    return context.flatMap((name) => this.byKind.get(JSON.stringify([name, groupKind])) ?? []);
   }
 
   sameAs(other: readonly Companion[]): boolean {
@@ -44,12 +51,12 @@ export class Companions {
     return this.all.length === other.length && this.all.every((each, i) => same(each, other[i]));
   }
 
-  hasNamespace(context: string | undefined, name: string): boolean {
+  hasNamespace(context: Context, name: string): boolean {
     return this.of(context, 'Namespace').some(({ object }) => stringAt(object, 'metadata', 'name') === name);
   }
 
   /** The same question gets the same array, so that an index of it can be kept. */
-  autoscalers(context: string | undefined, namespace: string, usual: string): readonly KubeObject[] {
+  autoscalers(context: Context, namespace: string, usual: string): readonly KubeObject[] {
     const key = JSON.stringify([context, namespace, usual]);
     const here =
       this.scalers.get(key) ??
@@ -61,7 +68,7 @@ export class Companions {
   }
 
   /** The kind as a CRD in the input defines it. */
-  kind(context: string | undefined, { apiVersion, kind }: Identity, reader: Reader): Promise<Kind> | undefined {
+  kind(context: Context, { apiVersion, kind }: Identity, reader: Reader): Promise<Kind> | undefined {
     if (!groupOf(apiVersion).includes('.')) return undefined;
     const definition = this.of(context, DEFINITION).find(
       ({ object }) =>

@@ -8,15 +8,19 @@ import { assignment } from '../engine/path-edits';
 import type { WriteResult } from '../engine/write';
 import { LAST_APPLIED_PATH } from '../engine/writes/last-applied';
 import { Assessment } from '../findings/assessment';
+import type { Finding } from '../findings/finding';
+import { notChecked } from '../findings/not-checked';
 import { refusalFrom } from './refusal';
 
 export interface Confirmation {
   assessment: Assessment;
-  note: string;
+  note?: string;
+  /** Set if the server could not be asked for another reason than a lack of rights. */
+  doubt?: Finding;
 }
 
-/** The server decides rejection and adds what admission changes. The local answer stands if it cannot be asked. */
-export async function confirmed(local: Assessment, reader: Reader): Promise<Confirmation> {
+/** The server decides rejection and adds what admission changes. Without the right to ask, the local answer stands. */
+export async function confirmed(local: Assessment, reader: Reader, isDefinedInInput = false): Promise<Confirmation> {
   const { request, result, recreates } = local.prediction;
   const stands = (why: string): Confirmation => ({ assessment: local, note: `${why} The local answer stands.` });
   if (!request) {
@@ -30,14 +34,14 @@ export async function confirmed(local: Assessment, reader: Reader): Promise<Conf
     answer = await ask(local, reader);
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
-    return stands(
-      error.reason === 'forbidden'
-        ? 'The server refused the dry run: it takes the right to patch or create this object.'
-        : `The dry run failed. ${error.message}`,
-    );
+    if (error.reason === 'forbidden')
+      return stands('The server refused the dry run: it takes the right to patch or create this object.');
+    return { assessment: local, doubt: notChecked(error.reason, `The dry run failed. ${error.message}`) };
   }
-  if (!answer.accepted && answer.code === 404 && result.status === 'stored') {
-    return stands('The dry run needs the namespace or the CRD that this input creates.');
+  if (!answer.accepted && result.status === 'stored') {
+    const isOldSchema = isDefinedInInput && /unknown field|not declared in schema/.test(answer.message);
+    if (answer.code === 404 || isOldSchema)
+      return stands('The dry run needs the namespace or the CRD of this input to be applied first.');
   }
   const told = answer.accepted ? accepted(local, answer.object) : refusalFrom(answer, local);
   const assessment = new Assessment(local.situation, { ...local.prediction, result: told });

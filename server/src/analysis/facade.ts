@@ -66,7 +66,7 @@ export interface OpenFile {
   current(): Promise<FileReport>;
   /** A report under other flags, such as `{ serverSide: true }`. It is not published. */
   whatIf(options: Options): Promise<FileReport>;
-  /** Asks the server's dry run, and publishes the result until the text or the cluster changes. */
+  /** Asks the server's dry run, and publishes the result. A refusal stays until the text changes. */
   confirm(): Promise<FileReport>;
   close(): void;
 }

@@ -10,7 +10,7 @@ import { InputError } from '../manifest/input-error';
 import { readYaml } from '../manifest/yaml-document';
 import type { Options } from '../options/options';
 import type { Connect } from './batch';
-import { confirmed } from './dry-run';
+import { type Confirmation, confirmed } from './dry-run';
 import type { PatchRequest } from './facade';
 import { autoscalersOf, definitionOf } from './surroundings';
 import { timestamp } from './target';
@@ -68,14 +68,14 @@ export async function checkNamed(
       manager: options.fieldManager,
     });
     const local = new Assessment({ manifest: withoutEntries(live), target, applier, autoscalers });
-    const { assessment, note } = options.dryRun
+    const { assessment, note, doubt }: Confirmation = options.dryRun
       ? await confirmed(local, reader)
-      : { assessment: local, note: undefined };
+      : { assessment: local };
     return {
       ...known,
       assessment,
-      outcome: assessment.outcome,
-      findings: findingsOfPatch(assessment),
+      outcome: doubt ? 'unknown' : assessment.outcome,
+      findings: [...findingsOfPatch(assessment), ...(doubt ? [doubt] : [])],
       notes: note ? [note] : [],
     };
   } catch (error) {

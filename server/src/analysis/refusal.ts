@@ -1,10 +1,10 @@
 import type { DryRunAnswer } from '../cluster/cluster';
 import { FieldSet } from '../engine/field-set';
-import { at, isObject, type Json, objectAt, type Pointer, stringifyJson } from '../engine/json';
+import { at, isObject, type Pointer } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { formatPath, isWithin, type Path } from '../engine/path';
-import { isSecret, MASK, SECRET_FIELDS } from '../engine/secret';
+import { isSecret, MASK, spellingsIn } from '../engine/secret';
 import type { Conflict, Problem, WriteResult } from '../engine/write';
 import type { Assessment } from '../findings/assessment';
 
@@ -12,6 +12,7 @@ type Refusal = Extract<DryRunAnswer, { accepted: false }>;
 
 const OWNER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
 const MENTIONED_FIELD = /\b(?:object\.|\.)?((?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+)/;
+const WHOLE_REQUEST = /Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.)*": /;
 const LONGEST_DETAIL = 500;
 
 /** The server's refusal in the engine's terms, so that it gets the same findings, lines and fixes. */
@@ -27,7 +28,11 @@ export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
     const named = field && field !== '<nil>' && field !== 'patch' ? field : MENTIONED_FIELD.exec(message)?.[1];
     const path = named ? local.schema.pathOf(document, pointerFrom(named, document)) : [];
     const cause = /immutable/.test(message) && path.length > 0 ? 'immutable' : 'invalid-value';
-    return { cause, path, detail: `The server says: ${withoutSecrets(message, local).slice(0, LONGEST_DETAIL)}` };
+    return {
+      cause,
+      path,
+      detail: `The server says: ${withoutSecrets(message, local).replace(WHOLE_REQUEST, '').slice(0, LONGEST_DETAIL)}`,
+    };
   });
   if (result.status !== 'invalid') return { status: 'invalid', problems: told, merged };
   // The local account of a problem names its cause, where the server names only the symptom.
@@ -81,19 +86,7 @@ function pointerFrom(field: string, document: KubeObject): Pointer {
 function withoutSecrets(message: string, { situation, live, prediction }: Assessment): string {
   if (!isSecret(situation.manifest)) return message;
   const objects = [situation.manifest, prediction.sent, live, prediction.base];
-  const values = objects.flatMap((object) =>
-    SECRET_FIELDS.flatMap((name) => Object.values(objectAt(object, name) ?? {})),
-  );
-  const spellings = values
-    .flatMap(spellingsOf)
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length);
+  const spellings = objects.flatMap(spellingsIn).sort((a, b) => b.length - a.length);
   const unquoted = message.replace(/(Invalid value: )(?:"(?:[^"\\]|\\.)*"|[^:]*)/g, `$1${MASK}`);
   return spellings.reduce((text, value) => text.replaceAll(value, MASK), unquoted);
-}
-
-function spellingsOf(value: Json): string[] {
-  const text = typeof value === 'string' ? value : stringifyJson(value);
-  const forms = [text, Buffer.from(text).toString('base64'), Buffer.from(text, 'base64').toString()];
-  return forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]);
 }

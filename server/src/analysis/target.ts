@@ -5,15 +5,14 @@ import type { Target } from '../engine/write';
 import { wantsDefinition } from '../engine/writes/versions';
 import { notChecked } from '../findings/not-checked';
 import type { Connection } from './batch';
-import type { Companions } from './companions';
-import { autoscalersOf, definitionOf, lacksNamespace } from './surroundings';
+import type { Companions, Context } from './companions';
+import { autoscalersOf, closedNamespace, definitionOf } from './surroundings';
 import { ifReadable, Undecided } from './tools/lookup';
 import type { Verdict } from './verdict';
 
 /** Where one object goes, and what else goes there with it. */
 export interface Destination extends Connection {
-  /** The context as the flags name it. */
-  context: string | undefined;
+  context: Context;
   /** For an object that names none. */
   namespace: string;
   companions: Companions;
@@ -33,7 +32,7 @@ export async function readTarget(known: Verdict, destination: Destination): Prom
   ]);
   Object.assign(known, { live: live ?? null, autoscalers });
   if (!live && namespace && !companions.hasNamespace(context, namespace)) {
-    known.lacksNamespace = await lacksNamespace(reader, namespace);
+    known.namespaceIs = await closedNamespace(reader, namespace);
   }
   const definition = wantsDefinition({ kind, live }) ? await definitionOf(reader, kind) : undefined;
   return { kind, live, definition, now: timestamp() };

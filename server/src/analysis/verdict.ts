@@ -19,8 +19,8 @@ export interface Verdict {
   kind?: Kind;
   /** Null if the object is known not to exist. */
   live?: KubeObject | null;
-  /** For an object that does not exist: its namespace is known not to either. */
-  lacksNamespace?: boolean;
+  /** For an object that does not exist: why its namespace cannot take it. */
+  namespaceIs?: 'absent' | 'terminating';
   autoscalers?: readonly string[];
   assessment?: Assessment;
   inferred?: boolean;

@@ -1,45 +1,66 @@
-import { field, isObject, type Json, type JsonObject, objectAt, parseJson, put, stringifyJson } from './json';
-import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from './object';
+import { isObject, type Json, type JsonObject, objectAt, parseJson, put, stringifyJson } from './json';
+import { annotation, type KubeObject, withAnnotation } from './object';
 
 export const MASK = '***';
 export const SECRET_FIELDS: readonly string[] = ['data', 'stringData'];
+/** All of a Secret that may be shown. A key that is mistyped or badly indented may hold a value too. */
+export const OPEN_KEYS: readonly string[] = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
+/** Annotations in which tools keep a copy of the object, at times compressed, or of its token. */
+export const COPY_ANNOTATION = /applied|original|token-secret\.value/;
+/** Shorter values, such as `true` or `admin`, stand in annotations by chance. */
+const SHORTEST_TELLTALE = 6;
 
 export function isSecret(object: KubeObject | undefined): boolean {
   return object?.kind === 'Secret' && object.apiVersion === 'v1';
 }
 
-/** The object as it may be shown: a Secret's values are `***`, also in annotations that hold a copy of it. */
+/** The object as it may be shown: a Secret's values are `***`, also in annotations that hold a copy of one. */
 export function masked(object: KubeObject): KubeObject {
   if (!isSecret(object)) return object;
+  const telltales = spellingsIn(object).filter((text) => text.length >= SHORTEST_TELLTALE);
   let result = maskValues(object);
   for (const key of Object.keys(objectAt(object, 'metadata', 'annotations') ?? {})) {
     const text = annotation(object, key);
-    if (text !== undefined) result = withAnnotation(result, key, maskCopy(key, text));
+    if (text === undefined) continue;
+    const tells = COPY_ANNOTATION.test(key) || telltales.some((value) => text.includes(value));
+    result = withAnnotation(result, key, maskCopy(text) ?? (tells ? MASK : text));
   }
   return result;
+}
+
+/** Each of a Secret's values as it may turn up in other text: plain, in base64, and escaped as in JSON. */
+export function spellingsIn(secret: KubeObject | undefined): string[] {
+  const values = SECRET_FIELDS.flatMap((name) => Object.values(objectAt(secret, name) ?? {}));
+  const texts = values.map((value) => (typeof value === 'string' ? value : stringifyJson(value)));
+  const forms = texts.flatMap((text) => [
+    text,
+    Buffer.from(text).toString('base64'),
+    Buffer.from(text, 'base64').toString(),
+  ]);
+  return [...new Set(forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]))].filter(Boolean);
 }
 
 function maskValues(object: JsonObject): JsonObject {
   const result = { ...object };
-  for (const name of SECRET_FIELDS) {
-    const values = field(object, name);
-    if (values === undefined || values === null) continue;
+  for (const [name, values] of Object.entries(object)) {
+    if (values === null || OPEN_KEYS.includes(name)) continue;
     const hidden: JsonObject = {};
     if (isObject(values)) for (const key of Object.keys(values)) put(hidden, key, MASK);
-    result[name] = isObject(values) ? hidden : MASK;
+    put(result, name, isObject(values) ? hidden : MASK);
   }
   return result;
 }
 
-// kubectl is not the only tool that keeps a JSON copy of the object in an annotation.
-function maskCopy(key: string, text: string): string {
+/** A JSON copy of a Secret, masked. Undefined for any other text. */
+function maskCopy(text: string): string | undefined {
   let copy: Json;
   try {
     copy = parseJson(text);
   } catch {
-    return key === LAST_APPLIED ? MASK : text;
+    return undefined;
   }
-  if (!isObject(copy) || !SECRET_FIELDS.some((name) => name in copy)) return text;
+  if (!isObject(copy) || !['kind', ...SECRET_FIELDS].some((name) => name in copy)) return undefined;
+  if (copy.kind !== undefined && copy.kind !== 'Secret') return undefined;
   const hidden = masked({ ...copy, apiVersion: 'v1', kind: 'Secret' });
   return stringifyJson(hidden) + (text.endsWith('\n') ? '\n' : '');
 }

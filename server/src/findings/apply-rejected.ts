@@ -63,7 +63,7 @@ function explain(assessment: Assessment, problem: Problem): Explanation {
       return leftovers(assessment, problem);
     case 'null-left':
       return {
-        more: 'Pruning its last key leaves null in its place.',
+        more: valueAt(assessment.prediction.sent, path) !== null && 'Pruning its last key leaves null in its place.',
         fixes: (trial) => [...removeLine(trial, path), ...removeLeftover(trial, path)],
       };
     case 'annotations-too-long':
@@ -95,7 +95,8 @@ function misreading(assessment: Assessment, path: Path): string | false {
   const pointer = pointerOf(manifest, path);
   const text = pointer && plainText?.(pointer);
   const value = pointer && at(manifest, ...pointer);
-  if (!text || typeof value === 'string') return false;
+  const type = assessment.schema.at(path).type;
+  if (!text || typeof value === 'string' || value === null || (type !== undefined && type !== 'string')) return false;
   if (assessment.isSecretAt(path)) return 'Put the value in quotes.';
   return text === showValue(value)
     ? 'Quotes make it a string.'
@@ -142,7 +143,7 @@ function leftovers(assessment: Assessment, problem: Problem): Explanation {
 function remnant(assessment: Assessment, path: Path): Explanation {
   const depth = path.findIndex((_, i) => valueAt(assessment.prediction.sent, path.slice(0, i + 1)) === undefined);
   const left = path.slice(0, depth + 1);
-  const keepers = depth < 0 ? [] : managersOf(keepersAt(assessment, left));
+  const keepers = depth < 0 || assessment.sets(left) ? [] : managersOf(keepersAt(assessment, left));
   if (keepers.length === 0) return {};
   return {
     managers: keepers,

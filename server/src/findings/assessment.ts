@@ -1,11 +1,11 @@
 import type { Applier, Prediction } from '../appliers/applier';
-import { at, type Json } from '../engine/json';
+import { at, equal, type Json } from '../engine/json';
 import type { Kind } from '../engine/kind';
 import { type Entry, entriesOf, type Manager } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
-import { isSecret, masked, SECRET_FIELDS } from '../engine/secret';
+import { isSecret, masked, OPEN_KEYS } from '../engine/secret';
 import { decode } from '../engine/store/decode';
 import { withoutNulls } from '../engine/writes/json-merge';
 import { type Change, changesBetween, changesValue } from './changes';
@@ -99,10 +99,10 @@ export class Assessment {
   isSecretAt(path: Path): boolean {
     if (!isSecret(this.situation.manifest)) return false;
     const [first, second] = path.map(nameOf);
-    if (first !== 'metadata') return first === undefined || SECRET_FIELDS.includes(first);
+    if (first !== 'metadata') return first === undefined || !OPEN_KEYS.includes(first);
     if (second !== undefined && second !== 'annotations') return false;
     const hides = (object: KubeObject | undefined): boolean =>
-      object !== undefined && (path.length < 3 || valueAt(object, path) !== valueAt(masked(object), path));
+      object !== undefined && (path.length < 3 || !equal(valueAt(object, path), valueAt(masked(object), path)));
     return hides(this.live) || hides(this.situation.manifest);
   }
 

@@ -22,10 +22,9 @@ export function revertedDrift(assessment: Assessment): Finding[] {
 function isDrift(assessment: Assessment, { type, path, before }: Change): boolean {
   if ((type !== 'added' && type !== 'modified') || !assessment.sets(path)) return false;
   if (before && assessment.owners(before, 'self', 'earlier', 'other').length > 0) return false;
-  // With no record of the last apply, only this tells a change by hand from a default: the default is not 0.
-  if (samePath(path, REPLICAS) && before?.value === 0) return true;
   const recorded = assessment.part('record', path) ?? assessment.part('record', assessment.alias(path) ?? path);
-  if ((recorded?.value ?? null) === null) return false;
+  // With no record of the last apply, only a 0 tells a change by hand from a default.
+  if ((recorded?.value ?? null) === null) return samePath(path, REPLICAS) && before?.value === 0;
   const applied = assessment.part('recordWithDefaults', path);
   return applied !== undefined && !equal(applied.value, before?.value);
 }

@@ -19,15 +19,20 @@ export function dropped(assessment: Assessment, live: Part): Evidence | undefine
   if (assessment.sets(live.path)) return undefined;
   const alias = assessment.alias(live.path);
   const spellings = alias ? [live.path, alias] : [live.path];
-  if (spellings.some((path) => wasApplied(assessment, path))) return 'applied';
+  if (spellings.some((path) => isInApplySet(assessment, path)) || isInRecord(assessment, spellings)) return 'applied';
   if (assessment.owners(live, 'self', 'earlier').length === 0) return undefined;
   const leaves = live.leaves().filter((leaf) => !isKnownDefault(assessment, leaf));
   if (leaves.length === 0) return undefined;
   return leaves.length <= FEW_LEAVES && comesBack(assessment, live) ? undefined : 'inherited';
 }
 
-function wasApplied(assessment: Assessment, path: Path): boolean {
-  if ((assessment.part('record', path)?.value ?? null) !== null) return true;
+// A zero value that is not stored, such as `clusterIP: ""`, set nothing.
+function isInRecord(assessment: Assessment, spellings: Path[]): boolean {
+  const written = spellings.some((path) => (assessment.part('record', path)?.value ?? null) !== null);
+  return written && spellings.some((path) => assessment.part('recordWithDefaults', path));
+}
+
+function isInApplySet(assessment: Assessment, path: Path): boolean {
   return entriesOf(assessment.live).some(
     (entry) =>
       entry.operation === 'Apply' && relationOf(entry, assessment.applier) === 'self' && !entry.fields.at(path).isEmpty,

@@ -25,9 +25,7 @@ export function fieldDeletions(assessment: Assessment): Finding[] {
       fixes: (trial) => [
         ...(migrates ? matchLive(trial, [path]) : putBack(trial, path)),
         ...(migrates && all.length > 1 ? trial.once('keep', () => matchLive(trial, all)) : []),
-        ...(migrates
-          ? trial.once('skip', () => skipMigration(trial, all))
-          : handOver(trial, [path]).map((fix) => ({ ...fix, preferred: false }))),
+        ...(migrates ? trial.once('skip', () => skipMigration(trial, all)) : handOver(trial, [path])),
       ],
     };
   });

@@ -2,29 +2,31 @@ import { samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import { dropped } from './dropped';
 import type { Finding } from './finding';
-import { matchLive } from './fixes/contested';
+import { matchLive, putBack } from './fixes/contested';
 import { handOver } from './fixes/hand-over';
 import { managersOf } from './identities';
 import { fieldName, sentences, showValue } from './wording';
 
 export function fieldResets(assessment: Assessment): Finding[] {
-  return assessment.changes.flatMap(({ type, path, before }): Finding[] => {
-    if (type !== 'modified' || !dropped(assessment, before)) return [];
+  return assessment.changes.flatMap(({ type, path, before, after }): Finding[] => {
+    const isNulled = assessment.part('sent', path)?.value === null;
+    if (type !== 'modified' || after.value === null || !(isNulled || dropped(assessment, before))) return [];
     const others = managersOf(assessment.owners(before, 'other'));
     const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
+    const grave = others.length > 0 || samePath(path, REPLICAS);
     const message = sentences(
       `${willPrune(assessment)} reset ${fieldName(path)} from ${from} to its default, ${to}.`,
-      whyPruned(assessment),
+      isNulled ? 'The manifest sets it to null.' : whyPruned(assessment),
       others.length > 0 && `The ${from} was set by ${assessment.name(others)}.`,
     );
     return [
       {
         code: 'field-reset',
-        severity: others.length > 0 || samePath(path, REPLICAS) ? 'warning' : 'information',
+        severity: grave ? 'warning' : 'information',
         path,
         message,
         managers: managersOf(assessment.owners(before, 'other', 'earlier', 'self')),
-        fixes: (trial) => [...handOver(trial, [path]), ...matchLive(trial, [path])],
+        fixes: (trial) => [...handOver(trial, [path]), ...(grave ? matchLive(trial, [path]) : putBack(trial, path))],
       },
     ];
   });

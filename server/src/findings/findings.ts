@@ -1,6 +1,6 @@
-import { type Path, pathKey, samePath } from '../engine/path';
+import { type Path, pathKey } from '../engine/path';
 import { rejections } from './apply-rejected';
-import { type Assessment, REPLICAS } from './assessment';
+import type { Assessment } from './assessment';
 import { ignoredChanges } from './change-ignored';
 import { coOwnership } from './co-owned';
 import { contention } from './controller-contends';
@@ -59,14 +59,8 @@ function joined(first: Finding, later: Finding): Finding {
   if (first.code === 'apply-rejected' && later.code === 'apply-rejected') {
     return { ...first, message: `${first.message} ${later.message.replace(/^.*? will be refused[:.]? /, 'Also, ')}` };
   }
-  const louder = first.severity === 'information' && later.severity === 'warning';
-  const contended = later.code === 'controller-contends' && samePath(first.path, REPLICAS);
-  if (contended && !louder) {
-    return first.message.includes('autoscaler')
-      ? first
-      : { ...first, message: `${first.message} An autoscaler sets it too.` };
-  }
-  if (later.code === 'change-ignored')
-    return louder ? later : { ...first, message: `${first.message} ${later.message}` };
-  return louder ? later : first;
+  if (first.severity === 'information' && later.severity === 'warning') return later;
+  if (later.code === 'change-ignored') return { ...first, message: `${first.message} ${later.message}` };
+  const addsAutoscaler = later.code === 'controller-contends' && !first.message.includes('autoscaler');
+  return addsAutoscaler ? { ...first, message: `${first.message} An autoscaler sets it too.` } : first;
 }

@@ -38,6 +38,11 @@ export function isAutoscaler({ manager, subresource }: Manager): boolean {
   return subresource === 'scale' && AUTOSCALERS.test(manager);
 }
 
+/** A command that someone ran by hand. */
+export function isOneOff({ manager, operation }: Manager): boolean {
+  return operation === 'Update' && /^kubectl(-(?!client-side-apply)\w+)?$/.test(manager);
+}
+
 /** What a manager is, in plain words. `autoscalers` are those that target the object. */
 export function aboutManager(owner: Manager, autoscalers: readonly string[]): string {
   return (

@@ -1,4 +1,4 @@
-import { MASK } from '../engine/secret';
+import { COPY_ANNOTATION, MASK, OPEN_KEYS } from '../engine/secret';
 import { joined, type Splice, spliced } from './edit/splice';
 import { MAX_FILE_SIZE } from './limits';
 import { commentsIn } from './syntax/comments';
@@ -7,7 +7,6 @@ import type { Source } from './syntax/source';
 import { eachNode, type Entry, fieldsOf, mergeSources, type Node, resolved, type Span } from './syntax/tree';
 import { allDocuments } from './yaml-document';
 
-const OPEN_KEYS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
 const MENTIONS_SECRET = /\bkind["']?\s*:[^]{0,40}?\bSecret|\bstringData\b|\bsecretGenerator\b/i;
 const COMMENTED_OUT = /^[ \t]*#[# \t-]*kind: *Secret\b/m;
 const OTHER_KIND = /^kind: *(?!Secret|\w*List)[A-Z]\w*\s*$/m;
@@ -69,7 +68,7 @@ function secretParts(node: Node): Node[] {
   const secrets = hasKind(node, 'secretlist') ? items(under([node], 'items')) : hasKind(node, 'secret') ? [node] : [];
   // Tools keep copies of the whole object, as JSON, in annotations.
   const annotations = under(under(secrets, 'metadata'), 'annotations').flatMap(writtenEntries);
-  const copies = annotations.filter(({ step, node }) => /applied|original/.test(String(step)) || holdsData(node));
+  const copies = annotations.filter(({ step, node }) => COPY_ANNOTATION.test(String(step)) || holdsData(node));
   return [
     ...under(secrets, 'data'),
     ...under([node, ...secrets], 'stringData'),

@@ -104,9 +104,23 @@ test('Confirm With Server shows the refusal until the next edit', async () => {
   await document.shows();
   await client.request('applylens/confirm', { uri: document.uri });
   expect((await document.shows('apply-rejected'))[0]!.range.start.line).toBe(5);
+  const published = client.all('textDocument/publishDiagnostics').length;
+  await plane.must(['annotate', '-n', stage.namespace, 'deployment/guarded', 'seen=1']);
+  await client.until(() => client.all('textDocument/publishDiagnostics').length > published);
+  await document.shows('apply-rejected');
   document.replace('replicas: 9', 'replicas: 4');
   await document.shows();
   await client.stop();
+});
+
+// It stops the webhook, so it comes last.
+test('a webhook that is down refuses the apply', async () => {
+  webhook.close().closeAllConnections();
+  const stage = await Stage.play(plane, { manifest: 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: guarded}\n' });
+  expect((await stage.predict(ASK)).findings).toMatchObject([
+    { message: expect.stringContaining('failed calling webhook') },
+  ]);
+  expect((await stage.apply()).stderr).toContain('failed calling webhook');
 });
 
 /** Both the policies and the webhook look only at objects named `guarded`. */

@@ -28,6 +28,12 @@ test('a namespace that does not exist refuses the apply, unless the input create
   expect(await preview('new', namespace, DEPLOYMENT)).toMatchObject({ outcome: 'create', findings: [] });
 });
 
+test('the current context is the same one, named or not', async () => {
+  const stdin = `apiVersion: v1\nkind: Namespace\nmetadata: {name: newer}\n---\n# applylens: --context reader\n${DEPLOYMENT}`;
+  const env = { ...plane.env, KUBECONFIG: plane.readerKubeconfig };
+  expect(await applylens(['check', '-f', '-', '-n', 'newer'], { env, stdin })).toMatchObject({ status: 0 });
+});
+
 test('a CRD in the input gives its objects their schema and defaults', async () => {
   const definition = readFileSync(join(ROOT, 'test/cases/crds/httproutes.yaml'), 'utf8');
   const route = readCase('basics/route-defaults-csa').manifest;
@@ -49,10 +55,43 @@ test('two appliers that own as much are a tie, with a fix for each', async () =>
     kubectl: `apply --server-side --field-manager=${name} -f -`,
     stdin: DEPLOYMENT,
   }));
-  const { outcome, findings } = await (await Stage.play(plane, { setup, manifest: DEPLOYMENT, predict: '' })).predict();
+  const stage = await Stage.play(plane, { setup, manifest: DEPLOYMENT, predict: '' });
+  expect((await stage.predict('--applier auto --field-manager=two')).applier).toMatchObject({
+    serverSide: true,
+    manager: 'two',
+  });
+  const { outcome, findings } = await stage.predict();
   expect([outcome, findings[0].reason]).toEqual(['unknown', 'ambiguous']);
   const comments = findings[0].fixes.map(({ edits }: any) => edits[0].newText).sort();
   expect(comments).toEqual(
     ['one', 'two'].map((name) => expect.stringContaining(`--server-side --field-manager=${name}`)),
   );
+});
+
+test('a namespace that is being deleted takes no new object', async () => {
+  const namespace = await plane.namespace();
+  await plane.request('DELETE', `/api/v1/namespaces/${namespace}`);
+  expect((await preview(namespace, DEPLOYMENT)).outcome).toBe('rejected');
+  await expect
+    .poll(
+      async () => (await plane.kubectl(['apply', '-n', namespace, '--dry-run=server', '-f', '-'], DEPLOYMENT)).stderr,
+      { timeout: 30_000 },
+    )
+    .toContain('being terminated');
+});
+
+test('a second, different copy of an object is not predicted against the live one', async () => {
+  expect((await preview('default', DEPLOYMENT, DEPLOYMENT)).outcome).toBe('create');
+  const second = await preview('default', DEPLOYMENT, DEPLOYMENT.replace('1.26', '1.27'));
+  expect(second).toMatchObject({ outcome: 'unknown', findings: [{ message: expect.stringContaining('<stdin>:2') }] });
+});
+
+test('a manager that owns none of the manifest is not taken for its applier', async () => {
+  const annotated = 'apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, annotations: {seen: "1"}}\n';
+  const setup = [
+    { kubectl: 'create -f -', stdin: DEPLOYMENT },
+    { kubectl: 'apply --server-side --field-manager=operator -f -', stdin: annotated },
+  ];
+  const { applier } = await (await Stage.play(plane, { setup, manifest: DEPLOYMENT, predict: '' })).predict();
+  expect(applier).toMatchObject({ tool: 'kubectl', serverSide: false, inferred: true });
 });

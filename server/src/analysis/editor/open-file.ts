@@ -7,6 +7,7 @@ import type { Workspace } from '../inputs/workspace';
 import type { FindingReport, ObjectReport } from '../report';
 import { FileChecker } from './file-checker';
 import { carriedOver } from './last-good';
+import { Refusals } from './refusals';
 import { Subscriptions } from './subscriptions';
 
 /**
@@ -33,6 +34,7 @@ export class WatchedFile implements OpenFile {
   private version: number;
   private checker: FileChecker;
   private readonly subscriptions: Subscriptions;
+  private readonly refusals = new Refusals();
   /** Counts the checks that were started or called off. Only the latest may publish. */
   private turn = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -57,6 +59,7 @@ export class WatchedFile implements OpenFile {
 
   update(text: string, version: number): void {
     [this.text, this.version] = [text, version];
+    this.refusals.forget();
     this.surroundings.edited(this.file, text);
     const { checker } = this;
     if (checker.isRendered) checker.sourcesChanged();
@@ -67,6 +70,7 @@ export class WatchedFile implements OpenFile {
   }
 
   configure(settings: Settings): void {
+    this.refusals.forget();
     this.checker.sourcesChanged();
     this.checker = this.checkerFor(settings);
     this.settle();
@@ -87,10 +91,18 @@ export class WatchedFile implements OpenFile {
   }
 
   async confirm(): Promise<FileReport> {
-    await this.current();
+    this.refusals.forget();
+    const { text } = this;
+    const local = await this.whatIf({});
     clearTimeout(this.timer);
     this.paused = false;
-    return this.start(false, { dryRun: true });
+    const confirming = this.start(false, { dryRun: true });
+    const { turn } = this;
+    const confirmed = await confirming;
+    if (text !== this.text) return confirmed;
+    this.refusals.remember(confirmed, local);
+    if (turn !== this.turn) this.settle();
+    return confirmed;
   }
 
   close(): void {
@@ -110,6 +122,7 @@ export class WatchedFile implements OpenFile {
 
   /** A source, a rule or a kustomization has changed. */
   sourcesChanged(): void {
+    this.refusals.forget();
     this.checker.sourcesChanged();
     this.callOff();
     this.afterPause();
@@ -162,7 +175,7 @@ export class WatchedFile implements OpenFile {
     if (!typing) this.asked = new Set(this.checker.questions(text));
     const finish = (found: FileReport): FileReport | Promise<FileReport> => {
       if (turn !== this.turn) return given ? found : this.current();
-      const report = this.withLastGood(found, text);
+      const report = this.withLastGood(this.refusals.keptIn(found), text);
       this.publish(typing ? this.withoutPassing(report) : report, text);
       return report;
     };

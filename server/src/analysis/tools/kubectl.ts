@@ -11,17 +11,20 @@ import { type Choice, type Lookup, Undecided } from './lookup';
 /** These come to own last-applied through other commands than an apply, so they are no name to apply under. */
 const BYSTANDERS = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
 
+const NO_FORCE = '--force-conflicts has no effect: the object is taken to be applied client-side.';
+
 export function chooseKubectl(lookup: Lookup): Choice {
   const { applier, serverSide, fieldManager, forceConflicts } = lookup.options;
   const inferred = applier === 'auto' || serverSide === 'auto';
-  const usual = inferred ? infer(lookup) : { serverSide: false };
+  const asked = typeof serverSide === 'boolean' ? serverSide : undefined;
+  const usual = inferred ? infer(lookup, asked) : undefined;
   const flags = {
-    serverSide: typeof serverSide === 'boolean' ? serverSide : usual.serverSide,
-    manager:
-      fieldManager ?? (typeof serverSide === 'boolean' && serverSide !== usual.serverSide ? undefined : usual.manager),
+    serverSide: asked ?? usual?.serverSide ?? false,
+    manager: fieldManager ?? usual?.manager,
     force: forceConflicts,
   };
-  if (forceConflicts && !flags.serverSide && !inferred) {
+  if (forceConflicts && !flags.serverSide) {
+    if (inferred) return { applier: kubectl(flags), inferred, notes: [NO_FORCE] };
     throw new Undecided(
       notChecked('bad-flags', 'kubectl takes --force-conflicts only with --server-side. Add that, or drop this.'),
     );
@@ -30,21 +33,27 @@ export function chooseKubectl(lookup: Lookup): Choice {
 }
 
 /** Of those who have applied the object, the one that owns most of the manifest's paths. */
-function infer({ manifest, target }: Lookup): KubectlFlags {
-  const applied = entriesOf(target.live).filter(
-    ({ manager, operation, subresource, fields }) =>
-      !subresource && manager !== 'kubectl-last-applied' && (operation === 'Apply' || fields.has(LAST_APPLIED_PATH)),
-  );
+function infer({ manifest, target, options }: Lookup, serverSide: boolean | undefined): KubectlFlags | undefined {
+  const fitsFlags = ({ manager, operation }: Entry): boolean =>
+    (options.fieldManager ?? manager) === manager &&
+    (serverSide === undefined || serverSide === (operation === 'Apply'));
+  const applied = entriesOf(target.live)
+    .filter(fitsFlags)
+    .filter(
+      ({ manager, operation, subresource, fields }) =>
+        !subresource && manager !== 'kubectl-last-applied' && (operation === 'Apply' || fields.has(LAST_APPLIED_PATH)),
+    );
   const claims = applied.length > 0 ? claimsOf(schemaOf(target.kind), manifest) : undefined;
   const scores = applied.map(({ fields }) => claims?.intersect(fields).paths().length ?? 0);
   const best = Math.max(0, ...scores);
-  // One that owns none of it may still be the only applier there is, whose every field the manifest has replaced.
+  // One that owns none of it may still be the only manager there is, whose every field the manifest has replaced.
+  const isAlone = entriesOf(target.live).filter(({ subresource }) => !subresource).length === 1;
   const leaders = applied.filter(
-    (entry, i) => scores[i] === best && (best > 0 || applied.length === 1 || entry.operation === 'Update'),
+    (entry, i) => scores[i] === best && (best > 0 || isAlone || entry.operation === 'Update'),
   );
   const candidates = [...new Map(leaders.map(flagsOf).map((flags) => [kubectl(flags).subject, flags])).values()];
   if (candidates.length > 1) throw ambiguous(candidates);
-  return candidates[0] ?? { serverSide: false };
+  return candidates[0];
 }
 
 function flagsOf({ manager, operation }: Entry): KubectlFlags {

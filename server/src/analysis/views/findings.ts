@@ -13,8 +13,8 @@ import { flagsOf } from '../comments';
 import { startOf } from '../inputs/rendered';
 import type { FindingReport, FixReport } from '../report';
 
-/** Each fix is a prediction or several, so an object with more findings than this gets fixes for the first ones only. */
-const MOST_FIXED = 100;
+/** Trying a fix finds all findings again. So of 100 all get fixes, of 1,000 the first ten, and of 10,000 the first. */
+const MOST_TRIED = 10_000;
 
 const trials = new WeakMap<Assessment, Trial>();
 
@@ -28,26 +28,21 @@ export function findingReports(checked: Checked, cwd: string): FindingReport[] {
     const { code, severity, path, message, managers, reason } = finding;
     const pointer = manifest ? anchorOf(manifest, path, assessment) : [];
     if (isIgnored(finding, pointer, checked, cwd)) return [];
-    const values = assessment &&
-      path.length > 0 && {
-        live: assessment.shown('live', path),
-        predicted: code === 'not-checked' ? undefined : assessment.shown(side, path),
-      };
-    const fixes = (): Promise<FixReport[]> =>
-      fixReports(index < MOST_FIXED ? fixesOf(finding, assessment) : [], finding, pointer, checked);
-    const locations = manifest?.locate(pointer) ?? [startOf(batch.entry)];
+    const valued = path.length > 0 ? assessment : undefined;
+    const isTried = index * verdict.findings.length < MOST_TRIED;
     return [
       {
         code,
         severity,
         path: formatPath(path),
         segments: path,
-        locations,
+        locations: manifest?.locate(pointer) ?? [startOf(batch.entry)],
         message,
         managers,
         reason,
-        ...values,
-        fixes,
+        live: valued?.shown('live', path),
+        predicted: code === 'not-checked' ? undefined : valued?.shown(side, path),
+        fixes: () => fixReports(isTried ? fixesOf(finding, assessment) : [], finding, pointer, checked),
       },
     ];
   });
@@ -71,6 +66,7 @@ function isIgnored(
   { options, manifest }: Checked,
   cwd: string,
 ): boolean {
+  if (!options.ignore && !manifest?.directives.length) return false;
   const onLine = (manifest?.directives ?? []).filter(({ scope, location, pointer: place = [] }) => {
     if (scope !== 'field') return false;
     const covers = place.length === pointer.length && place.every((step, i) => step === pointer[i]);

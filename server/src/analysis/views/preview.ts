@@ -22,7 +22,7 @@ export function previewOf(verdict: Verdict): Preview {
   };
   const result = assessment?.forced.result;
   const where = context ? ` on ${context}` : '';
-  const heading = [`${assessment?.applier.subject ?? 'The apply'}${where}: ${summaryOf(verdict)}.`];
+  const heading = [`${assessment?.applier.subject ?? 'The apply'}${where}: ${summaryOf(verdict).replace(':', ',')}.`];
   if (outcome === 'rejected')
     heading.push(
       result ? 'Nothing would change. Below is what forcing the conflicts would do.' : 'Nothing would change.',

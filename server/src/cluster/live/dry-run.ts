@@ -28,7 +28,7 @@ export async function dryRun(transport: Transport, request: DryRunRequest): Prom
 }
 
 function refusesWrite({ status, body }: Reply, message: string): boolean {
-  if (/denied (the )?request/.test(message)) return true;
+  if (/denied (the )?request|failed calling webhook/.test(message)) return true;
   // Quotas and admission plugins answer 403 too.
   if (status === 403) return !LACK_OF_RIGHTS.test(message);
   // An apply that does not fit the schema gets a 500 with no reason.

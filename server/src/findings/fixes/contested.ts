@@ -4,16 +4,21 @@ import { type Path, valueAt } from '../../engine/path';
 import type { Assessment } from '../assessment';
 import { isBulky } from '../difference';
 import type { Fix } from '../finding';
+import { isOneOff } from '../managers';
 import { fieldName, showValue } from '../wording';
 import { assignment, assignmentsBetween, removal } from '../../engine/path-edits';
 import { handOver } from './hand-over';
-import { heirOf, namesOf, stays } from './titles';
+import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
 import type { Trial } from './trial';
+
+/** Each edit copies its map, so the cost of one fix grows with the square of its edits. */
+const MOST_EDITED = 1000;
 
 /** Takes fields out of the manifest so that their live values stay: by the edit alone, or after a hand-over. */
 export function leaveToOwner(trial: Trial, paths: readonly Path[]): Fix[] {
   const { assessment } = trial;
   const { manifest } = assessment.situation;
+  if (paths.length > MOST_EDITED) return [];
   const edits = paths.flatMap(
     (path) => removal(manifest, path) ?? removal(manifest, assessment.alias(path) ?? path) ?? [],
   );
@@ -23,24 +28,27 @@ export function leaveToOwner(trial: Trial, paths: readonly Path[]): Fix[] {
   const title = `Remove ${namesOf(paths)}${heir && ` and leave ${paths.length > 1 ? 'them' : 'it'} to ${heir}`}`;
   if (tried && !assessment.live) return [{ title, preferred: false, edits }];
   if (!tried || !trial.keepsLive(tried, paths)) return handOver(trial, paths, edits);
-  return [{ title: title + stays(assessment, paths), preferred: tried.clean && heir !== '', edits }];
+  const whole = trial.staysWhole(tried);
+  const preferred = whole && tried.clean && areLookedAfter(assessment, paths);
+  return [{ title: title + stays(assessment, paths) + (whole ? '' : INCOMPLETE), preferred, edits }];
 }
 
 /** Writes the live values into the manifest. */
 export function matchLive(trial: Trial, paths: readonly Path[]): Fix[] {
   const { assessment } = trial;
-  if (paths.some((path) => assessment.isSecretAt(path))) return [];
+  if (paths.length > MOST_EDITED || paths.some((path) => assessment.isSecretAt(path))) return [];
   const edits = editsToMatch(assessment, paths);
   const tried = edits.length > 0 ? trial.attempt(paths, { edits }) : undefined;
   if (!tried || (tried.after.result && !trial.keepsLive(tried, paths))) return [];
   const [path = []] = paths;
   const value = assessment.shown('live', path);
   const isNew = paths.every((each) => valueAt(assessment.situation.manifest, each) === undefined);
-  const owned = paths.some((each) => {
+  const owners = paths.flatMap((each) => {
     const live = assessment.part('live', each);
-    return live && assessment.owners(live, 'other').length > 0;
+    return live ? assessment.owners(live, 'other') : [];
   });
-  const sharing = assessment.applier.serverSide && owned ? ' and share ownership' : '';
+  const isByHand = owners.length > 0 && owners.every(isOneOff);
+  const sharing = assessment.applier.serverSide && owners.length > 0 ? ' and share ownership' : '';
   const one =
     value === undefined
       ? `Remove ${fieldName(path)}, as in the cluster`
@@ -50,7 +58,7 @@ export function matchLive(trial: Trial, paths: readonly Path[]): Fix[] {
   // Matching gives up the manifest's value, unless that differs only by a default or a spelling.
   const isSame = (each: Path): boolean =>
     equal(assessment.part('wanted', each)?.value, assessment.part('live', each)?.value);
-  return [{ title, preferred: tried.clean && (isNew || paths.every(isSame)), edits }];
+  return [{ title, preferred: tried.clean && ((isNew && !isByHand) || paths.every(isSame)), edits }];
 }
 
 /** For a field that the user took out on purpose, putting it back is no fix to prefer. */

@@ -4,12 +4,12 @@ import { FieldSet } from '../../engine/field-set';
 import { at, type JsonObject, listAt, objectAt, type Pointer, stringAt, stringifyJson } from '../../engine/json';
 import { type Entry, entriesOf, withEntries } from '../../engine/managed-fields';
 import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../engine/object';
-import { canonicalElement, fieldPath, type Path } from '../../engine/path';
-import type { Assessment } from '../assessment';
+import { canonicalElement, fieldPath, type Path, samePath } from '../../engine/path';
+import { type Assessment, REPLICAS } from '../assessment';
 import type { Fix } from '../finding';
 import { relationOf } from '../identities';
 import { clusterWords, jsonPointer, kubectlOn, patchCommand, shellText } from './commands';
-import { heirOf, namesOf, stays } from './titles';
+import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
 import { removal } from '../../engine/path-edits';
 import type { Trial } from './trial';
 
@@ -31,7 +31,18 @@ export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[
   const record = assessment.applier.serverSide ? `${assessment.applier.manager}'s managedFields` : 'last-applied';
   const what = `Hand ${namesOf(paths)} over${heir && ` to ${heir}`}${stays(assessment, paths)}: run the command that takes it out of ${record}`;
   const title = edits.length > 0 ? `${what}, then remove it here` : what;
-  return [{ title, preferred: tried.clean && (heir !== '' || edits.length === 0), edits, command: step.command }];
+  const whole = trial.staysWhole(tried);
+  // Whoever drops replicas means to leave them as they are.
+  const isWanted =
+    areLookedAfter(assessment, paths) || (edits.length === 0 && paths.every((path) => samePath(path, REPLICAS)));
+  return [
+    {
+      title: title + (whole ? '' : INCOMPLETE),
+      preferred: whole && tried.clean && isWanted,
+      edits,
+      command: step.command,
+    },
+  ];
 }
 
 /** Without last-applied kubectl adopts nothing, so the move to server-side apply prunes nothing. */

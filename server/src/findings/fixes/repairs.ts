@@ -12,6 +12,7 @@ export function retype(trial: Trial, path: Path): Fix[] {
   // The edit would hold the value, and no fix copies a Secret's.
   if (!pointer || trial.assessment.isSecretAt(path)) return [];
   const written = at(manifest, ...pointer);
+  if (written === null) return removeLine(trial, path);
   const value = typeof written === 'string' ? unquoted(written) : plainText?.(pointer);
   if (value === undefined) return [];
   const title =

@@ -1,8 +1,10 @@
 import { type Path, samePath } from '../../engine/path';
 import { type Assessment, REPLICAS } from '../assessment';
 import { isBulky } from '../difference';
-import { isAutoscaler } from '../managers';
+import { isAutoscaler, isOneOff } from '../managers';
 import { fieldName, listed, showValue } from '../wording';
+
+export const INCOMPLETE = '; the file alone can then no longer create the object';
 
 export function namesOf([path = [], ...more]: readonly Path[]): string {
   return more.length > 0 ? `all ${more.length + 1} fields` : fieldName(path);
@@ -14,6 +16,15 @@ export function stays(assessment: Assessment, [path = [], ...more]: readonly Pat
   if (more.length > 0) return ' (their values stay)';
   if (value === undefined) return '';
   return isBulky(value) || assessment.isSecretAt(path) ? ' (its value stays)' : ` (stays ${showValue(value)})`;
+}
+
+/** Whether fields are in good hands once the manifest lets go of them. A one-off command looks after nothing. */
+export function areLookedAfter(assessment: Assessment, paths: readonly Path[]): boolean {
+  return paths.every((path) => {
+    if (samePath(path, REPLICAS)) return heirOf(assessment, [path]) !== '';
+    const live = assessment.part('live', path);
+    return live && assessment.owners(live, 'other').some((owner) => !isOneOff(owner));
+  });
 }
 
 /** Who looks after fields once the manifest lets go of them. Empty if nobody does. */

@@ -65,6 +65,13 @@ export class Trial {
     return paths.every((path) => after.result && equal(valueAt(after.result, path), valueAt(live, path)));
   }
 
+  /** Whether the edited manifest can still create the object, if it could before. */
+  staysWhole({ after }: Tried): boolean {
+    const creates = (assessment: Assessment): boolean =>
+      assessment.with({ target: { ...assessment.situation.target, live: undefined } }).result !== undefined;
+    return creates(after) || !creates(this.assessment);
+  }
+
   /** For fixes that several findings share. */
   once(name: string, make: () => Fix[]): Fix[] {
     if (!this.remembered.has(name)) this.remembered.set(name, make());
