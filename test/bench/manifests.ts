@@ -80,7 +80,7 @@ export function configMap(namespace: string, name: string, keys: number, value: 
   return `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n  namespace: ${namespace}\ndata:\n${data}`;
 }
 
-/** A CRD of just over 1 MB. Like a real one it is a deep schema, and much of it is prose. */
+/** A CRD of 1 MB. Like a real one it is a deep schema, with much prose and some folded strings. */
 export function largeDefinition(): string {
   return `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -102,9 +102,10 @@ ${schema(' '.repeat(10), 4)}`;
 }
 
 function schema(indent: string, depth: number): string {
-  const prose = `${indent}  This field tells the controller what to do.\n`.repeat(3);
+  const prose = `${indent}  This field tells the controller what to do.\n`.repeat(2);
   const head = `${indent}description: |-\n${prose}${indent}type: ${depth === 0 ? 'string' : 'object'}\n`;
-  if (depth === 0) return `${head}${indent}maxLength: 253\n`;
+  const pattern = `${indent}pattern: '^[a-z]+( or|\n${indent}  and)?$'\n`;
+  if (depth === 0) return `${head}${indent}maxLength: 253\n${pattern}`;
   const properties = names(7, 'field').map((name) => `${indent}  ${name}:\n${schema(`${indent}    `, depth - 1)}`);
   return `${head}${indent}properties:\n${properties.join('')}`;
 }

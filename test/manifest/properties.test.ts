@@ -29,6 +29,18 @@ const valueOf = (key: fc.Arbitrary<string>, text: fc.Arbitrary<string>) =>
 const value = valueOf(string, string);
 const printed = (each: any) => printYaml(each).map(({ text }) => `${text}\n`);
 
+const FOLDED = `rules:
+- message: must be set
+    when a:b is 'x'
+    - or 1
+  rule: '!(a == ''b'') ?
+    c : d # e
+    || f'
+- 1
+  && 2
+- "a\\n\\"b
+  \\ c"
+`;
 const PLAIN = `${HEAD}  labels: {app: web, "b": [1, x]}
 spec: # applylens: --ignore co-owned
   empty:
@@ -69,7 +81,7 @@ test('each printed line names its field', () => {
 });
 
 test('the quick parser builds the same tree as the full one, or none', () => {
-  const texts = [PLAIN, PLAIN.replaceAll('\n', '\r\n')];
+  const texts = [PLAIN, FOLDED].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
   for (const text of texts) expect(parseQuickly(text)).toBeDefined();
   fc.assert(
     fc.property(fc.oneof(...texts.map(mutated)), (mutant) => {

@@ -1,3 +1,4 @@
+import { CST } from 'yaml';
 import { LIMITS } from '../limits';
 import { plainKey, plainValue } from './scalars';
 import { collection, type Entry, leaf, type Node } from './tree';
@@ -5,7 +6,12 @@ import { collection, type Entry, leaf, type Node } from './tree';
 const UNUSUAL = /[^\n\r -~\xa1-\u2027\u202a-\ufefe\uff00-\ufffd]|^\.\.\./m;
 const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const PLAIN_IN_FLOW = /(?:[\w./]|-(?=[\w-]))[\w./=@+-]*(?::[\w./=@+-]+)*/y;
-const QUOTED = /"[^"\\\n]*"|'[^'\n]*'/y;
+const QUOTED = /"[^"\\\n]*"|'[^'\n]*'(?!')/y;
+// Generated CRDs fold their long strings over several lines.
+const FOLDED_SINGLE = /'[^'\n]*(?:(?:''|\n +(?=\S))[^'\n]*)*'/y;
+const FOLDED_DOUBLE = /"[^"\\\n]*(?:(?:\\[nt"\\ ]|\n +(?=\S))[^"\\\n]*)*"/y;
+const FOLD = /\r?\n +/y;
+const PLAIN_AFTER_FOLD = /[^\s#:][^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const BLANK_LINES = /(?: *(?:#.*)?(?:\r?\n|$))*/y;
 const LINE_END = /(?: +#.*| *)(?:\r?\n|$)/y;
 const LITERAL_HEADER = /\|-?\r?\n +(?=\S)/y;
@@ -84,20 +90,41 @@ class QuickParser {
 
   private restOfLine(indent: number): Node {
     this.skipSpaces();
-    const node = this.text[this.at] === '|' ? this.literal(indent) : this.inline(PLAIN, 0);
+    const node = this.text[this.at] === '|' ? this.literal(indent) : this.foldable(indent);
     if (!this.skip(LINE_END)) throw GIVE_UP;
     this.skipBlankLines();
     return node;
+  }
+
+  private foldable(parentIndent: number): Node {
+    const { at: start, text } = this;
+    const node = this.inline(PLAIN, 0);
+    let { end } = node;
+    while (node.kind === 'plain' && this.skip(FOLD)) {
+      const indent = this.at - text.indexOf('\n', end) - 1;
+      if (indent <= parentIndent || !this.skip(PLAIN_AFTER_FOLD)) break;
+      end = this.at;
+    }
+    this.at = end;
+    return end === node.end ? node : leaf('plain', text.slice(start, end).replace(/\r?\n +/g, ' '), start, end);
   }
 
   private inline(plain: RegExp, depth: number): Node {
     const { at: start, text } = this;
     if (text[start] === '{' || text[start] === '[') return this.flow(text[start] === '{' ? 'map' : 'list', depth);
     if (this.skip(QUOTED)) return leaf('quoted', text.slice(start + 1, this.at - 1), start, this.at);
-    if (!this.skip(plain)) throw GIVE_UP;
+    if (!this.skip(plain)) return this.foldedQuote();
     const value = plainValue(text.slice(start, this.at));
     if (typeof value === 'number' && !Number.isFinite(value)) throw GIVE_UP;
     return leaf('plain', value, start, this.at);
+  }
+
+  private foldedQuote(): Node {
+    const { at: start, text } = this;
+    if (!this.skip(FOLDED_SINGLE) && !this.skip(FOLDED_DOUBLE)) throw GIVE_UP;
+    const type = text[start] === '"' ? 'double-quoted-scalar' : 'single-quoted-scalar';
+    const { value } = CST.resolveAsScalar({ type, offset: 0, indent: 0, source: text.slice(start, this.at) });
+    return leaf('quoted', value, start, this.at);
   }
 
   private flow(kind: 'map' | 'list', depth: number): Node {
