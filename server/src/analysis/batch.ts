@@ -1,4 +1,5 @@
 import type { Cluster, Reader } from '../cluster/cluster';
+import type { KubeObject } from '../engine/object';
 import type { Manifest, SourceProblem } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import type { ChartRelease } from './tools/helm-release';
@@ -21,6 +22,10 @@ export interface Batch {
   /** Every file that rendering read. */
   sources?: readonly string[];
   chart?: ChartRelease;
+  /** Objects that are not checked, but count as present: a new release's `crds/`. */
+  installsFirst?: readonly KubeObject[];
+  /** Said of each of its objects. */
+  note?: string;
   /** Answers that belong to no manifest: pruned objects, or why the input as a whole was not checked. */
   extras?: Verdict[];
 }

@@ -1,4 +1,4 @@
-import type { Prediction } from '../appliers/applier';
+import type { Applier, Prediction } from '../appliers/applier';
 import { Unavailable } from '../cluster/cluster';
 import { withValue } from '../engine/json';
 import { type Identity, identityOf, type KubeObject } from '../engine/object';
@@ -11,22 +11,23 @@ import { notChecked } from '../findings/not-checked';
 import type { Invocation, Situation } from '../findings/situation';
 import type { Manifest } from '../manifest/manifest';
 import type { Options } from '../options/options';
-import type { Batch, Connect } from './batch';
+import type { Connect } from './batch';
 import { type Companions, contextOf } from './companions';
 import { type Confirmation, confirmed } from './dry-run';
+import type { Job } from './jobs';
 import { readTarget } from './target';
 import { chooseApplier } from './tools/choose';
-import { destinationOf } from './tools/gitops';
+import { destinationOf, destinationsOf } from './tools/gitops';
+import { Undecided } from './tools/lookup';
 import { findingFor, unchecked, type Verdict } from './verdict';
 
 const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against the live cluster.";
+const SEVERAL_DESTINATIONS = notChecked(
+  'ambiguous',
+  'The objects in --gitops send this to different namespaces. Name one with -n, or give only its governor.',
+);
+const NO_NAMESPACE = 'Its namespace does not exist. The tool is taken to create it.';
 const NO_AUTOSCALERS = 'Autoscalers could not be listed, so one that also sets replicas would be missed.';
-
-export interface Job {
-  manifest: Manifest;
-  options: Options;
-  batch: Batch;
-}
 
 export interface Services {
   connect: Connect;
@@ -54,6 +55,8 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
   const { companions } = services;
   const context = contextOf(cluster, options.context);
   const target = await readTarget(known, { cluster, reader, context, namespace, companions });
+  const isDefaulted = known.identity.namespace && !identityOf(job.manifest.object).namespace && !options.namespace;
+  if (isDefaulted && destinationsOf(gitops).length > 1) throw new Undecided(SEVERAL_DESTINATIONS);
   if (cluster.recordedAt && isSecret(target.live)) throw new Unavailable('not-recorded', NO_SECRETS);
   if (previous && !target.definition && gitops.length === 0 && stillHolds(previous, known)) return previous;
 
@@ -68,16 +71,29 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
     plainText: (pointer) => job.manifest.plainText(pointer),
     invocation: invocationOf(job, cluster.context, known.identity),
   };
-  // The other tools are often told to create the namespace.
-  const closed = known.namespaceIs === 'absent' && applier.tool !== 'kubectl' ? undefined : known.namespaceIs;
-  const local = new Assessment(situation, closed && withoutNamespace(manifest, closed));
+  const closed = known.namespaceIs === 'absent' && createsNamespace(applier, options) ? undefined : known.namespaceIs;
+  const local = new Assessment(situation, closed && withoutNamespace(manifest, closed, applier));
   const { assessment, note, doubt }: Confirmation = options.dryRun
     ? await confirmed(local, reader, companions.kind(context, known.identity, reader) !== undefined)
     : { assessment: local };
   const unlisted = !known.autoscalers && assessment.setsReplicas ? NO_AUTOSCALERS : undefined;
-  const notes = [...(choice.notes ?? []), note, unlisted].filter((each) => each !== undefined);
+  const notes = [
+    ...(choice.notes ?? []),
+    note,
+    unlisted,
+    batch.note,
+    known.namespaceIs && !closed ? NO_NAMESPACE : undefined,
+  ].filter((each) => each !== undefined);
   const findings = findingsOf(assessment);
-  const verdict = { ...known, assessment, inferred, governor, notes, findings, outcome: assessment.outcome };
+  const verdict = Object.assign({}, known, {
+    assessment,
+    inferred,
+    governor,
+    notes,
+    findings,
+    outcome: assessment.outcome,
+  });
+  assessment.shrink();
   return withDoubts(verdict, choice.doubt ?? doubt, job.manifest);
 }
 
@@ -89,11 +105,18 @@ function stillHolds(previous: Verdict, now: Verdict): boolean {
   return same && sameAutoscalers && sameNamespace && previous.assessment?.applier.tool === 'kubectl';
 }
 
-function withoutNamespace(sent: KubeObject, state: 'absent' | 'terminating'): Prediction {
+/** Argo CD and Flux are commonly set up to, in ways that are not modelled. */
+function createsNamespace({ tool }: Applier, { createNamespace = false }: Options): boolean {
+  return tool === 'helm' ? createNamespace : tool !== 'kubectl';
+}
+
+function withoutNamespace(sent: KubeObject, state: 'absent' | 'terminating', { tool }: Applier): Prediction {
+  const remedy =
+    tool === 'helm' ? 'Check -n, or add --create-namespace' : 'Create it first, or put it in the same input';
   const { namespace = '' } = identityOf(sent);
   const detail =
     state === 'absent'
-      ? `is ${namespace}, which does not exist. Create it first, or put it in the same input`
+      ? `is ${namespace}, which does not exist. ${remedy}`
       : `is ${namespace}, which is being deleted and takes no new objects. Wait, and create it again`;
   const path = fieldPath('metadata', 'namespace');
   return { sent, result: { status: 'invalid', problems: [{ cause: 'invalid-value', path, detail }] } };

@@ -1,16 +1,14 @@
-import { identityOf, type KubeObject } from '../engine/object';
-import { notChecked } from '../findings/not-checked';
-import { InputError } from '../manifest/input-error';
+import type { KubeObject } from '../engine/object';
 import type { Files, Manifest, SourceProblem } from '../manifest/manifest';
 import { mergeOptions } from '../options/merge';
 import type { Options } from '../options/options';
 import type { Batch, Connect } from './batch';
-import { checkObject, type Job, type Services } from './check-object';
-import { optionsIn } from './comments';
+import { checkObject, type Services } from './check-object';
 import { type Companion, Companions, isCompanion } from './companions';
+import { type Job, jobsOf } from './jobs';
 import { withRepeatsUnchecked } from './repeats';
 import { readGitops } from './tools/gitops';
-import { unchecked, type Verdict } from './verdict';
+import type { Verdict } from './verdict';
 
 /** An answer, with the text and the flags that it is about. */
 export interface Checked {
@@ -51,9 +49,10 @@ export class Checker {
   }
 
   async check(batches: readonly Batch[], onProgress?: (done: number, total: number) => void): Promise<Results> {
-    const problems = batches.flatMap((batch) => batch.problems);
-    const jobs = batches.flatMap((batch) => this.jobsOf(batch, problems));
-    this.noteCompanions(jobs);
+    const planned = batches.map((batch) => jobsOf(batch, this.cwd));
+    const jobs = planned.flatMap((plan) => plan.jobs);
+    const problems = [...batches, ...planned].flatMap((each) => each.problems);
+    this.noteCompanions(jobs, batches);
     const services: Services = {
       connect: this.connect,
       companions: this.companions,
@@ -81,53 +80,22 @@ export class Checker {
     return { checked: withRepeatsUnchecked(checked), problems };
   }
 
-  private jobsOf(batch: Batch, problems: SourceProblem[]): (Job & { flags: string; verdict?: Verdict })[] {
-    const withComments = (comments: Options): { options: Options; flags: string } => {
-      const options = mergeOptions([batch.given, comments, batch.fallback]);
-      return { options, flags: JSON.stringify([options, batch.chart]) };
-    };
-    const merged = new Map<string, { options: Options; flags: string }>();
-    return batch.manifests.map((manifest) => {
-      const { directives } = manifest;
-      const key = directives.map(({ scope, flags, location }) => `${scope} ${flags} ${location.file}`).join('\n');
-      try {
-        const found = merged.get(key) ?? withComments(optionsIn(directives, this.cwd));
-        merged.set(key, found);
-        return { manifest, batch, ...found };
-      } catch (error) {
-        if (!(error instanceof InputError) || !error.location) throw error;
-        const { message, location } = error;
-        if (
-          !problems.some(
-            (other) =>
-              other.message === message &&
-              other.location.file === location.file &&
-              other.location.range.start.line === location.range.start.line,
-          )
-        )
-          problems.push({ message, location });
-        const verdict = unchecked(
-          { identity: identityOf(manifest.object) },
-          notChecked('bad-flags', `An applylens comment cannot be used. ${message}`),
-        );
-        return { manifest, batch, ...withComments({}), verdict };
-      }
-    });
-  }
-
-  private noteCompanions(jobs: readonly Job[]): void {
+  private noteCompanions(jobs: readonly Job[], batches: readonly Batch[]): void {
     const found = jobs.filter(({ manifest }) => isCompanion(manifest.object));
     const companions = found.map(({ manifest, options, batch }): Companion => ({
       object: manifest.object,
       namespace: batch.chart?.namespace ?? options.namespace,
       context: options.context,
     }));
+    for (const { installsFirst = [], given, fallback } of batches) {
+      companions.push(...installsFirst.map((object) => ({ object, context: given.context ?? fallback.context })));
+    }
     if (this.companions.sameAs(companions)) return;
     this.companions = new Companions(companions);
     this.epoch++;
   }
 
-  private verdictOf(job: Job & { flags: string }, services: Services): Verdict | Promise<Verdict> {
+  private verdictOf(job: Job, services: Services): Verdict | Promise<Verdict> {
     const { flags, manifest } = job;
     const { epoch } = this;
     const known = this.verdicts.get(manifest.object);

@@ -15,7 +15,11 @@ export class Excerpts {
   async linesOf(file: string, text?: string): Promise<string[]> {
     text ??= await this.files.read(file);
     const lines = maskedLines(text, file);
-    if (!this.rendered.has(file) || /[\\/]templates[\\/]/.test(file) || readManifests(text, file).kubernetes)
+    if (
+      !this.rendered.has(file) ||
+      /[\\/](templates[\\/]|Chart\.yaml$)/.test(file) ||
+      readManifests(text, file).kubernetes
+    )
       return lines;
     // A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe.
     const safe = new Set(

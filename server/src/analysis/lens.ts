@@ -76,7 +76,7 @@ class Facade implements Lens {
     const all = await filesUnder(folder, (name) => name !== '.git' && name !== 'node_modules');
     const files = all.filter((file) => /\.(ya?ml|json)$/.test(file) || basename(file) === 'Kustomization');
     return this.run(new Workspace(this.editor.files, settings, this.host), { ...run, options: {} }, (gatherer) =>
-      gatherer.files(files, false),
+      gatherer.files(files),
     );
   }
 

@@ -13,11 +13,12 @@ const bool = (text: string): boolean => values.boolean(text);
 const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: never) => unknown][] = [
   ['-f, --filename <path>', 'a manifest, a folder of them, or - for standard input (repeatable)', values.paths],
   ['-R, --recursive [=false]', 'read the folders of -f with their subfolders', bool],
-  ['-k, --kustomize <dir>', 'a kustomization', values.word],
-  ['--chart <dir>', 'a Helm chart, as for helm upgrade --install', values.word],
+  ['-k, --kustomize <dir>', 'a kustomization', values.single],
+  ['--chart <dir>', 'a Helm chart, as for helm upgrade --install', values.single],
   ['--release <name>', "the chart's release", values.word],
   ['--values <file>', 'a values file for the chart (repeatable)', values.paths],
   ['--set <key=value>', 'a value for the chart (repeatable)', values.words],
+  ['--create-namespace [=false]', "Helm creates the release's namespace", bool],
   ['--applier <tool>', 'who will apply: auto (the default), kubectl, helm, argocd or flux', values.applier],
   ['--server-side [=false|auto]', 'the apply is server-side', values.serverSide],
   ['--field-manager <name>', 'the name that the apply is made under', values.word],
@@ -37,6 +38,7 @@ const SWITCHES = new Map([
   ['--recursive', '--recursive=true'],
   ['--server-side', '--server-side=true'],
   ['--force-conflicts', '--force-conflicts=true'],
+  ['--create-namespace', '--create-namespace=true'],
 ]);
 
 /** A cloned repository must not be able to run a program, or to send anything but reads. */
@@ -47,6 +49,7 @@ const GUARDED = new Map([
   ['--kustomize-path', 'Put kustomize on PATH, or set applylens.kustomizePath in your user settings.'],
   ['--post-renderer', 'Render the chart yourself, and check the result with -f -.'],
 ]);
+export const NOT_VALUES = "-f names manifests, not a chart's values. Use --values for those.";
 const PLACES = { comment: 'a comment', rules: '.applylens.yaml', settings: 'applylens.flags' };
 
 /** Adds the flags that say how a file gets applied. Pass the words through `prepareWords` before parsing. */
@@ -82,6 +85,7 @@ export function optionsFrom(command: Command, base: string): Options {
     release: given.release,
     values: given.values?.map(path),
     set: given.set,
+    createNamespace: given.createNamespace,
     applier: given.applier,
     serverSide: given.serverSide,
     fieldManager: given.fieldManager,
@@ -112,8 +116,11 @@ export function parseFlags(text: string, base: string, place: Place): Options {
     throw error instanceof CommanderError ? new InputError(asSentence(error.message)) : error;
   }
   const [stray] = command.args;
-  if (stray === undefined) return optionsFrom(command, base);
-  throw new InputError(`'${stray}' is not a flag. Start a flag with --, and join a switch to its value with =.`);
+  if (stray !== undefined)
+    throw new InputError(`'${stray}' is not a flag. Start a flag with --, and join a switch to its value with =.`);
+  const options = optionsFrom(command, base);
+  if (options.chart && options.files) throw new InputError(NOT_VALUES);
+  return options;
 }
 
 function asSentence(message: string): string {

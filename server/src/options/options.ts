@@ -15,6 +15,7 @@ export interface Options {
   release?: string;
   values?: string[];
   set?: string[];
+  createNamespace?: boolean;
   applier?: ApplierName;
   serverSide?: boolean | 'auto';
   fieldManager?: string;

@@ -10,7 +10,7 @@ import { LINE_BREAK, lineBreakOf } from '../manifest/syntax/lines';
 import { parseFlags } from './flags';
 import { mergeOptions } from './merge';
 import type { Options } from './options';
-import { parseRules, type RulesFile } from './rules-file';
+import { parseRules, type Rule, type RulesFile } from './rules-file';
 
 const RULES_FILE = '.applylens.yaml';
 const SKIPPED = ['.git', 'node_modules'];
@@ -29,15 +29,18 @@ export class Rules {
     return options;
   }
 
-  /** The YAML and JSON files that the rules of the nearest `.applylens.yaml` match. */
+  /** The YAML and JSON files that rules match, from the nearest `.applylens.yaml` down. */
   async covered(folder: string): Promise<string[]> {
-    const nearest = await this.nearest(folder);
-    if (!nearest) return [];
-    const base = dirname(nearest.file);
-    const files = await filesUnder(base, (name) => !SKIPPED.includes(name));
-    return files
-      .filter((file) => /\.(?:json|yaml|yml)$/.test(file) && basename(file) !== RULES_FILE)
-      .filter((file) => nearest.rules.some((rule) => rule.matches(pathFrom(base, file))));
+    const top = await this.nearest(folder);
+    if (!top) return [];
+    const all = await filesUnder(dirname(top.file), (name) => !SKIPPED.includes(name));
+    const files = all.filter((file) => /\.(?:json|yaml|yml)$/.test(file) && basename(file) !== RULES_FILE);
+    const matched = await Promise.all(files.map((file) => this.matching(file)));
+    const used = new Set(matched.flat());
+    for (const file of all.filter((each) => basename(each) === RULES_FILE)) {
+      requireUsed(await this.nearest(dirname(file)), used);
+    }
+    return files.filter((_, i) => matched[i]?.length);
   }
 
   /** Call it when any `.applylens.yaml` changes, appears or goes. */
@@ -72,11 +75,17 @@ export class Rules {
   }
 
   private async match(file: string): Promise<Options> {
+    return mergeOptions((await this.matching(file)).map(({ options }) => options).reverse());
+  }
+
+  /** A rule is also about the values files that it names, wherever they lie. */
+  private async matching(file: string): Promise<Rule[]> {
     const nearest = isAbsolute(file) ? await this.nearest(dirname(file)) : undefined;
-    if (!nearest) return {};
+    if (!nearest) return [];
     const path = pathFrom(dirname(nearest.file), file);
-    const matching = nearest.rules.filter((rule) => rule.matches(path));
-    return mergeOptions(matching.map(({ options }) => options).reverse());
+    const feeds = ({ options }: Rule): boolean => Boolean(options.chart && options.values?.includes(file));
+    // Of several rules for one chart, the one with these values must win.
+    return [...nearest.rules.filter((rule) => rule.matches(path) && !feeds(rule)), ...nearest.rules.filter(feeds)];
   }
 
   private nearest(folder: string): Promise<RulesFile | undefined> {
@@ -95,6 +104,16 @@ export class Rules {
     if (text !== undefined) return parseRules(text, file);
     return dirname(folder) === folder ? undefined : this.nearest(dirname(folder));
   }
+}
+
+/** A typo in a glob must not leave a whole chart or overlay unchecked. */
+function requireUsed(file: RulesFile | undefined, used: ReadonlySet<Rule>): void {
+  const index =
+    file?.rules.findIndex((rule) => !used.has(rule) && (rule.options.chart ?? rule.options.kustomize)) ?? -1;
+  if (index < 0) return;
+  const message =
+    'This rule matches no file, so what it renders would not be checked. Correct "files", or remove the rule.';
+  throw new InputError(message, file?.document?.locate(['rules', index, 'files'])[0]);
 }
 
 function pathFrom(base: string, path: string): string {

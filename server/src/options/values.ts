@@ -43,6 +43,14 @@ export function word(text: string): string {
   return text;
 }
 
+/** For an input, where letting the last one win would leave the others unchecked. */
+export function single(text: string, earlier?: string): string {
+  if (earlier === undefined) return word(text);
+  throw new InvalidArgumentError(
+    'Give it once. To check several, run once for each, or write rules in .applylens.yaml.',
+  );
+}
+
 export function words(text: string, earlier: string[] = []): string[] {
   return [...earlier, word(text)];
 }

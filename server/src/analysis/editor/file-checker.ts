@@ -112,7 +112,10 @@ export class FileChecker {
   private routeFor(reading: FileReading, templated: boolean): Promise<Route> {
     const key = JSON.stringify([reading.kubernetes, templated, reading.directives.map(({ flags }) => flags)]);
     if (this.route?.key !== key)
-      this.route = { key, found: routeOf({ file: this.file, reading, templated, given: {} }, this.workspace) };
+      this.route = {
+        key,
+        found: routeOf({ file: this.file, reading, templated, given: {}, chosen: 'open' }, this.workspace),
+      };
     return this.route.found;
   }
 

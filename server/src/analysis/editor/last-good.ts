@@ -1,16 +1,24 @@
+import { identityKey } from '../../engine/object';
 import type { Location } from '../../manifest/manifest';
+import type { FileReport } from '../facade';
 import type { ObjectReport } from '../report';
 
-/**
- * While a document cannot be read, its last findings stay. They move with their lines, and have no fixes or hovers,
- * since those would point into text that is gone.
- */
-export function carriedOver(
-  objects: readonly ObjectReport[],
-  file: string,
-  before: string,
-  after: string,
-): ObjectReport[] {
+/** The last published report, and the text that it was about. */
+export interface Shown {
+  report: FileReport;
+  text: string;
+}
+
+/** While a document cannot be read, its last findings stay. */
+export function withLastGood(report: FileReport, file: string, text: string, shown: Shown | undefined): FileReport {
+  if (!shown || report.problems.length === 0) return report;
+  const present = new Set(report.objects.map(identityKey));
+  const lost = shown.report.objects.filter((object) => !present.has(identityKey(object)));
+  return { ...report, objects: [...report.objects, ...carriedOver(lost, file, shown.text, text)] };
+}
+
+/** They move with their lines, and have no fixes or hovers, since those would point into text that is gone. */
+function carriedOver(objects: readonly ObjectReport[], file: string, before: string, after: string): ObjectReport[] {
   const shift = lineShift(before, after);
   const moved = (location: Location): Location => {
     if (location.file !== file) return location;

@@ -1,12 +1,10 @@
 import type { Cluster } from '../../cluster/cluster';
-import { identityKey } from '../../engine/object';
-import type { Code } from '../../findings/finding';
 import type { Options } from '../../options/options';
 import type { FileReport, OpenFile, OpenRequest, Settings } from '../facade';
 import type { Workspace } from '../inputs/workspace';
-import type { FindingReport, ObjectReport } from '../report';
 import { FileChecker } from './file-checker';
-import { carriedOver } from './last-good';
+import { type Shown, withLastGood } from './last-good';
+import { withoutPassing } from './passing';
 import { Refusals } from './refusals';
 import { Subscriptions } from './subscriptions';
 
@@ -16,8 +14,6 @@ import { Subscriptions } from './subscriptions';
  */
 const PAUSE_MS = 400;
 const OUTAGE_REMINDER_MS = 30_000;
-/** A half-typed line causes these. */
-const PASSING: readonly Code[] = ['apply-rejected', 'field-reset', 'field-deleted', 'field-left-behind', 'not-checked'];
 
 export interface Surroundings {
   workspace(settings: Settings): Workspace;
@@ -42,7 +38,7 @@ export class WatchedFile implements OpenFile {
   private asked = new Set<string>();
   private latest: Promise<FileReport> | undefined;
   private readonly waiting: ((report: FileReport | Promise<FileReport>) => void)[] = [];
-  private shown: { report: FileReport; text: string } | undefined;
+  private shown: Shown | undefined;
 
   constructor(
     private readonly request: OpenRequest,
@@ -73,6 +69,8 @@ export class WatchedFile implements OpenFile {
     this.refusals.forget();
     this.checker.sourcesChanged();
     this.checker = this.checkerFor(settings);
+    // Findings of another context must not be carried over while the text is broken.
+    this.shown = undefined;
     this.settle();
   }
 
@@ -175,8 +173,9 @@ export class WatchedFile implements OpenFile {
     if (!typing) this.asked = new Set(this.checker.questions(text));
     const finish = (found: FileReport): FileReport | Promise<FileReport> => {
       if (turn !== this.turn) return given ? found : this.current();
-      const report = this.withLastGood(this.refusals.keptIn(found), text);
-      this.publish(typing ? this.withoutPassing(report) : report, text);
+      const report = withLastGood(this.refusals.keptIn(found), this.file, text, this.shown);
+      this.shown = { report: typing ? withoutPassing(report, this.shown?.report) : report, text };
+      this.request.onReport(this.shown.report);
       return report;
     };
     this.latest = this.checker.check(text, given).then(
@@ -198,39 +197,5 @@ export class WatchedFile implements OpenFile {
       overlays: [],
       problems: [{ message, location: { file: this.file, range: { start, end: start } } }],
     };
-  }
-
-  private withLastGood(report: FileReport, text: string): FileReport {
-    const { shown } = this;
-    if (!shown || report.problems.length === 0) return report;
-    const present = new Set(report.objects.map(identityKey));
-    const lost = shown.report.objects.filter((object) => !present.has(identityKey(object)));
-    return lost.length === 0
-      ? report
-      : { ...report, objects: [...report.objects, ...carriedOver(lost, this.file, shown.text, text)] };
-  }
-
-  private withoutPassing(report: FileReport): FileReport {
-    const before = this.shown?.report;
-    const keyOf = (object: ObjectReport, { code, path }: FindingReport): string =>
-      `${identityKey(object)} ${code} ${path}`;
-    const isPassing = ({ code }: FindingReport): boolean => PASSING.includes(code);
-    let known: Set<string> | undefined;
-    const isKnown = (key: string): boolean =>
-      (known ??= new Set(
-        before?.objects.flatMap((object) => object.findings.filter(isPassing).map((finding) => keyOf(object, finding))),
-      )).has(key);
-    const objects = report.objects.map((object) => {
-      const findings = object.findings.filter((finding) => !isPassing(finding) || isKnown(keyOf(object, finding)));
-      return findings.length === object.findings.length
-        ? object
-        : (Object.create(object, { findings: { value: findings } }) as ObjectReport);
-    });
-    return { ...report, objects, problems: before?.problems.length ? report.problems : [] };
-  }
-
-  private publish(report: FileReport, text: string): void {
-    this.shown = { report, text };
-    this.request.onReport(report);
   }
 }

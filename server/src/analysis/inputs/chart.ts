@@ -1,6 +1,9 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
+import type { KubeObject } from '../../engine/object';
 import { notChecked } from '../../findings/not-checked';
+import { manifestFiles } from '../../manifest/files';
 import type { Manifest } from '../../manifest/manifest';
+import { readManifests } from '../../manifest/reader';
 import { mergeOptions } from '../../options/merge';
 import type { Options } from '../../options/options';
 import { chartOf } from '../../render/helm/chart';
@@ -21,7 +24,8 @@ import { unreadRecord } from '../tools/helm';
 import { readRelease, type ReleaseName, releasesOf } from '../tools/helm-release';
 import { Undecided } from '../tools/lookup';
 import { prunedVerdicts } from './chart-pruning';
-import { chartFile, type Flags, type Renderer, withFailure, withRendering } from './rendered';
+import { type Flags, type Renderer, withFailure, withRendering } from './rendered';
+import { chartFile } from './route';
 import type { Workspace } from './workspace';
 
 /** `candidates` is set if the release is not known. */
@@ -59,6 +63,8 @@ export async function chartBatch(dir: string, flags: Flags, renderer: Renderer, 
 
 async function render(dir: string, empty: Batch, renderer: Renderer, connect: Connect): Promise<Batch> {
   const { workspace } = renderer;
+  // A mistyped folder must be told as that, before anything is asked about its release.
+  await workspace.files.read(empty.entry);
   const options = mergeOptions([empty.given, empty.fallback]);
   const gitops = await readGitops(options.gitops ?? [], workspace.files);
   const [major, connection] = await Promise.all([renderer.run('version', helmMajor), connect(options)]);
@@ -91,10 +97,20 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
   const rendering = await renderer.run(request, (environment) => renderChart(request, environment));
   const input = keepsRelease ? helmInput(request, workspace) : ['-f', '-', `--namespace=${namespace}`];
   const chart = { ...named, major };
-  const batch = withRendering({ ...empty, input, chart }, rendering);
+  const installsFirst = release?.installed
+    ? undefined
+    : await renderer.run(['crds', dir], () => definitionsIn(dir, workspace));
+  const batch = withRendering({ ...empty, input, chart, installsFirst }, rendering);
   if (!keepsRelease || rendering.problems.length > 0) return batch;
   if (!release) return withFailure(batch, 'Chart', new Undecided(UNREAD));
   return { ...batch, extras: await prunedVerdicts({ release, chart, rendering, options, gitops }, connection) };
+}
+
+/** The CRDs that an install creates before all else. An upgrade never touches them. */
+async function definitionsIn(dir: string, { files }: Workspace): Promise<KubeObject[]> {
+  const paths = await manifestFiles(join(dir, 'crds'), true).catch(() => []);
+  const readings = await Promise.all(paths.map(async (path) => readManifests(await files.read(path), path)));
+  return readings.flatMap(({ manifests }) => manifests.map(({ object }) => object));
 }
 
 /** The words that name the release, the chart and its values to `helm upgrade`. */

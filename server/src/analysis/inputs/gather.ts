@@ -4,12 +4,13 @@ import pLimit from 'p-limit';
 import { decodeText, manifestFiles } from '../../manifest/files';
 import { InputError } from '../../manifest/input-error';
 import { type FileReading, readManifests } from '../../manifest/reader';
+import { NOT_VALUES } from '../../options/flags';
 import type { Options } from '../../options/options';
 import type { Batch, Connect } from '../batch';
 import type { Run } from '../facade';
 import { chartBatch } from './chart';
-import { chartFile, type Flags, kustomizeBatch, Renderer, startOf } from './rendered';
-import { entryOf, routeOf } from './route';
+import { type Flags, kustomizeBatch, Renderer, startOf } from './rendered';
+import { chartFile, entryOf, type RouteRequest, routeOf } from './route';
 import type { Workspace } from './workspace';
 
 export const STDIN = '<stdin>';
@@ -21,6 +22,14 @@ export function plainBatch(
   workspace: Workspace,
 ): Batch {
   return { ...flags, manifests, problems, input: ['-f', workspace.shorten(file)], entry: file };
+}
+
+/** It has a manifest's three keys, in some spelling, and is not of one of the kinds that only tools read. */
+function isBrokenManifest(text: string): boolean {
+  const hasKeys = ['apiversion', 'kind', 'metadata'].every((key) =>
+    new RegExp(`(^|[{,]\\s*"|" +")${key}"?\\s*:`, 'im').test(text),
+  );
+  return hasKeys && !/config\.k8s\.io|^kind: *(Config|Kustomization|Component)\s*$/m.test(text);
 }
 
 /** Turns the inputs of one run into batches. A chart or a kustomization is rendered once, however many files lead to it. */
@@ -47,7 +56,7 @@ export class Gatherer {
     const batches: Batch[] = [];
     for (const path of files) {
       if (path === '-') batches.push(await this.standardInput());
-      else batches.push(...(await this.files(await manifestFiles(path, recursive), !(await stat(path)).isDirectory())));
+      else batches.push(...(await this.path(path, recursive)));
     }
     if (kustomize)
       batches.push(...(await this.kustomization(kustomize, await this.workspace.fallback(entryOf(kustomize)))));
@@ -55,15 +64,24 @@ export class Gatherer {
     return batches;
   }
 
-  /** Files that were not `named` one by one are passed over if they are not Kubernetes. */
-  async files(paths: readonly string[], named: boolean): Promise<Batch[]> {
-    return (await Promise.all(paths.map((file) => this.file(file, named)))).flat();
+  /** Those that are not Kubernetes are passed over. */
+  async files(paths: readonly string[]): Promise<Batch[]> {
+    return (await Promise.all(paths.map((file) => this.file(file, 'found')))).flat();
+  }
+
+  private async path(path: string, recursive: boolean): Promise<Batch[]> {
+    const paths = await manifestFiles(path, recursive);
+    if (!(await stat(path)).isDirectory()) return this.file(path, 'named');
+    if (paths.length > 0) return this.files(paths);
+    throw new InputError(
+      `${path} holds no .yaml, .yml or .json file.${recursive ? '' : ' Add -R to read its subfolders.'}`,
+    );
   }
 
   private async covered(): Promise<Batch[]> {
     const { rules, cwd } = this.workspace;
     const files = await rules.covered(cwd);
-    if (files.length > 0) return this.files(files, false);
+    if (files.length > 0) return this.files(files);
     throw new InputError(
       `There is nothing to check. Name an input with -f, -k or --chart, or add a rule to ${join(cwd, '.applylens.yaml')}.`,
     );
@@ -79,22 +97,22 @@ export class Gatherer {
     );
   }
 
-  private async file(file: string, named: boolean): Promise<Batch[]> {
+  private async file(file: string, chosen: RouteRequest['chosen']): Promise<Batch[]> {
     if (!this.isNew(file)) return [];
     try {
       const text = await this.reading(() => this.workspace.files.read(file));
       this.run.signal?.throwIfAborted();
       const reading = readManifests(text, file);
+      if (chosen === 'named' && this.run.options.chart && !reading.kubernetes) throw new InputError(NOT_VALUES);
       const route = await routeOf(
-        { file, reading, templated: text.includes('{{'), given: this.run.options, named },
+        { file, reading, templated: text.includes('{{'), given: this.run.options, chosen },
         this.workspace,
       );
-      if (route.type === 'plain')
-        return named || reading.kubernetes
-          ? [plainBatch(file, reading, this.flags(route.fallback), this.workspace)]
-          : [];
       if (route.type === 'chart') return await this.chart(route.dir, route.fallback);
-      return (await Promise.all(route.overlays.map(({ dir, fallback }) => this.kustomization(dir, fallback)))).flat();
+      if (route.type === 'kustomize') return await this.overlays(route.overlays, chosen === 'named' ? file : undefined);
+      const isWanted =
+        chosen === 'named' || reading.kubernetes || (reading.manifests.length === 0 && isBrokenManifest(text));
+      return isWanted ? [plainBatch(file, reading, this.flags(route.fallback), this.workspace)] : [];
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const location = error.location ?? startOf(file);
@@ -109,6 +127,13 @@ export class Gatherer {
         ),
       ];
     }
+  }
+
+  private async overlays(overlays: { dir: string; fallback: Options }[], named: string | undefined): Promise<Batch[]> {
+    const batches = (await Promise.all(overlays.map(({ dir, fallback }) => this.kustomization(dir, fallback)))).flat();
+    if (named === undefined) return batches;
+    const note = `${this.workspace.shorten(named)} is part of a kustomization, so that was checked. To check a whole manifest as it stands, add --applier kubectl.`;
+    return batches.map((batch) => ({ ...batch, note }));
   }
 
   private async chart(dir: string, fallback: Options): Promise<Batch[]> {

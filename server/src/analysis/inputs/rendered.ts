@@ -1,8 +1,9 @@
-import { basename, dirname, join } from 'node:path';
-import { stringifyJson } from '../../engine/json';
+import { basename, dirname } from 'node:path';
+import { stringAt, stringifyJson } from '../../engine/json';
 import { notChecked } from '../../findings/not-checked';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
+import { readYaml } from '../../manifest/yaml-document';
 import type { Options } from '../../options/options';
 import type { RenderEnvironment, Rendering } from '../../render/environment';
 import { renderKustomization } from '../../render/kustomize/render';
@@ -11,6 +12,8 @@ import { Undecided } from '../tools/lookup';
 import { findingFor, unchecked } from '../verdict';
 import { entryOf } from './route';
 import type { Workspace } from './workspace';
+
+const LONE_COMPONENT = notChecked('fragment', 'This is a Kustomize component. Check an overlay that uses it.');
 
 export interface Flags {
   given: Options;
@@ -59,6 +62,7 @@ export async function kustomizeBatch(dir: string, flags: Flags, renderer: Render
     renderedFrom: dir,
   };
   try {
+    if (await isComponent(dir, renderer.workspace)) throw new Undecided(LONE_COMPONENT);
     return withRendering(
       empty,
       await renderer.run(['kustomize', dir], (environment) => renderKustomization(dir, environment)),
@@ -66,6 +70,11 @@ export async function kustomizeBatch(dir: string, flags: Flags, renderer: Render
   } catch (error) {
     return withFailure(empty, 'Kustomization', error);
   }
+}
+
+async function isComponent(dir: string, { files }: Workspace): Promise<boolean> {
+  const text = await files.read(entryOf(dir)).catch(() => '');
+  return stringAt(readYaml(text, '').documents[0]?.value, 'kind') === 'Component';
 }
 
 export function withRendering(batch: Batch, { manifests, problems, sources }: Rendering): Batch {
@@ -87,8 +96,4 @@ export function withFailure(batch: Batch, kind: 'Chart' | 'Kustomization', error
 export function startOf(file: string): Location {
   const start = { line: 0, character: 0 };
   return { file, range: { start, end: start } };
-}
-
-export function chartFile(dir: string): string {
-  return join(dir, 'Chart.yaml');
 }

@@ -19,42 +19,51 @@ export interface RouteRequest {
   /** Whether it has `{{ }}` actions. */
   templated: boolean;
   given: Options;
-  /** It was named with `-f`, so it is no part of a chart unless it must be. */
-  named?: boolean;
+  /** It was named with `-f`, is open in an editor, or was found in a folder. */
+  chosen: 'named' | 'open' | 'found';
 }
 
 /** A patch, a base or a template is never predicted as if it were applied as it stands. */
-export async function routeOf(
-  { file, reading, templated, given, named }: RouteRequest,
-  workspace: Workspace,
-): Promise<Route> {
+export async function routeOf(request: RouteRequest, workspace: Workspace): Promise<Route> {
+  const { file, reading, templated, given, chosen } = request;
   const comments = optionsIn(reading.directives, workspace.cwd);
-  const own = await workspace.fallback(file);
-  const said = mergeOptions([comments, own]);
+  const plain: Route = { type: 'plain', fallback: await workspace.fallback(file) };
+  const said = mergeOptions([comments, plain.fallback]);
   const around = async (...files: string[]): Promise<Options> =>
     mergeOptions([comments, await workspace.fallback(...files)]);
-  if (said.chart)
-    return { type: 'chart', dir: said.chart, fallback: await around(file, join(said.chart, 'Chart.yaml')) };
-  if (said.kustomize)
-    return {
-      type: 'kustomize',
-      overlays: [{ dir: said.kustomize, fallback: await around(file, entryOf(said.kustomize)) }],
-    };
-  if (said.files) return { type: 'plain', fallback: own };
+  if (said.chart) return { type: 'chart', dir: said.chart, fallback: await around(file, chartFile(said.chart)) };
+  if (said.kustomize) {
+    const overlay = { dir: said.kustomize, fallback: await around(file, entryOf(said.kustomize)) };
+    return { type: 'kustomize', overlays: [overlay] };
+  }
+  if (said.files) return plain;
 
-  const byKubectl = mergeOptions([given, said]).applier === 'kubectl';
-  const standsAlone = reading.kubernetes && !templated && (named === true || byKubectl);
+  const isManifest = reading.kubernetes && !templated;
+  const standsAlone = isManifest && (chosen === 'named' || mergeOptions([given, said]).applier === 'kubectl');
   const chart = standsAlone ? undefined : await chartOf(file, workspace.environment);
   if (chart && (chart.role !== 'other' || basename(file) === 'Chart.yaml')) {
-    const fallback = await around(file, join(chart.dir, 'Chart.yaml'));
+    const fallback = await around(file, chartFile(chart.dir));
     const isExtraValues =
       chart.role === 'values' && basename(file) !== 'values.yaml' && !fallback.values?.includes(file);
-    return { type: 'chart', dir: chart.dir, fallback: isExtraValues ? { ...fallback, values: [file] } : fallback };
+    // Found in a folder, such a file is most likely for another release.
+    const isMeant = isExtraValues && chosen !== 'found';
+    return { type: 'chart', dir: chart.dir, fallback: isMeant ? { ...fallback, values: [file] } : fallback };
   }
   const dirs = await workspace.overlays.using(file);
-  if (dirs.length === 0) return { type: 'plain', fallback: own };
+  const isExact = isManifest && chosen === 'named' && namesKubectl(given);
+  if (dirs.length === 0 || (isExact && !(await workspace.overlays.isPatch(file)))) return plain;
   const overlays = await Promise.all(dirs.map(async (dir) => ({ dir, fallback: await around(entryOf(dir), file) })));
-  return { type: 'kustomize', overlays };
+  // An editor shows the first, and one that a rule names is more likely meant.
+  const isNamed = ({ dir, fallback }: (typeof overlays)[number]): number => Number(fallback.kustomize === dir);
+  return { type: 'kustomize', overlays: overlays.toSorted((a, b) => isNamed(b) - isNamed(a)) };
+}
+
+function namesKubectl({ applier, serverSide, fieldManager }: Options): boolean {
+  return applier ? applier === 'kubectl' : serverSide !== undefined || fieldManager !== undefined;
+}
+
+export function chartFile(dir: string): string {
+  return join(dir, 'Chart.yaml');
 }
 
 /** The file that rules name a kustomization by. */

@@ -39,16 +39,18 @@ export function governorIn(gitops: readonly Manifest[], kind: string, name?: str
   return all.find(({ object }) => identityOf(object).name === name) ?? (all.length === 1 ? all[0] : undefined);
 }
 
-/** Where the governor puts objects that name no namespace. */
+/** Where the governors put objects that name no namespace. Undefined unless they agree. */
 export function destinationOf(gitops: readonly Manifest[]): string | undefined {
-  const [application, kustomization, release] = [APPLICATION, KUSTOMIZATION, HELM_RELEASE].map(
-    (kind) => governorIn(gitops, kind)?.object,
-  );
-  return (
-    stringAt(application, 'spec', 'destination', 'namespace') ??
-    stringAt(kustomization ?? release, 'spec', 'targetNamespace') ??
-    stringAt(release, 'metadata', 'namespace')
-  );
+  const [only, another] = destinationsOf(gitops);
+  return another === undefined ? only : undefined;
+}
+
+export function destinationsOf(gitops: readonly Manifest[]): string[] {
+  const all = gitops.map(({ object }) => {
+    const home = groupKindOf(identityOf(object)) === HELM_RELEASE ? identityOf(object).namespace : undefined;
+    return stringAt(object, 'spec', 'destination', 'namespace') ?? stringAt(object, 'spec', 'targetNamespace') ?? home;
+  });
+  return [...new Set(all.filter((namespace) => namespace !== undefined))];
 }
 
 /** The name of the Helm release that a governor renders a chart as. */

@@ -33,6 +33,12 @@ export class Overlays {
     return (tops.length > 0 ? tops : [...reached].slice(0, 1)).sort();
   }
 
+  /** Whether a kustomization reads this file as a patch. */
+  async isPatch(file: string): Promise<boolean> {
+    const indexes = await cached(this.byFolder, dirname(file), (dir) => this.indexesFor(dir));
+    return indexes.some((readers) => readers.has(asPatch(file)));
+  }
+
   /** Call it when a kustomization changes, appears or goes. */
   forget(): void {
     for (const cache of [this.scans, this.ancestors, this.byFolder]) cache.clear();
@@ -68,13 +74,20 @@ export class Overlays {
       const configurations = inline ? parse(text) : await this.valuesIn(resolve(dir, text));
       references.push(...configurations.flatMap((configuration) => pluginReferencesOf(configuration)));
     }
-    return references.filter(({ inline }) => !inline).map(({ text }) => resolve(dir, text));
+    return references
+      .filter(({ inline }) => !inline)
+      .flatMap(({ text, role }) => [resolve(dir, text), ...(role === 'patch' ? [asPatch(resolve(dir, text))] : [])]);
   }
 
   private async valuesIn(file: string): Promise<Json[]> {
     if ((await kindOf(file)) !== 'file') return [];
     return this.environment.files.read(file).then(parse, () => []);
   }
+}
+
+/** The second key under which a patch is indexed. */
+function asPatch(file: string): string {
+  return `patch:${file}`;
 }
 
 function parse(text: string): Json[] {
