@@ -9,10 +9,12 @@ export interface Child {
   repeated?: true;
 }
 
+const NONE: ReadonlyMap<string, Child> = new Map();
+
 /** The separately owned parts of a value, by path element, in document order. A leaf has none. */
-export function childrenOf(schema: Schema, value: Json | undefined): Map<string, Child> {
+export function childrenOf(schema: Schema, value: Json | undefined): ReadonlyMap<string, Child> {
+  if (schema.shapeOf(value) === 'leaf') return NONE;
   const children = new Map<string, Child>();
-  if (schema.shapeOf(value) === 'leaf') return children;
   if (isObject(value)) {
     for (const key of Object.keys(value)) {
       children.set(`f:${key}`, { schema: schema.field(key), value: value[key] as Json });

@@ -1,7 +1,6 @@
 import { childrenOf } from './children';
 import { FieldSet } from './field-set';
 import { isEmpty, isObject, type Json } from './json';
-import { nameOf } from './path';
 import type { Schema } from './schema';
 
 /** The paths that a document claims when it is applied server-side. */
@@ -12,11 +11,16 @@ export function claimsOf(schema: Schema, value: Json): FieldSet {
 function claims(schema: Schema, value: Json, member: boolean): FieldSet {
   if (schema.shapeOf(value) === 'leaf') return FieldSet.LEAF;
   const children = new Map<string, FieldSet>();
-  for (const [element, child] of childrenOf(schema, value)) {
-    const name = nameOf(element);
-    const blank = child.value === null || (isObject(child.value) && isEmpty(child.value));
-    const claimed = name === undefined || !schema.declares(name) || blank;
-    children.set(element, child.repeated ? FieldSet.LEAF : claims(child.schema, child.value, claimed));
+  if (isObject(value)) {
+    for (const key of Object.keys(value)) {
+      const child = value[key] as Json;
+      const blank = child === null || (isObject(child) && isEmpty(child));
+      children.set(`f:${key}`, claims(schema.field(key), child, blank || !schema.declares(key)));
+    }
+  } else {
+    for (const [element, item] of childrenOf(schema, value)) {
+      children.set(element, item.repeated ? FieldSet.LEAF : claims(item.schema, item.value, true));
+    }
   }
   return FieldSet.node(member, children);
 }

@@ -44,6 +44,6 @@ function keepsItsNode(before: Child, after: Child): boolean {
   return isContainer(before) && isContainer(after) && !(isEmpty(before.value) && isEmpty(after.value));
 }
 
-function partsOf(child: Child | undefined): Map<string, Child> {
+function partsOf(child: Child | undefined): ReadonlyMap<string, Child> {
   return child && !child.repeated ? childrenOf(child.schema, child.value) : new Map<string, Child>();
 }

@@ -54,16 +54,24 @@ export function withValue(root: JsonObject, pointer: Pointer, value: Json | unde
   return rewrite(root, pointer, value) as JsonObject;
 }
 
-function rewrite(node: Json | undefined, [step, ...rest]: Pointer, value: Json | undefined): Json | undefined {
+function rewrite(node: Json | undefined, pointer: Pointer, value: Json | undefined): Json | undefined {
+  const step = pointer[0];
   if (step === undefined) return value;
-  const child = rewrite(at(node, step), rest, value);
+  const child = rewrite(at(node, step), pointer.slice(1), value);
   if (typeof step === 'number') {
     const items = Array.isArray(node) ? node : [];
     return child === undefined ? items.toSpliced(step, 1) : items.toSpliced(step, 1, child);
   }
+  if (child === undefined) return withoutKeys(node, [step]);
   const copy = isObject(node) ? { ...node } : {};
-  if (child === undefined) delete copy[step];
-  else put(copy, step, child);
+  put(copy, step, child);
+  return copy;
+}
+
+/** A copy of a map without some keys. `delete` would leave an object that is slow to read and to copy. */
+export function withoutKeys(map: Json | undefined, keys: readonly string[]): JsonObject {
+  const copy: JsonObject = {};
+  if (isObject(map)) for (const key of Object.keys(map)) if (!keys.includes(key)) put(copy, key, map[key] as Json);
   return copy;
 }
 
@@ -81,13 +89,14 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   if (!isObject(a) || !isObject(b)) return false;
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], field(b, key)));
+  for (const key of keys) if (a[key] !== b[key] && !equal(a[key], field(b, key))) return false;
+  return keys.length === Object.keys(b).length;
 }
 
 /** Absent, null, `{}` or `[]`. */
 export function isEmpty(value: Json | undefined): boolean {
   if (value === undefined || value === null) return true;
-  return typeof value === 'object' && Object.keys(value).length === 0;
+  return typeof value === 'object' && (Array.isArray(value) ? value : Object.keys(value)).length === 0;
 }
 
 const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
@@ -95,7 +104,7 @@ const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;
 /** `JSON.parse` that keeps 64-bit integers exact. Throws a SyntaxError on bad text. */
 export function parseJson(text: string): Json {
   const value = JSON.parse(text) as Json;
-  if (!LONG_INTEGER.test(text)) return value;
+  if (!/\d{16}/.test(text) || !LONG_INTEGER.test(text)) return value;
   const parseNumber = (digits: string): number | bigint =>
     /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
   return parseLossless(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) as Json;

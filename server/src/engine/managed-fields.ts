@@ -1,5 +1,5 @@
 import { FieldSet } from './field-set';
-import { at, type Json, type JsonObject, stringAt, withValue } from './json';
+import { at, type Json, type JsonObject, objectAt, stringAt, withValue } from './json';
 import type { KubeObject } from './object';
 
 /** Who owns a field, as reports name it. */
@@ -51,13 +51,16 @@ export function managerKey({ manager, operation, subresource }: Manager): string
 }
 
 function decode(raw: Json): Entry {
+  const fieldsV1 = objectAt(raw, 'fieldsV1');
+  const fields = FieldSet.fromFieldsV1(fieldsV1);
+  if (fieldsV1 && !fields.isEmpty) encoded.set(fields, fieldsV1);
   return {
     manager: stringAt(raw, 'manager') ?? '',
     operation: stringAt(raw, 'operation') === 'Apply' ? 'Apply' : 'Update',
     subresource: stringAt(raw, 'subresource') || undefined,
     apiVersion: stringAt(raw, 'apiVersion') ?? '',
     time: stringAt(raw, 'time'),
-    fields: FieldSet.fromFieldsV1(at(raw, 'fieldsV1')),
+    fields,
   };
 }
 

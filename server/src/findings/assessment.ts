@@ -84,6 +84,11 @@ export class Assessment {
     return this.parts.get(side)?.at(path);
   }
 
+  /** The parts take more room than all else, and a run keeps every assessment. They are built again when asked for. */
+  shrink(): void {
+    this.parts.clear();
+  }
+
   /** A value as it may be shown. Messages and reports take values from here alone. */
   shown(side: 'live' | 'sent' | 'result', path: Path): Json | undefined {
     if (!this.visible.has(side)) {

@@ -3,6 +3,8 @@ import type { Json } from '../engine/json';
 import type { Path } from '../engine/path';
 import type { Schema } from '../engine/schema';
 
+const NO_PARTS: ReadonlyMap<string, Part> = new Map();
+
 /** A value at a path, with its separately owned parts. Unlike a search by path, stepping into a list is not linear. */
 export class Part {
   private parts: Map<string, Part> | undefined;
@@ -29,10 +31,10 @@ export class Part {
     return this.self.repeated ?? false;
   }
 
-  get children(): Map<string, Part> {
+  get children(): ReadonlyMap<string, Part> {
     if (this.parts) return this.parts;
+    if (this.repeated || typeof this.value !== 'object') return NO_PARTS;
     this.parts = new Map();
-    if (this.repeated) return this.parts;
     for (const [element, child] of childrenOf(this.schema, this.value)) {
       this.parts.set(element, new Part([...this.path, element], child));
     }

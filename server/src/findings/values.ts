@@ -1,4 +1,4 @@
-import { isEmpty, objectAt, withValue } from '../engine/json';
+import { isEmpty, withoutKeys, withValue } from '../engine/json';
 import { type KubeObject, LAST_APPLIED } from '../engine/object';
 
 const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
@@ -6,10 +6,8 @@ const RECORD_ANNOTATIONS = [LAST_APPLIED, 'deprecated.daemonset.template.generat
 
 /** The object without what the server and kubectl keep for themselves. */
 export function withoutBookkeeping(object: KubeObject): KubeObject {
-  const metadata = { ...objectAt(object, 'metadata') };
-  for (const name of SERVER_METADATA) delete metadata[name];
-  const annotations = { ...objectAt(metadata, 'annotations') };
-  for (const name of RECORD_ANNOTATIONS) delete annotations[name];
+  const metadata = withoutKeys(object.metadata, SERVER_METADATA);
+  const annotations = withoutKeys(metadata.annotations, RECORD_ANNOTATIONS);
   if (isEmpty(annotations)) delete metadata.annotations;
   else metadata.annotations = annotations;
   return { ...object, metadata };

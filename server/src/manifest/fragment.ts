@@ -1,4 +1,4 @@
-import { at, field, isObject, type Json, stringAt } from '../engine/json';
+import { at, isObject, type Json, stringAt } from '../engine/json';
 import { annotation, type KubeObject, label, LAST_APPLIED } from '../engine/object';
 
 const PLACEHOLDER = /(?<!\$)\$\{[A-Za-z_]\w*(?::?[-=?+][^${}]*)?\}/;
@@ -30,6 +30,6 @@ function holds(value: Json | undefined, pattern: RegExp, keysAreFiles: boolean):
   if (!isObject(value)) return false;
   return Object.keys(value).some((key) => {
     if (PROGRAM_TEXT.has(key) || (keysAreFiles && FILE_NAME.test(key))) return false;
-    return holds(field(value, key), pattern, key === 'data' || key === 'stringData');
+    return holds(value[key], pattern, key === 'data' || key === 'stringData');
   });
 }

@@ -35,8 +35,8 @@ export class ManifestReader {
     for (const document of documents) {
       const { found, refusals, kubernetes } = this.contentsOf(document.source);
       const { problem } = document;
-      own = [...own, ...document.directives.filter(({ scope }) => scope !== 'file')];
-      const governing = [...own, ...directives];
+      for (const directive of document.directives) if (directive.scope !== 'file') own.push(directive);
+      const governing = own.concat(directives);
       for (const each of found) reading.manifests.push(new FileManifest(document, each, governing));
       for (const { pointer, message } of refusals) {
         reading.problems.push({ message, location: document.locate(pointer)[0] });

@@ -56,6 +56,8 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
   const time = equal(live, merged) ? previous?.time : now;
   const { apiVersion } = kind.resource;
   const own: Entry = { manager, operation: 'Apply', apiVersion, time, fields: tracked(kind, claimed) };
+  // Most applies claim what they did before, and that set is already encoded.
+  if (previous?.fields.equals(own.fields)) own.fields = previous.fields;
   const decoded = decode(kind, merged, 'merged');
   // The check of the manifest has passed every field that is left, so what storage does not know it drops silently.
   const problems = decoded.problems

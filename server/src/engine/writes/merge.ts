@@ -9,12 +9,15 @@ export function merge(schema: Schema, live: Json | undefined, applied: Json): Js
   return Array.isArray(live) && Array.isArray(applied) ? mergeLists(schema, live, applied) : applied;
 }
 
+/** What the apply leaves as it is stays the same instance, which later comparisons pass over at once. */
 export function mergeMaps(schema: Schema, live: JsonObject, applied: JsonObject): JsonObject {
-  const merged = { ...live };
+  let merged: JsonObject | undefined;
   for (const key of Object.keys(applied)) {
-    put(merged, key, merge(schema.field(key), field(live, key), applied[key] as Json));
+    const before = field(live, key);
+    const after = merge(schema.field(key), before, applied[key] as Json);
+    if (after !== before) put((merged ??= { ...live }), key, after);
   }
-  return merged;
+  return merged ?? live;
 }
 
 /** The applied items keep their order. An item that only live has stays in front of the shared one that follows it. */
@@ -45,5 +48,5 @@ function mergeLists(schema: Schema, live: Json[], applied: Json[]): Json[] {
     if (awaited.at(-1) === key) awaited.pop();
   }
   while (cursor < live.length) advanceTo(undefined);
-  return merged;
+  return merged.length === live.length && merged.every((item, i) => item === live[i]) ? live : merged;
 }
