@@ -40,6 +40,7 @@ export class Checker {
     private readonly connect: Connect,
     private readonly files: Files,
     private readonly cwd: string,
+    private readonly giveWay?: Services['giveWay'],
   ) {}
 
   /** The cluster or another file has changed: the next check reads everything again. */
@@ -57,6 +58,7 @@ export class Checker {
       connect: this.connect,
       companions: this.companions,
       gitops: (paths) => this.gitops(paths),
+      giveWay: this.giveWay,
     };
     let done = 0;
     // All are started in one turn, which lets the cluster layer answer many with one list.

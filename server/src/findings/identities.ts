@@ -15,5 +15,6 @@ export function relationOf({ manager, operation, subresource }: Manager, applier
 
 /** Each manager once, though it may have an entry for each apiVersion. */
 export function managersOf(entries: readonly Entry[]): Manager[] {
+  if (entries.length === 1) return entries.map(managerOf);
   return [...new Map(entries.map((entry) => [managerKey(entry), managerOf(entry)])).values()];
 }

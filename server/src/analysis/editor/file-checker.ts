@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { listed } from '../../findings/wording';
 import { InputError } from '../../manifest/input-error';
@@ -25,6 +25,8 @@ export type Findings = Omit<FileReport, 'version'>;
 const RULES_FILE = '.applylens.yaml';
 /** A document of more characters than this can take longer to check than a key takes to repeat. */
 const HEAVY = 100_000;
+/** Reading, answering and writing back one request takes several turns of the event loop. */
+const TURNS_PER_REQUEST = 10;
 
 /** Checks one open file again and again, and keeps all that need not be done twice. It knows nothing of timing. */
 export class FileChecker {
@@ -46,7 +48,7 @@ export class FileChecker {
     private readonly outages: () => (verdict: Verdict) => Verdict,
   ) {
     this.reader = new ManifestReader(file);
-    this.checker = new Checker(connect, workspace.files, workspace.cwd);
+    this.checker = new Checker(connect, workspace.files, workspace.cwd, () => this.giveWay());
     this.renderer = new Renderer(workspace);
   }
 
@@ -89,10 +91,11 @@ export class FileChecker {
       if (!this.isRendered && !reading.kubernetes) return { objects: [], problems: [], overlays: [] };
       const batch = await this.batchOf(route, reading, given ?? {});
       const checker = given ? new Checker(this.connect, workspace.files, workspace.cwd) : this.checker;
-      await this.giveWay();
       const results = await checker.check([batch]);
       await this.giveWay();
-      return this.report(results, batch, route);
+      const findings = this.report(results, batch, route);
+      await this.giveWay();
+      return findings;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const problems = [{ message: error.message, location: error.location ?? startOf(file) }];
@@ -106,7 +109,7 @@ export class FileChecker {
 
   /** Lets requests about other files be answered between the steps of a long check. */
   private async giveWay(): Promise<void> {
-    if (this.isHeavy) await sleep(5);
+    if (this.isHeavy) for (let turn = 0; turn < TURNS_PER_REQUEST; turn++) await setImmediate();
   }
 
   private routeFor(reading: FileReading, templated: boolean): Promise<Route> {
