@@ -13,6 +13,7 @@ const keys = new WeakMap<Verdict, string>();
  * object. Files are applied together only if the command line names them together.
  */
 export function withRepeatsUnchecked(checked: readonly Checked[]): Checked[] {
+  if (new Set(checked.map(({ verdict }) => keyOf(verdict))).size === checked.length) return [...checked];
   const first = new Map<string, Checked>();
   return checked.map((each) => {
     const { verdict, manifest, batch } = each;

@@ -69,6 +69,6 @@ function reusing(earlier: readonly Source[]): (piece: Piece) => Source {
   return ({ text, json }) => {
     const source = byText.get(text)?.pop();
     // A slice would keep this whole version of the file in memory, so the text is copied.
-    return source?.json === json ? source : new Source({ text: structuredClone(text), json });
+    return source?.json === json ? source : new Source({ text: structuredClone(text), json }, earlier.length > 0);
   };
 }

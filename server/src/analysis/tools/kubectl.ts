@@ -43,14 +43,13 @@ function infer({ manifest, target, options }: Lookup, serverSide: boolean | unde
       ({ manager, operation, subresource, fields }) =>
         !subresource && manager !== 'kubectl-last-applied' && (operation === 'Apply' || fields.has(LAST_APPLIED_PATH)),
     );
+  // The object's only manager is its applier, even if the manifest has replaced every field that it owns.
+  const isAlone = entriesOf(target.live).filter(({ subresource }) => !subresource).length === 1;
+  if (isAlone) return applied.map(flagsOf)[0];
   const claims = applied.length > 0 ? claimsOf(schemaOf(target.kind), manifest) : undefined;
   const scores = applied.map(({ fields }) => claims?.intersect(fields).paths().length ?? 0);
   const best = Math.max(0, ...scores);
-  // One that owns none of it may still be the only manager there is, whose every field the manifest has replaced.
-  const isAlone = entriesOf(target.live).filter(({ subresource }) => !subresource).length === 1;
-  const leaders = applied.filter(
-    (entry, i) => scores[i] === best && (best > 0 || isAlone || entry.operation === 'Update'),
-  );
+  const leaders = applied.filter((entry, i) => scores[i] === best && (best > 0 || entry.operation === 'Update'));
   const candidates = [...new Map(leaders.map(flagsOf).map((flags) => [kubectl(flags).subject, flags])).values()];
   if (candidates.length > 1) throw ambiguous(candidates);
   return candidates[0];

@@ -22,14 +22,15 @@ export class Source implements Piece {
   readonly lineStarts: readonly number[];
   private root?: Node;
 
-  constructor({ text, json }: Piece) {
+  /** A document that was just `edited` will be asked for positions at once. */
+  constructor({ text, json }: Piece, edited = false) {
     this.text = text;
     this.json = json;
     this.lineStarts = lineStarts(text);
     try {
       const root = json ? undefined : this.parse();
       this.value = root ? root.value : jsonValue(text);
-      if (text.length > WORTH_KEEPING) this.root = root;
+      if (edited || text.length > WORTH_KEEPING) this.root = root;
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       this.error = likelyCause(text, error);
