@@ -33,7 +33,7 @@ export interface Services {
   connect: Connect;
   companions: Companions;
   gitops(paths: readonly string[]): Promise<Manifest[]>;
-  /** Lets other work run between the steps of a long check. */
+  /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
   giveWay?: () => Promise<void>;
 }
 
@@ -74,7 +74,7 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
     invocation: invocationOf(job, cluster.context, known.identity),
   };
   const closed = known.namespaceIs === 'absent' && createsNamespace(applier, options) ? undefined : known.namespaceIs;
-  await services.giveWay?.();
+  if (services.giveWay) await services.giveWay();
   const local = new Assessment(situation, closed && withoutNamespace(manifest, closed, applier));
   const { assessment, note, doubt }: Confirmation = options.dryRun
     ? await confirmed(local, reader, companions.kind(context, known.identity, reader) !== undefined)
@@ -87,7 +87,7 @@ async function check(job: Job, services: Services, known: Verdict, previous: Ver
     batch.note,
     known.namespaceIs && !closed ? NO_NAMESPACE : undefined,
   ].filter((each) => each !== undefined);
-  await services.giveWay?.();
+  if (services.giveWay) await services.giveWay();
   const findings = findingsOf(assessment);
   const verdict = Object.assign({}, known, {
     assessment,
