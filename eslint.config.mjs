@@ -32,7 +32,12 @@ export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   tseslint.configs.recommended,
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
+  {
+    rules: {
+      curly: ['error', 'multi-line'],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+    },
+  },
   {
     files: ['client/src/**/*.ts', 'server/src/**/*.ts', 'scripts/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],

@@ -1,9 +1,12 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const slow = { testTimeout: 120_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
+    // The default leaves a core free, and the live tests mostly wait for other processes.
+    maxWorkers: Math.min(4, availableParallelism()),
     projects: [
       {
         test: {
@@ -14,7 +17,15 @@ export default defineConfig({
         },
       },
       { test: { name: 'live', include: ['test/live/**/*.test.ts'], ...slow } },
-      { test: { name: 'editor', include: ['test/editor/**/*.test.ts'], fileParallelism: false, ...slow } },
+      {
+        test: {
+          name: 'editor',
+          include: ['test/editor/**/*.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          ...slow,
+        },
+      },
     ],
   },
 });

@@ -3,7 +3,7 @@ import { createVSIX } from '@vscode/vsce';
 import { name, version } from '../package.json';
 
 const ROOT = join(__dirname, '..');
-export const VSIX = join(ROOT, `${name}-${version}.vsix`);
+const VSIX = join(ROOT, `${name}-${version}.vsix`);
 
 /** Packs what `npm run build` made. .vscodeignore lists what goes in. */
 export function packageExtension(packagePath = VSIX): Promise<void> {

@@ -11,7 +11,7 @@ const UNITS: [Intl.RelativeTimeFormatUnit, seconds: number][] = [
   ['minute', 60],
 ];
 
-/** The theme colour of a manager. It depends on the name alone, so it is the same in every file and session. */
+/** The theme colour of a manager. It depends on the name alone, so it is the same in every file and window. */
 export function colourOf(manager: string | undefined): string {
   if (manager === undefined) return 'applylens.blameForeground';
   // With this multiplier the managers of kubectl, Helm, Argo CD, Flux and Kubernetes all differ.

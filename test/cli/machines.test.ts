@@ -71,6 +71,13 @@ describe('-o sarif', () => {
     return parseSarif(stdout).runs[0];
   };
 
+  test('carries the notes', async () => {
+    const { invocations } = await sarifOf({ 'web.yaml': `# applylens-file: --force-conflicts\n${WEB}` }, 'check');
+    expect(invocations[0].toolExecutionNotifications).toMatchObject([
+      { message: { text: expect.stringContaining('no effect') } },
+    ]);
+  });
+
   test('has what code scanning asks for', async () => {
     const { tool, results, invocations } = await sarifOf({ 'my shop#1.yaml': WEB }, 'check');
     expect(invocations).toEqual([{ executionSuccessful: true }]);

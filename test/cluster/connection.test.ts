@@ -23,8 +23,9 @@ async function open(cluster: object, user?: object, env = {}) {
 
 test('files are found beside the kubeconfig that names them', async () => {
   const [{ write, clusters }, { cluster, seen }, client] = [sandbox(), await tlsServer(), certificate('alice')];
-  for (const [name, text] of Object.entries({ ...client, ca: SERVER.cert, token: 'filed\n' }))
+  for (const [name, text] of Object.entries({ ...client, ca: SERVER.cert, token: 'filed\n' })) {
     write(`sub/${name}`, text);
+  }
   const user = { 'client-certificate': 'cert', 'client-key': './key', tokenFile: 'token' };
   write('sub/config', kubeconfig({ server: cluster.server, 'certificate-authority': 'ca' }, user));
   await (await clusters().open({ kubeconfig: 'sub/config' })).reader.version();

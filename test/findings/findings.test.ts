@@ -146,7 +146,8 @@ describe('Secrets', () => {
   ])('%s carries no value', (finding, writes) => {
     const result = check('Secret', writes);
     expect(result.found).toEqual([finding]);
-    for (const value of [first, second, encoded(first), encoded(second)])
+    for (const value of [first, second, encoded(first), encoded(second)]) {
       expect(JSON.stringify(result)).not.toContain(value);
+    }
   });
 });

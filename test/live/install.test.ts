@@ -79,8 +79,9 @@ test('the command runs when installed from npm pack, which holds nothing else', 
 test('the command runs when installed from a git URL', { timeout: LONG }, async () => {
   const repository = await copyOfWorkTree('repository');
   const settings = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
-  for (const words of ['init -q', 'add .', 'commit -q -m copy'])
+  for (const words of ['init -q', 'add .', 'commit -q -m copy']) {
     await must(repository, 'git', ...settings, ...words.split(' '));
+  }
   const project = join(scratch, 'project');
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), '{}');

@@ -102,8 +102,9 @@ describe('decoding', () => {
       .flatMap((table) => Object.entries(table))
       .flatMap(([type, names]) => names.split(' ').map((name) => `${type}.${name}`));
     // ClaimSource went in 1.31.
-    if (minor === NEWEST)
+    if (minor === NEWEST) {
       expect(listed.filter((name) => !reached.has(name) && !name.startsWith('ClaimSource.'))).toEqual([]);
+    }
   });
 
   it('agrees on the spelling of quantities', async () => {
@@ -176,8 +177,9 @@ async function create(kind: Kind, object: any, status?: object): Promise<any> {
   if (status) await plane.request('PATCH', `${url}/status`, { status }, 'application/merge-patch+json');
   return vi.waitFor(async () => {
     const { json } = await plane.request('GET', url);
-    if (object.kind === 'CustomResourceDefinition')
+    if (object.kind === 'CustomResourceDefinition') {
       expect(json.status.conditions).toContainEqual(expect.objectContaining({ type: 'Established', status: 'True' }));
+    }
     return json;
   }, 60_000);
 }

@@ -76,8 +76,9 @@ export class Checker {
       verdict: verdicts[i] as Verdict,
     }));
     for (const batch of batches) {
-      for (const verdict of batch.extras ?? [])
+      for (const verdict of batch.extras ?? []) {
         checked.push({ verdict, batch, options: mergeOptions([batch.given, batch.fallback]) });
+      }
     }
     return { checked: withRepeatsUnchecked(checked), problems };
   }
@@ -104,8 +105,9 @@ export class Checker {
     const previous = known?.flags === flags ? known : undefined;
     if (previous?.epoch === epoch) return previous.verdict;
     return checkObject(job, services, previous?.verdict).then((verdict) => {
-      if (epoch >= (this.verdicts.get(manifest.object)?.epoch ?? 0))
+      if (epoch >= (this.verdicts.get(manifest.object)?.epoch ?? 0)) {
         this.verdicts.set(manifest.object, { flags, epoch, verdict });
+      }
       return verdict;
     });
   }

@@ -89,11 +89,12 @@ async function kindFrom(definition: KubeObject, apiVersion: string, reader: Read
   const versionOf = (version: Json): string => `${groupOf(apiVersion)}/${stringAt(version, 'name') ?? ''}`;
   const version = served.find((each) => versionOf(each) === apiVersion);
   const schema = objectAt(version, 'schema', 'openAPIV3Schema');
-  if (!schema)
+  if (!schema) {
     throw new Unavailable(
       'unknown-kind',
       `The CRD in this input does not serve ${apiVersion} with a schema. Check the apiVersion.`,
     );
+  }
   const names = (key: string): string => stringAt(definition, 'spec', 'names', key) ?? '';
   return {
     resource: {
@@ -117,8 +118,9 @@ function published(node: Json): Json {
   const result = { ...node };
   for (const key of ['items', 'additionalProperties']) if (isObject(node[key])) result[key] = published(node[key]);
   const properties = objectAt(node, 'properties');
-  if (properties)
+  if (properties) {
     result.properties = Object.fromEntries(Object.entries(properties).map(([name, child]) => [name, published(child)]));
+  }
   return node['x-kubernetes-embedded-resource'] === true ? asResource(result) : result;
 }
 

@@ -34,14 +34,16 @@ export async function confirmed(local: Assessment, reader: Reader, isDefinedInIn
     answer = await ask(local, reader);
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
-    if (error.reason === 'forbidden')
+    if (error.reason === 'forbidden') {
       return stands('The server refused the dry run: it takes the right to patch or create this object.');
+    }
     return { assessment: local, doubt: notChecked(error.reason, `The dry run failed. ${error.message}`) };
   }
   if (!answer.accepted && result.status === 'stored') {
     const isOldSchema = isDefinedInInput && /unknown field|not declared in schema/.test(answer.message);
-    if (answer.code === 404 || isOldSchema)
+    if (answer.code === 404 || isOldSchema) {
       return stands('The dry run needs the namespace or the CRD of this input to be applied first.');
+    }
   }
   const told = answer.accepted ? accepted(local, answer.object) : refusalFrom(answer, local);
   const assessment = new Assessment(local.situation, { ...local.prediction, result: told });
@@ -88,8 +90,9 @@ function accepted(local: Assessment, object: KubeObject): WriteResult {
     const why = 'The server accepts the patch, but its answer does not show whose field the patch takes.';
     return result.status === 'stored' ? result : { status: 'unknown', why };
   }
-  if (local.result)
+  if (local.result) {
     return { status: 'stored', object: local.migrates ? withMigration(local, local.result, object) : object };
+  }
   const clientSide = entriesOf(local.live).some(
     ({ operation, fields }) => operation === 'Update' && fields.has(LAST_APPLIED_PATH),
   );

@@ -19,8 +19,9 @@ export class Excerpts {
       !this.rendered.has(file) ||
       /[\\/](templates[\\/]|Chart\.yaml$)/.test(file) ||
       readManifests(text, file).kubernetes
-    )
+    ) {
       return lines;
+    }
     // A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe.
     const safe = new Set(
       this.checked.flatMap(({ manifest }) => manifest?.fieldsIn(file).map(({ line }) => line) ?? []),

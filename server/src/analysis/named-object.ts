@@ -24,8 +24,9 @@ export async function checkNamed(
   connect: Connect,
 ): Promise<Verdict> {
   const [type, name, ...more] = named.split('/');
-  if (!type || !name || more.length > 0)
+  if (!type || !name || more.length > 0) {
     throw new InputError(`${named} does not name an object. Write KIND/NAME, as in deployment/web.`);
+  }
   const body = patch && readPatch(patch.patch);
   const known: Verdict = {
     identity: { apiVersion: '', kind: type, name },
@@ -37,23 +38,26 @@ export async function checkNamed(
     const { cluster, reader } = await connect(options);
     Object.assign(known, { context: cluster.context, recordedAt: cluster.recordedAt });
     const resource = await reader.resource(type);
-    if (!resource)
+    if (!resource) {
       throw new InputError(`The cluster has no kind named ${type}. \`kubectl api-resources\` lists the names.`);
+    }
     const namespace = resource.namespaced ? (options.namespace ?? cluster.namespace) : undefined;
     known.identity = { apiVersion: resource.apiVersion, kind: resource.kind, namespace, name };
     const [kind, live] = await Promise.all([
       reader.kind(resource.apiVersion, resource.kind),
       reader.get(resource, namespace, name),
     ]);
-    if (!live)
+    if (!live) {
       throw new InputError(
         `${resource.kind} ${name} does not exist${namespace ? ` in the namespace ${namespace}` : ''}. Check the name, -n and --context.`,
       );
+    }
     const autoscalers = (await autoscalersOf(reader, kind, known.identity, [])) ?? [];
     Object.assign(known, { kind, live, autoscalers });
     if (!patch || body === undefined) return known;
-    if (cluster.recordedAt && isSecret(live))
+    if (cluster.recordedAt && isSecret(live)) {
       throw new Unavailable('not-recorded', "A snapshot holds no Secret's values.");
+    }
 
     const target: Target = {
       kind,

@@ -18,8 +18,9 @@ const LONGEST_DETAIL = 500;
 /** The server's refusal in the engine's terms, so that it gets the same findings, lines and fixes. */
 export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
   const conflicts = answer.causes.filter(({ reason }) => reason === 'FieldManagerConflict');
-  if (conflicts.length > 0)
+  if (conflicts.length > 0) {
     return { status: 'conflict', conflicts: conflicts.map((cause) => conflictFrom(cause, local)) };
+  }
   const { result, sent } = local.prediction;
   const merged = result.status === 'invalid' ? result.merged : local.result;
   const causes = answer.causes.length > 0 ? answer.causes : [{ message: answer.message, field: undefined }];

@@ -2,7 +2,7 @@ import { type ObjectReport, SEVERITIES, type Severity } from '../analysis/index'
 import type { Results } from './results';
 
 export const CLEAN = 0;
-export const FINDINGS = 1;
+const FINDINGS = 1;
 /** A wrong call, or something could not be checked. */
 export const NO_ANSWER = 2;
 

@@ -17,8 +17,9 @@ export function assignment(document: JsonObject, path: Path, value: Json): Field
   const pointer = follow(document, path);
   const [first, ...rest] = path.slice(pointer.length);
   if (first === undefined) return { op: 'set', pointer, value };
-  if (isEmpty(at(document, ...pointer)) && pointer.length > 0)
+  if (isEmpty(at(document, ...pointer)) && pointer.length > 0) {
     return { op: 'set', pointer, value: nested([first, ...rest], value) };
+  }
   const name = nameOf(first);
   const step = name ?? listAt(document, ...pointer).length;
   return {

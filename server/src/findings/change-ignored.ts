@@ -55,8 +55,9 @@ function ignored(assessment: Assessment, sent: Part, wanted: Part | undefined, r
 function describe(assessment: Assessment, { path }: Part): string {
   const start = `${assessment.applier.subject} will succeed, but ${fieldName(path)}`;
   const [live, sent, result] = (['live', 'sent', 'result'] as const).map((side) => assessment.shown(side, path));
-  if (result === undefined)
+  if (result === undefined) {
     return `${start} will ${live === undefined ? 'not be stored' : 'be deleted, though the manifest has it'}.`;
+  }
   if (assessment.isSecretAt(path) || isBulky(result)) return `${start} will not be what the manifest says.`;
   return `${start} will ${says(live, result) ? 'stay' : 'be'} ${showValue(result)}, not ${showValue(sent)}.`;
 }

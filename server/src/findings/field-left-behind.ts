@@ -92,8 +92,9 @@ function cause(assessment: Assessment, path: Path, keepers: Entry[]): string {
   const who = keepers.length > 0 ? assessment.name(managersOf(keepers)) : undefined;
   const unowned = entriesOf(assessment.live).every(({ fields }) => fields.at(path).isEmpty);
   if (applier.serverSide && who) return `it is kept by ${who}`;
-  if (applier.serverSide)
+  if (applier.serverSide) {
     return unowned ? 'nobody owns it, and a server-side apply prunes only what it owned' : 'the server carries it over';
+  }
   if (assessment.part('record', path)) return 'the server carries it over';
   const record = applier.keepsRecord ? 'the release record' : 'last-applied';
   return `${who ? `it was set by ${who}, and ` : ''}a client-side apply deletes only what is in ${record}`;

@@ -42,8 +42,9 @@ export function whyPruned({ applier, migrates, prediction }: Assessment): string
   if (migrates) {
     return `This apply adopts the fields of ${prediction.adopted?.join(' and ')}, and then prunes those that the manifest lacks.`;
   }
-  if (applier.guessesRecord)
+  if (applier.guessesRecord) {
     return 'The manifest does not set it, and Helm wrote it, so the release record is likely to have it.';
+  }
   if (applier.serverSide) return `The manifest no longer sets it, and no other manager keeps it.`;
   return `The manifest no longer sets it, and ${applier.keepsRecord ? 'the release record' : 'last-applied'} does.`;
 }

@@ -15,8 +15,9 @@ import { fieldName, sentences, showValue } from './wording';
 /** `forced-takeover` and `silent-overwrite`: one rule, named by whether the apply is forced. */
 export function overwrites(assessment: Assessment): Finding[] {
   return assessment.changes.flatMap((change) => {
-    if (change.type === 'removed')
+    if (change.type === 'removed') {
       return othersParts(assessment, change.before).map((part) => deletion(assessment, part, change));
+    }
     return change.type === 'modified' ? modification(assessment, change.before) : [];
   });
 }

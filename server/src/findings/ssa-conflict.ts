@@ -51,8 +51,9 @@ function describe(assessment: Assessment, path: Path, owners: Entry[]): string {
       `it has ${showValue(theirs)}, and the manifest has ${showValue(ours)}.`,
     );
   }
-  if (!isBulky(theirs) && !isBulky(ours))
+  if (!isBulky(theirs) && !isBulky(ours)) {
     return `${start}. It is ${showValue(theirs)}, and the manifest says ${showValue(ours)}.`;
+  }
   const loss = describeLoss(theirs, wanted?.value ?? ours)?.replace(/^Lost:/, 'Forcing would lose:');
   return sentences(`${start}, with another value.`, live && whyWhole(assessment, live), loss);
 }

@@ -42,8 +42,9 @@ function shortened(value: Json | undefined, longest: number): string {
 
 function flow(value: Json, nested = false): string {
   if (Array.isArray(value)) return `[${value.map((item) => flow(item, true)).join(', ')}]`;
-  if (!isObject(value))
+  if (!isObject(value)) {
     return nested && typeof value === 'string' && /^[\w./:-]+$/.test(value) ? value : stringifyJson(value);
+  }
   const pairs = Object.entries(value).map(([key, child]) => `${key}: ${flow(child, true)}`);
   return `{${pairs.join(', ')}}`;
 }

@@ -75,8 +75,9 @@ export class OpenDocument {
       if (!active) return undefined;
       const { version, file, text } = this;
       const report = await ask(active.analysis);
-      if (active === this.active && version === this.version)
+      if (active === this.active && version === this.version) {
         return { file, text, report, configured: active.configured };
+      }
     }
   }
 

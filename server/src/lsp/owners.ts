@@ -10,7 +10,7 @@ const UNITS = [
   ['minute', 60],
 ] as const;
 
-export const NO_OWNER = '(no owner)';
+const NO_OWNER = '(no owner)';
 
 export function nameOf({ manager }: Manager): string {
   return oneLine(manager).trim() || '(unnamed)';

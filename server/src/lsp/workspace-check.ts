@@ -59,8 +59,9 @@ export class WorkspaceCheck {
   }
 
   private async check(targets: Target[], progress: WorkDoneProgressReporter, signal: AbortSignal): Promise<Report> {
-    if (targets.length === 0)
+    if (targets.length === 0) {
       throw new InputError('There is nothing to check. Open a folder in which Apply Lens is on.');
+    }
     const reports: Report[] = [];
     let shown = -1;
     const onProgress = (done: number, total: number): void => {

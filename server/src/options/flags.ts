@@ -116,8 +116,9 @@ export function parseFlags(text: string, base: string, place: Place): Options {
     throw error instanceof CommanderError ? new InputError(asSentence(error.message)) : error;
   }
   const [stray] = command.args;
-  if (stray !== undefined)
+  if (stray !== undefined) {
     throw new InputError(`'${stray}' is not a flag. Start a flag with --, and join a switch to its value with =.`);
+  }
   const options = optionsFrom(command, base);
   if (options.chart && options.files) throw new InputError(NOT_VALUES);
   return options;

@@ -63,8 +63,9 @@ export class Rules {
     parseFlags(flags, base, 'rules');
     const files = `${pathFrom(base, folder).replace(/[*?[\]{}()!+@|]/g, '\\$&')}/**`.replace(/^\//, '');
     const { file = join(base, RULES_FILE), text = '', document } = (await this.nearest(folder)) ?? {};
-    if (!document)
+    if (!document) {
       return [appended(file, text, ['rules:', `  - files: ${quote(files)}`, `    flags: ${printString(flags)}`])];
+    }
     const rule = { files, flags };
     const edit: FieldEdit = at(document.value, 'rules')
       ? { op: 'set', pointer: ['rules', listAt(document.value, 'rules').length], value: rule }

@@ -71,8 +71,9 @@ export class Sources {
       await symlink(inCopy(folder, target), inCopy(folder, link), 'junction').catch(() => undefined);
     }
     const all = [...new Map<string, Buffer | string>([...this.contents, ...changes])];
-    for (const dir of new Set(all.map(([file]) => dirname(file))))
+    for (const dir of new Set(all.map(([file]) => dirname(file)))) {
       await mkdir(inCopy(folder, dir), { recursive: true });
+    }
     await pLimit(16).map(all, ([file, content]) => writeFile(inCopy(folder, file), content));
   }
 

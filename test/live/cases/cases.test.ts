@@ -43,8 +43,9 @@ test.each(caseNames())('%s', async (name) => {
   else expectRefusal(prediction, stderr);
 
   for (const wanted of stage.given.expect ?? []) expect(local.findings).toContainEqual(expect.objectContaining(wanted));
-  if (stage.given.quiet)
+  if (stage.given.quiet) {
     expect(local.findings.filter(({ severity }: any) => /error|warning/.test(severity))).toEqual([]);
+  }
 });
 
 async function diagnosticsOf(stage: Stage) {

@@ -23,8 +23,9 @@ export function revisions({ body }: Species, original: any): Arbitrary<any> {
 export function imperativeStep(species: Species, manifest: Arbitrary<any>): Arbitrary<Step> {
   const patching = fc.tuple(updater, manifest, dice).map(([manager, body, rolls]): Step => {
     const choice = rolls[11]! % 4;
-    if (choice === 0)
+    if (choice === 0) {
       return (subject) => patch({ type: 'json', manager, patch: jsonPatch(body, subject.live ?? {}, rolls) })(subject);
+    }
     if (choice === 1 || species.definition) return patch({ type: 'merge', manager, patch: mergePatch(body, rolls) });
     return patch({ type: 'strategic', manager, patch: strategicPatch(body, rolls) });
   });

@@ -215,8 +215,9 @@ describe('a kustomization', () => {
     };
     symlinkSync('../../../far', work.path('overlays/prod/folder'));
     symlinkSync('../../../far/a.yaml', work.path('overlays/prod/file.yaml'));
-    for (const entry of ['../../../far', 'folder', 'file.yaml'])
+    for (const entry of ['../../../far', 'folder', 'file.yaml']) {
       expect(await refusal(entry, work.root)).toContain('leads out');
+    }
     expect(await refusal('../../../far')).toBeUndefined();
     expect(await refusal('file.yaml')).toContain('only files in or below');
     expect(await refusal(work.path('base'))).toContain('Make it relative');

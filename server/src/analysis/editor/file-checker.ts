@@ -114,19 +114,22 @@ export class FileChecker {
 
   private routeFor(reading: FileReading, templated: boolean): Promise<Route> {
     const key = JSON.stringify([reading.kubernetes, templated, reading.directives.map(({ flags }) => flags)]);
-    if (this.route?.key !== key)
+    if (this.route?.key !== key) {
       this.route = {
         key,
         found: routeOf({ file: this.file, reading, templated, given: {}, chosen: 'open' }, this.workspace),
       };
+    }
     return this.route.found;
   }
 
   private async batchOf(route: Route, reading: FileReading, given: Options): Promise<ChartBatch> {
-    if (route.type === 'plain')
+    if (route.type === 'plain') {
       return plainBatch(this.file, reading, { given, fallback: route.fallback }, this.workspace);
-    if (route.type === 'chart')
+    }
+    if (route.type === 'chart') {
       return chartBatch(route.dir, { given, fallback: route.fallback }, this.renderer, this.connect);
+    }
     const [first] = route.overlays;
     const { dir = '', fallback = {} } =
       route.overlays.find((overlay) => overlay.dir === this.workspace.settings.overlay) ?? first ?? {};

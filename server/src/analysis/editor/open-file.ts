@@ -188,8 +188,9 @@ export class WatchedFile implements OpenFile {
 
   private failure(error: unknown, version: number, turn: number): FileReport {
     const start = { line: 0, character: 0 };
-    if (turn === this.turn)
+    if (turn === this.turn) {
       this.surroundings.log(`Checking ${this.file} failed: ${error instanceof Error ? error.name : 'error'}`);
+    }
     const message = 'Apply Lens failed on this file, so it is not checked. Please report it, with the file.';
     return {
       version,

@@ -58,8 +58,9 @@ export class Gatherer {
       if (path === '-') batches.push(await this.standardInput());
       else batches.push(...(await this.path(path, recursive)));
     }
-    if (kustomize)
+    if (kustomize) {
       batches.push(...(await this.kustomization(kustomize, await this.workspace.fallback(entryOf(kustomize)))));
+    }
     if (chart) batches.push(...(await this.chart(chart, await this.workspace.fallback(chartFile(chart)))));
     return batches;
   }

@@ -87,8 +87,9 @@ export function withRendering(batch: Batch, { manifests, problems, sources }: Re
 /** The input as a whole could not be checked. */
 export function withFailure(batch: Batch, kind: 'Chart' | 'Kustomization', error: unknown): Batch {
   if (error instanceof Error && error.name === 'AbortError') throw error;
-  if (error instanceof InputError)
+  if (error instanceof InputError) {
     return { ...batch, problems: [{ message: error.message, location: error.location ?? startOf(batch.entry) }] };
+  }
   const identity = { apiVersion: '', kind, name: basename(batch.renderedFrom ?? '') };
   return { ...batch, extras: [...(batch.extras ?? []), unchecked({ identity }, findingFor(error))] };
 }

@@ -88,8 +88,9 @@ function overridden(kind: string, setting: string, advice: string): Undecided {
 }
 
 function notesOn(kind: string, governor: KubeObject | undefined): string[] {
-  if (!governor)
+  if (!governor) {
     return [`The Flux ${kind} was not found, so what it changes or adds is not known. Name its file with --gitops.`];
+  }
   return at(governor, 'spec', 'suspend') === true
     ? [`The Flux ${kind} is suspended: this happens once it resumes.`]
     : [];

@@ -82,8 +82,9 @@ function effectOf(
   if (!change) return has('co-owned') ? 'no change, and shares ownership' : 'no change';
   if (change.type === 'added' && isWithin(path, change.path)) return 'adds it';
   if (change.type === 'removed' && isWithin(path, change.path)) return 'deletes it';
-  if (change.type === 'reordered' && changes.length === 1)
+  if (change.type === 'reordered' && changes.length === 1) {
     return samePath(change.path, path) ? 'reorders it' : sameOrMoved(assessment, path);
+  }
   if (change.type !== 'modified' || !samePath(change.path, path)) {
     const inside = changes.filter((each) => isWithin(each.path, path));
     return inside.length > 0 ? `changes ${counted(inside.length, 'field')} in it` : sameOrMoved(assessment, path);

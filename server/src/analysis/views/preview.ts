@@ -23,18 +23,20 @@ export function previewOf(verdict: Verdict): Preview {
   const result = assessment?.forced.result;
   const where = context ? ` on ${context}` : '';
   const heading = [`${assessment?.applier.subject ?? 'The apply'}${where}: ${summaryOf(verdict).replace(':', ',')}.`];
-  if (outcome === 'rejected')
+  if (outcome === 'rejected') {
     heading.push(
       result ? 'Nothing would change. Below is what forcing the conflicts would do.' : 'Nothing would change.',
     );
+  }
   heading.push(
     ...findings.filter(({ code }) => code === 'apply-rejected' || code === 'not-checked').map(({ message }) => message),
   );
   if (live && result && entriesOf(result).length > 0) heading.push(...describe(transfersBetween(live, result)));
   const hidden =
     assessment?.forced.changes.filter(({ type, path }) => type === 'modified' && assessment.isSecretAt(path)) ?? [];
-  if (hidden.length > 0)
+  if (hidden.length > 0) {
     heading.push(`Secret values are not shown. These change: ${listed(hidden.map(({ path }) => fieldName(path)))}.`);
+  }
   const before = linesOf(live);
   return { heading, live: before, predicted: outcome === 'delete' ? [] : result ? linesOf(result) : before };
 }

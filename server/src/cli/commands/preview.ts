@@ -26,8 +26,9 @@ async function patchRequest(target: string | undefined, flags: PreviewFlags): Pr
   if (target !== undefined) {
     throw new InputError(`There is no file ${target}. To preview a patch of that object, add --patch or --patch-file.`);
   }
-  if (type || subresource)
+  if (type || subresource) {
     throw new InputError('--type and --subresource describe a patch. Add KIND/NAME and --patch.');
+  }
   return undefined;
 }
 

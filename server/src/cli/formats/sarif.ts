@@ -32,9 +32,16 @@ const FIRST_LINE: Range = { start: { line: 0, character: 0 }, end: { line: 0, ch
 
 /** SARIF 2.1.0, with all that GitHub code scanning asks for. */
 export function sarifReport({ objects, problems }: Results, fixes: Fixes): string {
+  const notes = [...new Set(objects.flatMap((object) => object.notes))];
+  const notifications = notes.map((text): Sarif.Notification => ({ level: 'note', message: plainMessage(text) }));
   const run: Sarif.Run = {
     tool: { driver: { name: 'Apply Lens', semanticVersion: version, rules: RULES } },
-    invocations: [{ executionSuccessful: problems.length === 0 && !objects.some(isUnchecked) }],
+    invocations: [
+      {
+        executionSuccessful: problems.length === 0 && !objects.some(isUnchecked),
+        toolExecutionNotifications: notifications.length > 0 ? notifications : undefined,
+      },
+    ],
     columnKind: 'utf16CodeUnits',
     results: [
       ...problems.map(problemResult),

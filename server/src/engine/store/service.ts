@@ -40,8 +40,9 @@ export function prepareService(service: KubeObject, live: KubeObject | undefined
 
 /** A headless Service without a selector gets both IP families. With a selector it needs a cluster that has both. */
 export function needsDualStack(service: KubeObject, live: KubeObject | undefined): boolean {
-  if (service.kind !== 'Service' || service.apiVersion !== 'v1' || at(live, 'spec', 'clusterIP') !== 'None')
+  if (service.kind !== 'Service' || service.apiVersion !== 'v1' || at(live, 'spec', 'clusterIP') !== 'None') {
     return false;
+  }
   const gainsSelector = isEmpty(at(live, 'spec', 'selector')) && !isEmpty(at(service, 'spec', 'selector'));
   return gainsSelector && listAt(service, 'spec', 'ipFamilies').length > 1;
 }

@@ -22,8 +22,9 @@ export function twoWayMergePatch(before: JsonObject, after: JsonObject): JsonObj
   const patch: JsonObject = {};
   for (const key of Object.keys(after)) {
     const [old, value] = [field(before, key), after[key] as Json];
-    if (!equal(old, value))
+    if (!equal(old, value)) {
       put(patch, key, isObject(old) && isObject(value) ? twoWayMergePatch(old, value) : rounded(value));
+    }
   }
   for (const key of Object.keys(before)) if (!Object.hasOwn(after, key)) put(patch, key, null);
   return patch;

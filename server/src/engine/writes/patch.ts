@@ -84,7 +84,8 @@ export function requireAccepted({ type }: Patch, { kind }: Target): void {
 
 export function applyPatch(schema: Schema, document: JsonObject, { type, patch }: Patch): JsonObject {
   if (type === 'json') return applyJsonPatch(document, patch);
-  if (!isObject(patch))
+  if (!isObject(patch)) {
     refuse('bad-patch', [], `a ${type} patch must be a map; for a list of operations use --type json`);
+  }
   return type === 'merge' ? applyMergePatch(document, patch) : applyStrategicPatch(schema, document, patch);
 }

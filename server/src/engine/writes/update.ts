@@ -59,8 +59,9 @@ function requireSameObject(object: KubeObject, { kind, live }: Target): void {
   if (!live) return;
   const namespace = kind.resource.namespaced && at(object, ...NAMESPACE) ? [NAMESPACE] : [];
   for (const pointer of [...IDENTITY, ...namespace]) {
-    if (!equal(at(object, ...pointer), at(live, ...pointer)))
+    if (!equal(at(object, ...pointer), at(live, ...pointer))) {
       refuse('immutable', fieldPath(...pointer), 'cannot change');
+    }
   }
   const needsVersion = !kind.builtIn || VERSIONED.has(groupKindOf(kind.resource));
   if (needsVersion && at(live, ...RESOURCE_VERSION) && !at(object, ...RESOURCE_VERSION)) {

@@ -31,8 +31,9 @@ function setToNull(trial: Trial, path: Path, leftovers: Path[]): Fix[] {
   );
   const edits = assignmentsBetween(manifest, nulled);
   const result = trial.attempt([path], { edits })?.after;
-  if (!result?.result || result.applier.force !== trial.assessment.applier.force || !isGone(result.result, leftovers))
+  if (!result?.result || result.applier.force !== trial.assessment.applier.force || !isGone(result.result, leftovers)) {
     return [];
+  }
   return [
     { title: `Set ${listed(leftovers.map(fieldName))} to null, so that the apply deletes it`, preferred: false, edits },
   ];

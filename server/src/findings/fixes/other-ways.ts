@@ -40,7 +40,7 @@ export function otherWayToApply(trial: Trial, path: Path): Fix[] {
   for (const applier of [kubectl({ serverSide: true }), kubectlReplace(assessment.applier.manager)]) {
     const tried = trial.attempt([path], { applier });
     const command = tried?.after.applier === applier && tried.after.result && applyCommand(assessment, applier.words);
-    if (command)
+    if (command) {
       return [
         {
           title: `Copy the command that applies it with ${applier.words?.slice(0, 3).join(' ')}`,
@@ -48,6 +48,7 @@ export function otherWayToApply(trial: Trial, path: Path): Fix[] {
           command,
         },
       ];
+    }
   }
   return [];
 }

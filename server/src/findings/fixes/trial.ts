@@ -48,8 +48,9 @@ export class Trial {
     const remaining = findings.filter(isTarget);
     // A refusal hides what lies behind it, so mending one may bring out findings that were there all along.
     const hidden = this.assessment.prediction.result.status === 'invalid';
-    if (remaining.some(({ code }) => (hidden ? code === 'apply-rejected' : !TOLERATED.includes(code))))
+    if (remaining.some(({ code }) => (hidden ? code === 'apply-rejected' : !TOLERATED.includes(code)))) {
       return undefined;
+    }
     const fresh = findings.filter((finding) => !isTarget(finding) && isLoud(finding) && !this.wasThere(finding));
     if (fresh.some(({ code }) => !hidden || code === 'apply-rejected')) return undefined;
     return {

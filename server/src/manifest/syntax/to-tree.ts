@@ -118,8 +118,9 @@ class TreeBuilder {
   private blockEnd(start: number, end: number): number {
     const written = this.text.slice(start, end);
     const tab = /^[|>][-+]?(?!\S).*\r?\n[ \r\n]*\t/.exec(written)?.[0].length;
-    if (tab)
+    if (tab) {
       throw new Unreadable('kubectl does not accept a tab at the start of this text. Use spaces.', start + tab - 1);
+    }
     const content = /^.\d?\+/.test(written) ? written.replace(/\r?\n$/, '') : written.trimEnd();
     return lineEnd(this.text, start + content.length);
   }

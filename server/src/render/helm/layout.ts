@@ -46,8 +46,9 @@ const MAX_DEPTH = 16;
 export function layoutOf(dir: string, sources: Sources, maxBytes: number): Layout {
   const layout: Layout = { templates: new Map(), defaults: [] };
   const visit = (chart: Chart, prefix: string, scope: Pointer, entry?: Location): void => {
-    if (scope.length > MAX_DEPTH)
+    if (scope.length > MAX_DEPTH) {
       throw new InputError(`Subcharts are nested over ${MAX_DEPTH} deep. Check ${chart.path}.`);
+    }
     for (const [path, content] of chart.files) {
       const file = chart.packed ? undefined : join(chart.path, path);
       if (file && path === 'values.yaml') layout.defaults.push({ file, scope });

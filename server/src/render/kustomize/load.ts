@@ -41,8 +41,9 @@ class Loader {
 
   async folder(named: string, above: string[], from?: Location): Promise<Kustomization> {
     const dir = await this.followLinks(named);
-    if (above.includes(dir))
+    if (above.includes(dir)) {
       throw new InputError(`${dir} includes itself. Remove one of the entries that lead back to it.`, from);
+    }
     const known = this.loaded.get(dir);
     if (known) return known;
     const document = await this.readKustomization(dir, from);
@@ -151,8 +152,9 @@ function refuseCharts(document: YamlDocument): void {
 
 /** The entry is never quoted: a URL can hold a token. */
 function localPath(entry: string, dir: string, from: Location): string {
-  if (looksRemote(entry))
+  if (looksRemote(entry)) {
     throw new InputError(`This entry is remote, and Apply Lens downloads nothing. ${ADVICE}`, from);
+  }
   const path = resolve(dir, entry);
   // Either would lead out of the copy: an absolute path, or more `../` than there are folders.
   if (!isAbsolute(entry) && resolve(inCopy(dir, dir), entry) === resolve(inCopy(dir, path))) return path;

@@ -20,8 +20,9 @@ export class Provenance {
 
   /** Where the object as a whole is written. */
   get home(): Place {
-    if (this.lineage.origin)
+    if (this.lineage.origin) {
       return { document: this.lineage.origin.document, pointer: [...this.lineage.origin.pointer, 'kind'] };
+    }
     const [generator] = this.lineage.generators;
     if (generator) return { document: generator.document, pointer: [...generator.pointer, 'name'] };
     return { document: this.evidence.top.document, pointer: [] };

@@ -77,8 +77,9 @@ export class TaggedBuild {
       const value = owners.get(owner) ?? owner.value;
       if (file !== undefined) changes.set(file, text);
       // Only a kustomization is sure to be the one document of its file.
-      else if (isObject(value) && reference.pointer[0] !== 'paths')
+      else if (isObject(value) && reference.pointer[0] !== 'paths') {
         owners.set(owner, withValue(value, reference.pointer, text));
+      }
     }
     for (const [{ file }, value] of owners) changes.set(file, stringifyJson(value));
     return changes;

@@ -15,8 +15,9 @@ export const cronSchedule: Format = (value) => {
   if (parts.length !== FIELDS.length) return `must have 5 fields, not ${parts.length}`;
   for (const [index, [name, least, most]] of FIELDS.entries()) {
     const numbers = parts[index]?.replace(/\/\d+/g, '').match(/\d+/g)?.map(Number) ?? [];
-    if (numbers.some((number) => number < least || number > most))
+    if (numbers.some((number) => number < least || number > most)) {
       return `must have a ${name} from ${least} to ${most}`;
+    }
   }
   return undefined;
 };

@@ -52,18 +52,22 @@ function limitsBroken({ schema: { node }, value }: Place): string[] {
   const broken: string[] = [];
   const checkSize = (size: number, keyword: string, unit: string): void => {
     const [least, most] = [node[`min${keyword}`], node[`max${keyword}`]];
-    if (typeof least === 'number' && size < least)
+    if (typeof least === 'number' && size < least) {
       broken.push(`must have at least ${least} ${unit}${least === 1 ? '' : 's'}`);
-    if (typeof most === 'number' && size > most)
+    }
+    if (typeof most === 'number' && size > most) {
       broken.push(`must have at most ${most} ${unit}${most === 1 ? '' : 's'}`);
+    }
   };
   if (Array.isArray(value)) checkSize(value.length, 'Items', 'item');
   else if (isObject(value)) checkSize(Object.keys(value).length, 'Properties', 'key');
   else if (typeof value === 'string') {
-    if (node.minLength !== undefined || node.maxLength !== undefined)
+    if (node.minLength !== undefined || node.maxLength !== undefined) {
       checkSize([...value].length, 'Length', 'character');
-    if (typeof node.pattern === 'string' && failsPattern(node.pattern, value))
+    }
+    if (typeof node.pattern === 'string' && failsPattern(node.pattern, value)) {
       broken.push(`must match ${node.pattern}`);
+    }
   } else if (typeof value === 'number' || typeof value === 'bigint') {
     const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
     if (typeof minimum === 'number' && (exclusiveMinimum ? value <= minimum : value < minimum)) {
@@ -97,8 +101,9 @@ function choicesBroken(place: Place): Problem[] {
     if (!isObject(place.value) || !branches.length || !branches.every(isPlain)) return [];
     const choices = branches.map((branch) => listAt(branch, 'required').filter((name) => typeof name === 'string'));
     const made = choices.filter((names) => names.every((name) => place.child(name).value !== undefined));
-    if (!made.length)
+    if (!made.length) {
       return [place.problem('required', `needs ${choices.map((names) => names.join(' and ')).join(', or ')}`)];
+    }
     return keyword === 'oneOf' && made.length > 1
       ? doubled([...new Set(made.flat())].map((name) => place.child(name)))
       : [];

@@ -49,8 +49,9 @@ class Match {
   private atom(): Matcher {
     const token = this.tokens[this.next++] ?? '';
     if (token === '(' || token === '(?:') return this.alternatives();
-    if (token === '^' || token === '$')
+    if (token === '^' || token === '$') {
       return (starts) => starts.filter((i) => i === (token === '^' ? 0 : this.text.length));
+    }
     const character = new RegExp(token);
     return (starts) => this.counted(starts).flatMap((i) => (character.test(this.text.charAt(i)) ? [i + 1] : []));
   }

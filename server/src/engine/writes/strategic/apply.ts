@@ -81,8 +81,9 @@ function patchField(map: Place, key: string, base: Json | undefined, patch: Json
   if (patch === null) return onto === 'patch' ? null : undefined;
   if (typeof patch !== 'object') return patch;
   const place = fieldOf(map, key);
-  if (isObject(base) && isObject(patch))
+  if (isObject(base) && isObject(patch)) {
     return hasStrategy(place, 'replace') ? patch : patchMap(place, base, patch, onto);
+  }
   if (Array.isArray(base) && Array.isArray(patch)) return patchList(place, base, patch, onto).items;
   return withoutDirectives(onto === 'object' ? withoutNulls(patch) : patch);
 }

@@ -36,8 +36,9 @@ export function mergeKeyOf({ schema }: Place): string | undefined {
 export function identify(list: Place, item: Json): string {
   const key = mergeKeyOf(list);
   const value = key === undefined ? item : field(item, key);
-  if (value === undefined)
+  if (value === undefined) {
     refuse('missing-key', list.path, `has an item with no ${key}, by which its items are merged`);
+  }
   return stringifyJson(value);
 }
 
