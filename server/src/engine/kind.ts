@@ -5,6 +5,8 @@ export interface Resource {
   apiVersion: string;
   kind: string;
   plural: string;
+  /** The singular and the short names. */
+  aliases?: string[];
   namespaced: boolean;
   subresources: string[];
   /** Every apiVersion at which the cluster serves this kind. */

@@ -2,10 +2,7 @@ import type { Resource } from '../../engine/kind';
 import { groupOf } from '../../engine/object';
 import { Unavailable } from '../cluster';
 
-export interface Served extends Pick<Resource, 'kind' | 'plural' | 'namespaced' | 'subresources'> {
-  /** The singular and the short names. */
-  aliases: string[];
-}
+export type Served = Required<Pick<Resource, 'kind' | 'plural' | 'aliases' | 'namespaced' | 'subresources'>>;
 
 export interface GroupVersion {
   apiVersion: string;
@@ -56,9 +53,9 @@ export class Directory {
     return undefined;
   }
 
-  private resource(apiVersion: string, { kind, plural, namespaced, subresources }: Served): Resource {
+  private resource(apiVersion: string, { kind, plural, aliases, namespaced, subresources }: Served): Resource {
     const servedAt = this.serving(kind).filter((other) => groupOf(other) === groupOf(apiVersion));
-    return { apiVersion, kind, plural, namespaced, subresources: subresources.toSorted(), servedAt };
+    return { apiVersion, kind, plural, aliases, namespaced, subresources: subresources.toSorted(), servedAt };
   }
 
   private serving(kind: string): string[] {

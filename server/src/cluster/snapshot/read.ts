@@ -70,6 +70,7 @@ function isResource(value: Json | undefined): boolean {
   return (
     ['apiVersion', 'kind', 'plural'].every((key) => stringAt(value, key)) &&
     ['subresources', 'servedAt'].every((key) => isStrings(at(value, key))) &&
+    isStrings(at(value, 'aliases') ?? []) &&
     typeof at(value, 'namespaced') === 'boolean'
   );
 }

@@ -84,10 +84,7 @@ class SnapshotReader extends CachingReader implements Subscription {
       const kinds = Object.entries(this.recording.answers).flatMap(([key, entry]) =>
         key.startsWith('kind ') && 'value' in entry ? [entry.value as unknown as Kind] : [],
       );
-      const found =
-        question.about === 'resource'
-          ? kinds.find(({ resource }) => isCalled(resource, question.name))?.resource
-          : kinds[0]?.server;
+      const found = question.about === 'resource' ? resourceCalled(question.name, kinds) : kinds[0]?.server;
       if (found) return found;
     }
     const next = 'Record it again with `applylens snapshot`, or use a live cluster.';
@@ -95,9 +92,14 @@ class SnapshotReader extends CachingReader implements Subscription {
   }
 }
 
-function isCalled({ apiVersion, kind, plural }: Resource, name: string): boolean {
-  const [word, ...rest] = name.toLowerCase().split('.');
-  return (word === plural || word === kind.toLowerCase()) && qualifies(rest, apiVersion);
+/** A full name wins over a short one. */
+function resourceCalled(name: string, kinds: Kind[]): Resource | undefined {
+  const [word = '', ...rest] = name.toLowerCase().split('.');
+  const resources = kinds.map(({ resource }) => resource).filter(({ apiVersion }) => qualifies(rest, apiVersion));
+  return (
+    resources.find(({ kind, plural }) => word === plural || word === kind.toLowerCase()) ??
+    resources.find(({ aliases }) => word && aliases?.includes(word))
+  );
 }
 
 function describe(question: Question): string {
