@@ -269,6 +269,15 @@ describe('Flux', () => {
       });
     });
 
+    test('says so when a flag cannot change how it applies', async () => {
+      const notesUnder = async (flags: object) => (await scene.checkObject(web, { applier: 'flux', ...flags })).notes;
+      expect(await notesUnder({ serverSide: true, fieldManager: MANAGER })).toEqual([]);
+      expect(await notesUnder({ serverSide: false, fieldManager: 'ci' })).toEqual([
+        expect.stringContaining(`writes as ${MANAGER}, so --field-manager has no effect`),
+        expect.stringContaining('always server-side, so --server-side=false has no effect'),
+      ]);
+    });
+
     test('takes nothing over under Merge, and writes nothing under Ignore or IfNotPresent', async () => {
       await scene.patch(web, 'kubectl-edit', { spec: { paused: true } });
       for (const skipped of [policy('ssa', 'Ignore'), policy('ssa', 'IfNotPresent'), policy('reconcile', 'disabled')]) {

@@ -1,10 +1,11 @@
-import type { Tool } from '../../appliers/applier';
+import type { Applier, Tool } from '../../appliers/applier';
 import { ARGO_MANAGER, ARGO_REPLACER } from '../../appliers/argocd-options';
 import { trackedApplication } from '../../appliers/argocd-tracking';
 import { FLUX_MANAGER, FLUX_PREFIX } from '../../appliers/flux';
 import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME } from '../../appliers/helm';
 import { entriesOf } from '../../engine/managed-fields';
 import { annotation, type KubeObject, label } from '../../engine/object';
+import type { Options } from '../../options/options';
 import { chooseArgo } from './argocd';
 import { chooseFlux, HELM_PREFIX } from './flux';
 import { governingTool } from './gitops';
@@ -25,11 +26,26 @@ export async function chooseApplier(lookup: Lookup): Promise<Choice> {
   const implied =
     !chart && (options.serverSide !== undefined || options.fieldManager !== undefined) ? 'kubectl' : 'auto';
   const named = options.applier ?? governingTool(gitops) ?? implied;
-  if (named !== 'auto') return CHOOSERS[named]({ ...lookup, options: { ...options, applier: named } });
-  const marked = markedTool(target.live);
-  const tool = marked ?? (chart ? 'helm' : 'kubectl');
-  const choice = await CHOOSERS[tool]({ ...lookup, options: { ...options, applier: 'auto' } });
-  return { ...choice, inferred: !chart || tool !== 'helm' };
+  const tool = named === 'auto' ? (markedTool(target.live) ?? (chart ? 'helm' : 'kubectl')) : named;
+  const choice = await CHOOSERS[tool]({ ...lookup, options: { ...options, applier: named } });
+  return {
+    ...choice,
+    inferred: named === 'auto' ? !chart || tool !== 'helm' : choice.inferred,
+    notes: [...(choice.notes ?? []), ...idleFlags(options, choice.applier)],
+  };
+}
+
+/** Rules add up, so a flag that the tool lacks is no error. But it must not seem to have been followed. */
+function idleFlags({ fieldManager, serverSide }: Options, applier: Applier): string[] {
+  const notes: string[] = [];
+  if (fieldManager && fieldManager !== applier.manager) {
+    notes.push(`${applier.subject} writes as ${applier.manager}, so --field-manager has no effect.`);
+  }
+  if (typeof serverSide === 'boolean' && serverSide !== applier.serverSide) {
+    const side = applier.serverSide ? 'always' : 'never';
+    notes.push(`${applier.subject} is ${side} server-side, so --server-side=${serverSide} has no effect.`);
+  }
+  return notes;
 }
 
 function markedTool(live: KubeObject | undefined): Tool | undefined {
