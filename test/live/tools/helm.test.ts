@@ -61,6 +61,28 @@ test('a record in a ConfigMap counts too, but not for a chart that is piped to k
   expect((await scene.checkChart({ applier: 'kubectl' })).map(({ name }) => name)).toEqual(['a']);
 });
 
+test('a release whose record is lost, or is kept in SQL, does not pass for a known one', async () => {
+  scene.writeChart(configMap('a', { a: '1' }));
+  await scene.mustUpgrade();
+  expect((await scene.checkChart())[0]!.notes).toEqual([]);
+  await scene.kubectl('delete', record(1));
+
+  const words = [
+    'check',
+    '--chart',
+    scene.chart,
+    '--release=shop',
+    `--namespace=${scene.namespace}`,
+    '--context=reader',
+  ];
+  const inSql = await applylens(words, { env: { ...scene.env, HELM_DRIVER: 'sql' }, cwd: scene.dir });
+  expect(inSql).toMatchObject({ status: 2, stdout: expect.stringContaining('HELM_DRIVER=sql') });
+
+  const [lost] = await scene.checkChart();
+  expect(lost!.notes).toEqual([expect.stringContaining('no record was found')]);
+  await scene.expectTrue(lost!, () => scene.mustUpgrade());
+});
+
 test('the remedy for an adoption error lets the upgrade through', async () => {
   await scene.kubectl('create', configMap('settings', { a: '1', theirs: '1' }));
   scene.writeChart(configMap('settings', { a: '1', ours: '1' }));

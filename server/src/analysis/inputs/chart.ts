@@ -32,6 +32,10 @@ import type { Workspace } from './workspace';
 export type ChartBatch = Batch & { candidates?: { release: string; namespace: string }[] };
 
 const UNREAD = unreadRecord('neither the objects that the upgrade deletes nor the values that it reuses are known');
+const IN_SQL = notChecked(
+  'beyond-model',
+  'HELM_DRIVER=sql keeps the release in a database, which is not read. Unset it to check the chart as a first install.',
+);
 
 /** No rule names the chart's release, and the cluster does not have exactly one. */
 class UnknownRelease extends Undecided {
@@ -67,6 +71,10 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
   await workspace.files.read(empty.entry);
   const options = mergeOptions([empty.given, empty.fallback]);
   const gitops = await readGitops(options.gitops ?? [], workspace.files);
+  const tool = options.applier ?? governingTool(gitops);
+  // Argo CD and kubectl apply what `helm template` prints: they keep no release.
+  const keepsRelease = tool !== 'argocd' && tool !== 'kubectl';
+  if (keepsRelease && tool !== 'flux' && workspace.environment.env.HELM_DRIVER === 'sql') throw new Undecided(IN_SQL);
   const [major, connection] = await Promise.all([renderer.run('version', helmMajor), connect(options)]);
   const { reader } = connection;
   const usual = options.namespace ?? destinationOf(gitops);
@@ -75,9 +83,6 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
     (await inferRelease(dir, usual, renderer, connection));
   const { name, namespace, storage = namespace } = named;
 
-  // Argo CD and kubectl apply what `helm template` prints: they keep no release.
-  const tool = options.applier ?? governingTool(gitops);
-  const keepsRelease = tool !== 'argocd' && tool !== 'kubectl';
   const [release, version, apiVersions] = await Promise.all([
     keepsRelease ? readRelease(reader, name, storage) : undefined,
     reader.version(),

@@ -63,7 +63,13 @@ export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promi
     controller: controlled?.controller(past.installed),
   });
   const doubt = release ? undefined : doubtOfGuess(lookup, past, serverSide, settled !== undefined);
-  return { applier, inferred: false, doubt };
+  const isLost = release?.installed === false && annotation(lookup.target.live, RELEASE_NAME) === named.name;
+  return { applier, inferred: false, doubt, notes: isLost ? [lostRecord(named)] : [] };
+}
+
+function lostRecord({ name, namespace, storage = namespace }: ReleaseName): string {
+  const found = `The live object belongs to the release ${name}, of which no record was found in ${storage}`;
+  return `${found}. This predicts a first install, which deletes nothing. An upgrade may differ.`;
 }
 
 function releaseOf({ options, chart, manifest, target }: Lookup, controlled: Controlled | undefined): ReleaseName {
