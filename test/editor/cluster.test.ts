@@ -40,6 +40,8 @@ function open(file: string, text: string) {
 async function openContested(name: string) {
   const editor = await open(`${name}.yaml`, await contested(plane, name));
   await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
+  // The code lens comes last, and moves every line below it.
+  await eventually(() => lens(editor).innerText()).toMatch(/refused/);
   return editor;
 }
 

@@ -74,12 +74,22 @@ export class Workbench {
     await this.page.keyboard.insertText(text);
   }
 
+  /** Points at a word until its hover opens, and again if a code lens arrives and moves the line. */
   async hover(editor: Locator, word: string): Promise<Locator> {
-    await this.page.mouse.move(0, 0);
-    // Forced, or Playwright would scroll the editor away from a hover that is still closing.
-    await wordIn(editor, word).hover({ force: true });
-    await this.hoverText.waitFor();
-    return this.hoverText;
+    const target = wordIn(editor, word);
+    const top = async () => (await target.boundingBox())?.y;
+    for (let attempt = 1; attempt <= 10; attempt++) {
+      await this.page.mouse.move(0, 0);
+      const before = await top();
+      // Forced, or Playwright would scroll the editor away from a hover that is still closing.
+      await target.hover({ force: true });
+      const opened = await this.hoverText.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => false,
+      );
+      if (opened && (await top()) === before) return this.hoverText;
+    }
+    throw new Error(`No hover opened on ${word}.`);
   }
 
   /** Opens the light bulb at the cursor, and returns its rows. */
