@@ -42,6 +42,20 @@ const exported =
   (name: string, step: (body: object) => Step, body: object): Step =>
   (subject) =>
     step(withMetadata({ [name]: (subject.live!.metadata as any)[name] }, body))(subject);
+const metric = (averageValue: string) =>
+  spec({
+    ...target,
+    metrics: [{ type: 'Pods', pods: { metric: { name: 'm' }, target: { type: 'AverageValue', averageValue } } }],
+  });
+const onNodes = (term: object) =>
+  web(
+    {},
+    {},
+    { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } } } },
+  );
+const anyZone = { matchExpressions: [{ key: 'zone', operator: 'Exists' }] };
+const divided = (divisor: string) =>
+  web({ env: [{ name: 'A', valueFrom: { resourceFieldRef: { resource: 'limits.cpu', divisor } } }] });
 const LONG = 'B C D E F G H I J K L M';
 
 /** Corners that random histories reach seldom or never. The last step of each is recorded from a real server. */
@@ -158,6 +172,16 @@ export const SCENARIOS: Record<string, History> = {
   'kubectl is not forgiven another spelling': deployment(
     csa(web({ resources: { requests: { cpu: '1000m' } } })),
     ssa('kubectl', web({ resources: { requests: { cpu: '1000m' } } })),
+  ),
+  'another spelling of a quantity takes a list that is replaced whole': autoscaler(
+    ssa('ci', metric('1')),
+    csa(metric('1000m')),
+  ),
+  'the stored spelling takes nothing': autoscaler(ssa('ci', metric('1000m')), merge('editor', metric('1'))),
+  'another spelling outside a list takes nothing': deployment(ssa('ci', divided('1')), csa(divided('1000m'))),
+  'an empty list inside a list takes the field': deployment(
+    ssa('ci', onNodes(anyZone)),
+    csa(onNodes({ ...anyZone, matchFields: [] })),
   ),
   'a named manager migrates, and deletes last-applied': configMap(csa(ab), ssa('ci', a)),
   'last-applied that is not JSON stops the client': configMap(

@@ -30,6 +30,12 @@ export function amountOf(text: string): bigint | undefined {
   return parse(text)?.nanos;
 }
 
+/** Whether the server's memory cannot tell a quantity from a stored one, as with `8192Mi` and `8Gi`. */
+export function isHeldAlike(text: string, stored: string): boolean {
+  const isBareAmount = (each: string): boolean => /^\d+[KMGTPE]i$/.test(each) && !parse(each)?.spelling;
+  return text === stored || (isBareAmount(text) && isBareAmount(stored) && amountOf(text) === amountOf(stored));
+}
+
 function parse(given: string): Quantity | undefined {
   const text = given.trim();
   const match = text ? SYNTAX.exec(text) : null;

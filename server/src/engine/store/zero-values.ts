@@ -150,6 +150,7 @@ export const NULL_WHEN_ABSENT: FieldTable = {
   'apps.DeploymentSpec': 'selector',
   'apps.ReplicaSetSpec': 'selector',
   'apps.StatefulSetSpec': 'selector',
+  'autoscaling.v2.HorizontalPodAutoscalerStatus': 'currentMetrics',
   'batch.PodFailurePolicy': 'rules',
   'batch.PodFailurePolicyOnExitCodesRequirement': 'values',
   'batch.SuccessPolicy': 'rules',

@@ -1,3 +1,4 @@
+import type { FieldSet } from '../field-set';
 import { at, equal, isEmpty, stringAt, withValue } from '../json';
 import { entriesOf, type Entry, withoutEntries } from '../managed-fields';
 import { groupKindOf, type KubeObject } from '../object';
@@ -9,8 +10,9 @@ import type { Target, WriteResult } from '../write';
 import { capUpdates } from './cap';
 import { liveProblems, schemaProblems } from './check';
 import { commit, requireSchema } from './commit';
-import { changesBetween, dispossess } from './ownership';
+import { changesBetween, dispossess, tracked } from './ownership';
 import { attempt, refuse, refuseFor } from './refusal';
+import { respelledFields } from './respelled';
 import { requireComparable, standingEntries, strandedEntries } from './versions';
 
 export interface UpdateOptions {
@@ -51,7 +53,8 @@ export function update(object: KubeObject, target: Target, { manager, strict }: 
     refuseFor(decoded.problems.filter(({ cause }) => strict || cause !== 'unknown-field'));
     refuseFor(emptyMapProblems(object, target));
     requireSameObject(object, target);
-    return commit(decoded.object, entriesAfter(decoded.object, target, manager), target);
+    const respelled = respelledFields(target.kind, object, target.live);
+    return commit(decoded.object, entriesAfter(decoded.object, respelled, target, manager), target);
   });
 }
 
@@ -73,7 +76,7 @@ function requireSameObject(object: KubeObject, { kind, live }: Target): void {
   }
 }
 
-function entriesAfter(object: KubeObject, target: Target, manager: string): readonly Entry[] {
+function entriesAfter(object: KubeObject, respelled: FieldSet, target: Target, manager: string): readonly Entry[] {
   const { kind, live, now } = target;
   const sent = startingEntries(object, live);
   if (live && sent.length === 0) return [];
@@ -83,7 +86,8 @@ function entriesAfter(object: KubeObject, target: Target, manager: string): read
     return kind.server.minor >= 36 ? entriesOf(live) : [];
   }
 
-  const changes = changesBetween(kind, live ?? emptyObject(kind), object);
+  const { written, removed } = changesBetween(kind, live ?? emptyObject(kind), object);
+  const changes = { written: written.union(tracked(kind, respelled)), removed };
   const before = standingEntries(target, sent);
   requireComparable(target, before, changes);
   const entries = dispossess(before, changes);
