@@ -1,5 +1,7 @@
 import { field, isEmpty, type Json, stringAt } from '../engine/json';
-import { fieldPath, type Path, pathKey } from '../engine/path';
+import { groupKindOf } from '../engine/object';
+import { fieldPath, type Path, pathKey, samePath } from '../engine/path';
+import { says } from '../engine/says';
 import type { Assessment } from './assessment';
 import { isBulky } from './difference';
 import type { Finding } from './finding';
@@ -7,11 +9,11 @@ import { matchLive } from './fixes/contested';
 import { otherWayToApply, writeDirectly } from './fixes/other-ways';
 import { managersOf } from './identities';
 import type { Part } from './parts';
-import { says } from '../engine/says';
 import { fieldName, sentences, showValue } from './wording';
 
 const DATA = fieldPath('data');
 const STRING_DATA = fieldPath('stringData');
+const TOLERATIONS = fieldPath('spec', 'tolerations');
 
 export function ignoredChanges(assessment: Assessment): Finding[] {
   const [sent, result] = [assessment.part('sent'), assessment.part('result')];
@@ -43,13 +45,19 @@ function ignored(assessment: Assessment, sent: Part, wanted: Part | undefined, r
   // Built-in types drop zero values, and carry allocated ones over a null. A custom resource does neither.
   if (sent.value === null) return custom && !wanted && result?.isLeaf && !isEmpty(result.value) ? [sent] : [];
   if (!wanted) return custom && !isEmpty(sent.value) ? [sent] : [];
-  if (says(result?.value, wanted.value)) return [];
+  if (says(result?.value, wanted.value) || onlyGainsTolerations(assessment, wanted, result)) return [];
   // An empty list that merges item by item asks for nothing.
   if (sent.isLeaf) return sent.repeated || sent.schema.shapeOf(sent.value) === 'leaf' ? [sent] : [];
   if (result?.repeated || (!result && !sent.isCollection)) return [sent];
   return [...sent.children].flatMap(([element, child]) =>
     ignored(assessment, child, wanted.children.get(element), result?.children.get(element)),
   );
+}
+
+/** Admission appends tolerations of its own to those that a Pod asks for. */
+function onlyGainsTolerations({ kind }: Assessment, { path, value }: Part, result: Part | undefined): boolean {
+  if (groupKindOf(kind.resource) !== 'Pod' || !samePath(path, TOLERATIONS)) return false;
+  return Array.isArray(value) && Array.isArray(result?.value) && says(result.value.slice(0, value.length), value);
 }
 
 function describe(assessment: Assessment, { path }: Part): string {
