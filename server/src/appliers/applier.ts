@@ -39,6 +39,8 @@ export interface Prediction {
   base?: KubeObject;
   /** The managers whose fields the applier adopts during this apply, as in the move to server-side apply. */
   adopted?: string[];
+  /** Set if the apply that follows the adoption, and would prune, is refused. The tool still reports success. */
+  stopsHalfway?: boolean;
   /** The first write that the tool sends, for a dry run. Absent if it sends none. */
   request?: Request;
   /** The marks that the live object lacks, if the tool refuses to adopt it without them. */

@@ -8,7 +8,7 @@ import { LAST_APPLIED_PATH } from '../engine/writes/last-applied';
 import type { LiveTarget } from '../engine/writes/patch';
 import type { Prediction } from './applier';
 
-type Outcome = Pick<Prediction, 'result' | 'adopted' | 'request'>;
+type Outcome = Pick<Prediction, 'result' | 'adopted' | 'stopsHalfway' | 'request'>;
 
 /**
  * `kubectl apply --server-side`: the apply and, if client-side apply has written the object before, up to three more
@@ -31,11 +31,11 @@ function migrate(manifest: KubeObject, target: LiveTarget, options: ApplyOptions
   const { object, adopted } = adoptEntries(saved.object, options.manager, isClientSide);
   if (adopted.length === 0) return { result: saved };
 
-  const migrated: WriteResult = { status: 'stored', object };
+  const halfway: Outcome = { result: { status: 'stored', object }, adopted, stopsHalfway: true };
   // The writes so far have made a resourceVersion in the manifest stale.
-  if (stringAt(manifest, 'metadata', 'resourceVersion')) return { result: migrated, adopted };
+  if (stringAt(manifest, 'metadata', 'resourceVersion')) return halfway;
   const again = serverSideApply(manifest, { ...target, live: object }, options);
-  return { result: again.status === 'stored' || again.status === 'unknown' ? again : migrated, adopted };
+  return again.status === 'stored' || again.status === 'unknown' ? { result: again, adopted } : halfway;
 }
 
 /** Gives last-applied an owner of its own, so that the second apply does not prune it. */

@@ -10,6 +10,9 @@ import { managersOf, relationOf } from './identities';
 import type { Part } from './parts';
 import { fieldName, showValue } from './wording';
 
+const HALFWAY =
+  'the move to server-side apply stops with a warning, because the server refuses the step that prunes. The next apply of this file will fail';
+
 interface Leftover {
   path: Path;
   /** The part that is owned: for a key inside an atomic map, the map. */
@@ -92,6 +95,7 @@ function cause(assessment: Assessment, path: Path, keepers: Entry[]): string {
   const who = keepers.length > 0 ? assessment.name(managersOf(keepers)) : undefined;
   const unowned = entriesOf(assessment.live).every(({ fields }) => fields.at(path).isEmpty);
   if (applier.serverSide && who) return `it is kept by ${who}`;
+  if (prediction.stopsHalfway && !unowned) return HALFWAY;
   if (applier.serverSide) {
     return unowned ? 'nobody owns it, and a server-side apply prunes only what it owned' : 'the server carries it over';
   }

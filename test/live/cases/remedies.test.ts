@@ -101,6 +101,13 @@ test('a repeated key is mended, and the conflict behind it is then forced', asyn
   expect(await stage.live()).toMatchObject(container({ env: [{ name: 'LEVEL', value: 'debug' }] }));
 });
 
+test('a migration that stops halfway says that the next apply will fail, and it does', async () => {
+  const stage = await Stage.play(plane, readCase('incidents/migrate-stops-halfway-ssa'));
+  expect((await stage.predict()).findings).toMatchObject([{ message: expect.stringContaining('next apply') }]);
+  expect(await stage.apply()).toMatchObject({ status: 0, stderr: expect.stringContaining('Warning') });
+  expect(await stage.apply()).toMatchObject({ status: 1, stderr: expect.stringContaining('Required value') });
+});
+
 test('ignoring a finding hides it, and the outcome still says what happens', async () => {
   const stage = await Stage.play(plane, readCase('basics/ssa-after-scale'));
   await take(stage, 'Ignore ssa-conflict here');
