@@ -110,6 +110,8 @@ variants:
 object: { apiVersion: v1, kind: Namespace, metadata: { name: shop }, spec: { finalizers: [example.com/keep] } }
 variants:
   - { metadata: { name: a.b } }
+  - { metadata: { labels: { pod-security.kubernetes.io/enforce: strict } } }
+  - { metadata: { labels: { pod-security.kubernetes.io/warn: restricted } } }
 ---
 object: { apiVersion: v1, kind: ServiceAccount, metadata: { name: web }, secrets: [{ name: s, namespace: n }] }
 ---
@@ -242,6 +244,7 @@ object:
 at: /webhooks/0
 variants:
   - { clientConfig: { url: 'https://127.0.0.1:1/' } }
+  - { clientConfig: { service: { path: '' } } }
   - { clientConfig: { service: null, url: 'http://127.0.0.1:1/' } }
 ---
 object:

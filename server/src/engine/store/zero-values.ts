@@ -98,6 +98,7 @@ export const KEEPS_EMPTY_STRING: FieldTable = {
   TypedObjectReference: 'apiGroup namespace',
   VolumeMount: 'mountPropagation recursiveReadOnly',
   WindowsSecurityContextOptions: 'gmsaCredentialSpec gmsaCredentialSpecName runAsUserName',
+  'admissionregistration.ServiceReference': 'path',
   'apiextensions.CustomResourceDefinitionVersion': 'deprecationWarning',
   'apiextensions.CustomResourceSubresourceScale': 'labelSelectorPath',
   'apiextensions.JSONSchemaProps': '$ref x-kubernetes-list-type x-kubernetes-map-type',

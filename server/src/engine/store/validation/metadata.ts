@@ -2,9 +2,11 @@ import { isObject } from '../../json';
 import type { Problem } from '../../write';
 import type { Place } from '../place';
 import { among, annotationKey, dnsLabel, dnsSubdomain, labelValue, pathSegment, qualifiedName } from './formats';
-import { is, refused, required, type Rule, type Rules, valid, validKeys, when } from './rule';
+import { each, is, refused, required, type Rule, type Rules, valid, validKeys, when } from './rule';
 
 const ANNOTATION_BYTES = 256 * 1024;
+const POD_SECURITY_MODE = /^pod-security\.kubernetes\.io\/(enforce|audit|warn)$/;
+const POD_SECURITY_LEVEL = among('privileged', 'baseline', 'restricted');
 
 /** Kinds whose names are not DNS subdomains, or not always. They need only fit in a URL. */
 const FREELY_NAMED =
@@ -32,7 +34,13 @@ export const METADATA_RULES: Rules = {
     required(['apiVersion', 'kind', 'name', 'uid'].map((name) => `metadata.ownerReferences.*.${name}`).join(' ')),
   ],
   'any custom resource': [valid('metadata.name', dnsSubdomain)],
-  Namespace: [valid('metadata.name', dnsLabel)],
+  Namespace: [
+    valid('metadata.name', dnsLabel),
+    each('metadata.labels.*', (label) => {
+      const detail = POD_SECURITY_MODE.test(String(label.step)) && POD_SECURITY_LEVEL(label.text);
+      return detail ? label.problem('invalid-value', detail) : undefined;
+    }),
+  ],
   PodTemplateSpec: LABELS_AND_ANNOTATIONS,
   'meta.LabelSelector': labelRules('matchLabels'),
   'meta.LabelSelectorRequirement': [
