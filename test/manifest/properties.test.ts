@@ -40,6 +40,19 @@ const FOLDED = `rules:
   && 2
 - "a\\n\\"b
   \\ c"
+- >-
+  one
+  two
+
+  three
+    four
+
+
+    five
+  six
+- about: >
+    a # b
+    c
 `;
 const PLAIN = `${HEAD}  labels: {app: web, "b": [1, x]}
 spec: # applylens: --ignore co-owned

@@ -14,7 +14,7 @@ const FOLD = /\r?\n +/y;
 const PLAIN_AFTER_FOLD = /[^\s#:][^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const BLANK_LINES = /(?: *(?:#.*)?(?:\r?\n|$))*/y;
 const LINE_END = /(?: +#.*| *)(?:\r?\n|$)/y;
-const LITERAL_HEADER = /\|-?\r?\n +(?=\S)/y;
+const BLOCK_HEADER = /[|>]-?\r?\n +(?=\S)/y;
 const GIVE_UP = new Error('Not everyday YAML');
 
 /**
@@ -90,7 +90,7 @@ class QuickParser {
 
   private restOfLine(indent: number): Node {
     this.skipSpaces();
-    const node = this.text[this.at] === '|' ? this.literal(indent) : this.foldable(indent);
+    const node = /[|>]/.test(this.text.charAt(this.at)) ? this.blockString(indent) : this.foldable(indent);
     if (!this.skip(LINE_END)) throw GIVE_UP;
     this.skipBlankLines();
     return node;
@@ -143,9 +143,9 @@ class QuickParser {
     return collection(kind, entries, { start: opening, end: ++this.at });
   }
 
-  private literal(parentIndent: number): Node {
+  private blockString(parentIndent: number): Node {
     const { at: start, text } = this;
-    if (!this.skip(LITERAL_HEADER)) throw GIVE_UP;
+    if (!this.skip(BLOCK_HEADER)) throw GIVE_UP;
     let from = text.indexOf('\n', start) + 1;
     const margin = text.slice(from, this.at);
     if (margin.length <= parentIndent) throw GIVE_UP;
@@ -160,7 +160,8 @@ class QuickParser {
       lines.push(line.slice(margin.length));
     }
     while (lines.at(-1) === '') lines.pop();
-    return leaf('block', lines.join('\n') + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
+    const value = text[start] === '>' ? folded(lines) : lines.join('\n');
+    return leaf('block', value + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
   }
 
   private atDash(): boolean {
@@ -184,4 +185,18 @@ class QuickParser {
     this.at = pattern.lastIndex;
     return true;
   }
+}
+
+/** Between two lines at the margin, a single break becomes a space, and of several breaks one is dropped. */
+function folded(lines: string[]): string {
+  let [value, breaks, atMargin] = ['', '', false];
+  for (const line of lines) {
+    if (line !== '') {
+      const joins = atMargin && line[0] !== ' ';
+      value += (joins ? breaks.slice(1) || ' ' : breaks) + line;
+      [breaks, atMargin] = ['', line[0] !== ' '];
+    }
+    breaks += '\n';
+  }
+  return value;
 }
