@@ -24,7 +24,10 @@ beforeAll(async () => {
 
 afterEach(async (context) => {
   await pictureIfFailed(window, context);
-  await window.tidy();
+  if (context.task.result?.state !== 'fail') return window.tidy();
+  // What a failed test has picked or left open must not fail the next one.
+  await window.close();
+  window = await vscode.open(folder);
 });
 
 afterAll(async () => {
@@ -218,7 +221,8 @@ describe('choosing', () => {
 
     await choose('Select Context…', 'nobody');
     await eventually(status).toContain('nobody · not checked: forbidden');
-    await window.page.reload();
+    await window.reload();
+    await window.openFile('picked.yaml');
     await eventually(status).toContain('nobody · not checked: forbidden');
     await choose('Select Context…', 'Default');
     await eventually(status).toContain('reader · kubectl apply --server-side');

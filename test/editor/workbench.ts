@@ -1,5 +1,7 @@
 import type { Locator, Page } from 'playwright-core';
 
+const BRIEFLY = { timeout: 5000 };
+
 /** One VS Code window, used through the keyboard and the mouse. */
 export class Workbench {
   constructor(readonly page: Page) {}
@@ -78,25 +80,27 @@ export class Workbench {
   async hover(editor: Locator, word: string): Promise<Locator> {
     const target = wordIn(editor, word);
     const top = async () => (await target.boundingBox())?.y;
-    for (let attempt = 1; attempt <= 10; attempt++) {
+    await persevere(async () => {
       await this.page.mouse.move(0, 0);
       const before = await top();
       // Forced, or Playwright would scroll the editor away from a hover that is still closing.
       await target.hover({ force: true });
-      const opened = await this.hoverText.waitFor({ timeout: 5000 }).then(
-        () => true,
-        () => false,
-      );
-      if (opened && (await top()) === before) return this.hoverText;
-    }
-    throw new Error(`No hover opened on ${word}.`);
+      await this.hoverText.waitFor(BRIEFLY);
+      if ((await top()) !== before) throw new Error(`${word} moved from under the pointer.`);
+    });
+    return this.hoverText;
   }
 
   /** Opens the light bulb at the cursor, and returns its rows. */
   async lightBulb(editor: Locator): Promise<Locator> {
-    await editor.locator('.lightBulbWidget:visible, [class*="codicon-gutter-lightbulb"]').first().waitFor();
-    await this.press('Control+.');
+    const bulb = editor.locator('.lightBulbWidget:visible, [class*="codicon-gutter-lightbulb"]').first();
     const rows = this.page.locator('.action-widget .monaco-list-row.action');
+    await persevere(async () => {
+      // An editor that lost the focus draws its bulb again only when the cursor moves.
+      await this.press('ArrowLeft', 'ArrowRight');
+      await bulb.waitFor(BRIEFLY);
+    });
+    await this.press('Control+.');
     await rows.first().waitFor();
     return rows;
   }
@@ -132,6 +136,14 @@ export class Workbench {
     await tabs.first().waitFor({ state: 'detached' });
   }
 
+  /** By the command, which saves the window's state first. The browser's own reload may not. */
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
+    await this.page.locator('.statusbar-item').first().waitFor();
+  }
+
   async close(): Promise<void> {
     await this.page.context().close();
   }
@@ -141,17 +153,12 @@ export class Workbench {
     const input = this.page.locator('.quick-input-box input');
     const name = this.page.locator('.label-name').getByText(label, { exact: true });
     const row = this.page.locator('.quick-input-list .monaco-list-row:visible', { has: name }).first();
-    for (let attempt = 1; ; attempt++) {
-      try {
-        await this.press('F1');
-        await input.fill(text, { timeout: 5000 });
-        await row.waitFor({ timeout: 5000 });
-        break;
-      } catch (error) {
-        if (attempt === 10) throw error;
-        await this.press('Escape');
-      }
-    }
+    await persevere(async (again) => {
+      if (again) await this.press('Escape');
+      await this.press('F1');
+      await input.fill(text, BRIEFLY);
+      await row.waitFor(BRIEFLY);
+    });
     await row.click();
   }
 }
@@ -186,6 +193,17 @@ export function decorations(editor: Locator, word: string, side: 'before' | 'aft
     const styles = elements.map((element) => element.ownerDocument.defaultView.getComputedStyle(element, pseudo));
     return styles.filter(({ content }) => content !== 'none').map(({ content, color }) => ({ content, color }));
   }, `::${side}`);
+}
+
+/** Repeats a gesture that the window can miss, as a person would. */
+async function persevere(gesture: (again: boolean) => Promise<void>): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await gesture(attempt > 1);
+    } catch (error) {
+      if (attempt === 10) throw error;
+    }
+  }
 }
 
 function wordIn(editor: Locator, word: string | RegExp): Locator {
