@@ -12,6 +12,8 @@ import {
 import { oneLine } from './text';
 import { uriOf } from './uris';
 
+type Shown = Pick<FindingReport, 'code' | 'severity' | 'message' | 'locations'>;
+
 const source = 'applylens';
 const FILE_START: Range = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
 const LINKS = new Map(CODES.map((code) => [code, { href: documentationUrl(code) }]));
@@ -31,11 +33,16 @@ export function fileDiagnostics({ objects, problems }: Report, file: string): Di
   return diagnostics;
 }
 
-export function findingDiagnostic({ code, severity, message, locations }: FindingReport, file: string): Diagnostic {
+export function findingDiagnostic({ code, severity, message, locations }: Shown, file: string): Diagnostic {
   const codeDescription = LINKS.get(code);
   const place = placed(locations, file, 'This also sets the field.');
   // Node 20 is many times slower on a literal that begins with a spread, and there can be thousands of these.
   return { severity: SEVERITY[severity], code, codeDescription, source, message: oneLine(message), ...place };
+}
+
+export function outdatedDiagnostic(file: string): Diagnostic {
+  const message = 'Not checked. This file has changed since the workspace was checked. Open it, or check again.';
+  return findingDiagnostic({ code: 'not-checked', severity: 'information', message, locations: [] }, file);
 }
 
 export function problemDiagnostic({ location, message }: SourceProblem, file: string): Diagnostic {

@@ -97,7 +97,7 @@ function followChanges(connection: Connection, session: Session): void {
   connection.onDidChangeWatchedFiles(({ changes }) => {
     for (const file of new Set(changes.map(({ uri }) => fileOf(uri)))) {
       lens.fileChanged(file);
-      problems.changedOnDisk(file);
+      void problems.changedOnDisk(file);
     }
   });
   connection.onInitialized(async () => {

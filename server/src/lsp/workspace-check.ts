@@ -29,10 +29,11 @@ export class WorkspaceCheck {
     token.onCancellationRequested(() => stop.abort());
     progress.begin('Checking manifests', 0, undefined, true);
     try {
+      const started = Date.now();
       run.targets = await this.targets();
       const report = await this.check(run.targets, progress, stop.signal);
       stop.signal.throwIfAborted();
-      this.services.problems.showChecked(diagnosticsByFile(report));
+      this.services.problems.showChecked(diagnosticsByFile(report), started);
       return totals(report);
     } catch (error) {
       throw stop.signal.aborted ? new ResponseError(LSPErrorCodes.RequestCancelled, 'The check was cancelled.') : error;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
@@ -188,6 +188,22 @@ describe('Check Workspace', () => {
     expect([codes(file), codes(other)]).toEqual([[], ['apply-rejected']]);
     client.configure({ context: 'nobody' });
     await client.until(() => codes(other)?.length === 0);
+  });
+
+  test('keeps findings through late news of a file, and does not clear them when it changes', async () => {
+    const bench = await Workbench.contested();
+    const faulty = (name: string) => bench.write(`${name}.yaml`, bench.configMap('a: 1', name));
+    const [same, edited, deleted] = [faulty('same'), faulty('edited'), faulty('deleted')];
+    const client = await bench.editor(VS_CODE);
+    const codes = (path: string) => client.published.get(uriOf(path))?.diagnostics.map(({ code }) => code);
+    await client.request('applylens/checkWorkspace', {});
+
+    bench.write('edited.yaml', bench.configMap('a: 2'));
+    rmSync(deleted);
+    const changes = [same, edited, deleted].map((path) => ({ uri: uriOf(path), type: 2 }));
+    client.notify('workspace/didChangeWatchedFiles', { changes });
+    await client.until(() => codes(deleted)?.length === 0 && codes(edited)?.[0] === 'not-checked');
+    expect(codes(same)).toEqual(['apply-rejected']);
   });
 
   test('publishes nothing when it is cancelled', async () => {
