@@ -4,6 +4,8 @@ import { Unavailable } from '../cluster';
 
 export type Served = Required<Pick<Resource, 'kind' | 'plural' | 'aliases' | 'namespaced' | 'subresources'>>;
 
+type Named = Pick<Resource, 'apiVersion' | 'kind' | 'plural' | 'aliases'>;
+
 export interface GroupVersion {
   apiVersion: string;
   served: Served[];
@@ -34,21 +36,12 @@ export class Directory {
     throw version?.broken ? this.brokenApi(apiVersion) : this.unknown(apiVersion, kind);
   }
 
-  /** By any name that kubectl accepts. A full name wins over a short one. */
   named(name: string): Resource | undefined {
-    const [word = '', ...rest] = name.toLowerCase().split('.');
-    const versions = this.versions.filter(({ apiVersion }) => qualifies(rest, apiVersion));
-    const tests = [
-      ({ kind, plural }: Served) => plural === word || kind.toLowerCase() === word,
-      ({ aliases }: Served) => aliases.includes(word),
-    ];
-    for (const test of word ? tests : []) {
-      for (const { apiVersion, served } of versions) {
-        const found = served.find((one) => one.kind && test(one));
-        if (found) return this.resource(apiVersion, found);
-      }
-    }
-    const broken = rest.length > 0 && versions.find((version) => version.broken);
+    const all = this.versions.flatMap(({ apiVersion, served }) => served.map((one) => ({ apiVersion, ...one })));
+    const found = resourceCalled(name, all);
+    if (found) return this.resource(found.apiVersion, found);
+    const [, ...rest] = name.toLowerCase().split('.');
+    const broken = rest.length > 0 && this.versions.find((one) => one.broken && qualifies(rest, one.apiVersion));
     if (broken) throw this.brokenApi(broken.apiVersion);
     return undefined;
   }
@@ -75,8 +68,19 @@ export class Directory {
   }
 }
 
+/** The first that goes by a name that kubectl accepts. A full name wins over a short one. */
+export function resourceCalled<T extends Named>(name: string, all: readonly T[]): T | undefined {
+  const [word, ...rest] = name.toLowerCase().split('.');
+  if (!word) return undefined;
+  const candidates = all.filter(({ apiVersion, kind }) => kind && qualifies(rest, apiVersion));
+  return (
+    candidates.find(({ kind, plural }) => word === plural || word === kind.toLowerCase()) ??
+    candidates.find(({ aliases }) => aliases?.includes(word))
+  );
+}
+
 /** Whether what follows the first dot of a name fits: nothing, `apps`, `v1.apps`, or `networking` for short. */
-export function qualifies(words: string[], apiVersion: string): boolean {
+function qualifies(words: string[], apiVersion: string): boolean {
   if (words.length === 0) return true;
   const group = groupOf(apiVersion);
   const fits = (given: string): boolean => group === given || group.startsWith(`${given}.`);

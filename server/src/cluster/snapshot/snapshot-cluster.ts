@@ -1,6 +1,6 @@
-import type { Kind, Resource } from '../../engine/kind';
+import type { Kind } from '../../engine/kind';
 import { type Cluster, type DryRunAnswer, type Subscription, Unavailable } from '../cluster';
-import { qualifies } from '../live/directory';
+import { resourceCalled } from '../live/directory';
 import { reachable } from '../live/openapi';
 import { CachingReader, type Question } from '../question';
 import type { Recording, Snapshot } from './format';
@@ -84,22 +84,13 @@ class SnapshotReader extends CachingReader implements Subscription {
       const kinds = Object.entries(this.recording.answers).flatMap(([key, entry]) =>
         key.startsWith('kind ') && 'value' in entry ? [entry.value as unknown as Kind] : [],
       );
-      const found = question.about === 'resource' ? resourceCalled(question.name, kinds) : kinds[0]?.server;
+      const resources = kinds.map(({ resource }) => resource);
+      const found = question.about === 'resource' ? resourceCalled(question.name, resources) : kinds[0]?.server;
       if (found) return found;
     }
     const next = 'Record it again with `applylens snapshot`, or use a live cluster.';
     throw new Unavailable('not-recorded', `The snapshot does not hold ${describe(question)}. ${next}`);
   }
-}
-
-/** A full name wins over a short one. */
-function resourceCalled(name: string, kinds: Kind[]): Resource | undefined {
-  const [word = '', ...rest] = name.toLowerCase().split('.');
-  const resources = kinds.map(({ resource }) => resource).filter(({ apiVersion }) => qualifies(rest, apiVersion));
-  return (
-    resources.find(({ kind, plural }) => word === plural || word === kind.toLowerCase()) ??
-    resources.find(({ aliases }) => word && aliases?.includes(word))
-  );
 }
 
 function describe(question: Question): string {
