@@ -90,7 +90,8 @@ class QuickParser {
 
   private restOfLine(indent: number): Node {
     this.skipSpaces();
-    const node = /[|>]/.test(this.text.charAt(this.at)) ? this.blockString(indent) : this.foldable(indent);
+    const first = this.text[this.at];
+    const node = first === '|' || first === '>' ? this.blockString(indent) : this.foldable(indent);
     if (!this.skip(LINE_END)) throw GIVE_UP;
     this.skipBlankLines();
     return node;
