@@ -48,7 +48,8 @@ describe('text', () => {
     expect(file.stdout).toMatch(
       new RegExp(`\nkube-controller-manager \\(/scale\\) +${lineOf('replicas: 3')} \\| +replicas: 3\n`),
     );
-    const live = await onExample('blame deploy/web -n shop --snapshot cluster.snapshot.json');
+    const live = await onExample('blame deployment/web -n shop --snapshot cluster.snapshot.json');
+    expect((await onExample('blame deploy/web -n shop --snapshot cluster.snapshot.json')).stdout).toBe(live.stdout);
     expect(live.stdout).toMatch(/\nmesh-injector +\d+ \| .*name: mesh-proxy\n/);
     expect(live.stdout).toMatch(/\nno owner +\d+ \| +dnsPolicy: ClusterFirst\n/);
   });

@@ -101,10 +101,13 @@ describe('decoding', () => {
     const listed = [DROPS_ZERO, KEEPS_EMPTY_STRING, NULL_WHEN_ABSENT]
       .flatMap((table) => Object.entries(table))
       .flatMap(([type, names]) => names.split(' ').map((name) => `${type}.${name}`));
-    // ClaimSource went in 1.31. The examples hold a webhook's fields, and the recorded scenarios an autoscaler's status.
-    const elsewhere = /^(ClaimSource|admissionregistration|autoscaling\.v2\.HorizontalPodAutoscalerStatus)\./;
+    // ClaimSource went in 1.31. The examples hold a webhook's path, and the recorded scenarios an autoscaler's status.
+    const elsewhere = [
+      'admissionregistration.ServiceReference.path',
+      'autoscaling.v2.HorizontalPodAutoscalerStatus.currentMetrics',
+    ];
     if (minor === NEWEST) {
-      expect(listed.filter((name) => !reached.has(name) && !elsewhere.test(name))).toEqual([]);
+      expect(listed.filter((name) => !reached.has(name) && !name.startsWith('ClaimSource.'))).toEqual(elsewhere);
     }
   });
 
