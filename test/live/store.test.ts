@@ -6,6 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import type { Reader } from '../../server/src/cluster/cluster';
 import { Clusters } from '../../server/src/cluster/clusters';
+import { supports, TESTED } from '../../server/src/engine/features';
 import { equal, withValue } from '../../server/src/engine/json';
 import type { Kind } from '../../server/src/engine/kind';
 import { decode } from '../../server/src/engine/store/decode';
@@ -24,7 +25,7 @@ const examples = ['workloads.yaml', 'others.yaml'].flatMap((name) =>
 );
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 /** The version whose schema the tables were made from. Older ones lack some of their fields. */
-const NEWEST = 34;
+const NEWEST = TESTED.newest;
 
 let plane: ControlPlane;
 let clusters: Clusters;
@@ -258,7 +259,10 @@ describe('storing', () => {
 
   it('has held every default, rule and immutable field against the server', ({ skip }) => {
     if (minor !== NEWEST) skip();
-    const applicable = [...unconfirmed].filter(([{ before = Infinity }]) => minor < before);
+    const applicable = [...unconfirmed].filter(
+      ([{ until, feature }]) =>
+        !(until && supports(widgets.server, until)) && (!feature || supports(widgets.server, feature)),
+    );
     expect(applicable.map(([, name]) => name)).toEqual([]);
   });
 });

@@ -1,10 +1,11 @@
+import type { Feature } from '../../../server/src/engine/features';
 import { field, isObject } from '../../../server/src/engine/json';
 import { DEFAULTS } from '../../../server/src/engine/store/default-values';
 import { RULES } from '../../../server/src/engine/store/validation/built-in';
 import { IMMUTABLE } from '../../../server/src/engine/store/validation/immutable-fields';
 
 /** Every entry of the tables that has yet to make a difference to an answer that the server confirmed. */
-export const unconfirmed = new Map<{ before?: number }, string>();
+export const unconfirmed = new Map<{ until?: Feature; feature?: Feature }, string>();
 let used: object[] = [];
 
 /** Runs a prediction. Call `confirm` if the server agrees with it. */
@@ -39,8 +40,8 @@ watch('default', Object.entries(DEFAULTS), (entry, use) => ({
   },
 }));
 
-watch('rule', [...RULES], (rule, use) => (struct, minor) => {
-  const problems = rule(struct, minor);
+watch('rule', [...RULES], (rule, use) => (struct, server) => {
+  const problems = rule(struct, server);
   if (problems.length) use();
   return problems;
 });

@@ -1,9 +1,12 @@
+import type { Feature } from '../features';
 import { at, isEmpty, type Json, type JsonObject, listAt, stringAt } from '../json';
 
 /** Values for the absent fields of one Go type, wherever it occurs. Maps in `values` are filled key by key. */
 export interface Default {
   values: JsonObject | ((struct: JsonObject) => JsonObject);
   when?: (struct: JsonObject) => boolean;
+  /** If given, only servers with this feature have the default. */
+  feature?: Feature;
 }
 
 export const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
@@ -18,6 +21,7 @@ const SCALE_IO: Default = { values: { fsType: 'xfs', storageMode: 'ThinProvision
 const ANY_SCOPE: Default = { values: { scope: '*' } };
 const MATCH_ALL = { matchPolicy: 'Equivalent', namespaceSelector: {}, objectSelector: {} };
 const WEBHOOK: Default = { values: { ...MATCH_ALL, failurePolicy: 'Fail', timeoutSeconds: 10 } };
+const FAILS_CLOSED: Default[] = [{ values: { failurePolicy: 'Fail' } }];
 const DOUBLING = { type: 'Percent', value: 100, periodSeconds: 15 };
 const CONTAINER: Default[] = [
   { values: { terminationMessagePath: '/dev/termination-log', terminationMessagePolicy: 'File' } },
@@ -83,8 +87,9 @@ export const DEFAULTS: Readonly<Record<string, Default[]>> = {
     { values: { type: 'RollingUpdate', rollingUpdate: {} }, when: is('type', undefined) },
     {
       values: { rollingUpdate: { partition: 0 } },
-      when: ({ type, rollingUpdate }) => type === 'RollingUpdate' && rollingUpdate !== undefined,
+      when: rolls,
     },
+    { values: { rollingUpdate: { maxUnavailable: 1 } }, when: rolls, feature: 'statefulSetMaxUnavailableDefault' },
   ],
   'apps.DaemonSet': [{ values: { metadata: { annotations: { [TEMPLATE_GENERATION]: '0' } } } }],
   'apps.DaemonSetSpec': [{ values: { revisionHistoryLimit: 10 } }],
@@ -188,7 +193,9 @@ export const DEFAULTS: Readonly<Record<string, Default[]>> = {
   'admissionregistration.RuleWithOperations': [ANY_SCOPE],
   'admissionregistration.NamedRuleWithOperations': [ANY_SCOPE],
   'admissionregistration.MatchResources': [{ values: MATCH_ALL }],
-  'admissionregistration.ValidatingAdmissionPolicySpec': [{ values: { failurePolicy: 'Fail' } }],
+  'admissionregistration.ValidatingAdmissionPolicySpec': FAILS_CLOSED,
+  'admissionregistration.MutatingAdmissionPolicySpec': FAILS_CLOSED,
+  'admissionregistration.v1beta1.MutatingAdmissionPolicySpec': FAILS_CLOSED,
   'admissionregistration.ServiceReference': [HTTPS_PORT],
   'apiregistration.ServiceReference': [HTTPS_PORT],
   'apiextensions.ServiceReference': [HTTPS_PORT],
@@ -209,6 +216,10 @@ export function isReachedFromOutside(spec: JsonObject): boolean {
 function is(names: string, value: Json | undefined): (struct: JsonObject) => boolean {
   const pointer = names.split('.');
   return (struct) => at(struct, ...pointer) === value;
+}
+
+function rolls({ type, rollingUpdate }: JsonObject): boolean {
+  return type === 'RollingUpdate' && rollingUpdate !== undefined;
 }
 
 function given(key: string, value: Json | undefined): JsonObject {

@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import { clone, field, isObject, type Json, type JsonObject, listAt, objectAt, put, stringAt } from '../json';
 import type { ServerVersion } from '../kind';
 import { DEFAULTS } from './default-values';
@@ -23,8 +24,8 @@ const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersi
     if (labels && isObject(job.metadata)) job.metadata.labels ??= labels;
     completeFailurePolicy(job);
   },
-  'batch.JobTemplateSpec'(template, { minor }) {
-    if (minor >= 33) completeFailurePolicy(template);
+  'batch.JobTemplateSpec'(template, server) {
+    if (supports(server, 'jobTemplateDefaults')) completeFailurePolicy(template);
   },
   ServicePort(port) {
     port.targetPort ||= port.port ?? 0;
@@ -56,8 +57,8 @@ const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersi
 /** Completes, in place, a struct of the named Go type that was just decoded. */
 export function fillDefaults(type: string, struct: JsonObject, server: ServerVersion): void {
   if (Object.hasOwn(DEFAULTS, type)) {
-    for (const { values, when } of DEFAULTS[type] ?? []) {
-      if (when && !when(struct)) continue;
+    for (const { values, when, feature } of DEFAULTS[type] ?? []) {
+      if ((when && !when(struct)) || (feature && !supports(server, feature))) continue;
       fill(struct, typeof values === 'function' ? values(struct) : values);
     }
   }

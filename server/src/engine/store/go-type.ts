@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import { isObject, type Json } from '../json';
 import type { Kind } from '../kind';
 import type { Schema } from '../schema';
@@ -79,9 +80,9 @@ function describe(kind: Kind, schema: Schema): GoStruct {
 /** What a field holds when it was not given. The `default` of a built-in type shows Go's zero value. */
 function zeroOf(kind: Kind, type: string, key: string, field: Schema): Json | undefined {
   if (lists(NULL_WHEN_ABSENT, type, key)) return null;
-  if (kind.server.minor < 30 && lists(NULL_WHEN_ABSENT_BEFORE_30, type, key)) return null;
+  if (!supports(kind.server, 'fewerNullFields') && lists(NULL_WHEN_ABSENT_BEFORE_30, type, key)) return null;
   if (type === 'meta.ObjectMeta' && key === 'creationTimestamp') {
-    return kind.builtIn && kind.server.minor < 34 ? null : undefined;
+    return kind.builtIn && !supports(kind.server, 'creationTimestampOmitted') ? null : undefined;
   }
   if (lists(DROPS_ZERO, type, key) || (key === 'name' && LOCAL_REFERENCE.test(type))) return undefined;
   const published = field.node.default;

@@ -11,13 +11,14 @@ import {
   stringifyJson,
   withValue,
 } from '../json';
+import type { ServerVersion } from '../kind';
 import { annotation, groupKindOf, type KubeObject, withAnnotation } from '../object';
 import type { Target } from '../write';
 import { TEMPLATE_GENERATION } from './default-values';
 import { withoutEmptyLists } from './empty-lists';
 import { prepareService } from './service';
 
-type Preparation = (object: KubeObject, live: KubeObject | undefined, minor: number) => KubeObject;
+type Preparation = (object: KubeObject, live: KubeObject | undefined, server: ServerVersion) => KubeObject;
 
 const TOLERATED_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
@@ -44,7 +45,7 @@ const PREPARATIONS: Readonly<Record<string, Preparation>> = {
 export function prepare(object: KubeObject, { kind, live }: Target): KubeObject {
   const name = groupKindOf(kind.resource);
   const owned = withoutRepeatedOwners(object);
-  return kind.builtIn ? withoutEmptyLists(PREPARATIONS[name]?.(owned, live, kind.server.minor) ?? owned) : owned;
+  return kind.builtIn ? withoutEmptyLists(PREPARATIONS[name]?.(owned, live, kind.server) ?? owned) : owned;
 }
 
 function withoutRepeatedOwners(object: KubeObject): KubeObject {

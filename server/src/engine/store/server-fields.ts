@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import { at, equal, field, objectAt, withValue } from '../json';
 import type { Kind } from '../kind';
 import { groupKindOf, groupOf, type KubeObject } from '../object';
@@ -50,7 +51,7 @@ export function withGeneration(object: KubeObject, { kind, live }: Target): Kube
 
 function hasGeneration({ builtIn, resource, server }: Kind): boolean {
   const name = groupKindOf(resource);
-  if (!builtIn || (name === 'Pod' && server.minor >= 33)) return true;
+  if (!builtIn || (name === 'Pod' && supports(server, 'podGeneration'))) return true;
   return WITH_GENERATION.has(name) || WITH_GENERATION.has(groupOf(resource.apiVersion));
 }
 

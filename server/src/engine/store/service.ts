@@ -1,4 +1,6 @@
+import { supports } from '../features';
 import { at, equal, isEmpty, isObject, type Json, type JsonObject, listAt, objectAt } from '../json';
+import type { ServerVersion } from '../kind';
 import type { KubeObject } from '../object';
 import { isReachedFromOutside } from './default-values';
 
@@ -26,12 +28,12 @@ const DEPENDENT_FIELDS: { name: string; appliesTo: (spec: Spec) => boolean; allo
 ];
 
 /** A Service with what the server carries over and clears. Addresses and ports that it has yet to allocate are left out. */
-export function prepareService(service: KubeObject, live: KubeObject | undefined, minor: number): KubeObject {
+export function prepareService(service: KubeObject, live: KubeObject | undefined, server: ServerVersion): KubeObject {
   const spec = { ...objectAt(service, 'spec') };
   const old = objectAt(live, 'spec');
   if (old) {
     carryOver(spec, old);
-    if (spec.ports) spec.ports = portsAfter(spec, old, minor);
+    if (spec.ports) spec.ports = portsAfter(spec, old, server);
   }
   if (!hasClusterIP(spec)) delete spec.internalTrafficPolicy;
   else completeAddresses(spec, old);
@@ -56,7 +58,7 @@ function carryOver(spec: Spec, old: Spec): void {
   }
 }
 
-function portsAfter(spec: Spec, old: Spec, minor: number): Json[] {
+function portsAfter(spec: Spec, old: Spec, server: ServerVersion): Json[] {
   const ports = listAt(spec, 'ports').filter(isObject);
   const oldPorts = listAt(old, 'ports').filter(isObject);
   if (hasNodePorts(old) && !hasNodePorts(spec)) {
@@ -64,7 +66,8 @@ function portsAfter(spec: Spec, old: Spec, minor: number): Json[] {
     const untouched = ports.every(({ nodePort }) => nodePort === undefined || allocated.has(nodePort));
     return untouched ? ports.map(({ nodePort, ...port }) => port) : ports;
   }
-  if (![old, spec].every(minor < 30 ? hasNodePorts : allocatesNodePorts)) return ports;
+  if (![old, spec].every(supports(server, 'unallocatedNodePortsDropped') ? allocatesNodePorts : hasNodePorts))
+    return ports;
   const taken = new Set(ports.map((port) => port.nodePort));
   const byName = new Map(oldPorts.map((port) => [port.name, port.nodePort]));
   return ports.map((port) => {

@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import { field, isObject, type Json, type JsonObject } from '../json';
 import type { Kind } from '../kind';
 import { withoutEntries } from '../managed-fields';
@@ -8,13 +9,13 @@ interface Walk {
   /** The path of the value in hand. It grows and shrinks, so that a clean document allocates no paths. */
   path: string[];
   problems: Problem[];
-  /** Since 1.34 an item may leave out some of its key fields. */
+  /** Whether an item may leave out some of its key fields. */
   partialKeys: boolean;
 }
 
 /** What stops the server from reading a document by its merge schema. It looks inside atomic values too. */
 export function schemaProblems(kind: Kind, document: JsonObject): Problem[] {
-  const walk: Walk = { path: [], problems: [], partialKeys: kind.server.minor >= 34 };
+  const walk: Walk = { path: [], problems: [], partialKeys: supports(kind.server, 'partialListKeys') };
   check(schemaOf(kind), document, walk);
   return walk.problems;
 }

@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import { claimsOf } from '../claims';
 import { compare } from '../compare';
 import { FieldSet } from '../field-set';
@@ -53,7 +54,7 @@ export function withLastApplied(kind: Kind, manifest: KubeObject): KubeObject {
 /** A null value reads as an empty string. Older releases cannot read such a map at all, and lose all of it. */
 function annotationsToRecord({ server }: Kind, manifest: KubeObject): JsonObject | undefined {
   const given = objectAt(manifest, ...ANNOTATIONS);
-  if (!given || (server.minor < 33 && Object.values(given).includes(null))) return undefined;
+  if (!given || (!supports(server, 'nullAnnotationsRecorded') && Object.values(given).includes(null))) return undefined;
   const entries = Object.entries(given).filter(([key]) => key !== LAST_APPLIED);
   return Object.fromEntries(entries.map(([key, value]) => [key, value ?? '']));
 }

@@ -1,7 +1,8 @@
+import { supports } from '../features';
 import { claimsOf } from '../claims';
 import { FieldSet } from '../field-set';
 import { isObject, type Json, type JsonObject, put } from '../json';
-import type { Kind, ServerVersion } from '../kind';
+import type { Kind } from '../kind';
 import { nameOf } from '../path';
 import { type Schema, schemaOf } from '../schema';
 
@@ -18,7 +19,7 @@ export interface Stakes {
 export function prune(kind: Kind, merged: JsonObject, { previous, claimed, others }: Stakes): JsonObject {
   if (previous.minus(claimed).isEmpty) return merged;
   const schema = schemaOf(kind);
-  const keepsEmpty = leavesEmptyContainers(kind.server);
+  const keepsEmpty = supports(kind.server, 'pruningLeavesEmptyContainers');
   const fieldsOf = (value: Json): FieldSet => withStructs(schema, claimsOf(schema, value));
   const without = (paths: FieldSet): Json => remove(schema, merged, paths, keepsEmpty);
 
@@ -29,11 +30,6 @@ export function prune(kind: Kind, merged: JsonObject, { previous, claimed, other
   const unwanted = all.minus(fieldsOf(without(released))).minus(owned);
   const pruned = without(all.minus(fieldsOf(without(unwanted))).intersect(released));
   return isObject(pruned) ? pruned : {};
-}
-
-/** Other releases leave null where a map or list has lost its last child. */
-function leavesEmptyContainers({ minor, patch }: ServerVersion): boolean {
-  return minor === 36 && patch <= 2;
 }
 
 /** Adds each declared field that has a member beneath it. List items and undeclared keys are not added. */

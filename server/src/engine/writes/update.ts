@@ -1,3 +1,4 @@
+import { supports } from '../features';
 import type { FieldSet } from '../field-set';
 import { at, equal, isEmpty, stringAt, withValue } from '../json';
 import { entriesOf, type Entry, withoutEntries } from '../managed-fields';
@@ -80,10 +81,10 @@ function entriesAfter(object: KubeObject, respelled: FieldSet, target: Target, m
   const { kind, live, now } = target;
   const sent = startingEntries(object, live);
   if (live && sent.length === 0) return [];
-  // Where the server cannot work out the owners it keeps the old ones, or before 1.36 none at all.
+  // Where the server cannot work out the owners it keeps the old ones, or none at all.
   const untrackable = schemaProblems(kind, withoutEntries(object)).some(({ cause }) => cause === 'missing-key');
   if (untrackable || liveProblems(target).length > 0 || strandedEntries(target, sent).length > 0) {
-    return kind.server.minor >= 36 ? entriesOf(live) : [];
+    return supports(kind.server, 'untrackableUpdateKeepsOwners') ? entriesOf(live) : [];
   }
 
   const { written, removed } = changesBetween(kind, live ?? emptyObject(kind), object);

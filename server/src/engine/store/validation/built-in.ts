@@ -1,3 +1,4 @@
+import { supports } from '../../features';
 import { isObject, type Json, listAt, stringifyJson } from '../../json';
 import type { Kind } from '../../kind';
 import type { Problem } from '../../write';
@@ -30,7 +31,7 @@ const SKIPPED = new Set(['metadata', 'status', 'openAPIV3Schema']);
 
 export function problemsByRules(type: string, struct: Place, { server }: Kind): Problem[] {
   const problems: Problem[] = [];
-  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, server.minor)) problems.push(problem);
+  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, server)) problems.push(problem);
   return problems;
 }
 
@@ -61,7 +62,7 @@ export function enumProblems(place: Place): Problem[] {
 
 function isUnchecked({ step, parent }: Place, { resource, server }: Kind): boolean {
   if (typeof step === 'string' && SKIPPED.has(step)) return true;
-  if (resource.kind !== 'StatefulSet' || server.minor >= 34) return false;
+  if (resource.kind !== 'StatefulSet' || supports(server, 'statefulSetTemplatesValidated')) return false;
   // Older servers take any pod spec and any claims in a StatefulSet; its pods fail later.
   return step === 'volumeClaimTemplates' || (step === 'spec' && parent?.step === 'template');
 }

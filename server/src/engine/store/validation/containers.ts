@@ -1,3 +1,4 @@
+import { supports } from '../../features';
 import type { Problem } from '../../write';
 import type { Place } from '../place';
 import { amountOf } from '../quantity';
@@ -77,7 +78,7 @@ export const CONTAINER_RULES: Rules = {
   ContainerPort: [valid('containerPort hostPort', portNumber), valid('name', portNumberOrName)],
   EnvVar: [
     required('name'),
-    (variable, minor) => (minor < 32 ? strictlyNamed : freelyNamed)(variable, minor),
+    (variable, server) => (supports(server, 'relaxedEnvNames') ? freelyNamed : strictlyNamed)(variable, server),
     atMostOne('value valueFrom'),
   ],
   EnvVarSource: [

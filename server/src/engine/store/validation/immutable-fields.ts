@@ -1,3 +1,4 @@
+import type { Feature } from '../../features';
 import { at, equal, isObject, type Json, listAt, stringAt, withValue } from '../../json';
 import type { KubeObject } from '../../object';
 import { amountOf } from '../quantity';
@@ -9,8 +10,8 @@ export interface Immutable {
   except?: string[];
   /** If given, the entry holds only when this is true. */
   when?: (live: KubeObject, next: KubeObject) => boolean;
-  /** The first minor version of Kubernetes in which it may change. */
-  before?: number;
+  /** The feature with which it may change. */
+  until?: Feature;
   /** Completes "cannot be changed". */
   detail?: string;
 }
@@ -53,13 +54,13 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
   'ReplicaSet.apps': fields('spec.selector'),
   'StatefulSet.apps': [
     ...fields('spec.selector spec.serviceName spec.podManagementPolicy spec.volumeClaimTemplates'),
-    { field: 'spec.revisionHistoryLimit', before: 33 },
+    { field: 'spec.revisionHistoryLimit', until: 'mutableStatefulSetHistoryLimit' },
   ],
   'Job.batch': [
     ...fields('spec.selector spec.completionMode spec.podFailurePolicy spec.backoffLimitPerIndex'),
     { field: 'spec.completions', when: (live) => at(live, 'spec', 'completionMode') !== 'Indexed' },
     { field: 'spec.template', when: (live) => !isSuspended(live) },
-    { field: 'spec.template', except: SCHEDULING, when: isSuspended, before: 35 },
+    { field: 'spec.template', except: SCHEDULING, when: isSuspended, until: 'mutableSuspendedJobResources' },
     { field: 'spec.template', except: [...SCHEDULING, ...RESOURCES], when: isSuspended },
   ],
   Pod: [

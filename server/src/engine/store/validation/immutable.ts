@@ -1,3 +1,4 @@
+import { supports } from '../../features';
 import { at, equal, isObject, type Json } from '../../json';
 import { groupKindOf, type KubeObject } from '../../object';
 import { fieldPath } from '../../path';
@@ -10,8 +11,8 @@ export function immutableProblems(object: Place, { kind, live }: Target): Proble
   if (!live || !isObject(object.value)) return [];
   const next = object.value;
   return (IMMUTABLE[groupKindOf(kind.resource)] ?? []).flatMap((entry) => {
-    const { field, except = [], when, before = Infinity } = entry;
-    if (kind.server.minor >= before || (when && !when(live, next))) return [];
+    const { field, except = [], when, until } = entry;
+    if ((until && supports(kind.server, until)) || (when && !when(live, next))) return [];
     const routes = except.map((route) => route.split('.'));
     const changed = changes(object.at(field), at(live, ...field.split('.')), routes);
     return changed.map((place) => place.problem('immutable', `cannot be changed ${entry.detail ?? ''}`.trimEnd()));

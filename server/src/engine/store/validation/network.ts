@@ -1,3 +1,4 @@
+import { supports } from '../../features';
 import {
   doubled,
   each,
@@ -27,7 +28,10 @@ const needsPorts = (spec: Place): boolean =>
 const staysInside = ({ value }: Place): boolean => isObject(value) && !isReachedFromOutside(value);
 
 export const NETWORK_RULES: Rules = {
-  Service: [valid('metadata.name', dnsLabel), when((_, minor) => minor < 36, valid('metadata.name', serviceName))],
+  Service: [
+    valid('metadata.name', dnsLabel),
+    when((_, server) => !supports(server, 'relaxedServiceNames'), valid('metadata.name', serviceName)),
+  ],
   ServiceSpec: [
     when(needsPorts, required('ports')),
     when(

@@ -1,9 +1,10 @@
 import { type Json, stringifyJson } from '../../json';
+import type { ServerVersion } from '../../kind';
 import type { Problem } from '../../write';
 import type { Place } from '../place';
 
-/** One check of a struct. `minor` is the server's minor version. */
-export type Rule = (struct: Place, minor: number) => Problem[];
+/** One check of a struct. */
+export type Rule = (struct: Place, server: ServerVersion) => Problem[];
 
 /** The rules for each Go type, wherever it occurs. */
 export type Rules = Readonly<Record<string, Rule[]>>;
@@ -11,7 +12,7 @@ export type Rules = Readonly<Record<string, Rule[]>>;
 /** Says what is wrong with a value, if anything. */
 export type Format = (value: Json) => string | undefined;
 
-export type Condition = (struct: Place, minor: number) => boolean;
+export type Condition = (struct: Place, server: ServerVersion) => boolean;
 
 /**
  * Rules name their fields in one string: `image ports.*.name`. Spaces part the fields, dots lead downwards,
@@ -124,7 +125,7 @@ export function unique(items: string, ...keys: [string, ...string[]]): Rule {
 }
 
 export function when(condition: Condition, rule: Rule): Rule {
-  return (struct, minor) => (condition(struct, minor) ? rule(struct, minor) : []);
+  return (struct, server) => (condition(struct, server) ? rule(struct, server) : []);
 }
 
 export function is(field: string, ...values: (Json | undefined)[]): Condition {

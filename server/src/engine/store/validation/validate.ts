@@ -1,3 +1,4 @@
+import { supports } from '../../features';
 import { equal } from '../../json';
 import type { Kind } from '../../kind';
 import type { KubeObject } from '../../object';
@@ -16,7 +17,7 @@ export function validate(object: KubeObject, target: Target): Problem[] {
   const problems = withoutTolerated(problemsByType(object, kind), object, target);
   if (kind.builtIn) return distinct([...immutableProblems(root, target), ...problems]);
   const hasStatus = kind.resource.subresources.includes('status');
-  const invalid = customProblems(root, live, kind.server.minor >= 30);
+  const invalid = customProblems(root, live, supports(kind.server, 'ratcheting'));
   return distinct([...problems, ...invalid.filter(({ path }) => !hasStatus || path[0] !== 'f:status')]);
 }
 

@@ -1,0 +1,70 @@
+import type { ServerVersion } from './kind';
+
+/** The oldest and the newest minor version of Kubernetes that predictions are held against. */
+export const TESTED = { oldest: 29, newest: 34 } as const;
+
+/** A minor version, or a minor and a patch version. */
+type Release = number | [minor: number, patch: number];
+
+/** The releases from the first up to the second, which is not among them. Without a second there is no end. */
+type Span = [from: Release, until?: Release];
+
+/**
+ * Every behaviour that depends on the version of Kubernetes, with the releases that have it while feature gates are at
+ * their defaults. What lies past the tested versions is taken from Kubernetes' sources.
+ */
+const FEATURES = {
+  // kubectl
+  /** A client-side apply that creates an object leaves out the manifest's nulls. */
+  createDropsNulls: [[31]],
+  /** A null annotation is recorded as an empty one. Before, it cost the record all annotations. */
+  nullAnnotationsRecorded: [[33]],
+
+  // Field management
+  /** A list item may leave out some of its key fields. */
+  partialListKeys: [[34]],
+  /** An update whose owners cannot be worked out keeps the old ones. Before, it left none. */
+  untrackableUpdateKeepsOwners: [[36]],
+  /** A map or list whose last child is pruned stays empty. Otherwise it becomes null. */
+  pruningLeavesEmptyContainers: [[36, [36, 3]]],
+
+  // Stored values
+  /** Some fields that were stored as null when absent are left out. */
+  fewerNullFields: [[30]],
+  /** A template's metadata has no `creationTimestamp: null`. */
+  creationTimestampOmitted: [[34]],
+  podGeneration: [[33]],
+  /** A Service that allocates no node ports gets none back when an update omits them. */
+  unallocatedNodePortsDropped: [[30]],
+  /** The failure policy in a CronJob's template gets a Job's defaults. */
+  jobTemplateDefaults: [[33]],
+  statefulSetMaxUnavailableDefault: [[35, [35, 4]], [37]],
+
+  // Validation
+  /** An update of a custom resource may keep a value that its schema has stopped accepting. */
+  ratcheting: [[30]],
+  relaxedEnvNames: [[32]],
+  /** A Service's name may start with a digit. */
+  relaxedServiceNames: [[36]],
+  /** A StatefulSet's pod spec and claims are validated. Before, only its pods failed. */
+  statefulSetTemplatesValidated: [[34]],
+  mutableStatefulSetHistoryLimit: [[33]],
+  mutableSuspendedJobResources: [[36]],
+} satisfies Record<string, Span[]>;
+
+export type Feature = keyof typeof FEATURES;
+
+export function supports(server: ServerVersion, feature: Feature): boolean {
+  const spans: Span[] = FEATURES[feature];
+  return spans.some(([from, until]) => hasReached(server, from) && !(until && hasReached(server, until)));
+}
+
+/** Such a server may have rules and defaults that the table does not know. */
+export function isNewerThanTested(server: ServerVersion): boolean {
+  return hasReached(server, TESTED.newest + 1);
+}
+
+function hasReached({ major, minor, patch }: ServerVersion, release: Release): boolean {
+  const [wantedMinor, wantedPatch] = typeof release === 'number' ? [release, 0] : release;
+  return (major - 1 || minor - wantedMinor || patch - wantedPatch) >= 0;
+}

@@ -1,0 +1,47 @@
+import { describe, expect, it } from 'vitest';
+import { at } from '../../server/src/engine/json';
+import { isNewerThanTested } from '../../server/src/engine/features';
+import { fillDefaults } from '../../server/src/engine/store/defaults';
+import { decode } from '../../server/src/engine/store/decode';
+import { store } from '../../server/src/engine/store/store';
+import { recordedKind } from './writes/recording';
+
+function version(text: string) {
+  const [major, minor, patch] = text.split('.').map(Number) as [number, number, number];
+  return { major, minor, patch };
+}
+
+describe('features', () => {
+  it('knows which servers are newer than those tested', () => {
+    const servers = ['1.29.4', '1.34.99', '1.35.0', '1.45.0', '2.0.0'];
+    expect(servers.filter((it) => isNewerThanTested(version(it)))).toEqual(['1.35.0', '1.45.0', '2.0.0']);
+  });
+
+  it("defaults a StatefulSet's maxUnavailable in 1.35.0 to 1.35.3, and from 1.37", () => {
+    const defaulted = ['1.34.3', '1.35.0', '1.35.3', '1.35.4', '1.36.2', '1.37.0', '1.38.1'].filter((server) => {
+      const strategy = {};
+      fillDefaults('apps.StatefulSetUpdateStrategy', strategy, version(server));
+      return at(strategy, 'rollingUpdate', 'maxUnavailable') === 1;
+    });
+    expect(defaulted).toEqual(['1.35.0', '1.35.3', '1.37.0', '1.38.1']);
+  });
+
+  it("defaults a MutatingAdmissionPolicy's failurePolicy", () => {
+    const spec = {};
+    fillDefaults('admissionregistration.MutatingAdmissionPolicySpec', spec, version('1.36.0'));
+    expect(spec).toEqual({ failurePolicy: 'Fail' });
+  });
+
+  it.each([
+    ['1.35.2', 'invalid'],
+    ['1.36.0', 'stored'],
+  ])("on %s finds a change to a suspended Job's resources %s", (server, status) => {
+    const kind = { ...recordedKind('batch/v1', 'Job'), server: version(server) };
+    const job = (cpu: string) => {
+      const containers = [{ name: 'work', image: 'work', resources: { requests: { cpu } } }];
+      const spec = { suspend: true, template: { spec: { restartPolicy: 'Never', containers } } };
+      return decode(kind, { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'work' }, spec }).object;
+    };
+    expect(store(job('2'), { kind, live: job('1'), now: '' }).status).toBe(status);
+  });
+});
