@@ -1,3 +1,5 @@
+import type { AdmissionFacts } from './admission/request';
+import type { Unverified } from './admission/unverified';
 import type { Kind } from './kind';
 import type { Entry } from './managed-fields';
 import type { KubeObject } from './object';
@@ -12,6 +14,8 @@ export interface Target {
   now: string;
   /** A custom resource's CRD. Only `wantsDefinition` targets and scale patches need it. */
   definition?: KubeObject;
+  /** Without them, no admission that reads other objects is predicted. */
+  admission?: AdmissionFacts;
 }
 
 /** A field that another manager owns with another value. */
@@ -38,6 +42,7 @@ export interface Problem {
     | 'stale-version' // metadata.resourceVersion or uid
     | 'removed-version' // `owner` is at an apiVersion that the CRD no longer has
     | 'bad-patch'
+    | 'denied' // by admission: a policy, Pod Security, a quota
     | 'tool'; // the applier's own check, such as Helm's adoption rule
   /** May go on below a leaf, with `f:` and `i:` elements. */
   path: Path;
@@ -47,8 +52,40 @@ export interface Problem {
   owner?: Entry;
 }
 
+/** What the server says of a write that it accepts. */
+export interface ServerWarning {
+  path: Path;
+  /** Whole sentences that name who warns. Never holds a Secret's value. */
+  message: string;
+}
+
+/** What there is to say of an accepted write besides its object. */
+export interface Remarks {
+  unverified?: Unverified[];
+  warnings?: ServerWarning[];
+  /** Why a workload's new pods will be refused. The paths are the workload's own. */
+  podProblems?: Problem[];
+}
+
+/** What one stage of validation or admission makes of a write. Any problem refuses it. */
+export interface Ruling extends Remarks {
+  problems?: Problem[];
+}
+
+/** Several rulings as one. A list that would be empty is left out. */
+export function joined(rulings: readonly Ruling[]): Ruling {
+  const all: Ruling = {};
+  for (const { problems, unverified, warnings, podProblems } of rulings) {
+    if (problems?.length) all.problems = [...(all.problems ?? []), ...problems];
+    if (unverified?.length) all.unverified = [...(all.unverified ?? []), ...unverified];
+    if (warnings?.length) all.warnings = [...(all.warnings ?? []), ...warnings];
+    if (podProblems?.length) all.podProblems = [...(all.podProblems ?? []), ...podProblems];
+  }
+  return all;
+}
+
 export type WriteResult =
-  | { status: 'stored'; object: KubeObject }
+  | ({ status: 'stored'; object: KubeObject } & Remarks)
   | { status: 'conflict'; conflicts: Conflict[] }
   /** `merged` is the object that failed validation, if the write came that far. */
   | { status: 'invalid'; problems: Problem[]; merged?: KubeObject }

@@ -1,6 +1,7 @@
+import { admit } from '../admission/admit';
 import type { KubeObject } from '../object';
 import { fieldPath } from '../path';
-import type { Target, WriteResult } from '../write';
+import { joined, type Ruling, type Target, type WriteResult } from '../write';
 import { decode } from './decode';
 import { prepare } from './prepare';
 import { withGeneration, withServerFields } from './server-fields';
@@ -10,13 +11,15 @@ import { validate } from './validation/validate';
 /** The last part of every write. It takes a decoded object whose ownership is settled, and stores or refuses it. */
 export function store(decoded: KubeObject, target: Target): WriteResult {
   const object = withGeneration(prepare(withServerFields(decoded, target), target), target);
-  const problems = validate(object, target);
-  if (problems.length) return { status: 'invalid', problems, merged: object };
+  const validated: Ruling = { problems: validate(object, target) };
+  if (validated.problems?.length) return { status: 'invalid', problems: validated.problems, merged: object };
   if (needsDualStack(object, target.live)) {
     const why =
       'This Service has both IP families, and only a dual-stack cluster lets it keep them with a selector. Set ipFamilyPolicy to SingleStack if one will do.';
     return { status: 'unknown', why, path: fieldPath('spec', 'selector') };
   }
   // After a server-side apply, a custom resource is pruned only on its way to storage.
-  return { status: 'stored', object: target.kind.builtIn ? object : decode(target.kind, object).object };
+  const stored = target.kind.builtIn ? object : decode(target.kind, object).object;
+  const { problems, ...remarks } = joined([validated, admit(stored, target)]);
+  return problems ? { status: 'invalid', problems, merged: object } : { status: 'stored', object: stored, ...remarks };
 }

@@ -20,7 +20,7 @@ export function commit(decoded: KubeObject, entries: readonly Entry[], target: T
   if (result.status !== 'stored' || !live) return result;
   const same =
     sameOwners(entriesOf(live), entriesOf(result.object)) && equal(withoutEntries(live), withoutEntries(result.object));
-  return same ? { status: 'stored', object: live } : result;
+  return same ? { ...result, object: live } : result;
 }
 
 function requireCurrent(object: KubeObject, live: KubeObject): void {

@@ -1,0 +1,44 @@
+import type { Fact } from '../fact';
+import type { Kind } from '../kind';
+import type { KubeObject } from '../object';
+
+/** The kinds that admission reads whole. Of the namespaced ones it reads the object's namespace, but all `services`. */
+export type ListName =
+  | 'policies'
+  | 'bindings'
+  | 'mutatingPolicies'
+  | 'mutatingBindings'
+  | 'validatingWebhooks'
+  | 'mutatingWebhooks'
+  | 'limitRanges'
+  | 'quotas'
+  | 'storageClasses'
+  | 'priorityClasses'
+  | 'ingressClasses'
+  | 'runtimeClasses'
+  | 'services';
+
+/** Absent if the cluster does not serve the kind. */
+export type Listed = Fact<readonly KubeObject[]>;
+
+/** What admission reads besides the object. Only what can bear on one object is there. */
+export interface AdmissionFacts extends Partial<Record<ListName, Listed>> {
+  /** The Namespace that the object is in. */
+  namespace?: Fact<KubeObject>;
+  /** By the name of each binding that has a `paramRef`: the objects that it selects for this object's namespace. */
+  parameters?: ReadonlyMap<string, Listed>;
+}
+
+/** One write as admission sees it. */
+export interface AdmissionRequest {
+  kind: Pick<Kind, 'resource' | 'server'>;
+  /** With defaults, as it would be stored. */
+  object: KubeObject;
+  /** Undefined for a creation. */
+  live: KubeObject | undefined;
+  facts: AdmissionFacts;
+}
+
+export function operationOf({ live }: Pick<AdmissionRequest, 'live'>): 'CREATE' | 'UPDATE' {
+  return live ? 'UPDATE' : 'CREATE';
+}
