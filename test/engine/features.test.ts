@@ -2,9 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { at } from '../../server/src/engine/json';
 import { isNewerThanTested } from '../../server/src/engine/features';
 import { fillDefaults } from '../../server/src/engine/store/defaults';
-import { decode } from '../../server/src/engine/store/decode';
 import { store } from '../../server/src/engine/store/store';
-import { recordedKind } from './writes/recording';
 
 function version(text: string) {
   const [major, minor, patch] = text.split('.').map(Number) as [number, number, number];
@@ -36,12 +34,15 @@ describe('features', () => {
     ['1.35.2', 'invalid'],
     ['1.36.0', 'stored'],
   ])("on %s finds a change to a suspended Job's resources %s", (server, status) => {
-    const kind = { ...recordedKind('batch/v1', 'Job'), server: version(server) };
+    const resource = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
+    const kind = { resource: { ...resource, subresources: [], servedAt: [] }, components: {}, builtIn: true };
     const job = (cpu: string) => {
       const containers = [{ name: 'work', image: 'work', resources: { requests: { cpu } } }];
       const spec = { suspend: true, template: { spec: { restartPolicy: 'Never', containers } } };
-      return decode(kind, { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'work' }, spec }).object;
+      return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'work' }, spec };
     };
-    expect(store(job('2'), { kind, live: job('1'), now: '' }).status).toBe(status);
+    expect(store(job('2'), { kind: { ...kind, server: version(server) }, live: job('1'), now: '' }).status).toBe(
+      status,
+    );
   });
 });
