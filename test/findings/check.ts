@@ -1,11 +1,11 @@
-import type { Applier } from '../../server/src/appliers/applier';
-import { kubectl } from '../../server/src/appliers/kubectl';
-import { patchApplier } from '../../server/src/appliers/patch';
 import type { KubeObject } from '../../server/src/engine/object';
 import { formatPath } from '../../server/src/engine/path';
 import { Assessment } from '../../server/src/findings/assessment';
 import { findingsOf } from '../../server/src/findings/findings';
 import { Trial } from '../../server/src/findings/fixes/trial';
+import { kubectl } from '../../server/src/tools/kubectl/send/apply';
+import { patchApplier } from '../../server/src/tools/kubectl/send/imperative';
+import type { Applier } from '../../server/src/tools/send/applier';
 import { recordedKind } from '../engine/writes/recording';
 
 export type Write = [Applier, object];

@@ -1,6 +1,6 @@
-import { kubectl } from '../../server/src/appliers/kubectl';
 import type { KubeObject } from '../../server/src/engine/object';
 import { Assessment } from '../../server/src/findings/assessment';
+import { kubectl } from '../../server/src/tools/kubectl/send/apply';
 import { recordedKind } from '../engine/writes/recording';
 import { manifestOf, placeOf } from '../live/histories/history';
 import { randomHistories } from '../live/histories/random';

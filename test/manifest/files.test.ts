@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { buildSync } from 'esbuild';
 import { afterAll, expect, test } from 'vitest';
-import { decodeText, diskFiles, manifestFiles } from '../../server/src/manifest/files';
+import { decodeText } from '../../server/src/manifest/files';
+import { diskTree } from '../../server/src/tree/disk';
+import { manifestFiles } from '../../server/src/tree/tree';
 import { ROOT, run } from '../support/run';
 import { HEAD, UTF16 } from './dialect-rows';
 
@@ -20,12 +22,13 @@ test('lists and reads files', async () => {
   const apps = join(dir, 'apps');
   mkdirSync(join(apps, 'b'), { recursive: true });
   for (const name of ['c.json', 'a.yml', 'b/d.yaml', 'e.txt']) writeFileSync(join(apps, name), name);
-  const list = async (path: string, deep: boolean) => (await manifestFiles(path, deep)).map((f) => relative(apps, f));
+  const list = async (path: string, deep: boolean) =>
+    (await manifestFiles(diskTree(), path, deep)).map((f) => relative(apps, f));
   expect(await list(apps, false)).toEqual(['a.yml', 'c.json']);
   expect(await list(apps, true)).toEqual(['a.yml', join('b', 'd.yaml'), 'c.json']);
   expect(await list(join(apps, 'e.txt'), false)).toEqual(['e.txt']);
-  await expect(list(join(apps, 'absent'), false)).rejects.toThrow(/does not exist/);
-  const files = diskFiles(new Map([[join(apps, 'a.yml'), 'unsaved']]));
+  await expect(diskTree().read(join(apps, 'absent'))).rejects.toThrow(/does not exist/);
+  const files = diskTree(new Map([[join(apps, 'a.yml'), 'unsaved']]));
   expect([await files.read(join(apps, 'a.yml')), await files.read(join(apps, 'c.json'))]).toEqual([
     'unsaved',
     'c.json',
@@ -37,7 +40,7 @@ test('refuses a huge file', async () => {
   const file = join(dir, 'huge.yaml');
   writeFileSync(file, '');
   truncateSync(file, 2 ** 30);
-  await expect(diskFiles().read(file)).rejects.toThrow(/limit of 64 MB/);
+  await expect(diskTree().read(file)).rejects.toThrow(/limit of 64 MB/);
 });
 
 const times = (count: number, make: (i: number) => string) => Array.from({ length: count }, (_, i) => make(i)).join('');

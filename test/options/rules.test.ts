@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import Ajv from 'ajv';
 import { afterAll, expect, test } from 'vitest';
 import schema from '../../schemas/applylens.schema.json';
-import { diskFiles } from '../../server/src/manifest/files';
 import { Rules } from '../../server/src/options/rules';
+import { diskTree } from '../../server/src/tree/disk';
 import { documentOf, edited } from '../manifest/support';
 
 const VERSION_1 = readFileSync(join(__dirname, 'fixtures', 'version-1.yaml'), 'utf8');
@@ -20,7 +20,7 @@ function workspace(files: Record<string, string>) {
     mkdirSync(dirname(path(name)), { recursive: true });
     writeFileSync(path(name), text);
   }
-  return { root, path, rules: new Rules(diskFiles()) };
+  return { root, path, rules: new Rules(diskTree()) };
 }
 
 test('format version 1: a later rule wins, and paths start at the file', async () => {

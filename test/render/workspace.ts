@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import type { Pointer } from '../../server/src/engine/json';
-import { diskFiles } from '../../server/src/manifest/files';
 import type { Location, Manifest, SourceChange } from '../../server/src/manifest/manifest';
 import type { RenderEnvironment, Rendering } from '../../server/src/render/environment';
+import { diskTree } from '../../server/src/tree/disk';
 
 /** A folder of sources that lasts for one test. */
 export class Workspace {
@@ -41,7 +41,7 @@ export class Workspace {
   }
 
   environment(more: Partial<RenderEnvironment> = {}): RenderEnvironment {
-    return { files: diskFiles(this.unsaved), env: { PATH: process.env.PATH }, root: this.root, ...more };
+    return { tree: diskTree(this.unsaved), env: { PATH: process.env.PATH }, root: this.root, ...more };
   }
 
   /** `file: the text that the location covers`. */

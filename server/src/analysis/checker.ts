@@ -1,7 +1,8 @@
 import type { KubeObject } from '../engine/object';
-import type { Files, Manifest, SourceProblem } from '../manifest/manifest';
+import type { Manifest, SourceProblem } from '../manifest/manifest';
 import { mergeOptions } from '../options/merge';
 import type { Options } from '../options/options';
+import type { Tree } from '../tree/tree';
 import type { Batch, Connect } from './batch';
 import { checkObject, type Services } from './check-object';
 import { type Companion, Companions, isCompanion } from './companions';
@@ -38,7 +39,7 @@ export class Checker {
 
   constructor(
     private readonly connect: Connect,
-    private readonly files: Files,
+    private readonly tree: Tree,
     private readonly cwd: string,
     private readonly giveWay?: Services['giveWay'],
   ) {}
@@ -114,7 +115,7 @@ export class Checker {
 
   private gitops(paths: readonly string[]): Promise<Manifest[]> {
     const key = paths.join('\0');
-    const read = this.governors.get(key) ?? readGitops(paths, this.files);
+    const read = this.governors.get(key) ?? readGitops(paths, this.tree);
     this.governors.set(key, read);
     return read;
   }

@@ -1,7 +1,7 @@
 import { MASK } from '../engine/secret';
 import { maskedLines } from '../manifest/excerpt';
-import type { Files } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
+import type { Tree } from '../tree/tree';
 import type { Checked } from './checker';
 
 /** The source lines that a report may show. */
@@ -9,11 +9,11 @@ export class Excerpts {
   constructor(
     private readonly checked: readonly Checked[],
     private readonly rendered: ReadonlySet<string>,
-    private readonly files: Files,
+    private readonly tree: Tree,
   ) {}
 
   async linesOf(file: string, text?: string): Promise<string[]> {
-    text ??= await this.files.read(file);
+    text ??= await this.tree.read(file);
     const lines = maskedLines(text, file);
     if (
       !this.rendered.has(file) ||

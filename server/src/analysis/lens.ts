@@ -4,9 +4,9 @@ import { Clusters } from '../cluster/clusters';
 import { Recorder } from '../cluster/recorder';
 import { shellText } from '../findings/fixes/commands';
 import { notChecked } from '../findings/not-checked';
-import { filesUnder } from '../manifest/files';
 import type { TextEdit } from '../manifest/manifest';
 import type { Options } from '../options/options';
+import { filesUnder } from '../tree/tree';
 import type { Batch, Connect } from './batch';
 import { Checker } from './checker';
 import { OpenFiles } from './editor/open-files';
@@ -60,7 +60,7 @@ class Facade implements Lens {
   }
 
   sourceLines(file: string): Promise<string[]> {
-    return (this.excerpts ?? new Excerpts([], new Set(), this.editor.files)).linesOf(
+    return (this.excerpts ?? new Excerpts([], new Set(), this.editor.tree)).linesOf(
       file,
       file === STDIN ? this.stdin : undefined,
     );
@@ -73,9 +73,9 @@ class Facade implements Lens {
   }
 
   async checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>): Promise<Report> {
-    const all = await filesUnder(folder, (name) => name !== '.git' && name !== 'node_modules');
+    const all = await filesUnder(this.editor.tree, folder, ({ name }) => name !== '.git' && name !== 'node_modules');
     const files = all.filter((file) => /\.(ya?ml|json)$/.test(file) || basename(file) === 'Kustomization');
-    return this.run(new Workspace(this.editor.files, settings, this.host), { ...run, options: {} }, (gatherer) =>
+    return this.run(new Workspace(this.editor.tree, settings, this.host), { ...run, options: {} }, (gatherer) =>
       gatherer.files(files),
     );
   }
@@ -129,7 +129,7 @@ class Facade implements Lens {
     const gatherer = new Gatherer(workspace, connect, run);
     const batches = await gather(gatherer);
     this.stdin = gatherer.stdin ?? this.stdin;
-    const { checked, problems } = await new Checker(connect, workspace.files, workspace.cwd).check(
+    const { checked, problems } = await new Checker(connect, workspace.tree, workspace.cwd).check(
       batches,
       run.onProgress,
     );
@@ -137,7 +137,7 @@ class Facade implements Lens {
     const rendered = batches.flatMap(({ sources = [], problems, renderedFrom }) =>
       renderedFrom ? [...sources, ...problems.map(({ location }) => location.file)] : [],
     );
-    if (!this.following) this.excerpts = new Excerpts(checked, new Set(rendered), workspace.files);
+    if (!this.following) this.excerpts = new Excerpts(checked, new Set(rendered), workspace.tree);
     return { objects: checked.map((each) => new ObjectView(each, workspace.cwd)), problems };
   }
 

@@ -1,14 +1,14 @@
-import { patchApplier } from '../appliers/patch';
 import { Unavailable } from '../cluster/cluster';
 import { type Json, parseJson } from '../engine/json';
 import { withoutEntries } from '../engine/managed-fields';
-import type { Target } from '../engine/write';
 import { isSecret } from '../engine/secret';
+import type { Target } from '../engine/write';
 import { Assessment } from '../findings/assessment';
 import { findingsOfPatch } from '../findings/findings';
 import { InputError } from '../manifest/input-error';
 import { readYaml } from '../manifest/yaml-document';
 import type { Options } from '../options/options';
+import { patchApplier } from '../tools/kubectl/send/imperative';
 import type { Connect } from './batch';
 import { type Confirmation, confirmed } from './dry-run';
 import type { PatchRequest } from './facade';

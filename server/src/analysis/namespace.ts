@@ -1,7 +1,7 @@
-import type { Applier, Prediction } from '../appliers/applier';
 import { identityOf, type KubeObject } from '../engine/object';
 import { fieldPath } from '../engine/path';
 import type { Options } from '../options/options';
+import type { Applier, Prediction } from '../tools/send/applier';
 import type { Verdict } from './verdict';
 
 /** What it means for a new object that its namespace is absent or being deleted: a refusal, or only a note. */

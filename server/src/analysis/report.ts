@@ -1,9 +1,9 @@
-import type { Tool } from '../appliers/applier';
 import type { Json } from '../engine/json';
 import type { Manager } from '../engine/managed-fields';
 import type { Identity, KubeObject } from '../engine/object';
 import type { Code, Outcome, Severity } from '../findings/finding';
 import type { Location, Position, SourceProblem, TextEdit } from '../manifest/manifest';
+import type { Tool } from '../tools/send/applier';
 
 // What lsp/ and cli/ get from the facade. No value in here is a Secret's: they are `***`.
 // Strings from a cluster or a file are not escaped: that is for whoever shows them.

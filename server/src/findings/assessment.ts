@@ -1,13 +1,13 @@
-import type { Applier, Prediction } from '../appliers/applier';
 import { at, equal, type Json } from '../engine/json';
 import type { Kind } from '../engine/kind';
-import { type Entry, entriesOf, type Manager } from '../engine/managed-fields';
+import { entriesOf, type Entry, type Manager } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
 import { isSecret, masked, OPEN_KEYS } from '../engine/secret';
 import { decode } from '../engine/store/decode';
 import { withoutNulls } from '../engine/writes/json-merge';
+import type { Applier, Prediction } from '../tools/send/applier';
 import { type Change, changesBetween, changesValue } from './changes';
 import type { Outcome } from './finding';
 import { type Relation, relationOf } from './identities';

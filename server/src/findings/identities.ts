@@ -1,5 +1,5 @@
-import type { Applier } from '../appliers/applier';
 import { type Entry, type Manager, managerKey, managerOf } from '../engine/managed-fields';
+import type { Applier } from '../tools/send/applier';
 
 /** How an owner stands to the applier: it is the applier, it once was, or it is someone else. */
 export type Relation = 'self' | 'earlier' | 'other';

@@ -1,7 +1,7 @@
-import type { Applier } from '../appliers/applier';
 import type { Pointer } from '../engine/json';
 import type { KubeObject } from '../engine/object';
 import type { Target } from '../engine/write';
+import type { Applier } from '../tools/send/applier';
 
 /** One apply of one object, with all that was looked up for it. */
 export interface Situation {

@@ -78,11 +78,3 @@ export interface Reading {
   manifests: Manifest[];
   problems: SourceProblem[];
 }
-
-/** Where text comes from. An editor puts its unsaved buffers in front of the disk. */
-export interface Files {
-  /** The decoded text. Rejects with an InputError that names the cause. */
-  read(file: string): Promise<string>;
-  /** The unsaved text of each open file, by absolute path. */
-  readonly unsaved: ReadonlyMap<string, string>;
-}

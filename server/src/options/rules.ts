@@ -1,12 +1,11 @@
-import { stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import type { FieldEdit } from '../engine/edit';
 import { at, listAt } from '../engine/json';
-import { filesUnder } from '../manifest/files';
 import { InputError } from '../manifest/input-error';
-import type { Files, TextEdit } from '../manifest/manifest';
+import type { TextEdit } from '../manifest/manifest';
 import { printString, quote } from '../manifest/print';
 import { LINE_BREAK, lineBreakOf } from '../manifest/syntax/lines';
+import { filesUnder, isManifestName, readIfThere, type Tree } from '../tree/tree';
 import { parseFlags } from './flags';
 import { mergeOptions } from './merge';
 import type { Options } from './options';
@@ -20,7 +19,7 @@ export class Rules {
   private readonly byFolder = new Map<string, Promise<RulesFile | undefined>>();
   private readonly byFile = new Map<string, Promise<Options>>();
 
-  constructor(private readonly files: Files) {}
+  constructor(private readonly tree: Tree) {}
 
   /** The same instance until `forget`. */
   optionsFor(file: string): Promise<Options> {
@@ -33,8 +32,8 @@ export class Rules {
   async covered(folder: string): Promise<string[]> {
     const top = await this.nearest(folder);
     if (!top) return [];
-    const all = await filesUnder(dirname(top.file), (name) => !SKIPPED.includes(name));
-    const files = all.filter((file) => /\.(?:json|yaml|yml)$/.test(file) && basename(file) !== RULES_FILE);
+    const all = await filesUnder(this.tree, dirname(top.file), ({ name }) => !SKIPPED.includes(name));
+    const files = all.filter((file) => isManifestName(file) && basename(file) !== RULES_FILE);
     const matched = await Promise.all(files.map((file) => this.matching(file)));
     const used = new Set(matched.flat());
     for (const file of all.filter((each) => basename(each) === RULES_FILE)) {
@@ -97,11 +96,7 @@ export class Rules {
 
   private async look(folder: string): Promise<RulesFile | undefined> {
     const file = join(folder, RULES_FILE);
-    const text = await this.files.read(file).catch(async (error: unknown) => {
-      // A file that is there but cannot be read must not pass for no rules.
-      if (await stat(file).catch(() => undefined)) throw error;
-      return undefined;
-    });
+    const text = await readIfThere(this.tree, file);
     if (text !== undefined) return parseRules(text, file);
     return dirname(folder) === folder ? undefined : this.nearest(dirname(folder));
   }

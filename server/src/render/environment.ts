@@ -1,13 +1,11 @@
-import type { Files, Reading } from '../manifest/manifest';
+import type { Reading } from '../manifest/manifest';
+import type { Reach } from '../tree/boundary';
 
-export interface RenderEnvironment {
-  files: Files;
+export interface RenderEnvironment extends Reach {
   env: NodeJS.ProcessEnv;
   /** The program paths must come from the user, never from a workspace. */
   helmPath?: string;
   kustomizePath?: string;
-  /** The workspace folder. Nothing outside it is read. */
-  root?: string;
   /** Ends the render, and later proofs of its edits, which then reject with the signal's reason. */
   signal?: AbortSignal;
   limits?: Partial<Limits>;

@@ -1,9 +1,8 @@
-import { mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { decodeText } from '../manifest/files';
 import { InputError } from '../manifest/input-error';
-import { kindOf } from './boundary';
 import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
 
 /** Other text for some of the sources, by absolute path. */
@@ -29,17 +28,9 @@ export class Sources {
   async add(file: string): Promise<void> {
     this.environment.signal?.throwIfAborted();
     if (this.contents.has(file)) return;
-    const unsaved = this.environment.files.unsaved.get(file);
-    try {
-      this.count(unsaved?.length ?? (await stat(file)).size);
-      this.contents.set(file, unsaved === undefined ? await readFile(file) : Buffer.from(unsaved));
-    } catch (error) {
-      if (error instanceof InputError) throw error;
-      const { code } = error as NodeJS.ErrnoException;
-      throw new InputError(
-        `${file} ${code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`}. Check the path.`,
-      );
-    }
+    const content = await this.environment.tree.bytes(file, limitsOf(this.environment).sourceBytes - this.bytes);
+    this.count(content.length);
+    this.contents.set(file, content);
   }
 
   /** Makes one folder of the copy stand for another. */
@@ -48,7 +39,7 @@ export class Sources {
   }
 
   async canRead(file: string): Promise<boolean> {
-    return this.environment.files.unsaved.has(file) || (await kindOf(file)) === 'file';
+    return (await this.environment.tree.kind(file)) === 'file';
   }
 
   content(file: string): Buffer {

@@ -1,5 +1,5 @@
 import fc, { type Arbitrary } from 'fast-check';
-import type { KubectlFlags } from '../../../server/src/appliers/kubectl';
+import type { KubectlFlags } from '../../../server/src/tools/kubectl/send/apply';
 import { dice, edited, excerpt } from './edits';
 import { atVersion, type History, type Step } from './history';
 import { type Species, SPECIES } from './manifests';

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { kubectl, type KubectlFlags } from '../../../server/src/appliers/kubectl';
-import { patchApplier, type PatchFlags } from '../../../server/src/appliers/patch';
 import { stringifyJson } from '../../../server/src/engine/json';
+import { kubectl, type KubectlFlags } from '../../../server/src/tools/kubectl/send/apply';
+import { patchApplier, type PatchFlags } from '../../../server/src/tools/kubectl/send/imperative';
 
 import { replace } from '../../../server/src/engine/writes/update';
 import type { ControlPlane } from '../../support/control-plane';

@@ -3,10 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { listed } from '../../findings/wording';
 import { InputError } from '../../manifest/input-error';
-import { type FileReading, ManifestReader } from '../../manifest/reader';
 import type { SourceProblem } from '../../manifest/manifest';
-import { parseRules } from '../../options/rules-file';
+import { type FileReading, ManifestReader } from '../../manifest/reader';
 import type { Options } from '../../options/options';
+import { parseRules } from '../../options/rules-file';
 import type { Connect } from '../batch';
 import { Checker, type Results } from '../checker';
 import type { FileReport } from '../facade';
@@ -48,7 +48,7 @@ export class FileChecker {
     private readonly outages: () => (verdict: Verdict) => Verdict,
   ) {
     this.reader = new ManifestReader(file);
-    this.checker = new Checker(connect, workspace.files, workspace.cwd, () => this.giveWay());
+    this.checker = new Checker(connect, workspace.tree, workspace.cwd, () => this.giveWay());
     this.renderer = new Renderer(workspace);
   }
 
@@ -90,7 +90,7 @@ export class FileChecker {
       this.isRendered = route.type !== 'plain';
       if (!this.isRendered && !reading.kubernetes) return { objects: [], problems: [], overlays: [] };
       const batch = await this.batchOf(route, reading, given ?? {});
-      const checker = given ? new Checker(this.connect, workspace.files, workspace.cwd) : this.checker;
+      const checker = given ? new Checker(this.connect, workspace.tree, workspace.cwd) : this.checker;
       const results = await checker.check([batch]);
       await this.giveWay();
       const findings = this.report(results, batch, route);

@@ -1,8 +1,8 @@
 import { basename, isAbsolute } from 'node:path';
 import type { Cluster } from '../../cluster/cluster';
-import { diskFiles } from '../../manifest/files';
-import type { Files } from '../../manifest/manifest';
 import type { Options } from '../../options/options';
+import { diskTree } from '../../tree/disk';
+import type { Tree } from '../../tree/tree';
 import type { Host, OpenFile, OpenRequest, Settings } from '../facade';
 import { Workspace } from '../inputs/workspace';
 import { type Surroundings, WatchedFile } from './open-file';
@@ -12,7 +12,7 @@ const STRUCTURAL = /^(\.applylens\.yaml|Chart\.yaml|kustomization(\.ya?ml)?)$/i;
 
 /** The files that are open, their unsaved text, and who must hear of a change to which. */
 export class OpenFiles implements Surroundings {
-  readonly files: Files;
+  readonly tree: Tree;
   private readonly unsaved = new Map<string, string>();
   private readonly watched = new Set<WatchedFile>();
   private readonly workspaces = new Map<string, Workspace>();
@@ -21,7 +21,7 @@ export class OpenFiles implements Surroundings {
     private readonly host: Host,
     readonly cluster: (options: Options) => Promise<Cluster>,
   ) {
-    this.files = diskFiles(this.unsaved);
+    this.tree = diskTree(this.unsaved);
   }
 
   open(request: OpenRequest): OpenFile {
@@ -33,7 +33,7 @@ export class OpenFiles implements Surroundings {
 
   workspace(settings: Settings): Workspace {
     const key = JSON.stringify(settings);
-    const workspace = this.workspaces.get(key) ?? new Workspace(this.files, settings, this.host);
+    const workspace = this.workspaces.get(key) ?? new Workspace(this.tree, settings, this.host);
     this.workspaces.set(key, workspace);
     return workspace;
   }

@@ -1,7 +1,6 @@
 import { basename, join } from 'node:path';
 import type { KubeObject } from '../../engine/object';
 import { notChecked } from '../../findings/not-checked';
-import { manifestFiles } from '../../manifest/files';
 import type { Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { mergeOptions } from '../../options/merge';
@@ -9,6 +8,7 @@ import type { Options } from '../../options/options';
 import { chartOf } from '../../render/helm/chart';
 import { type ChartRequest, renderChart } from '../../render/helm/render';
 import { helmMajor } from '../../render/helm/version';
+import { filesUnder, isManifestName } from '../../tree/tree';
 import type { Batch, Connect, Connection } from '../batch';
 import {
   APPLICATION,
@@ -68,9 +68,9 @@ export async function chartBatch(dir: string, flags: Flags, renderer: Renderer, 
 async function render(dir: string, empty: Batch, renderer: Renderer, connect: Connect): Promise<Batch> {
   const { workspace } = renderer;
   // A mistyped folder must be told as that, before anything is asked about its release.
-  await workspace.files.read(empty.entry);
+  await workspace.tree.read(empty.entry);
   const options = mergeOptions([empty.given, empty.fallback]);
-  const gitops = await readGitops(options.gitops ?? [], workspace.files);
+  const gitops = await readGitops(options.gitops ?? [], workspace.tree);
   const tool = options.applier ?? governingTool(gitops);
   // Argo CD and kubectl apply what `helm template` prints: they keep no release.
   const keepsRelease = tool !== 'argocd' && tool !== 'kubectl';
@@ -112,9 +112,12 @@ async function render(dir: string, empty: Batch, renderer: Renderer, connect: Co
 }
 
 /** The CRDs that an install creates before all else. An upgrade never touches them. */
-async function definitionsIn(dir: string, { files }: Workspace): Promise<KubeObject[]> {
-  const paths = await manifestFiles(join(dir, 'crds'), true).catch(() => []);
-  const readings = await Promise.all(paths.map(async (path) => readManifests(await files.read(path), path)));
+async function definitionsIn(dir: string, { tree }: Workspace): Promise<KubeObject[]> {
+  const paths = await filesUnder(tree, join(dir, 'crds'), () => true).then(
+    (all) => all.filter(isManifestName),
+    () => [],
+  );
+  const readings = await Promise.all(paths.map(async (path) => readManifests(await tree.read(path), path)));
   return readings.flatMap(({ manifests }) => manifests.map(({ object }) => object));
 }
 

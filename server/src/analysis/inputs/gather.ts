@@ -1,16 +1,16 @@
-import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { decodeText, manifestFiles } from '../../manifest/files';
+import { decodeText } from '../../manifest/files';
 import { InputError } from '../../manifest/input-error';
 import { type FileReading, readManifests } from '../../manifest/reader';
 import { NOT_VALUES } from '../../options/flags';
 import type { Options } from '../../options/options';
+import { manifestFiles } from '../../tree/tree';
 import type { Batch, Connect } from '../batch';
 import type { Run } from '../facade';
 import { chartBatch } from './chart';
 import { type Flags, kustomizeBatch, Renderer, startOf } from './rendered';
-import { chartFile, entryOf, type RouteRequest, routeOf } from './route';
+import { chartFile, entryOf, routeOf, type RouteRequest } from './route';
 import type { Workspace } from './workspace';
 
 export const STDIN = '<stdin>';
@@ -71,8 +71,9 @@ export class Gatherer {
   }
 
   private async path(path: string, recursive: boolean): Promise<Batch[]> {
-    const paths = await manifestFiles(path, recursive);
-    if (!(await stat(path)).isDirectory()) return this.file(path, 'named');
+    const { tree } = this.workspace;
+    if ((await tree.kind(path)) !== 'folder') return this.file(path, 'named');
+    const paths = await manifestFiles(tree, path, recursive);
     if (paths.length > 0) return this.files(paths);
     throw new InputError(
       `${path} holds no .yaml, .yml or .json file.${recursive ? '' : ' Add -R to read its subfolders.'}`,
@@ -101,7 +102,7 @@ export class Gatherer {
   private async file(file: string, chosen: RouteRequest['chosen']): Promise<Batch[]> {
     if (!this.isNew(file)) return [];
     try {
-      const text = await this.reading(() => this.workspace.files.read(file));
+      const text = await this.reading(() => this.workspace.tree.read(file));
       this.run.signal?.throwIfAborted();
       const reading = readManifests(text, file);
       if (chosen === 'named' && this.run.options.chart && !reading.kubernetes) throw new InputError(NOT_VALUES);

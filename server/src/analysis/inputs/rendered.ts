@@ -72,8 +72,8 @@ export async function kustomizeBatch(dir: string, flags: Flags, renderer: Render
   }
 }
 
-async function isComponent(dir: string, { files }: Workspace): Promise<boolean> {
-  const text = await files.read(entryOf(dir)).catch(() => '');
+async function isComponent(dir: string, { tree }: Workspace): Promise<boolean> {
+  const text = await tree.read(entryOf(dir)).catch(() => '');
   return stringAt(readYaml(text, '').documents[0]?.value, 'kind') === 'Component';
 }
 

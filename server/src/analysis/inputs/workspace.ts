@@ -1,11 +1,11 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import type { Files } from '../../manifest/manifest';
 import { parseFlags } from '../../options/flags';
 import { mergeOptions } from '../../options/merge';
 import type { Options } from '../../options/options';
 import { Rules } from '../../options/rules';
 import type { RenderEnvironment } from '../../render/environment';
 import { Overlays } from '../../render/kustomize/overlays';
+import type { Tree } from '../../tree/tree';
 import type { Host, Settings } from '../facade';
 
 /** The files around an input under one set of settings: rules, kustomizations, and the programs that render. */
@@ -19,13 +19,13 @@ export class Workspace {
   private parsed: Options | undefined;
 
   constructor(
-    readonly files: Files,
+    readonly tree: Tree,
     readonly settings: Settings,
     host: Host,
   ) {
     const { helmPath, kustomizePath, root } = settings;
-    this.environment = { files, env: host.env, helmPath, kustomizePath, root };
-    this.rules = new Rules(files);
+    this.environment = { tree, env: host.env, helmPath, kustomizePath, root };
+    this.rules = new Rules(tree);
     this.overlays = new Overlays(this.environment);
     this.cwd = root ?? host.cwd;
     this.trusted = host.trusted;

@@ -1,10 +1,10 @@
-import { argocd } from '../../appliers/argocd';
-import { LEGACY_RULES, RULES_PREFIX } from '../../appliers/argocd-rules';
-import { labelledApplication, trackedApplication } from '../../appliers/argocd-tracking';
 import type { Reader } from '../../cluster/cluster';
 import { at, isObject, type Json, type JsonObject, objectAt } from '../../engine/json';
 import { annotation, identityOf, type KubeObject } from '../../engine/object';
 import { notChecked } from '../../findings/not-checked';
+import { LEGACY_RULES, RULES_PREFIX } from '../../tools/argocd/send/rules';
+import { argocd } from '../../tools/argocd/send/sync';
+import { labelledApplication, trackedApplication } from '../../tools/argocd/send/tracking';
 import { APPLICATION, governorIn, isArgoSettings, yamlIn } from './gitops';
 import { type Choice, CONFIG_MAPS, findObject, ifReadable, type Lookup, Undecided } from './lookup';
 import { applicationOverride } from './overrides';

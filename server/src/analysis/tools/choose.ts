@@ -1,11 +1,11 @@
-import type { Applier, Tool } from '../../appliers/applier';
-import { ARGO_MANAGER, ARGO_REPLACER } from '../../appliers/argocd-options';
-import { trackedApplication } from '../../appliers/argocd-tracking';
-import { FLUX_MANAGER, FLUX_PREFIX } from '../../appliers/flux';
-import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME } from '../../appliers/helm';
 import { entriesOf } from '../../engine/managed-fields';
 import { annotation, type KubeObject, label } from '../../engine/object';
 import type { Options } from '../../options/options';
+import { ARGO_MANAGER, ARGO_REPLACER } from '../../tools/argocd/send/options';
+import { trackedApplication } from '../../tools/argocd/send/tracking';
+import { FLUX_MANAGER, FLUX_PREFIX } from '../../tools/flux/send/reconcile';
+import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME } from '../../tools/helm/send/upgrade';
+import type { Applier, Tool } from '../../tools/send/applier';
 import { chooseArgo } from './argocd';
 import { chooseFlux, HELM_PREFIX } from './flux';
 import { governingTool } from './gitops';

@@ -1,9 +1,9 @@
-import { flux, FLUX_PREFIX, fluxMarks } from '../../appliers/flux';
-import { HELM_CONTROLLER } from '../../appliers/helm';
 import { at, type JsonObject, stringAt } from '../../engine/json';
 import { entriesOf } from '../../engine/managed-fields';
 import { annotation, type KubeObject, label } from '../../engine/object';
 import { notChecked } from '../../findings/not-checked';
+import { flux, FLUX_PREFIX, fluxMarks } from '../../tools/flux/send/reconcile';
+import { HELM_CONTROLLER } from '../../tools/helm/send/upgrade';
 import { governorIn, HELM_RELEASE, KUSTOMIZATION, releaseNameOf, storageOf } from './gitops';
 import { chooseHelm, type Controlled } from './helm';
 import { readRelease } from './helm-release';

@@ -1,10 +1,11 @@
-import type { Tool } from '../../appliers/applier';
 import { at, type Json, listAt, stringAt } from '../../engine/json';
 import { groupKindOf, identityOf, type KubeObject } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
-import type { Files, Manifest } from '../../manifest/manifest';
+import type { Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml } from '../../manifest/yaml-document';
+import type { Tool } from '../../tools/send/applier';
+import type { Tree } from '../../tree/tree';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
@@ -15,9 +16,9 @@ export function isArgoSettings(object: KubeObject): boolean {
 }
 
 /** The objects in the `--gitops` files that can govern an apply. */
-export async function readGitops(paths: readonly string[], files: Files): Promise<Manifest[]> {
+export async function readGitops(paths: readonly string[], tree: Tree): Promise<Manifest[]> {
   const read = paths.map(async (path) => {
-    const { manifests, problems } = readManifests(await files.read(path), path);
+    const { manifests, problems } = readManifests(await tree.read(path), path);
     const [problem] = problems;
     if (problem) throw new InputError(problem.message, problem.location);
     const known = manifests.filter(({ object }) => isArgoSettings(object) || toolOf(object));

@@ -1,10 +1,10 @@
-import { RELEASE_NAME, RELEASE_NAMESPACE } from '../../appliers/helm';
 import { childrenOf } from '../../engine/children';
 import type { FieldSet } from '../../engine/field-set';
 import { type Json, type JsonObject, put, withValue } from '../../engine/json';
 import { entriesOf } from '../../engine/managed-fields';
 import { annotation, identityOf, type KubeObject } from '../../engine/object';
 import { type Schema, schemaOf } from '../../engine/schema';
+import { RELEASE_NAME, RELEASE_NAMESPACE } from '../../tools/helm/send/upgrade';
 import { isSameObject, type Release, type ReleaseName } from './helm-release';
 import type { Lookup } from './lookup';
 

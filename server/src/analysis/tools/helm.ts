@@ -1,3 +1,6 @@
+import { annotation, identityOf } from '../../engine/object';
+import type { Finding } from '../../findings/finding';
+import { notChecked } from '../../findings/not-checked';
 import {
   helm,
   HELM_CONTROLLER,
@@ -6,10 +9,7 @@ import {
   mergesThreeWays,
   RELEASE_NAME,
   RELEASE_NAMESPACE,
-} from '../../appliers/helm';
-import { annotation, identityOf } from '../../engine/object';
-import type { Finding } from '../../findings/finding';
-import { notChecked } from '../../findings/not-checked';
+} from '../../tools/helm/send/upgrade';
 import { guessedPast, type Past, recordedPast } from './helm-past';
 import { readRelease, type ReleaseName } from './helm-release';
 import { type Choice, type Lookup, Undecided } from './lookup';

@@ -1,11 +1,11 @@
-import { kubectl, type KubectlFlags } from '../../appliers/kubectl';
 import { claimsOf } from '../../engine/claims';
-import { type Entry, entriesOf } from '../../engine/managed-fields';
+import { entriesOf, type Entry } from '../../engine/managed-fields';
 import { schemaOf } from '../../engine/schema';
 import { LAST_APPLIED_PATH } from '../../engine/writes/last-applied';
 import { shellText } from '../../findings/fixes/commands';
 import { notChecked } from '../../findings/not-checked';
 import { listed } from '../../findings/wording';
+import { kubectl, type KubectlFlags } from '../../tools/kubectl/send/apply';
 import { type Choice, type Lookup, Undecided } from './lookup';
 
 /** These come to own last-applied through other commands than an apply, so they are no name to apply under. */

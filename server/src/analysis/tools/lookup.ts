@@ -1,4 +1,3 @@
-import type { Applier } from '../../appliers/applier';
 import { type Reader, Unavailable } from '../../cluster/cluster';
 import type { Resource } from '../../engine/kind';
 import type { KubeObject } from '../../engine/object';
@@ -6,6 +5,7 @@ import type { Target } from '../../engine/write';
 import type { Finding } from '../../findings/finding';
 import type { Manifest } from '../../manifest/manifest';
 import type { Options } from '../../options/options';
+import type { Applier } from '../../tools/send/applier';
 import type { ChartRelease } from './helm-release';
 
 export const CONFIG_MAPS = resourceOf('v1', 'ConfigMap', 'configmaps', true);

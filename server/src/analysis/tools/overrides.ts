@@ -1,8 +1,8 @@
 import { join, sep } from 'node:path';
-import { selects } from '../../appliers/flux-target';
 import { at, equal, isEmpty, type Json, type JsonObject, listAt, stringAt, stringifyJson } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import type { Options } from '../../options/options';
+import { selects } from '../../tools/flux/send/selection';
 import { yamlIn } from './gitops';
 
 /*

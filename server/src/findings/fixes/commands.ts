@@ -1,8 +1,8 @@
-import { patchApplier } from '../../appliers/patch';
 import { at, type Json, type JsonObject, type Pointer, stringifyJson } from '../../engine/json';
 import type { Resource } from '../../engine/kind';
 import { groupOf, identityOf, type KubeObject } from '../../engine/object';
 import { keyOf, type Path, pointerOf } from '../../engine/path';
+import { patchApplier } from '../../tools/kubectl/send/imperative';
 import type { Assessment } from '../assessment';
 import type { Invocation } from '../situation';
 

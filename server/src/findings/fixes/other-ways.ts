@@ -1,8 +1,7 @@
-import { kubectl } from '../../appliers/kubectl';
-import { patchApplier } from '../../appliers/patch';
-import { kubectlReplace } from '../../appliers/replace';
 import { stringifyJson } from '../../engine/json';
 import { type Path, valueAt } from '../../engine/path';
+import { kubectl } from '../../tools/kubectl/send/apply';
+import { kubectlReplace, patchApplier } from '../../tools/kubectl/send/imperative';
 import { isBulky } from '../difference';
 import type { Fix } from '../finding';
 import { counted, fieldName, showValue } from '../wording';

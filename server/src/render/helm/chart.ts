@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { stringAt } from '../../engine/json';
 import { readManifests } from '../../manifest/reader';
 import { readYaml } from '../../manifest/yaml-document';
-import { isInside, kindOf, upwardsFrom } from '../boundary';
+import { isInside, upwardsFrom } from '../../tree/boundary';
 import type { RenderEnvironment } from '../environment';
 
 export interface ChartFile {
@@ -16,7 +16,7 @@ export interface ChartFile {
 export async function chartOf(file: string, environment: RenderEnvironment): Promise<ChartFile | undefined> {
   if (!isAbsolute(file)) return undefined;
   const folders = upwardsFrom(dirname(file)).filter((dir) => isInside(dir, environment.root ?? dir));
-  const found = await Promise.all(folders.map((dir) => kindOf(join(dir, 'Chart.yaml'))));
+  const found = await Promise.all(folders.map((dir) => environment.tree.kind(join(dir, 'Chart.yaml'))));
   const charts = folders.filter((_, i) => found[i] === 'file');
   const own = charts[0];
   if (own === undefined) return undefined;
@@ -35,6 +35,6 @@ async function roleOf(file: string, chart: string, environment: RenderEnvironmen
   return readManifests(await textOf(file, environment), file).kubernetes ? 'other' : 'values';
 }
 
-function textOf(file: string, { files }: RenderEnvironment): Promise<string> {
-  return files.read(file).catch(() => '');
+function textOf(file: string, { tree }: RenderEnvironment): Promise<string> {
+  return tree.read(file).catch(() => '');
 }

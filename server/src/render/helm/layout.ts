@@ -3,7 +3,7 @@ import { listAt, type Pointer, stringAt } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
-import { isInside } from '../boundary';
+import { isInside } from '../../tree/boundary';
 import { lineOf } from '../problem';
 import type { Sources } from '../sources';
 import { readArchive } from './archive';

@@ -1,8 +1,7 @@
-import { readdir } from 'node:fs/promises';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, join, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError } from '../../manifest/input-error';
-import { boundaryOf, kindOf, requireInside, resolveLinks, staysInside } from '../boundary';
+import { boundaryOf, requireInside, staysInside } from '../../tree/boundary';
 import type { RenderEnvironment } from '../environment';
 import type { Sources } from '../sources';
 import type { ChartRequest } from './run';
@@ -16,29 +15,27 @@ export async function loadChart(
   environment: RenderEnvironment,
 ): Promise<void> {
   const { chart, values } = request;
-  const { files } = environment;
+  const { tree } = environment;
   const boundary = (await boundaryOf(chart, environment)) ?? chart;
   for (const path of [chart, ...values]) await requireInside(path, boundary, environment);
   if (!(await sources.canRead(join(chart, 'Chart.yaml')))) {
     throw new InputError(`${chart} has no Chart.yaml. Give --chart the folder of an unpacked chart.`);
   }
   const ignoreFile = join(chart, '.helmignore');
-  if ((await kindOf(ignoreFile)) === 'file' && (await staysInside(ignoreFile, boundary))) await sources.add(ignoreFile);
+  if ((await tree.kind(ignoreFile)) === 'file' && (await staysInside(tree, ignoreFile, boundary)))
+    await sources.add(ignoreFile);
   const ignored = ignoreRules(sources.text(ignoreFile), chart);
 
   const visit = async (dir: string, above: string[]): Promise<void> => {
-    const real = await resolveLinks(dir);
+    const real = await tree.resolveLinks(dir);
     if (above.includes(real)) throw new InputError(`${dir} is a link to a folder that holds it. Remove the link.`);
-    for (const { path, isLink } of await entriesOf(dir)) {
-      const kind = await kindOf(path);
-      if (!kind || ignored(path, kind === 'folder')) continue;
-      if (isLink && !(await staysInside(path, boundary))) {
+    for (const { name, path, type } of await tree.list(dir)) {
+      const kind = await tree.kind(path);
+      if (!kind || name === '.git' || ignored(path, kind === 'folder')) continue;
+      if (type === 'link' && !(await staysInside(tree, path, boundary))) {
         throw new InputError(`${path} is a link that leaves ${boundary}. Put a copy there, or list it in .helmignore.`);
       }
       await (kind === 'folder' ? visit(path, [...above, real]) : sources.add(path));
-    }
-    for (const file of files.unsaved.keys()) {
-      if (dirname(file) === dir && !ignored(file, false)) await sources.add(file);
     }
   };
   await visit(chart, []);
@@ -46,15 +43,6 @@ export async function loadChart(
     if (!(await sources.canRead(file))) throw new InputError(`${file} is not a file. Check the path after --values.`);
     await sources.add(file);
   }
-}
-
-async function entriesOf(dir: string): Promise<{ path: string; isLink: boolean }[]> {
-  const entries = await readdir(dir, { withFileTypes: true }).catch(({ code }: NodeJS.ErrnoException) => {
-    throw new InputError(`${dir} cannot be read (${code}). Check its permissions, or list it in .helmignore.`);
-  });
-  return entries
-    .filter(({ name }) => name !== '.git')
-    .map((entry) => ({ path: join(dir, entry.name), isLink: entry.isSymbolicLink() }));
 }
 
 /** Helm applies .helmignore again in the copy, so this may keep too much, but must never drop too much. */

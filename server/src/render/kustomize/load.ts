@@ -3,7 +3,8 @@ import { isObject } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
-import { boundaryOf, kindOf, requireInside, resolveLinks, staysInside } from '../boundary';
+import { boundaryOf, requireInside, staysInside } from '../../tree/boundary';
+import type { Tree } from '../../tree/tree';
 import type { RenderEnvironment } from '../environment';
 import { inCopy, type Sources } from '../sources';
 import { type Kustomization, type Part, placeOf } from './graph';
@@ -27,13 +28,14 @@ export async function loadKustomization(
 ): Promise<Kustomization> {
   const boundary = await boundaryOf(dir, environment);
   await requireInside(dir, boundary ?? dir, environment);
-  return new Loader(sources, boundary, dir).folder(dir, []);
+  return new Loader(environment.tree, sources, boundary, dir).folder(dir, []);
 }
 
 class Loader {
   private readonly loaded = new Map<string, Kustomization>();
 
   constructor(
+    private readonly tree: Tree,
     private readonly sources: Sources,
     private readonly boundary: string | undefined,
     private readonly top: string,
@@ -66,16 +68,18 @@ class Loader {
   /** Kustomize counts `../` from where a link leads. Links above the boundary stay as the user spells them. */
   private async followLinks(named: string): Promise<string> {
     const anchor = this.boundary ?? this.top;
-    const real = await resolveLinks(named);
-    const spelled = resolve(anchor, relative(await resolveLinks(anchor), real));
-    const dir = (await resolveLinks(spelled)) === real ? spelled : real;
+    const real = await this.tree.resolveLinks(named);
+    const spelled = resolve(anchor, relative(await this.tree.resolveLinks(anchor), real));
+    const dir = (await this.tree.resolveLinks(spelled)) === real ? spelled : real;
     if (dir !== named) this.sources.link(named, dir);
     return dir;
   }
 
   private async readKustomization(dir: string, from?: Location): Promise<YamlDocument> {
     const files: string[] = [];
-    for (const file of KUSTOMIZATION_NAMES.map((name) => join(dir, name))) if (await kindOf(file)) files.push(file);
+    for (const file of KUSTOMIZATION_NAMES.map((name) => join(dir, name))) {
+      if (await this.tree.kind(file)) files.push(file);
+    }
     const [file] = files;
     if (file === undefined) throw new InputError(`${dir} has no kustomization.yaml. Check the path.`, from);
     if (files.length > 1) throw new InputError(`${dir} has several kustomization files. Keep one.`, from);
@@ -97,13 +101,13 @@ class Loader {
     if (inline) return part;
     const from = at ?? placeOf(part);
     const path = localPath(text, dir, from);
-    if (this.boundary !== undefined && !(await staysInside(path, this.boundary))) {
+    if (this.boundary !== undefined && !(await staysInside(this.tree, path, this.boundary))) {
       throw new InputError(
         `This path leads out of ${this.boundary}, so it is not read. Move what it names in there.`,
         from,
       );
     }
-    if ((await kindOf(path)) === 'folder' && role !== 'data' && role !== 'patch') {
+    if ((await this.tree.kind(path)) === 'folder' && role !== 'data' && role !== 'patch') {
       return { ...part, kustomization: await this.folder(path, above, from) };
     }
     await this.addFile(path, dir, from);
@@ -111,7 +115,7 @@ class Loader {
   }
 
   private async addFile(file: string, dir: string, from?: Location): Promise<void> {
-    if (!(await staysInside(file, dir))) {
+    if (!(await staysInside(this.tree, file, dir))) {
       throw new InputError(
         `Kustomize reads only files in or below ${dir}. Move this one there, or include its folder as a base.`,
         from,

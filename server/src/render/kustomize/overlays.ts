@@ -1,9 +1,9 @@
-import { readdir } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import type { Json } from '../../engine/json';
 import { readYaml } from '../../manifest/yaml-document';
-import { boundaryOf, isInside, kindOf, upwardsFrom } from '../boundary';
+import { boundaryOf, isInside, upwardsFrom } from '../../tree/boundary';
+import type { Tree } from '../../tree/tree';
 import type { RenderEnvironment } from '../environment';
 import { KUSTOMIZATION_NAMES, pluginReferencesOf, referencesOf } from './kustomization';
 
@@ -46,12 +46,13 @@ export class Overlays {
 
   /** The file's own ancestors are always read, so that a scan that hits its limit cannot hide them. */
   private async indexesFor(dir: string): Promise<Readers[]> {
+    const { tree } = this.environment;
     const boundary = await boundaryOf(dir, this.environment);
     const near = upwardsFrom(dir)
       .filter((folder) => isInside(folder, boundary ?? folder))
-      .map((folder) => cached(this.ancestors, folder, async () => this.index(await kustomizationsIn(folder))));
+      .map((folder) => cached(this.ancestors, folder, async () => this.index(await kustomizationsIn(tree, folder))));
     if (boundary === undefined) return Promise.all(near);
-    return Promise.all([...near, cached(this.scans, boundary, async () => this.index(await scan(boundary)))]);
+    return Promise.all([...near, cached(this.scans, boundary, async () => this.index(await scan(tree, boundary)))]);
   }
 
   private async index(kustomizations: string[]): Promise<Readers> {
@@ -80,8 +81,8 @@ export class Overlays {
   }
 
   private async valuesIn(file: string): Promise<Json[]> {
-    if ((await kindOf(file)) !== 'file') return [];
-    return this.environment.files.read(file).then(parse, () => []);
+    if ((await this.environment.tree.kind(file)) !== 'file') return [];
+    return this.environment.tree.read(file).then(parse, () => []);
   }
 }
 
@@ -100,22 +101,22 @@ function cached<T>(cache: Map<string, T>, key: string, make: (key: string) => T)
   return value;
 }
 
-async function kustomizationsIn(dir: string): Promise<string[]> {
+async function kustomizationsIn(tree: Tree, dir: string): Promise<string[]> {
   const files = KUSTOMIZATION_NAMES.map((name) => join(dir, name));
-  const kinds = await Promise.all(files.map(kindOf));
+  const kinds = await Promise.all(files.map((file) => tree.kind(file)));
   return files.filter((_, i) => kinds[i] === 'file');
 }
 
 /** Level by level, so that the limit cuts off the deepest folders. Links are not followed. */
-async function scan(root: string): Promise<string[]> {
+async function scan(tree: Tree, root: string): Promise<string[]> {
   const found: string[] = [];
   let left = MAX_FOLDERS;
   for (let level = [root]; level.length > 0;) {
     const next: string[] = [];
     await pLimit(16).map(level, async (dir) => {
-      for (const entry of await readdir(dir, { withFileTypes: true }).catch(() => [])) {
-        if (entry.isDirectory() && !SKIPPED.includes(entry.name)) next.push(join(dir, entry.name));
-        else if (KUSTOMIZATION_NAMES.includes(entry.name)) found.push(join(dir, entry.name));
+      for (const entry of await tree.list(dir).catch(() => [])) {
+        if (entry.type === 'folder' && !SKIPPED.includes(entry.name)) next.push(entry.path);
+        else if (KUSTOMIZATION_NAMES.includes(entry.name)) found.push(entry.path);
       }
     });
     left -= level.length;

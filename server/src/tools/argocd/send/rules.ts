@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
-import { at, type Json, type JsonObject, listAt, objectAt, stringAt } from '../engine/json';
-import { groupOf, type Identity, identityOf, type KubeObject } from '../engine/object';
-import { type IgnoreRule, SELECTORS } from './ignore-rules';
+import { at, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../engine/json';
+import { groupOf, type Identity, identityOf, type KubeObject } from '../../../engine/object';
+import { type IgnoreRule, SELECTORS } from '../../send/ignore-rules';
 
 /** The keys of argocd-cm that hold ignore rules: one for all kinds, and one for each. */
 export const LEGACY_RULES = 'resource.customizations';

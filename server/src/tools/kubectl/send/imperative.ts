@@ -1,8 +1,10 @@
-import { withoutEntries } from '../engine/managed-fields';
-import type { Target } from '../engine/write';
-import { type Patch, patchObject } from '../engine/writes/patch';
-import { patchScale } from '../engine/writes/scale';
-import type { Applier, Prediction } from './applier';
+import { withoutEntries } from '../../../engine/managed-fields';
+import type { Target } from '../../../engine/write';
+import { withLastApplied } from '../../../engine/writes/last-applied';
+import { type Patch, patchObject } from '../../../engine/writes/patch';
+import { patchScale } from '../../../engine/writes/scale';
+import { replace } from '../../../engine/writes/update';
+import type { Applier, Prediction } from '../../send/applier';
 
 export interface PatchFlags extends Patch {
   subresource?: 'scale';
@@ -42,4 +44,24 @@ function predict(flags: PatchFlags, target: Target, manager: string): Prediction
     ? patchScale(flags, { ...target, live }, manager)
     : patchObject(flags, { ...target, live }, { manager });
   return { result, sent: withoutEntries(patched ?? live) };
+}
+
+/** `kubectl replace --save-config`: the way past a client-side patch that comes out wrong. */
+export function kubectlReplace(manager: string): Applier {
+  // Under the applier's own name, its later applies still find their fields their own.
+  const words = ['kubectl', 'replace', '--save-config', `--field-manager=${manager}`];
+  return {
+    tool: 'kubectl',
+    serverSide: false,
+    manager,
+    force: false,
+    subject: `\`${words.join(' ')}\``,
+    words,
+    predict: (manifest, target) => ({
+      sent: manifest,
+      result: target.live
+        ? replace(withLastApplied(target.kind, manifest), target, { manager, strict: true })
+        : { status: 'invalid', problems: [{ cause: 'tool', path: [], detail: 'There is no object to replace' }] },
+    }),
+  };
 }

@@ -1,8 +1,8 @@
-import { type JsonObject, stringAt } from '../engine/json';
-import { entriesOf } from '../engine/managed-fields';
-import { annotation, groupOf, identityOf, type KubeObject, label } from '../engine/object';
-import { fieldPath } from '../engine/path';
-import type { Marks } from './marks';
+import { type JsonObject, stringAt } from '../../../engine/json';
+import { entriesOf } from '../../../engine/managed-fields';
+import { annotation, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
+import { fieldPath } from '../../../engine/path';
+import type { Marks } from '../../send/marks';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';

@@ -1,15 +1,15 @@
-import { compare } from '../engine/compare';
-import { applyEdits } from '../engine/edit';
-import { at, isObject, type Json, type Pointer } from '../engine/json';
-import { entriesOf, withoutEntries } from '../engine/managed-fields';
-import type { KubeObject } from '../engine/object';
-import { type Path, pathKey, pointerOf, valueAt } from '../engine/path';
-import { assignment } from '../engine/path-edits';
-import { says } from '../engine/says';
-import { type Schema, schemaOf } from '../engine/schema';
-import { decode } from '../engine/store/decode';
-import { schemaProblems } from '../engine/writes/check';
-import type { LiveTarget } from '../engine/writes/patch';
+import { compare } from '../../engine/compare';
+import { applyEdits } from '../../engine/edit';
+import { at, isObject, type Json, type Pointer } from '../../engine/json';
+import { entriesOf, withoutEntries } from '../../engine/managed-fields';
+import type { KubeObject } from '../../engine/object';
+import { type Path, pathKey, pointerOf, valueAt } from '../../engine/path';
+import { assignment } from '../../engine/path-edits';
+import { says } from '../../engine/says';
+import { type Schema, schemaOf } from '../../engine/schema';
+import { decode } from '../../engine/store/decode';
+import { schemaProblems } from '../../engine/writes/check';
+import type { LiveTarget } from '../../engine/writes/patch';
 import type { IgnoredField } from './applier';
 import { jqPaths } from './jq-paths';
 

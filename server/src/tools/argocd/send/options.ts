@@ -1,7 +1,7 @@
-import { listAt } from '../engine/json';
-import { entriesOf } from '../engine/managed-fields';
-import { annotation, type KubeObject } from '../engine/object';
-import type { Tracked } from './argocd-tracking';
+import { listAt } from '../../../engine/json';
+import { entriesOf } from '../../../engine/managed-fields';
+import { annotation, type KubeObject } from '../../../engine/object';
+import type { Tracked } from './tracking';
 
 export const ARGO_MANAGER = 'argocd-controller';
 /** A replace names no manager, so the server takes the program's name. */

@@ -1,8 +1,8 @@
-import type { FieldEdit } from '../engine/edit';
-import type { Json, JsonObject } from '../engine/json';
-import type { Identity, KubeObject } from '../engine/object';
-import type { Path } from '../engine/path';
-import type { Target, WriteResult } from '../engine/write';
+import type { FieldEdit } from '../../engine/edit';
+import type { Json, JsonObject } from '../../engine/json';
+import type { Identity, KubeObject } from '../../engine/object';
+import type { Path } from '../../engine/path';
+import type { Target, WriteResult } from '../../engine/write';
 
 export type Tool = 'kubectl' | 'helm' | 'argocd' | 'flux';
 
@@ -75,4 +75,13 @@ export interface Request {
   type: 'apply' | 'strategic' | 'merge' | 'json' | 'create' | 'replace';
   body: Json;
   subresource?: string;
+}
+
+/** For tools that answer a refused update by deleting the object and creating it again, if `setting` is on. */
+export function orRecreate(sendTo: (target: Target) => Prediction, setting: string, target: Target): Prediction {
+  const updated = sendTo(target);
+  if (!target.live || updated.result.status !== 'invalid') return updated;
+  const created = sendTo({ ...target, live: undefined });
+  const recreates = `the server refuses the update, and ${setting} is set`;
+  return created.result.status === 'stored' ? { ...created, request: undefined, recreates } : updated;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { kubectl } from '../../server/src/appliers/kubectl';
-import { patchApplier } from '../../server/src/appliers/patch';
 import { LAST_APPLIED } from '../../server/src/engine/object';
+import { kubectl } from '../../server/src/tools/kubectl/send/apply';
+import { patchApplier } from '../../server/src/tools/kubectl/send/imperative';
 import { play } from '../engine/writes/play';
 import { recordedKind } from '../engine/writes/recording';
 import { configMap, csa, deployment, ssa, web } from '../engine/writes/vocabulary';

@@ -1,5 +1,5 @@
-import { type Json, stringAt } from '../engine/json';
-import { annotation, groupOf, identityOf, type KubeObject, label } from '../engine/object';
+import { type Json, stringAt } from '../../../engine/json';
+import { annotation, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
 
 /** Undefined where the answer is not known. */
 type Answer = boolean | undefined;

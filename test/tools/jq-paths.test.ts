@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jqPaths } from '../../server/src/appliers/jq-paths';
+import { jqPaths } from '../../server/src/tools/send/jq-paths';
 
 const document = {
   metadata: { annotations: { 'a/b': '1', other: '2' } },

@@ -1,14 +1,14 @@
-import { objectAt, withValue } from '../engine/json';
-import type { Kind } from '../engine/kind';
-import type { Entry } from '../engine/managed-fields';
-import type { KubeObject } from '../engine/object';
-import type { Target } from '../engine/write';
-import { adoptEntries } from '../engine/writes/adopt';
-import { serverSideApply } from '../engine/writes/apply';
-import { patchThreeWay, patchTwoWay } from '../engine/writes/patch';
-import { replace } from '../engine/writes/update';
-import type { Applier, Prediction } from './applier';
-import { type Marks, missingMarks, withMarks } from './marks';
+import { objectAt, withValue } from '../../../engine/json';
+import type { Kind } from '../../../engine/kind';
+import type { Entry } from '../../../engine/managed-fields';
+import type { KubeObject } from '../../../engine/object';
+import type { Target } from '../../../engine/write';
+import { adoptEntries } from '../../../engine/writes/adopt';
+import { serverSideApply } from '../../../engine/writes/apply';
+import { patchThreeWay, patchTwoWay } from '../../../engine/writes/patch';
+import { replace } from '../../../engine/writes/update';
+import type { Applier, Prediction } from '../../send/applier';
+import { type Marks, missingMarks, withMarks } from '../../send/marks';
 
 export const HELM_MANAGER = 'helm';
 export const HELM_CONTROLLER = 'helm-controller';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { ignoreRulesOf } from '../../server/src/appliers/argocd-rules';
-import { trackedApplication, trackingOf } from '../../server/src/appliers/argocd-tracking';
-import { selects } from '../../server/src/appliers/flux-target';
+import { ignoreRulesOf } from '../../server/src/tools/argocd/send/rules';
+import { trackedApplication, trackingOf } from '../../server/src/tools/argocd/send/tracking';
+import { selects } from '../../server/src/tools/flux/send/selection';
 
 const metadata = { name: 'web', namespace: 'shop', labels: { tier: 'front' } };
 const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', metadata };

@@ -1,5 +1,5 @@
 import { compile } from '@michaelhomer/jqjs';
-import { at, isObject, type Json, type Pointer } from '../engine/json';
+import { at, isObject, type Json, type Pointer } from '../../engine/json';
 
 /*
  * The library judges the conditions of `select`. Paths are followed here, because its `path()` silently gives wrong

@@ -1,5 +1,5 @@
-import { type Json, objectAt } from '../engine/json';
-import { annotation, type KubeObject, label, withAnnotation, withLabel } from '../engine/object';
+import { type Json, objectAt } from '../../engine/json';
+import { annotation, type KubeObject, label, withAnnotation, withLabel } from '../../engine/object';
 
 /** The labels and annotations that a tool puts on what it applies. */
 export interface Marks {

@@ -1,0 +1,119 @@
+import { objectAt, stringAt, withValue } from '../../../engine/json';
+import { entriesOf, type Entry } from '../../../engine/managed-fields';
+import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../../engine/object';
+import type { Target, WriteResult } from '../../../engine/write';
+import { adoptEntries } from '../../../engine/writes/adopt';
+import { type ApplyOptions, KUBECTL, serverSideApply } from '../../../engine/writes/apply';
+import { withoutNulls } from '../../../engine/writes/json-merge';
+import { LAST_APPLIED_PATH, lastAppliedOf, withLastApplied } from '../../../engine/writes/last-applied';
+import { type LiveTarget, patchThreeWay } from '../../../engine/writes/patch';
+import { replace, type UpdateOptions } from '../../../engine/writes/update';
+import type { Applier, Prediction } from '../../send/applier';
+
+export interface KubectlFlags {
+  serverSide: boolean;
+  manager?: string;
+  /** `--force-conflicts`, which only a server-side apply has. */
+  force?: boolean;
+}
+
+/** `kubectl apply`, client-side or server-side. */
+export function kubectl(flags: KubectlFlags): Applier {
+  const { serverSide } = flags;
+  const usual = serverSide ? KUBECTL : 'kubectl-client-side-apply';
+  const manager = flags.manager || usual;
+  const force = serverSide && flags.force === true;
+  const words = ['kubectl', 'apply'];
+  if (serverSide) words.push('--server-side');
+  if (manager !== usual) words.push(`--field-manager=${manager}`);
+  if (force) words.push('--force-conflicts');
+  return {
+    tool: 'kubectl',
+    serverSide,
+    manager,
+    force,
+    subject: `\`${words.join(' ')}\``,
+    words,
+    forced: serverSide && !force ? () => kubectl({ ...flags, force: true }) : undefined,
+    predict: (manifest, target) => predict(manifest, target, { serverSide, manager, force }),
+  };
+}
+
+function predict(
+  given: KubeObject,
+  target: Target,
+  { serverSide, manager, force }: Required<KubectlFlags>,
+): Prediction {
+  // kubectl drops a namespace that cannot apply, before it writes last-applied.
+  const manifest = target.kind.resource.namespaced ? given : withValue(given, ['metadata', 'namespace'], undefined);
+  const outcome = serverSide
+    ? applyServerSide(manifest, target, { manager, force })
+    : applyClientSide(manifest, target, { manager, strict: true });
+  return { ...outcome, sent: withAnnotation(manifest, LAST_APPLIED, undefined), base: lastAppliedOf(target.live) };
+}
+
+/** kubectl's client-side apply. Its version is taken to be the server's. */
+function applyClientSide(
+  manifest: KubeObject,
+  target: Target,
+  options: UpdateOptions,
+): Pick<Prediction, 'result' | 'request'> {
+  const { kind, live } = target;
+  const modified = withLastApplied(kind, manifest);
+  if (!live) {
+    const pruned = kind.server.minor >= 31 ? withoutNulls(modified) : modified;
+    const body = withValue(pruned, ['metadata', 'resourceVersion'], undefined);
+    return { result: replace(body, target, options), request: { type: 'create', body } };
+  }
+  const original = lastAppliedOf(live);
+  if (!original && annotation(live, LAST_APPLIED)) {
+    const detail = 'is not a JSON object in the live object, so kubectl cannot compute a patch';
+    return { result: { status: 'invalid', problems: [{ cause: 'bad-patch', path: LAST_APPLIED_PATH, detail }] } };
+  }
+  const { result, request } = patchThreeWay(original ?? {}, modified, { ...target, live }, options);
+  return { result, request: request && { type: request.type, body: request.patch } };
+}
+
+type Applied = Pick<Prediction, 'result' | 'adopted' | 'stopsHalfway' | 'request'>;
+
+/**
+ * `kubectl apply --server-side`: the apply and, if client-side apply has written the object before, up to three more
+ * writes that take over its fields. A failure of any of those is only a warning.
+ */
+function applyServerSide(manifest: KubeObject, target: Target, options: ApplyOptions): Applied {
+  const result = serverSideApply(manifest, target, options);
+  const outcome =
+    result.status === 'stored' ? migrate(manifest, { ...target, live: result.object }, options) : { result };
+  return { ...outcome, request: { type: 'apply', body: manifest } };
+}
+
+function migrate(manifest: KubeObject, target: LiveTarget, options: ApplyOptions): Applied {
+  const applied: WriteResult = { status: 'stored', object: target.live };
+  const saved = options.manager === KUBECTL ? saveLastApplied(target) : applied;
+  if (saved.status !== 'stored') return { result: saved.status === 'unknown' ? saved : applied };
+
+  const names = ownersOfLastApplied(saved.object, 'Update').map((entry) => entry.manager);
+  const isClientSide = (entry: Entry): boolean => entry.operation === 'Update' && names.includes(entry.manager);
+  const { object, adopted } = adoptEntries(saved.object, options.manager, isClientSide);
+  if (adopted.length === 0) return { result: saved };
+
+  const halfway: Applied = { result: { status: 'stored', object }, adopted, stopsHalfway: true };
+  // The writes so far have made a resourceVersion in the manifest stale.
+  if (stringAt(manifest, 'metadata', 'resourceVersion')) return halfway;
+  const again = serverSideApply(manifest, { ...target, live: object }, options);
+  return again.status === 'stored' || again.status === 'unknown' ? { result: again, adopted } : halfway;
+}
+
+/** Gives last-applied an owner of its own, so that the second apply does not prune it. */
+function saveLastApplied(target: LiveTarget): WriteResult {
+  const { kind, live } = target;
+  const text = annotation(live, LAST_APPLIED);
+  if (text === undefined || ownersOfLastApplied(live, 'Apply').length > 0) return { status: 'stored', object: live };
+  const { name = null } = objectAt(live, 'metadata') ?? {};
+  const stub = { apiVersion: kind.resource.apiVersion, kind: kind.resource.kind, metadata: { name } };
+  return serverSideApply(withAnnotation(stub, LAST_APPLIED, text), target, { manager: 'kubectl-last-applied' });
+}
+
+function ownersOfLastApplied(object: KubeObject, operation: Entry['operation']): Entry[] {
+  return entriesOf(object).filter((entry) => entry.operation === operation && entry.fields.has(LAST_APPLIED_PATH));
+}

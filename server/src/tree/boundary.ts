@@ -1,0 +1,42 @@
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { InputError } from '../manifest/input-error';
+import type { Tree } from './tree';
+
+/** A tree, and how much of it the user has opened. */
+export interface Reach {
+  tree: Tree;
+  /** The workspace folder. Nothing outside it is read. */
+  root?: string;
+}
+
+/** The folder that a render may not leave: the workspace, else the enclosing git repository. */
+export async function boundaryOf(dir: string, { tree, root }: Reach): Promise<string | undefined> {
+  return root ?? checkoutAround(tree, dir);
+}
+
+/** The top folder of the git repository that holds a folder. */
+export async function checkoutAround(tree: Tree, dir: string): Promise<string | undefined> {
+  for (const folder of upwardsFrom(dir)) if (await tree.kind(join(folder, '.git'))) return folder;
+  return undefined;
+}
+
+/** On the command line the user may name a path anywhere, but one inside the boundary may not lead out of it. */
+export async function requireInside(path: string, boundary: string, { tree, root }: Reach): Promise<void> {
+  if ((root === undefined && !isInside(path, boundary)) || (await staysInside(tree, path, boundary))) return;
+  throw new InputError(`${path} leads out of ${boundary}, so it is not read. Put a copy in there.`);
+}
+
+/** A folder and all that enclose it, nearest first. */
+export function upwardsFrom(dir: string): string[] {
+  return dirname(dir) === dir ? [dir] : [dir, ...upwardsFrom(dirname(dir))];
+}
+
+export function isInside(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Whether a path still lies in a folder once every link is followed. */
+export async function staysInside(tree: Tree, path: string, folder: string): Promise<boolean> {
+  return isInside(await tree.resolveLinks(path), await tree.resolveLinks(folder));
+}

@@ -1,0 +1,72 @@
+import { createReadStream } from 'node:fs';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { decodeText } from '../manifest/files';
+import { InputError } from '../manifest/input-error';
+import { MAX_FILE_SIZE } from '../manifest/limits';
+import type { Listed, Tree } from './tree';
+
+const CAUSES = new Map([
+  ['ENOENT', 'does not exist. Check the path.'],
+  ['ENOTDIR', 'does not exist. Check the path.'],
+  ['EISDIR', 'is a folder. Name a file.'],
+  ['EACCES', 'cannot be read: permission denied. Check its permissions.'],
+]);
+
+/** The disk, with an editor's text in front of it. `unsaved` is by absolute path, and may change later. */
+export function diskTree(unsaved: ReadonlyMap<string, string> = new Map()): Tree {
+  return {
+    read: async (file) => unsaved.get(file) ?? decodeText(await readBytes(file, MAX_FILE_SIZE), file),
+    bytes: async (file, most) => {
+      const text = unsaved.get(file);
+      return text === undefined ? readBytes(file, most) : Buffer.from(text);
+    },
+    kind: async (path) => (unsaved.has(path) ? 'file' : kindOf(path)),
+    list: async (folder) => {
+      const types = await typesIn(folder);
+      for (const file of unsaved.keys()) {
+        if (dirname(file) === folder && !types.has(basename(file))) types.set(basename(file), 'file');
+      }
+      const listed = [...types].map(([name, type]): Listed => ({ name, type, path: join(folder, name) }));
+      return listed.sort((a, b) => (a.name < b.name ? -1 : 1));
+    },
+    resolveLinks,
+  };
+}
+
+/** Stops just past the limit, since a pipe or a device does not tell its size. */
+async function readBytes(file: string, most: number): Promise<Buffer> {
+  try {
+    return Buffer.concat((await createReadStream(file, { end: most }).toArray()) as Buffer[]);
+  } catch (error) {
+    throw fileError(error, file);
+  }
+}
+
+async function kindOf(path: string): Promise<'file' | 'folder' | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  return found?.isDirectory() ? 'folder' : found?.isFile() ? 'file' : undefined;
+}
+
+async function typesIn(folder: string): Promise<Map<string, Listed['type']>> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    throw fileError(error, folder);
+  });
+  return new Map(
+    entries.map((entry) => [entry.name, entry.isDirectory() ? 'folder' : entry.isSymbolicLink() ? 'link' : 'file']),
+  );
+}
+
+async function resolveLinks(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch {
+    const parent = dirname(path);
+    return parent === path ? path : join(await resolveLinks(parent), basename(path));
+  }
+}
+
+function fileError(error: unknown, path: string): InputError {
+  const { code = 'unknown error' } = error as NodeJS.ErrnoException;
+  return new InputError(`${path} ${CAUSES.get(code) ?? `cannot be read (${code}). Check the path.`}`);
+}
