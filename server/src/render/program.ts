@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { codeOf, textOf } from '../bytes/bytes';
 import { InputError } from '../manifest/input-error';
-import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
+import { ProgramFailure, runProgram } from '../programs/run';
+import { limitsOf, type RenderEnvironment } from './environment';
 
 export class ProgramNotFound extends InputError {}
 
@@ -25,15 +26,32 @@ export async function runIsolated(
   environment: RenderEnvironment,
 ): Promise<Finished> {
   environment.signal?.throwIfAborted();
-  const folder = await mkdtemp(join(await realpath(tmpdir()), 'applylens-'));
+  const folder = await realpath(tmpdir())
+    .then((parent) => mkdtemp(join(parent, 'applylens-')))
+    .catch((error: unknown) => Promise.reject(temporaryFolderError(error)));
   try {
-    await Promise.all([mkdir(join(folder, 'empty')), writeFile(join(folder, 'kubeconfig'), '', { mode: 0o600 })]);
-    const call = await prepare(folder);
+    const call = await fill(folder, prepare);
     environment.signal?.throwIfAborted();
     return await run(call, folder, environment).finally(() => environment.signal?.throwIfAborted());
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+async function fill(folder: string, prepare: (folder: string) => Call | Promise<Call>): Promise<Call> {
+  try {
+    await Promise.all([mkdir(join(folder, 'empty')), writeFile(join(folder, 'kubeconfig'), '', { mode: 0o600 })]);
+    return await prepare(folder);
+  } catch (error) {
+    throw ['ENOSPC', 'EDQUOT'].includes(codeOf(error)) ? temporaryFolderError(error) : error;
+  }
+}
+
+/** For a system error from making or filling a temporary folder. */
+export function temporaryFolderError(error: unknown): InputError {
+  const how = codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be written to (${codeOf(error)})`;
+  const variable = process.platform === 'win32' ? 'TEMP' : 'TMPDIR';
+  return new InputError(`The temporary folder ${tmpdir()} ${how}. Set ${variable} to a folder that you can write to.`);
 }
 
 /** No cluster, plugin or repository. The rest stays, because a version manager's shim needs it to find the program. */
@@ -53,44 +71,21 @@ function isolatedEnv(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv 
   };
 }
 
-function run({ program, words, stdin }: Call, folder: string, environment: RenderEnvironment): Promise<Finished> {
+async function run(call: Call, folder: string, environment: RenderEnvironment): Promise<Finished> {
   const { milliseconds, outputBytes } = limitsOf(environment);
-  const child = spawn(program, words, { cwd: folder, env: isolatedEnv(environment.env, folder), windowsHide: true });
-  let failure: Error | undefined;
-  const stop = (why: string): void => {
-    failure ??= new InputError(`${basename(program)} was stopped because ${why}. Look for a loop that runs too long.`);
-    child.kill('SIGKILL');
-    // A wrapper script's own children would keep the pipes open.
-    child.stdout.destroy();
-    child.stderr.destroy();
-  };
-  let size = 0;
-  const collect = (stream: NodeJS.ReadableStream): Buffer[] => {
-    const chunks: Buffer[] = [];
-    stream.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size > outputBytes) stop(`it printed more than ${outputBytes / MEBIBYTE} MiB`);
-      else chunks.push(chunk);
-    });
-    return chunks;
-  };
-  const [out, err] = [collect(child.stdout), collect(child.stderr)];
-  const timer = setTimeout(stop, milliseconds, `it ran for more than ${milliseconds / 1000} s`);
-  const cancel = (): void => stop('it was cancelled');
-  environment.signal?.addEventListener('abort', cancel);
-  child.on('error', (error) => (failure ??= startFailure(program, error)));
-  child.stdin.on('error', () => undefined).end(stdin);
-  return new Promise((resolve, reject) => {
-    child.on('close', (status) => {
-      clearTimeout(timer);
-      environment.signal?.removeEventListener('abort', cancel);
-      if (failure) reject(failure);
-      else resolve({ ok: status === 0, stdout: Buffer.concat(out).toString(), stderr: Buffer.concat(err).toString() });
-    });
-  });
+  const setting = { cwd: folder, env: isolatedEnv(environment.env, folder), signal: environment.signal };
+  try {
+    const { status, stdout, stderr } = await runProgram({ ...call, ...setting, milliseconds, outputBytes });
+    return { ok: status === 0, stdout: textOf(stdout), stderr };
+  } catch (error) {
+    throw error instanceof ProgramFailure ? explained(call.program, error) : error;
+  }
 }
 
-function startFailure(program: string, { code }: NodeJS.ErrnoException): InputError {
-  if (code === 'ENOENT') return new ProgramNotFound(`${program} was not found.`);
-  return new InputError(`${program} could not be started (${code}). Check that it is a program that you may run.`);
+function explained(program: string, { reason, message }: ProgramFailure): InputError {
+  if (reason === 'not-found') return new ProgramNotFound(`${program} ${message}.`);
+  if (reason === 'not-started') {
+    return new InputError(`${program} ${message}. Check that it is a program that you may run.`);
+  }
+  return new InputError(`${basename(program)} was stopped because it ${message}. Look for a loop that runs too long.`);
 }
