@@ -32,6 +32,8 @@ export interface ListQuery {
   namespace?: string;
   /** Labels that every item must have. */
   labels?: Record<string, string>;
+  /** A label selector as `kubectl -l` takes it: `app=web,tier notin (db)`. A malformed one is a `bad-name`. */
+  selector?: string;
 }
 
 export interface DryRunRequest {
@@ -66,6 +68,11 @@ export interface Reader {
   get(resource: Resource, namespace: string | undefined, name: string): Promise<KubeObject | undefined>;
   /** Items have their apiVersion and kind filled in. */
   list(resource: Resource, query: ListQuery): Promise<readonly KubeObject[]>;
+  /**
+   * The same items a page at a time, for a list that may be too large to hold. Nothing is cached or watched, and a page
+   * is fetched only when it is asked for. A snapshot records a walk that reaches the end.
+   */
+  pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]>;
   /** The one call that is not a read. It always carries `dryRun=All`, and is never cached. */
   dryRun(request: DryRunRequest): Promise<DryRunAnswer>;
 }

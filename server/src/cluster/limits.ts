@@ -1,4 +1,4 @@
-const MB = 1024 * 1024;
+import { MEGABYTE } from '../bytes/bytes';
 
 /** Times are in milliseconds and sizes in bytes. docs/clusters.md lists the values. */
 export const LIMITS = {
@@ -23,12 +23,8 @@ export const LIMITS = {
   requests: 8,
   watches: 100,
   pageItems: 1_000,
-  responseBytes: 64 * MB,
-  snapshotBytes: 256 * MB,
+  responseBytes: 64 * MEGABYTE,
+  snapshotBytes: 256 * MEGABYTE,
 };
 
 export type Limits = typeof LIMITS;
-
-export function megabytes(bytes: number): string {
-  return `${Number((bytes / MB).toPrecision(3))} MB`;
-}

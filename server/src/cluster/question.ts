@@ -8,7 +8,18 @@ export type Question =
   | { about: 'resource'; name: string }
   | { about: 'kind'; apiVersion: string; kind: string }
   | { about: 'object'; resource: Resource; namespace: string | undefined; name: string }
-  | { about: 'list'; resource: Resource; namespace: string | undefined; labels: Record<string, string> };
+  | ListQuestion;
+
+export interface ListQuestion extends ListQuery {
+  about: 'list';
+  resource: Resource;
+  namespace: string | undefined;
+  labels: Record<string, string>;
+}
+
+export function listQuestion(resource: Resource, { namespace, labels = {}, selector }: ListQuery): ListQuestion {
+  return { about: 'list', resource, namespace: resource.namespaced ? namespace : undefined, labels, selector };
+}
 
 /** Equal for questions that have the same answer. Snapshots store these keys, so they must not change. */
 export function keyOfQuestion(question: Question): string {
@@ -21,15 +32,16 @@ export function keyOfQuestion(question: Question): string {
     case 'kind':
       return `kind ${word(question.apiVersion)} ${question.kind}`;
     case 'object':
-      return `object ${place(question)} ${question.name}`;
+      return `object ${collection(question)} ${question.name}`;
     case 'list': {
       const labels = Object.entries(question.labels).map(([key, value]) => `${word(key)}=${word(value)}`);
-      return ['list', place(question), ...labels.sort()].join(' ');
+      const selector = question.selector ? ['-l', JSON.stringify(question.selector)] : [];
+      return ['list', collection(question), ...labels.sort(), ...selector].join(' ');
     }
   }
 }
 
-function place({ resource, namespace }: { resource: Resource; namespace: string | undefined }): string {
+function collection({ resource, namespace }: { resource: Resource; namespace: string | undefined }): string {
   return `${resource.apiVersion} ${resource.kind} ${namespace === undefined ? '*' : word(namespace)}`;
 }
 
@@ -41,6 +53,8 @@ function word(text: string): string {
 /** A reader that has one way to answer all reads. */
 export abstract class QuestionReader implements Reader {
   protected abstract ask(question: Question): Promise<unknown>;
+
+  abstract pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]>;
 
   abstract dryRun(request: DryRunRequest): Promise<DryRunAnswer>;
 
@@ -65,9 +79,8 @@ export abstract class QuestionReader implements Reader {
     return this.ask({ about: 'object', resource, namespace, name }) as Promise<KubeObject | undefined>;
   }
 
-  list(resource: Resource, { namespace: within, labels = {} }: ListQuery): Promise<readonly KubeObject[]> {
-    const namespace = resource.namespaced ? within : undefined;
-    return this.ask({ about: 'list', resource, namespace, labels }) as Promise<KubeObject[]>;
+  list(resource: Resource, query: ListQuery): Promise<readonly KubeObject[]> {
+    return this.ask(listQuestion(resource, query)) as Promise<KubeObject[]>;
   }
 }
 

@@ -1,9 +1,16 @@
 import { type Json, put } from '../engine/json';
-import type { Kind } from '../engine/kind';
+import type { Kind, Resource } from '../engine/kind';
 import { type KubeObject, label } from '../engine/object';
 import { isSecret, masked } from '../engine/secret';
-import { type Cluster, type DryRunAnswer, type DryRunRequest, type Reader, Unavailable } from './cluster';
-import { CachingReader, type Question } from './question';
+import {
+  type Cluster,
+  type DryRunAnswer,
+  type DryRunRequest,
+  type ListQuery,
+  type Reader,
+  Unavailable,
+} from './cluster';
+import { CachingReader, keyOfQuestion, listQuestion, type Question } from './question';
 import { RECORDED_FAILURES, type Recording, type Snapshot } from './snapshot/format';
 import { printSnapshot } from './snapshot/print';
 
@@ -58,6 +65,22 @@ class RecordingReader extends CachingReader {
     private readonly onRead: (question: Question, key: string, answer: Promise<unknown>) => void,
   ) {
     super();
+  }
+
+  /** Recorded as the list, once it is whole. */
+  async *pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
+    const question = listQuestion(resource, query);
+    const seen: (readonly KubeObject[])[] = [];
+    try {
+      for await (const page of this.cluster.reader.pages(resource, query)) {
+        seen.push(page);
+        yield page;
+      }
+    } catch (error) {
+      this.onRead(question, keyOfQuestion(question), Promise.reject(error as Error));
+      throw error;
+    }
+    this.onRead(question, keyOfQuestion(question), Promise.resolve(seen.flat()));
   }
 
   dryRun(request: DryRunRequest): Promise<DryRunAnswer> {

@@ -1,4 +1,6 @@
-import type { DryRunAnswer, DryRunRequest, Subscription } from '../cluster';
+import type { Resource } from '../../engine/kind';
+import type { KubeObject } from '../../engine/object';
+import type { DryRunAnswer, DryRunRequest, ListQuery, Subscription } from '../cluster';
 import { dryRun } from '../live/dry-run';
 import { keyOfQuestion, type Question, QuestionReader } from '../question';
 import type { Answer } from './answer';
@@ -22,6 +24,10 @@ export class LiveSubscription extends QuestionReader implements Subscription {
       if (answer.outage && (!oldest || answer.outage.since < oldest.since)) oldest = answer.outage;
     }
     return oldest;
+  }
+
+  pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
+    return this.follower.source.pages(resource, query);
   }
 
   dryRun(request: DryRunRequest): Promise<DryRunAnswer> {

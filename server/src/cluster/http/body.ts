@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { megabytes, textOf } from '../../bytes/bytes';
 import { type Json, parseJson } from '../../engine/json';
 import { Unavailable } from '../cluster';
-import { megabytes } from '../limits';
 
 export interface Reply {
   status: number;
@@ -64,7 +64,7 @@ function decoded(response: IncomingMessage): AsyncIterable<Buffer> {
 
 function parse(chunks: Buffer[]): Json | undefined {
   try {
-    return parseJson(Buffer.concat(chunks).toString());
+    return parseJson(textOf(Buffer.concat(chunks)));
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { codeOf } from '../../bytes/bytes';
 import { Unavailable } from '../cluster';
-import { codeOf } from '../files';
 import type { Credential, Endpoint, LoginProgram } from '../kubeconfig/endpoint';
 import type { Limits } from '../limits';
 import { runLogin } from './login-program';

@@ -1,6 +1,6 @@
+import { codeOf } from '../../bytes/bytes';
 import { type Json, stringAt } from '../../engine/json';
 import { type Reason, Unavailable } from '../cluster';
-import { codeOf } from '../files';
 import type { Endpoint } from '../kubeconfig/endpoint';
 import type { Reply } from './body';
 

@@ -1,6 +1,6 @@
+import { codeOf } from '../../bytes/bytes';
 import { type Json, stringAt } from '../../engine/json';
 import { Unavailable } from '../cluster';
-import { codeOf } from '../files';
 import type { Credential, LoginProgram } from '../kubeconfig/endpoint';
 
 const MAX_OUTPUT = 1024 * 1024;

@@ -42,12 +42,12 @@ export function nameSelector(name: string): Scope['selectors'] {
   return { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
 }
 
-export function labelSelector(labels: Record<string, string> = {}): Scope['selectors'] {
+export function labelSelector(labels: Record<string, string>, selector?: string): Scope['selectors'] {
   const terms = Object.entries(labels).map(([key, value]) => {
     if (!LABEL_KEY.test(key) || !LABEL_VALUE.test(value)) throw badName('label', `${key}=${value}`);
     return `${key}=${value}`;
   });
-  return { labelSelector: terms.join(',') || undefined };
+  return { labelSelector: [...terms, selector?.trim()].filter(Boolean).join(',') || undefined };
 }
 
 function segment(what: string, text: string): string {

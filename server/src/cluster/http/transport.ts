@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { codeOf } from '../../bytes/bytes';
 import { type Json, stringifyJson } from '../../engine/json';
 import { type DryRunRequest, Unavailable } from '../cluster';
-import { codeOf } from '../files';
 import type { Endpoint } from '../kubeconfig/endpoint';
 import type { Limits } from '../limits';
 import { readLines, readReply, type Reply } from './body';

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { codeOf } from '../../bytes/bytes';
 import { at, type Json, listAt, objectAt, stringAt } from '../../engine/json';
 import { Unavailable } from '../cluster';
-import { codeOf, type FileStamps } from '../files';
+import type { FileStamps } from '../files';
 import type { Endpoint, LoginProgram } from './endpoint';
 import type { Entry, Kubeconfig } from './merge';
 import { proxyFromEnvironment } from './proxy';

@@ -1,9 +1,9 @@
 import { delimiter, join, resolve } from 'node:path';
 import { parseDocument } from 'yaml';
+import { codeOf, megabytes, readTextUpTo } from '../../bytes/bytes';
 import { field, isObject, type Json, type JsonObject, objectAt, stringAt } from '../../engine/json';
+import { homeFolder } from '../../programs/find';
 import { Unavailable } from '../cluster';
-import { codeOf, readUpTo, textOf } from '../files';
-import { megabytes } from '../limits';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 const SECTIONS = ['cluster', 'user', 'context'] as const;
@@ -22,7 +22,7 @@ export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string
 
 /** The files that kubectl would read: the one named, else those in KUBECONFIG, else ~/.kube/config. */
 export function kubeconfigFiles(named: string | undefined, env: NodeJS.ProcessEnv, cwd: string): string[] {
-  const home = env.HOME || env.USERPROFILE;
+  const home = homeFolder(env);
   // No shell has expanded a `~` in an editor's setting.
   if (named) return [home && /^~[/\\]/.test(named) ? join(home, named.slice(2)) : resolve(cwd, named)];
   if (!env.KUBECONFIG) return home ? [join(home, '.kube', 'config')] : [];
@@ -46,12 +46,12 @@ export async function mergeKubeconfigs(files: string[], missing: 'skip' | 'refus
 }
 
 async function read(file: string, missing: 'skip' | 'refuse'): Promise<string> {
-  const bytes = await readUpTo(file, MAX_BYTES).catch((error: unknown) => {
-    if (missing === 'skip' && codeOf(error) === 'ENOENT') return Buffer.alloc(0);
+  const text = await readTextUpTo(file, MAX_BYTES).catch((error: unknown) => {
+    if (missing === 'skip' && codeOf(error) === 'ENOENT') return '';
     throw broken(file, codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`);
   });
-  if (!bytes) throw broken(file, `is larger than ${megabytes(MAX_BYTES)}`);
-  return textOf(bytes);
+  if (text === undefined) throw broken(file, `is larger than ${megabytes(MAX_BYTES)}`);
+  return text;
 }
 
 // The parser's own messages quote the text, which holds credentials.

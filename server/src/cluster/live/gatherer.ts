@@ -1,9 +1,9 @@
 import type { Resource } from '../../engine/kind';
 import type { KubeObject } from '../../engine/object';
-import { asUnavailable, isRefusal } from '../http/failures';
+import { isRefusal } from '../http/failures';
 import { objectPath, type Scope } from '../http/paths';
 import type { Transport } from '../http/transport';
-import { getObject, getPage, isExpired, keyOf } from './objects';
+import { getObject, getPage, isExpired, isTooLarge, keyOf } from './objects';
 
 /** Up to this many objects are fetched one by one. */
 export const FEW = 4;
@@ -68,7 +68,7 @@ export class Gatherer {
       });
     } catch (error) {
       // Gets may be allowed, supported or small enough where the list is not.
-      if (isExpired(error) || isRefusal(error) || asUnavailable(error).reason === 'too-large') return;
+      if (isExpired(error) || isRefusal(error) || isTooLarge(error)) return;
       for (const wish of wishes.values()) wish.refuse(error);
       wishes.clear();
     }

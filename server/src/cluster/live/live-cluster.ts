@@ -1,4 +1,6 @@
-import type { Cluster, DryRunAnswer, DryRunRequest, Reader, Subscription } from '../cluster';
+import type { Resource } from '../../engine/kind';
+import type { KubeObject } from '../../engine/object';
+import type { Cluster, DryRunAnswer, DryRunRequest, ListQuery, Reader, Subscription } from '../cluster';
 import { Follower } from '../follow/follower';
 import { LiveSubscription } from '../follow/subscription';
 import type { Environment } from '../http/credentials';
@@ -45,6 +47,10 @@ export class LiveCluster implements Cluster {
 class RunReader extends CachingReader {
   constructor(private readonly source: Source) {
     super();
+  }
+
+  pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
+    return this.source.pages(resource, query);
   }
 
   dryRun(request: DryRunRequest): Promise<DryRunAnswer> {

@@ -8,6 +8,8 @@ import { collectionPath, objectPath, type Scope } from '../http/paths';
 import type { Transport } from '../http/transport';
 
 const RESTARTS = 2;
+/** A page that is too large is asked for again with this many times fewer items. */
+const SHRINK = 20;
 /** A whole list may be this many times as large as one response. */
 const LIST_FACTOR = 4;
 
@@ -27,6 +29,17 @@ interface PageRequest {
   accept?: string;
 }
 
+/** The server no longer has the version that a list began at. */
+class Expired extends HttpFailure {
+  constructor(
+    { status, reason, message }: HttpFailure,
+    /** Goes on from the same item, at the newest version. */
+    readonly next: string | undefined,
+  ) {
+    super(status, reason, message);
+  }
+}
+
 export async function getObject(
   transport: Transport,
   { resource, namespace }: Scope,
@@ -43,6 +56,8 @@ export async function getObject(
 export async function getPage(transport: Transport, scope: Scope, { limit, next, accept }: PageRequest): Promise<Page> {
   const reply = await transport.get(collectionPath(scope, { limit, continue: next }), { accept });
   const { status, body, bytes } = reply;
+  if (status === 410) throw new Expired(httpFailure(reply, transport.context), stringAt(body, 'metadata', 'continue'));
+  if (status === 400 && scope.selectors?.labelSelector) throw badSelector(scope.selectors.labelSelector, reply);
   if (status !== 200 || !stringAt(body, 'kind')?.endsWith('List')) throw failure(reply, scope.resource, transport);
   const remaining = at(body, 'metadata', 'remainingItemCount');
   return {
@@ -61,9 +76,8 @@ export async function listAll(transport: Transport, scope: Scope): Promise<Pick<
     try {
       return await listOnce(transport, scope, limit);
     } catch (error) {
-      const large = error instanceof Unavailable && error.reason === 'too-large';
-      if (restarts === RESTARTS || !(large || isExpired(error))) throw error;
-      if (large) limit = Math.ceil(limit / 20);
+      if (restarts === RESTARTS || !(isTooLarge(error) || isExpired(error))) throw error;
+      if (isTooLarge(error)) limit = Math.ceil(limit / SHRINK);
     }
   }
 }
@@ -81,8 +95,33 @@ async function listOnce(transport: Transport, scope: Scope, limit: number): Prom
   }
 }
 
+/** Every item once, a page at a time. A slow walk may outlast its version, and then sees newer items. */
+export async function* walk(transport: Transport, scope: Scope): AsyncIterable<KubeObject[]> {
+  let limit = transport.limits.pageItems;
+  for (let next: string | undefined, restarts = 0; ;) {
+    let page: Page;
+    try {
+      page = await getPage(transport, scope, { limit, next });
+    } catch (error) {
+      if (restarts++ > RESTARTS) throw error;
+      if (error instanceof Expired && error.next) next = error.next;
+      else if (isTooLarge(error) && limit > 1) limit = Math.ceil(limit / SHRINK);
+      else throw error;
+      continue;
+    }
+    if (page.items.length > 0) yield page.items;
+    if (!page.next) return;
+    if (page.next === next) throw httpFailure({ status: 200 }, transport.context);
+    [next, restarts] = [page.next, 0];
+  }
+}
+
+export function isTooLarge(error: unknown): boolean {
+  return error instanceof Unavailable && error.reason === 'too-large';
+}
+
 export function isExpired(error: unknown): boolean {
-  return error instanceof HttpFailure && error.status === 410;
+  return error instanceof Expired;
 }
 
 /** Tells apart the objects of one resource. */
@@ -97,6 +136,12 @@ export function sorted(objects: KubeObject[]): KubeObject[] {
 /** The items of a built-in list come without their type. */
 export function typed({ apiVersion, kind }: Resource, object: JsonObject): KubeObject {
   return { apiVersion, kind, ...object };
+}
+
+function badSelector(selector: string, { body }: Reply): Unavailable {
+  const said = statusMessage(body)?.replace(/\s+/g, ' ').slice(0, 200) ?? 'it was refused';
+  const what = `${JSON.stringify(selector.slice(0, 100))} is not a possible label selector (${said})`;
+  return new HttpFailure(400, 'bad-name', `${what}. Correct it.`);
 }
 
 function failure(reply: Reply, { apiVersion, kind }: Resource, { context }: Transport): Unavailable {

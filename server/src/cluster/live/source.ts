@@ -1,10 +1,13 @@
+import type { Resource } from '../../engine/kind';
+import type { KubeObject } from '../../engine/object';
+import type { ListQuery } from '../cluster';
 import { asUnavailable } from '../http/failures';
 import { labelSelector, type Scope } from '../http/paths';
 import type { Transport } from '../http/transport';
-import type { Question } from '../question';
+import { type ListQuestion, listQuestion, type Question } from '../question';
 import { Catalog } from './catalog';
 import { Gatherer } from './gatherer';
-import { listAll } from './objects';
+import { listAll, walk } from './objects';
 
 /** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
 export class Source {
@@ -19,6 +22,14 @@ export class Source {
   async read(question: Question): Promise<unknown> {
     try {
       return await this.dispatch(question);
+    } catch (error) {
+      throw asUnavailable(error);
+    }
+  }
+
+  async *pages(resource: Resource, query: ListQuery): AsyncIterable<KubeObject[]> {
+    try {
+      yield* walk(this.transport, scopeOf(listQuestion(resource, query)));
     } catch (error) {
       throw asUnavailable(error);
     }
@@ -43,6 +54,6 @@ export class Source {
   }
 }
 
-export function scopeOf({ resource, namespace, labels }: Extract<Question, { about: 'list' }>): Scope {
-  return { resource, namespace, selectors: labelSelector(labels) };
+export function scopeOf({ resource, namespace, labels, selector }: ListQuestion): Scope {
+  return { resource, namespace, selectors: labelSelector(labels, selector) };
 }

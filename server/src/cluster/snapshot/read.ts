@@ -1,19 +1,19 @@
+import { codeOf, megabytes, readTextUpTo } from '../../bytes/bytes';
 import { at, isObject, type Json, type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
 import { Unavailable } from '../cluster';
-import { codeOf, readUpTo, textOf } from '../files';
-import { megabytes } from '../limits';
 import { FORMAT, RECORDED_FAILURES, type Snapshot, VERSION } from './format';
 
 export async function readSnapshot(file: string, limit: number): Promise<Snapshot> {
   const bad = (how: string, next = 'Record it again with `applylens snapshot`.'): Unavailable =>
     new Unavailable('bad-snapshot', `The snapshot ${file} ${how}. ${next}`);
-  const bytes = await readUpTo(file, limit).catch((error: unknown) => {
+  const text = await readTextUpTo(file, limit).catch((error: unknown) => {
     throw bad(codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`, 'Check the path.');
   });
-  if (!bytes) throw bad(`is larger than the limit of ${megabytes(limit)}`, 'Record fewer manifests in one snapshot.');
+  if (text === undefined)
+    throw bad(`is larger than the limit of ${megabytes(limit)}`, 'Record fewer manifests in one snapshot.');
   let content: Json;
   try {
-    content = parseJson(textOf(bytes));
+    content = parseJson(text);
   } catch {
     throw bad('is not valid JSON');
   }

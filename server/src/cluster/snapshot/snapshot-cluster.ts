@@ -1,5 +1,6 @@
-import type { Kind } from '../../engine/kind';
-import { type Cluster, type DryRunAnswer, type Subscription, Unavailable } from '../cluster';
+import type { Kind, Resource } from '../../engine/kind';
+import type { KubeObject } from '../../engine/object';
+import { type Cluster, type DryRunAnswer, type ListQuery, type Subscription, Unavailable } from '../cluster';
 import { resourceCalled } from '../live/directory';
 import { reachable } from '../live/openapi';
 import { CachingReader, type Question } from '../question';
@@ -49,6 +50,11 @@ class SnapshotReader extends CachingReader implements Subscription {
 
   constructor(private readonly recording: Recording) {
     super();
+  }
+
+  async *pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
+    const items = await this.list(resource, query);
+    if (items.length > 0) yield items;
   }
 
   dryRun(): Promise<DryRunAnswer> {
