@@ -117,7 +117,7 @@ describe('a chart', () => {
 
   it.each([
     [SPIN, { milliseconds: 300 }, 'ran for more than 0.3 s'],
-    [configMap('  a: {{ repeat 2000000 "x" }}'), { outputBytes: 2 ** 20 }, 'printed more than 1 MiB'],
+    [configMap('  a: {{ repeat 2000000 "x" }}'), { outputBytes: 2 ** 20 }, 'printed more than 1 MB'],
     ['#'.repeat(2 ** 21), { sourceBytes: 2 ** 20 }, 'over the limit'],
     ['', { sourceFiles: 1 }, 'over the limit'],
   ])('is stopped at a limit: %#', async (template, limits, message) => {
