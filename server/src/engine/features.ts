@@ -50,6 +50,11 @@ const FEATURES = {
   statefulSetTemplatesValidated: [[34]],
   mutableStatefulSetHistoryLimit: [[33]],
   mutableSuspendedJobResources: [[36]],
+
+  // Admission
+  /** A pod may state requests and limits for all its containers together. */
+  podLevelResources: [[34]],
+  endpointsDeprecated: [[33]],
 } satisfies Record<string, Span[]>;
 
 export type Feature = keyof typeof FEATURES;

@@ -1,11 +1,53 @@
 import type { KubeObject } from '../object';
-import { joined, type Ruling, type Target } from '../write';
-import type { AdmissionRequest } from './request';
-import { webhooks } from './webhooks';
+import { joined, type Ruling, type Target, type WriteResult } from '../write';
+import { allocations } from './allocations';
+import { claimResize, oneDefaultPriority, withClasses } from './classes';
+import { deprecation } from './deprecation';
+import { limitRanges, withDefaultResources } from './limit-ranges';
+import { newPods } from './new-pods';
+import { podSecurity } from './pod-security';
+import { quotas } from './quotas';
+import type { AdmissionRequest, Mutation } from './request';
+import { unreadableFacts } from './unverified';
+import { mutatorsOf, validatingWebhooks } from './webhooks';
 
-const VALIDATORS: readonly ((request: AdmissionRequest) => Ruling)[] = [webhooks];
+type Validator = (request: AdmissionRequest) => Ruling;
 
-/** What validating admission makes of an object that has passed validation. */
-export function admit(object: KubeObject, { kind, live, admission: facts }: Target): Ruling {
-  return facts ? joined(VALIDATORS.map((validator) => validator({ kind, object, live, facts }))) : {};
+/** What judges an object by what it says, so that a mutating webhook could turn the answer. Pods pass these too. */
+const VALIDATORS: readonly Validator[] = [podSecurity, limitRanges];
+/** What goes by the state of the cluster. */
+const LEDGERS: readonly Validator[] = [claimResize, oneDefaultPriority, allocations, quotas];
+
+/** The object as the server's own mutating admission leaves it. Nobody owns the fields that this adds. */
+export function mutate(object: KubeObject, { kind, live, admission: facts }: Target): Mutation {
+  return facts ? mutated({ kind, object, live, facts }) : { object };
+}
+
+function mutated(request: AdmissionRequest): Mutation {
+  const limited = withDefaultResources(request);
+  const classed = withClasses({ ...request, object: limited.object });
+  return { object: classed.object, ...joined([limited, classed]) };
+}
+
+function ruling(validators: readonly Validator[], request: AdmissionRequest): Ruling {
+  return joined(validators.map((validator) => validator(request)));
+}
+
+/** Validating admission, the last step of a write. `validated` is what validation had to remark. */
+export function admit(object: KubeObject, { kind, live, admission: facts }: Target, validated: Ruling): WriteResult {
+  if (!facts) return { status: 'stored', object, ...joined([validated]) };
+  const request = { kind, object, live, facts };
+  const [judged, booked, mutators] = [ruling(VALIDATORS, request), ruling(LEDGERS, request), mutatorsOf(request)];
+  const [denial, mutator] = [judged.problems?.[0], mutators[0]];
+  if (denial && mutator && !booked.problems) {
+    const hope = `But the ${mutator.type} ${mutator.name} changes the object first, and may mend that.`;
+    const why = `As it is written, this is refused. ${denial.detail.replace(/\.?$/, '.')} ${hope} A dry run can tell.`;
+    return { status: 'unknown', why, path: denial.path };
+  }
+  const { problems, ...remarks } = joined([
+    ...[validated, judged, booked, deprecation(request)],
+    newPods(request, { mutated, judged: (pod) => ruling(VALIDATORS, pod) }),
+    { unverified: [...mutators, ...validatingWebhooks(request), ...unreadableFacts(facts)] },
+  ]);
+  return problems ? { status: 'invalid', problems, merged: object } : { status: 'stored', object, ...remarks };
 }

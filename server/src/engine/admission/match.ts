@@ -12,7 +12,8 @@ export interface Match {
 }
 
 /** So that a broken webhook or policy can always be mended, none sees these kinds. */
-const EXEMPT = /^(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)\.admissionregistration\.k8s\.io$/;
+const EXEMPT =
+  /^(Validating|Mutating)(WebhookConfiguration|AdmissionPolicy(Binding)?)\.admissionregistration\.k8s\.io$/;
 
 /** For one item of a configuration's `webhooks`. */
 export function matchWebhook(webhook: Json, request: AdmissionRequest): Match | undefined {
@@ -50,9 +51,7 @@ function versionIn(rules: Json[], criteria: Json | undefined, request: Admission
   const { apiVersion, servedAt } = request.kind.resource;
   const versions = stringAt(criteria, 'matchPolicy') === 'Exact' ? [apiVersion] : [apiVersion, ...servedAt];
   const fitting = rules.filter((rule) => fits(rule, request));
-  return versions.find((each) =>
-    fitting.some((rule) => lists(rule, 'apiVersions', each.slice(each.indexOf('/') + 1))),
-  );
+  return versions.find((each) => fitting.some((rule) => lists(rule, 'apiVersions', each.slice(each.indexOf('/') + 1))));
 }
 
 function fits(rule: Json, request: AdmissionRequest): boolean {

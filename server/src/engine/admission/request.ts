@@ -1,6 +1,7 @@
-import type { Fact } from '../fact';
+import type { Fact, Unreadable } from '../fact';
 import type { Kind } from '../kind';
 import type { KubeObject } from '../object';
+import type { Problem } from '../write';
 
 /** The kinds that admission reads whole. Of the namespaced ones it reads the object's namespace, but all `services`. */
 export type ListName =
@@ -25,18 +26,28 @@ export type Listed = Fact<readonly KubeObject[]>;
 export interface AdmissionFacts extends Partial<Record<ListName, Listed>> {
   /** The Namespace that the object is in. */
   namespace?: Fact<KubeObject>;
+  /** A custom resource's CRD, which says whether its version is deprecated. */
+  definition?: Fact<KubeObject>;
+  /** The lists that hold only the input's own objects, because the cluster's could not be read. */
+  unread?: Partial<Record<ListName, Unreadable>>;
   /** By the name of each binding that has a `paramRef`: the objects that it selects for this object's namespace. */
   parameters?: ReadonlyMap<string, Listed>;
 }
 
 /** One write as admission sees it. */
 export interface AdmissionRequest {
-  kind: Pick<Kind, 'resource' | 'server'>;
+  kind: Kind;
   /** With defaults, as it would be stored. */
   object: KubeObject;
   /** Undefined for a creation. */
   live: KubeObject | undefined;
   facts: AdmissionFacts;
+}
+
+/** What mutating admission makes of an object. Any problem refuses it. */
+export interface Mutation {
+  object: KubeObject;
+  problems?: Problem[];
 }
 
 export function operationOf({ live }: Pick<AdmissionRequest, 'live'>): 'CREATE' | 'UPDATE' {

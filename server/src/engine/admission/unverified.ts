@@ -1,7 +1,56 @@
+import { isNewerThanTested, TESTED } from '../features';
+import type { ServerVersion } from '../kind';
+import type { AdmissionFacts, ListName } from './request';
+
 /** Something that could still refuse or change an object, and that was not evaluated. It is no finding. */
 export interface Unverified {
   type: 'webhook' | 'policy' | 'rule' | 'admission' | 'version' | 'hook';
+  /** For `admission`, what could not be read, as a phrase: `webhooks`, `storage classes`. */
   name: string;
   /** Whole sentences. Equal for every object that has this cause, so that a report can say it once. */
   message: string;
+  /** Only for what could not be read. As in a `not-checked` finding: `forbidden`, `not-recorded`. */
+  reason?: string;
+}
+
+const NOUNS: Partial<Record<keyof AdmissionFacts, string>> = {
+  mutatingWebhooks: 'webhooks',
+  validatingWebhooks: 'webhooks',
+  policies: 'admission policies',
+  bindings: 'admission policies',
+  mutatingPolicies: 'admission policies',
+  mutatingBindings: 'admission policies',
+  namespace: 'namespace labels',
+  limitRanges: 'limit ranges',
+  quotas: 'quotas',
+  storageClasses: 'storage classes',
+  priorityClasses: 'priority classes',
+  ingressClasses: 'ingress classes',
+  runtimeClasses: 'runtime classes',
+  services: "other Services' node ports and addresses",
+};
+
+/** One entry for each thing that admission reads and we could not. */
+export function unreadableFacts(facts: AdmissionFacts): Unverified[] {
+  const entries = new Map<string, Unverified>();
+  for (const [key, name] of Object.entries(NOUNS)) {
+    const fact = facts.unread?.[key as ListName] ?? facts[key as ListName | 'namespace'];
+    if (fact?.is !== 'unreadable') continue;
+    const { reason } = fact;
+    entries.set(name, { type: 'admission', name, message: cannotRead(name, reason), reason });
+  }
+  return [...entries.values()];
+}
+
+/** `what` may be a list, so that a report can say in one sentence all that has one reason. */
+export function cannotRead(what: string, reason: string): string {
+  if (reason === 'forbidden') return `This user may not read ${what}.`;
+  return reason === 'not-recorded' ? `The snapshot does not hold ${what}.` : `The cluster failed to list ${what}.`;
+}
+
+export function untestedVersion(server: ServerVersion): Unverified[] {
+  if (!isNewerThanTested(server)) return [];
+  const name = `${server.major}.${server.minor}`;
+  const message = `Kubernetes ${name} is newer than 1.${TESTED.newest}, the newest tested, and may have other rules.`;
+  return [{ type: 'version', name, message }];
 }

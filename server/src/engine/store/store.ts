@@ -1,7 +1,7 @@
-import { admit } from '../admission/admit';
+import { admit, mutate } from '../admission/admit';
 import type { KubeObject } from '../object';
 import { fieldPath } from '../path';
-import { joined, type Ruling, type Target, type WriteResult } from '../write';
+import type { Ruling, Target, WriteResult } from '../write';
 import { decode } from './decode';
 import { prepare } from './prepare';
 import { withGeneration, withServerFields } from './server-fields';
@@ -10,7 +10,11 @@ import { validate } from './validation/validate';
 
 /** The last part of every write. It takes a decoded object whose ownership is settled, and stores or refuses it. */
 export function store(decoded: KubeObject, target: Target): WriteResult {
-  const object = withGeneration(prepare(withServerFields(decoded, target), target), target);
+  const { object, problems } = mutate(
+    withGeneration(prepare(withServerFields(decoded, target), target), target),
+    target,
+  );
+  if (problems?.length) return { status: 'invalid', problems, merged: object };
   const validated: Ruling = { problems: validate(object, target) };
   if (validated.problems?.length) return { status: 'invalid', problems: validated.problems, merged: object };
   if (needsDualStack(object, target.live)) {
@@ -19,7 +23,5 @@ export function store(decoded: KubeObject, target: Target): WriteResult {
     return { status: 'unknown', why, path: fieldPath('spec', 'selector') };
   }
   // After a server-side apply, a custom resource is pruned only on its way to storage.
-  const stored = target.kind.builtIn ? object : decode(target.kind, object).object;
-  const { problems, ...remarks } = joined([validated, admit(stored, target)]);
-  return problems ? { status: 'invalid', problems, merged: object } : { status: 'stored', object: stored, ...remarks };
+  return admit(target.kind.builtIn ? object : decode(target.kind, object).object, target, validated);
 }
