@@ -119,7 +119,12 @@ export class ControlPlane {
     const [response] = await once(request, 'response');
     const text = Buffer.concat(await response.toArray()).toString();
     const json: any = text.startsWith('{') ? JSON.parse(text) : undefined;
-    return { status: response.statusCode as number, text, json };
+    return {
+      status: response.statusCode as number,
+      text,
+      json,
+      warning: response.headers.warning as string | undefined,
+    };
   }
 
   /** Creates a fresh namespace, and returns its name. */

@@ -46,10 +46,12 @@ export interface DryRunRequest {
   body: Json;
   manager: string;
   force?: boolean;
+  /** Whether an unknown field only draws a warning. An apply refuses one in any case. */
+  lenient?: boolean;
 }
 
 export type DryRunAnswer =
-  | { accepted: true; object: KubeObject }
+  | { accepted: true; object: KubeObject; warnings: string[] }
   /** The server's refusal of this write. A lack of rights is not one: that is `Unavailable`. */
   | { accepted: false; code: number; message: string; causes: { reason?: string; field?: string; message: string }[] };
 

@@ -13,6 +13,8 @@ export interface Reply {
   etag?: string;
   /** In milliseconds. */
   retryAfter?: number;
+  /** The texts of the Warning headers. */
+  warnings?: string[];
 }
 
 export async function readReply(response: IncomingMessage, limit: number, progress: () => void): Promise<Reply> {
@@ -31,7 +33,14 @@ export async function readReply(response: IncomingMessage, limit: number, progre
     bytes,
     etag,
     retryAfter: wait > 0 ? wait : undefined,
+    warnings: response.headersDistinct.warning?.map(warningText),
   };
+}
+
+/** A header reads `299 - "text"`. Node takes its bytes for Latin-1. */
+function warningText(header: string): string {
+  const quoted = header.slice(header.indexOf('"') + 1, header.lastIndexOf('"'));
+  return Buffer.from(quoted.replace(/\\(.)/g, '$1'), 'latin1').toString();
 }
 
 /** Reads one JSON value from each line. */

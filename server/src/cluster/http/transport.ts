@@ -60,13 +60,15 @@ export class Transport {
     return this.request('GET', path, { accept, ...(etag && { 'if-none-match': etag }) });
   }
 
-  dryRun({ resource, namespace, name, subresource, type, body, manager, force }: DryRunRequest): Promise<Reply> {
+  dryRun(request: DryRunRequest): Promise<Reply> {
+    const { resource, namespace, name, subresource, type, body, manager, force, lenient } = request;
     const [method, contentType] = WRITES[type];
     const path =
       type === 'create'
         ? collectionPath({ resource, namespace: namespace ?? '' })
         : objectPath(resource, namespace, name, subresource);
-    const options = type === 'apply' ? { force: String(force ?? false) } : { fieldValidation: 'Strict' };
+    const options =
+      type === 'apply' ? { force: String(force ?? false) } : { fieldValidation: lenient ? 'Warn' : 'Strict' };
     const target = withQuery(path, { dryRun: 'All', fieldManager: manager, ...options });
     return this.request(method, target, { accept: JSON_TYPE, 'content-type': contentType }, stringifyJson(body));
   }

@@ -10,8 +10,10 @@ const LACK_OF_RIGHTS = /User ".*" cannot \w+ resource|is attempting to grant RBA
 export async function dryRun(transport: Transport, request: DryRunRequest): Promise<DryRunAnswer> {
   const reply = await transport.dryRun(request);
   const { status, body } = reply;
-  if (status < 300 && isObject(body) && objectAt(body, 'metadata')) return { accepted: true, object: body };
   const hide = (text: string): string => (isAboutSecret(request) ? withoutValues(text, request.body) : text);
+  if (status < 300 && isObject(body) && objectAt(body, 'metadata')) {
+    return { accepted: true, object: body, warnings: (reply.warnings ?? []).map(hide) };
+  }
   const said = statusMessage(body);
   if (said === undefined) throw httpFailure(reply, transport.context);
   const message = hide(said);

@@ -1,5 +1,5 @@
-import { type Json, objectAt } from '../json';
-import { schemaOf } from '../schema';
+import { type Json, type JsonObject, objectAt } from '../json';
+import { Schema, schemaOf } from '../schema';
 import { Place } from '../store/place';
 import { amountOf, canonicalQuantity } from '../store/quantity';
 import type { AdmissionRequest } from './request';
@@ -61,6 +61,15 @@ export function podAmounts(pod: Place, side: 'requests' | 'limits'): Amounts {
   moments.push(sum(sidecars, ...pod.at('spec.containers').children.map(of)));
   const most = combine(moments, (a, b) => (a > b ? a : b));
   return new Map([...most, ...of(pod.child('spec'))]);
+}
+
+/** The requests of a pod that has limits of its own. Where it names none, they are its containers', or else the limit. */
+export function podLevelRequests(pod: JsonObject): JsonObject {
+  const needed = [...podAmounts(new Place(Schema.FREE, pod), 'requests')].filter(([name]) =>
+    /^(cpu|memory)$/.test(name),
+  );
+  const shown = needed.map(([name, amount]): [string, string] => [name, showAmount(amount, name)]);
+  return { ...objectAt(pod, 'spec', 'resources', 'limits'), ...Object.fromEntries(shown) };
 }
 
 /** Where to point for a pod's total of a resource: at the largest share of it. */

@@ -1,3 +1,4 @@
+import { podLevelRequests } from '../admission/pod';
 import { supports } from '../features';
 import { clone, field, isObject, type Json, type JsonObject, listAt, objectAt, put, stringAt } from '../json';
 import type { ServerVersion } from '../kind';
@@ -9,13 +10,16 @@ const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersi
     const account = spec.serviceAccountName ?? spec.serviceAccount;
     if (account !== undefined) spec.serviceAccountName = spec.serviceAccount = account;
   },
-  Pod(pod) {
+  Pod(pod, server) {
     const containers = [...listAt(pod, 'spec', 'containers'), ...listAt(pod, 'spec', 'initContainers')];
     for (const container of containers.filter(isObject)) {
       const limits = objectAt(container, 'resources', 'limits');
       if (limits) fill(container, { resources: { requests: limits } });
       if (!objectAt(pod, 'spec')?.hostNetwork) continue;
       for (const port of listAt(container, 'ports').filter(isObject)) port.hostPort ??= port.containerPort ?? 0;
+    }
+    if (objectAt(pod, 'spec', 'resources', 'limits') && supports(server, 'podLevelResources')) {
+      fill(pod, { spec: { resources: { requests: podLevelRequests(pod) } } });
     }
   },
   'batch.Job'(job) {
