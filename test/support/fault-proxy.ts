@@ -27,7 +27,9 @@ export interface Seen {
 export class FaultProxy {
   /** Milliseconds added to every request. */
   latency = 0;
+  /** All but the heartbeats, which come on a timer. */
   readonly requests: Seen[] = [];
+  heartbeats = 0;
   /** How many connections have been made to it. */
   connections = 0;
   /** The watches that are open now. */
@@ -109,7 +111,8 @@ export class FaultProxy {
 
   private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = '', url = '', headers } = request;
-    this.requests.push({ method, url, headers });
+    if (/^\/version\?timeout=\d+ms$/.test(url)) this.heartbeats++;
+    else this.requests.push({ method, url, headers });
     if (/[?&]watch=/.test(url)) this.watches.set(response, url);
     response.on('close', () => this.watches.delete(response)).on('error', () => undefined);
     if (this.latency) await sleep(this.latency);

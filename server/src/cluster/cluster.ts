@@ -83,9 +83,11 @@ export interface Reader {
 export interface Subscription extends Reader {
   /** Set while any of that data may be out of date. Reads then still give the last known answers. */
   readonly outage: { since: Date; cause: Unavailable } | undefined;
+  /** When the oldest object or list that no watch covers was last read. Undefined if all are watched. */
+  readonly readAt: Date | undefined;
   /** Stops following what has not been asked for since the last sweep. */
   sweep(): void;
-  /** Reads again whatever cannot be watched. */
+  /** Reads again whatever cannot be watched, and finds out within seconds whether the server still answers. */
   refresh(): void;
   close(): void;
 }
@@ -102,7 +104,7 @@ export interface Cluster {
   readonly reader: Reader;
   /** Starts a new run: `reader` gets an empty cache, and a failed login may be tried again. */
   forget(): void;
-  /** `onChange` is called when any answer, failure or outage of this subscription is no longer what it was. */
+  /** `onChange` is called when any answer, failure, outage or `readAt` of this subscription is no longer what it was. */
   subscribe(onChange: () => void): Subscription;
   close(): void;
 }

@@ -11,8 +11,15 @@ export const LIMITS = {
   /** Pauses after a fault double from `retryFirst` to `retryLongest`. After a refusal they are six times as long. */
   retryFirst: 250,
   retryLongest: 10_000,
-  /** How often something is read again when there is no watch left for it. */
-  poll: 30_000,
+  /** No `Retry-After` holds requests back for longer. */
+  retryAfterLongest: 60_000,
+  /** A server that has not been heard for this long is asked whether it is there, and has `heartbeatTimeout` to say so. */
+  heartbeat: 10_000,
+  heartbeatTimeout: 4_000,
+  /** For this long after a broken connection, the server may be starting. */
+  startUp: 30_000,
+  /** How often what cannot be watched is read again. Kinds and schemas are read half as often. */
+  poll: 15_000,
   /** How long OpenAPI may lag behind a CRD. */
   schemaLag: 3_000,
   /** Long enough to log in with a browser. */

@@ -167,6 +167,23 @@ describe('watches', () => {
     }
   });
 
+  test('what cannot be watched is polled with one request, and tells its age', async () => {
+    const { namespace, subscription, value, follows } = await following({
+      kubeconfig: proxy.kubeconfigFor('limited'),
+      limits: { poll: 50 },
+    });
+    await allow(namespace, ['get']);
+    await Promise.all([value(), failureOf(subscription.list(CONFIG_MAPS, {}))]);
+    const before = new Date();
+    await follows('polled');
+    await eventually(() => expect(subscription.readAt!.getTime()).toBeGreaterThan(before.getTime()));
+    expect(proxy.count(/fieldSelector/)).toBe(1);
+    await allow(namespace, ['watch', 'list', 'get']);
+    subscription.refresh();
+    await eventually(() => expect(subscription.readAt).toBeUndefined());
+    await follows('watched');
+  });
+
   test('a right that is granted later is noticed', async () => {
     const { namespace, value, becomes, follows } = await following({ kubeconfig: proxy.kubeconfigFor('limited') });
     expect((await failureOf(value())).reason).toBe('forbidden');
@@ -294,13 +311,57 @@ describe('faults', () => {
     expect(logged.join()).not.toContain('reader-token');
   });
 
-  test('a restarted server is followed again', async () => {
-    const { subscription, value, follows } = await following({ kubeconfig: plane.readerKubeconfig });
-    await Promise.all([value(), subscription.kind('v1', 'ConfigMap')]);
+  test.each<[string, number]>([
+    ['the heartbeat', 100],
+    ['a refresh', 600_000],
+  ])('a server that falls silent is noticed by %s', async (by, heartbeat) => {
+    const limits = { heartbeat, heartbeatTimeout: 500, requestTimeout: 600_000, watchSilence: 600_000 };
+    const { namespace, subscription, value, becomes } = await following({ limits });
+    proxy.inject(/watch=/, ({ response }) => response.flushHeaders(), 1);
+    await value();
+    await watching(1);
+    const held: (() => void)[] = [];
+    proxy.inject(/^/, ({ forward }) => held.push(forward));
+    await setMap(namespace, 'web', 'missed');
+    if (by === 'a refresh') subscription.refresh();
+    await eventually(() => expect(subscription.outage?.cause.message).toMatch(/did not answer in time/));
+    expect(await value()).toBe('first');
+    proxy.heal();
+    for (const forward of held) forward();
+    await becomes('missed');
+  });
+
+  test('the heartbeat changes nothing while all is well, and ends with the last subscription', async () => {
+    const { subscription, onChange, value } = await following({ limits: { heartbeat: 20 } });
+    await value();
+    await eventually(() => expect(proxy.heartbeats).toBeGreaterThan(3));
+    expect([proxy.count(), onChange.mock.calls]).toEqual([2, []]);
+    subscription.close();
+    const sent = proxy.heartbeats;
+    await sleep(200);
+    expect(proxy.heartbeats).toBeLessThanOrEqual(sent + 1);
+  });
+
+  test('a server that is not ready is not said to refuse', async () => {
+    const { value, becomes } = await following();
+    proxy.inject(/^\/readyz/, status(500));
+    proxy.inject(/^/, status(403));
+    expect(await failureOf(value())).toMatchObject({ message: expect.stringMatching(/is starting/) });
+    proxy.heal();
+    await becomes('first');
+  });
+
+  test('a restarted server is followed again, and never said to refuse', async () => {
+    const { subscription, onChange, value, follows } = await following({ kubeconfig: plane.readerKubeconfig });
+    const reads = () => Promise.all([value(), subscription.kind('v1', 'ConfigMap')]);
+    await reads();
+    const failures: string[] = [];
+    onChange.mockImplementation(() => reads().catch(({ message }) => failures.push(message)));
     await plane.stopApiServer();
     await eventually(() => expect(subscription.outage).toBeDefined());
     await plane.startApiServer();
     await follows('second');
     await follows('third');
+    expect(failures.filter((message) => /Ask for that right/.test(message))).toEqual([]);
   });
 });

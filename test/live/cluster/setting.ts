@@ -32,7 +32,7 @@ export function useControlPlane(): void {
     await proxy.stop();
     await proxy.up();
     proxy.heal();
-    proxy.requests.length = proxy.connections = proxy.latency = logged.length = 0;
+    proxy.requests.length = proxy.heartbeats = proxy.connections = proxy.latency = logged.length = 0;
   });
   afterAll(async () => {
     await proxy?.stop();

@@ -2,8 +2,12 @@ import { equal, type Json } from '../../engine/json';
 import type { Reason, Subscription, Unavailable } from '../cluster';
 import { asUnavailable } from '../http/failures';
 
-/** These are answers of a kind. Any other failure only means that the last answer may be out of date. */
 const DEFINITE: readonly Reason[] = ['forbidden', 'unknown-kind', 'bad-name', 'too-large'];
+
+/** Whether a failure is an answer of a kind. Any other only means that the last answer may be out of date. */
+export function isDefinite({ reason }: Unavailable): boolean {
+  return DEFINITE.includes(reason);
+}
 
 /** The latest answer to one question, shared by all who asked it. */
 export class Answer {
@@ -52,10 +56,14 @@ export class Answer {
   fail(cause: Unavailable, since = new Date()): void {
     this.turn++;
     if (this.trouble?.message === cause.message) return;
-    if (this.pending || this.failure || DEFINITE.includes(cause.reason)) {
+    if (this.pending || this.failure || isDefinite(cause)) {
       [this.value, this.failure] = [undefined, cause];
       this.publish(Promise.reject(cause));
     } else this.publish(this.promise, { since: this.outage?.since ?? since, cause });
+  }
+
+  notify(): void {
+    for (const listener of this.listeners) listener();
   }
 
   private publish(promise: Promise<unknown>, outage?: Subscription['outage']): void {
@@ -63,7 +71,7 @@ export class Answer {
     promise.catch(() => undefined);
     [this.promise, this.outage, this.first] = [promise, outage, undefined];
     if (first) first(promise);
-    else for (const listener of this.listeners) listener();
+    else this.notify();
   }
 }
 

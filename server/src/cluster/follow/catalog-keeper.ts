@@ -3,8 +3,7 @@ import type { Unavailable } from '../cluster';
 import type { Catalog } from '../live/catalog';
 import { getPage } from '../live/objects';
 import { type Answer, reloadAll } from './answer';
-import { backOff } from './back-off';
-import { Feed, type Feeds, type Subject } from './feed';
+import { backOff, Feed, type Feeds, type Subject } from './feed';
 
 const CRDS: Resource = {
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -65,7 +64,8 @@ export class CatalogKeeper {
     return {
       scope,
       accept: as('PartialObjectMetadata'),
-      polled: true,
+      poll: 2 * this.feeds.transport.limits.poll,
+      answers: () => [],
       sync: async () => {
         const page = await getPage(this.feeds.transport, scope, { limit: 1, accept: as('PartialObjectMetadataList') });
         missedSome();
@@ -108,7 +108,7 @@ export class CatalogKeeper {
     for (const answer of this.answers) {
       const trouble = troubleOf(answer);
       if (trouble) this.lookIn(backOff(this.failures + 1, trouble, limits));
-      else if (lacksSchema(answer)) this.lookIn(limits.poll);
+      else if (lacksSchema(answer)) this.lookIn(2 * limits.poll);
     }
   }
 }

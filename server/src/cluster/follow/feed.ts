@@ -4,10 +4,12 @@ import type { Unavailable } from '../cluster';
 import { asUnavailable, httpFailure, isRefusal } from '../http/failures';
 import { collectionPath, type Scope } from '../http/paths';
 import type { Transport } from '../http/transport';
+import type { Limits } from '../limits';
 import { typed } from '../live/objects';
-import { backOff } from './back-off';
+import { type Answer, isDefinite } from './answer';
 
 const WATCH_SECONDS = 600;
+const REFUSAL_FACTOR = 6;
 const ENDED_AT_ONCE = { status: 503, body: { kind: 'Status', message: 'it keeps ending a watch early' } };
 
 /** What a feed keeps up to date. */
@@ -15,8 +17,10 @@ export interface Subject {
   scope: Scope;
   /** The media type of the watch. */
   accept?: string;
-  /** Whether to read from time to time where a watch is refused. */
-  polled?: boolean;
+  /** How often to read where there is no watch, if not at the usual pace. */
+  poll?: number;
+  /** Those whose age is the feed's. */
+  answers(): Iterable<Answer>;
   /** Lists, and returns the version to watch from. */
   sync(): Promise<string>;
   /** Reads in whichever way is allowed. Returns the trouble that remains. */
@@ -28,6 +32,7 @@ export interface Subject {
 /** What the feeds of one cluster share. */
 export interface Feeds {
   transport: Transport;
+  all: Set<Feed>;
   /** Those that hold one of the limited watches. */
   watching: Set<Feed>;
   log: (message: string) => void;
@@ -35,26 +40,30 @@ export interface Feeds {
 
 /** Lists, watches from that version, and starts again whatever happens, until it is stopped. */
 export class Feed {
+  /** When it last read, for as long as it has no watch. */
+  readAt: Date | undefined;
   private stopped = false;
   /** Whether a refresh has been asked for since the attempt began. */
   private wanted = false;
   private attempt = new AbortController();
   private endPause: (() => void) | undefined;
   private failures = 0;
+  private lastFailure: Unavailable | undefined;
   private heard = new Date();
-  /** A server that is starting refuses everyone. So a refusal is taken as final only if it is the first answer. */
-  private fresh = true;
+  /** The server refused a watch. It is asked again only on a refresh or after trouble, to spare its audit log. */
+  private unwatchable = false;
 
   constructor(
     private readonly feeds: Feeds,
     private readonly subject: Subject,
   ) {
+    feeds.all.add(this);
     void this.run();
   }
 
   /** Reads again, unless a watch is doing so. A read that is under way may be too old, so another follows it. */
   refresh(): void {
-    this.wanted = true;
+    [this.wanted, this.unwatchable] = [true, false];
     this.endPause?.();
   }
 
@@ -64,8 +73,15 @@ export class Feed {
     this.endPause?.();
   }
 
+  /** The server has fallen silent. The watch may look open, and still never deliver again. */
+  interrupt(cause: Unavailable): void {
+    this.subject.lost(cause, this.readAt ?? new Date(Math.max(this.feeds.transport.heardAt, this.heard.getTime())));
+    this.restart();
+  }
+
   stop(): void {
     this.stopped = true;
+    this.feeds.all.delete(this);
     this.feeds.watching.delete(this);
     this.restart();
   }
@@ -74,7 +90,7 @@ export class Feed {
     const { watching, transport } = this.feeds;
     while (!this.stopped) {
       [this.attempt, this.wanted] = [new AbortController(), false];
-      if (watching.size < transport.limits.watches) watching.add(this);
+      if (!this.unwatchable && watching.size < transport.limits.watches) watching.add(this);
       const pause = watching.has(this) ? await this.follow(this.attempt.signal) : await this.poll();
       if (pause > 0 && !this.wanted && !this.attempt.signal.aborted) await this.wait(pause);
     }
@@ -106,8 +122,10 @@ export class Feed {
     const onEvent = (event: Json | undefined): void => {
       if (!signal.aborted) this.receive(event);
     };
+    const onOpen = (): void => this.readAt && this.setReadAt(undefined);
     try {
-      await transport.watch({ path: collectionPath(scope, query), accept, seconds: WATCH_SECONDS, signal, onEvent });
+      const path = collectionPath(scope, query);
+      await transport.watch({ path, accept, seconds: WATCH_SECONDS, signal, onOpen, onEvent });
     } finally {
       if (steady()) this.failures = 0;
     }
@@ -124,36 +142,61 @@ export class Feed {
   }
 
   private failed(cause: Unavailable, synced: boolean): number {
-    this.fresh = false;
+    const pause = this.pauseAfter(cause);
     // Watches expire and connections drop all the time. That is an outage only if listing again does not help.
-    if (++this.failures === 1 && synced) return 0;
+    if (this.failures === 1 && synced) return 0;
     if (this.failures <= 2) this.feeds.log(`Cannot follow ${this.subject.scope.resource.plural}: ${cause.message}`);
     this.subject.lost(cause, this.heard);
-    return backOff(this.failures, cause, this.feeds.transport.limits);
+    return pause;
   }
 
-  private async refused(synced: boolean): Promise<number> {
-    const { watching, transport } = this.feeds;
-    watching.delete(this);
-    const trouble = synced ? undefined : await this.subject.read();
-    if (trouble || !this.fresh) return backOff(++this.failures, trouble, transport.limits);
-    return this.subject.polled ? transport.limits.poll : Infinity;
+  private refused(synced: boolean): Promise<number> {
+    this.feeds.watching.delete(this);
+    // After trouble, a right may have come between the refusal and the read that follows it.
+    this.unwatchable = this.failures === 0 && !this.wanted;
+    return this.poll(synced);
   }
 
-  private async poll(): Promise<number> {
+  private async poll(alreadyRead = false): Promise<number> {
+    const started = alreadyRead ? this.heard : new Date();
+    const trouble = alreadyRead ? undefined : await this.subject.read();
+    if (!trouble || isDefinite(trouble)) this.setReadAt((this.heard = started));
+    if (trouble) {
+      this.unwatchable = false;
+      return this.pauseAfter(trouble);
+    }
     const { limits } = this.feeds.transport;
-    const trouble = await this.subject.read();
-    this.failures = trouble ? this.failures + 1 : 0;
-    return trouble ? backOff(this.failures, trouble, limits) : limits.poll;
+    const recovered = this.failures > 0;
+    this.failures = 0;
+    return recovered ? limits.retryFirst : (this.subject.poll ?? limits.poll);
+  }
+
+  private setReadAt(readAt: Date | undefined): void {
+    this.readAt = readAt;
+    for (const answer of this.subject.answers()) if (!answer.failure) answer.notify();
+  }
+
+  private pauseAfter(cause: Unavailable): number {
+    // A refusal that follows a long outage starts with a short pause again.
+    if (isDefinite(cause) && this.lastFailure && !isDefinite(this.lastFailure)) this.failures = 0;
+    this.lastFailure = cause;
+    return backOff(++this.failures, cause, this.feeds.transport.limits);
   }
 
   private async wait(pause: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.endPause = resolve;
-      if (pause < Infinity) timer = setTimeout(resolve, pause);
+      timer = setTimeout(resolve, pause);
     });
     clearTimeout(timer);
     this.endPause = undefined;
   }
+}
+
+/** The pause after the given number of failures in a row. Rights and kinds change more slowly than networks do. */
+export function backOff(failures: number, cause: Unavailable, { retryFirst, retryLongest }: Limits): number {
+  const pause = Math.min(retryFirst * 2 ** (failures - 1), retryLongest) * (isDefinite(cause) ? REFUSAL_FACTOR : 1);
+  // Uneven pauses keep many watches from coming back at the same moment.
+  return pause * (1 - Math.random() / 4);
 }

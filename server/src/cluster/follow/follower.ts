@@ -1,15 +1,19 @@
+import type { KubeObject } from '../../engine/object';
 import { asUnavailable } from '../http/failures';
-import { collectionPath, objectPath } from '../http/paths';
+import { collectionPath, objectPath, type Scope } from '../http/paths';
+import type { Transport } from '../http/transport';
+import { keyOf, listAll, sorted } from '../live/objects';
 import { scopeOf, type Source } from '../live/source';
 import type { Question } from '../question';
-import { Answer } from './answer';
+import { Answer, reloadAll } from './answer';
 import { CatalogKeeper } from './catalog-keeper';
-import { Feed, type Feeds } from './feed';
-import { listSubject } from './list-subject';
+import { Feed, type Feeds, type Subject } from './feed';
+import { Heartbeat } from './heartbeat';
 import { ObjectKeeper } from './object-keeper';
 
 /** How one answer is being kept up to date. */
 interface Upkeep {
+  readonly readAt?: Date;
   refresh(): void;
   stop(): void;
 }
@@ -20,12 +24,14 @@ export class Follower {
   private readonly keepers = new Map<string, ObjectKeeper>();
   private readonly catalog: CatalogKeeper;
   private readonly feeds: Feeds;
+  private readonly heartbeat: Heartbeat;
 
   constructor(
     readonly source: Source,
     log: (message: string) => void,
   ) {
-    this.feeds = { transport: source.transport, watching: new Set(), log };
+    this.feeds = { transport: source.transport, all: new Set(), watching: new Set(), log };
+    this.heartbeat = new Heartbeat(this.feeds);
     this.catalog = new CatalogKeeper(this.feeds, source.catalog);
   }
 
@@ -44,8 +50,15 @@ export class Follower {
   }
 
   refresh(keys: Iterable<string>): void {
-    this.source.transport.retryLogin();
+    this.source.transport.retry();
+    void this.heartbeat.beat();
     for (const key of keys) this.followed.get(key)?.upkeep?.refresh();
+  }
+
+  /** When the answer was last read, if it has a value and no watch. */
+  readAt(key: string): Date | undefined {
+    const { answer, upkeep } = this.followed.get(key) ?? {};
+    return answer?.failure ? undefined : upkeep?.readAt;
   }
 
   close(): void {
@@ -57,6 +70,7 @@ export class Follower {
     try {
       this.source.transport.closed.throwIfAborted();
       this.followed.set(key, { answer, upkeep: this.keep(question, answer) });
+      this.heartbeat.start();
     } catch (error) {
       answer.fail(asUnavailable(error));
       this.followed.set(key, { answer });
@@ -70,6 +84,7 @@ export class Follower {
     // Someone may still be waiting for it.
     if (answer?.pending) void answer.reload();
     upkeep?.stop();
+    if (this.followed.size === 0) this.heartbeat.stop();
   }
 
   /** Throws if the question has an impossible name in it. */
@@ -91,11 +106,34 @@ export class Follower {
     this.keepers.set(path, keeper);
     keeper.add(name, answer);
     return {
-      refresh: () => keeper.refresh(name),
+      get readAt() {
+        return keeper.feedOf(name)?.readAt;
+      },
+      refresh: () => keeper.feedOf(name)?.refresh(),
       stop: () => {
         keeper.remove(name);
         if (keeper.isEmpty) this.keepers.delete(path);
       },
     };
   }
+}
+
+/** Keeps the answer to a `list` up to date. */
+function listSubject(transport: Transport, scope: Scope, answer: Answer): Subject {
+  return {
+    scope,
+    sync: async () => {
+      const { items, version } = await listAll(transport, scope);
+      answer.set(items);
+      return version;
+    },
+    answers: () => [answer],
+    read: () => reloadAll([answer]),
+    changed: (object, deleted) => {
+      const key = keyOf(object);
+      const others = (answer.value as KubeObject[]).filter((item) => keyOf(item) !== key);
+      answer.set(deleted ? others : sorted([...others, object]));
+    },
+    lost: (cause, since) => answer.fail(cause, since),
+  };
 }

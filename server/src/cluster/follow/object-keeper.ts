@@ -37,8 +37,8 @@ export class ObjectKeeper {
     clearImmediate(this.arranging);
   }
 
-  refresh(name: string): void {
-    (this.whole ?? this.named.get(name))?.refresh();
+  feedOf(name: string): Feed | undefined {
+    return this.whole ?? this.named.get(name);
   }
 
   private arrange(): void {
@@ -66,6 +66,7 @@ export class ObjectKeeper {
         if (!this.whole) answer.set(items.find((item) => nameOf(item) === name));
         return version;
       },
+      answers: () => [answer],
       read: () => reloadAll([answer]),
       changed: (object, deleted) => this.changed(object, deleted),
       lost: (cause, since) => answer.fail(cause, since),
@@ -82,6 +83,7 @@ export class ObjectKeeper {
         if (trouble) throw trouble;
         return version;
       },
+      answers: () => this.answers.values(),
       read: () => reloadAll(this.answers.values()),
       changed: (object, deleted) => this.changed(object, deleted),
       lost: (cause, since) => this.answers.forEach((answer) => answer.fail(cause, since)),

@@ -26,6 +26,11 @@ export class LiveSubscription extends QuestionReader implements Subscription {
     return oldest;
   }
 
+  get readAt(): Date | undefined {
+    const times = [...this.held.keys()].flatMap((key) => this.follower.readAt(key) ?? []);
+    return times.length > 0 ? times.reduce((oldest, time) => (time < oldest ? time : oldest)) : undefined;
+  }
+
   pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
     return this.follower.source.pages(resource, query);
   }

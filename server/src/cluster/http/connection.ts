@@ -5,7 +5,8 @@ import { checkServerIdentity } from 'node:tls';
 import { version } from '../../../../package.json';
 import type { Credential, Endpoint } from '../kubeconfig/endpoint';
 import { hostOf } from '../kubeconfig/proxy';
-import { Watchdog } from './watchdog';
+
+const ROUNDS = 5;
 
 export interface Call<T> {
   method: string;
@@ -107,4 +108,24 @@ async function createAgent({ server, proxy }: Endpoint): Promise<http.Agent> {
   await config.applyToHTTPSOptions(applied);
   // The agent's own options, though undefined, would override each request's certificates.
   return Object.assign(applied.agent as http.Agent, options, { options });
+}
+
+/** A time-out that counts rounds, not time: when this process is too busy to read, the server is not to blame. */
+export class Watchdog {
+  private rounds = 0;
+  private readonly timer: NodeJS.Timeout;
+
+  constructor(timeout: number, onTimeout: () => void) {
+    this.timer = setInterval(() => {
+      if (++this.rounds === ROUNDS) onTimeout();
+    }, timeout / ROUNDS);
+  }
+
+  feed(): void {
+    this.rounds = 0;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
 }

@@ -55,6 +55,11 @@ export function httpFailure({ status, body }: Pick<Reply, 'status' | 'body'>, co
   return failure('server-error', `${cluster} gave an unexpected answer (${status}${detail}). ${next}`);
 }
 
+export function stillStarting(context: string): Unavailable {
+  const what = `The cluster of context "${context}" is starting, and does not know yet who may read what`;
+  return new Unavailable('server-error', `${what}. Try again in a moment.`);
+}
+
 /** Only the error's code is used: its message can quote a header. */
 export function networkFailure(error: unknown, { context, server, proxy }: Endpoint): Unavailable {
   if (error instanceof Unavailable) return error;

@@ -32,6 +32,12 @@ export function objectPath(resource: Resource, namespace: string | undefined, na
   return `${collection}/${segment('name', name)}${part ? `/${segment('subresource', part)}` : ''}`;
 }
 
+/** A path without its namespace, object and query: all requests for one resource give the same. */
+export function resourceIn(path: string): string {
+  const [, group, resource] = /^(\/api\/[^/]+|\/apis\/[^/]+\/[^/]+)(?:\/namespaces\/[^/]+)?(\/[^/?]+)/.exec(path) ?? [];
+  return group ? group + resource : path;
+}
+
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined);
   const text = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();

@@ -1,16 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { codeOf } from '../../bytes/bytes';
 import { type Json, stringifyJson } from '../../engine/json';
 import { type DryRunRequest, Unavailable } from '../cluster';
-import type { Endpoint } from '../kubeconfig/endpoint';
+import type { Credential, Endpoint } from '../kubeconfig/endpoint';
 import type { Limits } from '../limits';
 import { readLines, readReply, type Reply } from './body';
+import { Brake } from './brake';
 import { type Call, Connection } from './connection';
 import { type Credentials, credentialsOf, type Environment } from './credentials';
-import { httpFailure, networkFailure } from './failures';
-import { collectionPath, objectPath, withQuery } from './paths';
+import { httpFailure, networkFailure, stillStarting } from './failures';
+import { collectionPath, objectPath, resourceIn, withQuery } from './paths';
 
 const JSON_TYPE = 'application/json';
 const WRITES = {
@@ -21,13 +21,15 @@ const WRITES = {
   create: ['POST', JSON_TYPE],
   replace: ['PUT', JSON_TYPE],
 } as const;
-const RETRIES = { fault: 2, throttled: 5 };
+/** A kept-alive connection may be closed just as it is used. */
+const RECONNECTS = 2;
 
 interface WatchCall {
   path: string;
   accept?: string;
   seconds: number;
   signal: AbortSignal;
+  onOpen: () => void;
   onEvent: (event: Json | undefined) => void;
 }
 
@@ -40,7 +42,12 @@ export class Transport {
   private readonly connection: Connection;
   private readonly credentials: Credentials;
   private readonly queue: LimitFunction;
-  private replies = 0;
+  private readonly brake: Brake;
+  /** When the server last sent an answer or an event, and when a connection last broke. */
+  heardAt = 0;
+  private brokenAt = 0;
+  /** Whether the server had finished starting, when it was last asked. */
+  private ready: Promise<boolean> | undefined;
   /** The last time-out during which the server answered nothing at all. */
   private hang: Unavailable | undefined;
 
@@ -54,10 +61,16 @@ export class Transport {
     this.connection = new Connection(endpoint, this.limits.requestTimeout);
     this.credentials = credentialsOf(endpoint, environment, this.closed);
     this.queue = pLimit(this.limits.requests);
+    this.brake = new Brake(this.limits, this.closed);
   }
 
-  get(path: string, { accept = JSON_TYPE, etag }: { accept?: string; etag?: string } = {}): Promise<Reply> {
-    return this.request('GET', path, { accept, ...(etag && { 'if-none-match': etag }) });
+  async get(path: string, { accept = JSON_TYPE, etag }: { accept?: string; etag?: string } = {}): Promise<Reply> {
+    const send = (): Promise<Reply> => this.request('GET', path, { accept, ...(etag && { 'if-none-match': etag }) });
+    const reply = await send();
+    if (reply.status !== 403) return reply;
+    // A server that is starting refuses everyone, until it has read the roles.
+    if (!(await (this.ready ??= this.askIfReady()))) throw stillStarting(this.context);
+    return this.wasJustBroken ? send() : reply;
   }
 
   dryRun(request: DryRunRequest): Promise<Reply> {
@@ -74,12 +87,14 @@ export class Transport {
   }
 
   /** Resolves when the server ends the watch. Watches do not queue, so they cannot starve requests. */
-  async watch({ path, accept = JSON_TYPE, seconds, signal, onEvent }: WatchCall): Promise<void> {
+  async watch({ path, accept = JSON_TYPE, seconds, signal, onOpen, onEvent }: WatchCall): Promise<void> {
     const { responseBytes, watchSilence, requestTimeout } = this.limits;
     const read: Call<Reply>['read'] = async (response, progress) => {
       if (response.statusCode !== 200) return readReply(response, responseBytes, progress);
       response.socket.setKeepAlive(true, requestTimeout);
+      onOpen();
       await readLines(response, responseBytes, (event) => {
+        this.heardAt = Date.now();
         progress();
         onEvent(event);
       });
@@ -90,11 +105,31 @@ export class Transport {
     const reply = await this.authenticated(call).catch((error: unknown) => {
       throw networkFailure(error, this.endpoint);
     });
+    this.brake.note(reply);
     if (reply.status !== 200) throw httpFailure(reply, this.context);
   }
 
-  retryLogin(): void {
+  /** Why the server gives no sign of life, if it gives none. It does not queue, and a login is not counted as silence. */
+  async ping(): Promise<Unavailable | undefined> {
+    const credential = await this.credentials.get().catch(() => undefined);
+    if (!credential || this.brake.throttled) return undefined;
+    const { heartbeatTimeout: deadline } = this.limits;
+    const call = { ...this.call('GET', `/version?timeout=${deadline}ms`, {}), deadline };
+    const { heardAt } = this;
+    try {
+      const reply = await this.reconnecting(() => this.send(call, credential));
+      this.brake.note(reply);
+      // These come from a load balancer that has lost the server.
+      return [502, 503, 504].includes(reply.status) ? httpFailure(reply, this.context) : undefined;
+    } catch (error) {
+      return this.heardAt === heardAt ? networkFailure(error, this.endpoint) : undefined;
+    }
+  }
+
+  /** The user did something, so what was given up may be tried again. */
+  retry(): void {
     this.credentials.retry?.();
+    this.brake.release();
   }
 
   close(): void {
@@ -102,51 +137,77 @@ export class Transport {
     this.connection.close();
   }
 
-  private request(method: string, path: string, headers: Record<string, string>, body?: string): Promise<Reply> {
+  private get wasJustBroken(): boolean {
+    return Date.now() - this.brokenAt < this.limits.startUp;
+  }
+
+  /** Some clusters never let a user ask. So a refusal counts only just after a broken connection. */
+  private async askIfReady(): Promise<boolean> {
+    const reply = await this.authenticated(this.call('GET', '/readyz', {})).catch(() => undefined);
+    const starting = reply && (reply.status >= 500 || (reply.status === 403 && this.wasJustBroken));
+    if (starting) this.ready = undefined;
+    return !starting;
+  }
+
+  private call(method: string, path: string, headers: Record<string, string>, body?: string): Call<Reply> {
     const { requestTimeout, responseBytes } = this.limits;
-    const call: Call<Reply> = {
+    return {
       ...{ method, path, body, silence: requestTimeout, deadline: 8 * requestTimeout, signal: this.closed },
       headers: this.endpoint.uncompressed ? headers : { ...headers, 'accept-encoding': 'gzip' },
       read: (response, progress) => readReply(response, responseBytes, progress),
     };
-    const hangBefore = this.hang;
-    return this.queue(async () => {
-      // Otherwise a long queue would wait out one time-out after another.
-      if (this.hang && this.hang !== hangBefore) throw this.hang;
-      const repliesBefore = this.replies;
-      return this.persistently(call).catch((error: unknown) => {
-        const failure = networkFailure(this.closed.aborted ? this.closed.reason : error, this.endpoint);
-        if (codeOf(error) === 'ETIMEDOUT' && this.replies === repliesBefore) this.hang = failure;
-        throw failure;
-      });
-    });
   }
 
-  /** Tries again after a cut connection, a 429, or a read that got a 5xx. */
-  private async persistently(call: Call<Reply>): Promise<Reply> {
-    for (let retries = 0; ; retries++) {
-      const reply = await this.authenticated(call).catch((error: unknown) => {
-        if (retries >= RETRIES.fault || !['ECONNRESET', 'EPIPE'].includes(codeOf(error))) throw error;
+  private request(method: string, path: string, headers: Record<string, string>, body?: string): Promise<Reply> {
+    const call = this.call(method, path, headers, body);
+    const hangBefore = this.hang;
+    const attempt = async (): Promise<Reply> => {
+      // Otherwise a long queue would wait out one time-out after another.
+      if (this.hang && this.hang !== hangBefore) throw this.hang;
+      const { heardAt } = this;
+      return this.reconnecting(() => this.authenticated(call)).catch((error: unknown) => {
+        if (codeOf(error) === 'ETIMEDOUT' && this.heardAt === heardAt) this.hang = networkFailure(error, this.endpoint);
+        throw error;
       });
-      if (!reply) continue;
-      const faulty = reply.status >= 500 && call.method === 'GET';
-      if (retries >= (reply.status === 429 ? RETRIES.throttled : faulty ? RETRIES.fault : 0)) return reply;
-      const pause = reply.retryAfter ?? this.limits.retryFirst * 2 ** retries;
-      if (pause > this.limits.requestTimeout) return reply;
-      await sleep(pause, undefined, { signal: this.closed });
+    };
+    return this.queue(() => this.brake.send(method === 'GET' ? resourceIn(path) : undefined, attempt)).catch(
+      (error: unknown) => {
+        throw networkFailure(this.closed.aborted ? this.closed.reason : error, this.endpoint);
+      },
+    );
+  }
+
+  private async reconnecting(send: () => Promise<Reply>): Promise<Reply> {
+    for (let retries = 0; ; retries++) {
+      try {
+        return await send();
+      } catch (error) {
+        if (retries >= RECONNECTS || !['ECONNRESET', 'EPIPE'].includes(codeOf(error))) throw error;
+      }
     }
   }
 
   private async authenticated(call: Call<Reply>): Promise<Reply> {
     call.signal.throwIfAborted();
     const credential = await this.credentials.get();
-    let reply = await this.connection.send(call, credential);
+    let reply = await this.send(call, credential);
     if (reply.status === 401 && this.credentials.refused(credential)) {
-      reply = await this.connection.send(call, await this.credentials.get());
+      reply = await this.send(call, await this.credentials.get());
     }
     // Only an answer that needed credentials shows that they are good.
-    if (reply.status < 400 && !call.path.startsWith('/version')) this.credentials.accepted?.();
-    this.replies++;
+    if (reply.status < 400 && /^\/(api|openapi)/.test(call.path)) this.credentials.accepted?.();
     return reply;
+  }
+
+  private async send(call: Call<Reply>, credential: Credential): Promise<Reply> {
+    try {
+      const reply = await this.connection.send(call, credential);
+      this.heardAt = Date.now();
+      return reply;
+    } catch (error) {
+      if (!call.signal.aborted && !(error instanceof Unavailable))
+        [this.brokenAt, this.ready] = [Date.now(), undefined];
+      throw error;
+    }
   }
 }

@@ -30,7 +30,7 @@ export class LiveCluster implements Cluster {
   }
 
   forget(): void {
-    this.transport.retryLogin();
+    this.transport.retry();
     this.reader = new RunReader(new Source(this.transport));
   }
 

@@ -47,6 +47,7 @@ export class SnapshotCluster implements Cluster {
 /** Nothing in a snapshot changes, so its reader is a subscription too. */
 class SnapshotReader extends CachingReader implements Subscription {
   readonly outage = undefined;
+  readonly readAt = undefined;
 
   constructor(private readonly recording: Recording) {
     super();
