@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import type { ClustersOptions } from '../../server/src/cluster/clusters';
 import { certificate } from './certificate';
-import { answerPlainly, eventually, failureOf, kubeconfig, MAPS, sandbox, tlsServer } from './loopback';
+import { answerPlainly, base64, eventually, failureOf, kubeconfig, MAPS, sandbox, SERVER, tlsServer } from './loopback';
 
 const apiVersion = 'client.authentication.k8s.io/v1';
 const prints = (status: object) => `cat <<EOF\n${JSON.stringify({ kind: 'ExecCredential', apiVersion, status })}\nEOF`;
@@ -120,4 +121,85 @@ test('a failed login is tried once more unaided, and only once', async () => {
 test('a missing program is named, with its hint', async () => {
   const { list } = await loggingIn('', {}, { command: './gone', installHint: 'Ask the\nplatform team.' });
   expect((await failureOf(list('a'))).message).toMatch(/gone\) is not installed: Ask the platform team\. Run/);
+});
+
+test('what a program says is shown while it waits, and it then gets longer', async () => {
+  const said: string[] = [];
+  const options = { onLoginOutput: (...both: string[]) => said.push(both.join(': ')), limits: { loginTimeout: 1000 } };
+  const { list } = await loggingIn(`echo "Enter ABCD-1234" >&2; sleep 1.2\n${NUMBERED}`, options);
+  const listing = list('a');
+  await eventually(() => expect(said).toEqual(['test: Enter ABCD-1234\n']));
+  expect(await listing).toEqual([]);
+});
+
+test.each([
+  ['Never', true, false],
+  ['IfAvailable', true, true],
+  ['IfAvailable', false, false],
+  ['Always', true, true],
+])('interactiveMode %s, with a terminal: %s', async (interactiveMode, terminal, interactive) => {
+  const { list, runs } = await loggingIn(NUMBERED, { lendTerminal: () => terminal }, { interactiveMode });
+  await list('a');
+  expect(JSON.parse(runs()[0]!).spec.interactive).toBe(interactive);
+});
+
+test('a program that needs a terminal is not run without one', async () => {
+  const { list, runs } = await loggingIn(NUMBERED, {}, { interactiveMode: 'Always' });
+  expect((await failureOf(list('a'))).message).toMatch(/needs a terminal .* Run `kubectl --context test version`/);
+  expect(runs()).toEqual([]);
+});
+
+describe('OIDC', () => {
+  const jwt = (seconds: number) =>
+    `h.${Buffer.from(`{"exp":${Math.round(Date.now() / 1000) + seconds}}`).toString('base64url')}.s`;
+
+  async function withIssuer(config: object, status = 200) {
+    const { write, clusters } = sandbox();
+    const [fresh, forms, said] = [jwt(3600), [] as string[], [] as string[]];
+    const issuer = await tlsServer(async (request, response) => {
+      if (request.method === 'GET') return void response.end(JSON.stringify({ token_endpoint: `${url}/token` }));
+      forms.push(await text(request));
+      response.writeHead(status).end(JSON.stringify({ id_token: fresh, refresh_token: 'next' }));
+    });
+    const url: string = `${issuer.cluster.server}/realm`;
+    const { cluster, seen } = await tlsServer();
+    const given = { 'idp-issuer-url': url, 'idp-certificate-authority-data': base64(SERVER.cert), 'client-id': 'app' };
+    const user = { 'auth-provider': { name: 'oidc', config: { ...given, 'refresh-token': 'first', ...config } } };
+    const file = write('config', kubeconfig(cluster, user));
+    const opened = await clusters({ onLoginOutput: (_, line) => said.push(line) }).open({ kubeconfig: file });
+    const list = (namespace: string) => opened.reader.list(MAPS, { namespace });
+    return { list, file, seen, issuer, fresh, forms, said };
+  }
+
+  test('an expired token is renewed once, in memory', async () => {
+    const { list, file, seen, issuer, fresh, forms, said } = await withIssuer({
+      'id-token': jwt(-5),
+      'client-secret': 's',
+    });
+    const before = readFileSync(file, 'utf8');
+    await Promise.all([...'abc'].map(list));
+    await list('d');
+    expect(new Set(seen.map(({ headers }) => headers.authorization))).toEqual(new Set([`Bearer ${fresh}`]));
+    expect(issuer.seen.map(({ url, headers }) => [url, headers.authorization])).toEqual([
+      ['/realm/.well-known/openid-configuration', undefined],
+      ['/realm/token', `Basic ${base64('app:s')}`],
+    ]);
+    expect(forms).toEqual(['grant_type=refresh_token&refresh_token=first']);
+    expect([readFileSync(file, 'utf8'), said]).toEqual([before, [expect.stringMatching(/replaced the refresh token/)]]);
+  });
+
+  test('a current token spends no refresh token', async () => {
+    const { list, issuer } = await withIssuer({ 'id-token': jwt(600) });
+    await list('a');
+    expect(issuer.seen).toEqual([]);
+  });
+
+  test('a refusal says what to run, and is not repeated', async () => {
+    const { list, forms } = await withIssuer({ 'id-token': jwt(-5) }, 400);
+    await failureOf(list('a'));
+    expect((await failureOf(list('b'))).message).toMatch(
+      /refused to renew it \(400\)\. .*`kubectl --context test version`/,
+    );
+    expect(forms).toEqual(['grant_type=refresh_token&refresh_token=first&client_id=app']);
+  });
 });

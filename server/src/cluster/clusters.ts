@@ -1,18 +1,17 @@
 import { resolve } from 'node:path';
 import type { Cluster } from './cluster';
-import type { Environment } from './http/credentials';
-import type { Endpoint } from './kubeconfig/endpoint';
-import { SERVICE_ACCOUNT_DIR } from './kubeconfig/pod';
+import { FileStamps } from './file-stamps';
+import type { Environment, LoginHost } from './http/credentials';
+import { type Endpoint, SERVICE_ACCOUNT_DIR } from './kubeconfig/endpoint';
+import { type Kuberc, readKuberc } from './kubeconfig/kuberc';
 import { LIMITS, type Limits } from './limits';
 import { LiveCluster } from './live/live-cluster';
 import { type Contexts, KubeconfigOrigin, type Origin, SnapshotOrigin } from './origin';
 
-export interface ClustersOptions {
+export interface ClustersOptions extends LoginHost {
   env: NodeJS.ProcessEnv;
   cwd: string;
   log: (message: string) => void;
-  /** Asked before a context's login program first runs. Absent means yes. */
-  mayLogIn?: (context: string, command: string) => Promise<boolean>;
   /** Where a Pod's service account is mounted. */
   serviceAccountDir?: string;
   limits?: Partial<Limits>;
@@ -31,12 +30,13 @@ export class Clusters {
   private readonly live = new Map<string, Cluster>();
   private readonly consents = new Map<string, Promise<boolean>>();
   private readonly listeners: (() => void)[] = [];
+  private preferences: { kuberc: Promise<Kuberc>; stamps: FileStamps } | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: ClustersOptions) {
-    const { env, cwd, limits } = options;
+    const { env, cwd, limits, onLoginOutput, lendTerminal } = options;
     this.environment = {
-      ...{ env, cwd, limits: { ...LIMITS, ...limits } },
+      ...{ env, cwd, onLoginOutput, lendTerminal, limits: { ...LIMITS, ...limits } },
       log: (message) => options.log(message),
       mayLogIn: (context, command) => this.consent(context, command),
     };
@@ -51,7 +51,13 @@ export class Clusters {
     return this.origin(kubeconfig, snapshot).contexts();
   }
 
-  /** Calls `onChange` when a kubeconfig, certificate or snapshot that has been read changes. */
+  /** The user's preferences for kubectl. Rejects with `Unavailable` where kubectl would refuse to run. */
+  readonly kuberc = (): Promise<Kuberc> => {
+    const stamps = new FileStamps();
+    return (this.preferences ??= { kuberc: readKuberc(this.environment, stamps), stamps }).kuberc;
+  };
+
+  /** Calls `onChange` when a kubeconfig, kuberc, certificate or snapshot that has been read changes. */
   follow(onChange: () => void): void {
     this.listeners.push(onChange);
     this.timer ??= setInterval(() => this.dropChanged(), this.environment.limits.filePoll).unref();
@@ -71,7 +77,7 @@ export class Clusters {
     if (origin) return origin;
     origin = snapshot
       ? new SnapshotOrigin(resolve(cwd, snapshot), this.environment.limits.snapshotBytes)
-      : new KubeconfigOrigin(kubeconfig, { env, cwd, serviceAccountDir, connect: this.connect });
+      : new KubeconfigOrigin(kubeconfig, { env, cwd, serviceAccountDir, kuberc: this.kuberc, connect: this.connect });
     this.origins.set(key, origin);
     return origin;
   }
@@ -85,8 +91,10 @@ export class Clusters {
   };
 
   private dropChanged(): void {
-    const changed = [...this.origins].filter(([, origin]) => origin.stamps.changed);
-    if (changed.length === 0) return;
+    const kubercChanged = this.preferences?.stamps.changed;
+    const changed = [...this.origins].filter(([, origin]) => kubercChanged || origin.stamps.changed);
+    if (kubercChanged) this.preferences = undefined;
+    else if (changed.length === 0) return;
     for (const [key] of changed) this.origins.delete(key);
     for (const cluster of this.live.values()) cluster.forget();
     for (const listener of this.listeners) listener();

@@ -22,7 +22,7 @@ export const LIMITS = {
   poll: 15_000,
   /** How long OpenAPI may lag behind a CRD. */
   schemaLag: 3_000,
-  /** Long enough to log in with a browser. */
+  /** Long enough to log in with a browser. A program that has spoken to the user gets longer. */
   loginTimeout: 60_000,
   /** A failed login is tried once more after this. */
   loginPause: 60_000,

@@ -1,9 +1,9 @@
 import { type Cluster, Unavailable } from './cluster';
-import { FileStamps } from './files';
+import { FileStamps } from './file-stamps';
 import { endpointOf } from './kubeconfig/context';
-import type { Endpoint } from './kubeconfig/endpoint';
+import { type Endpoint, podEndpoint } from './kubeconfig/endpoint';
+import type { Kuberc } from './kubeconfig/kuberc';
 import { type Kubeconfig, kubeconfigFiles, mergeKubeconfigs } from './kubeconfig/merge';
-import { podEndpoint } from './kubeconfig/pod';
 import type { Snapshot } from './snapshot/format';
 import { readSnapshot } from './snapshot/read';
 import { recordedContext, SnapshotCluster } from './snapshot/snapshot-cluster';
@@ -33,6 +33,7 @@ interface KubeconfigHost {
   env: NodeJS.ProcessEnv;
   cwd: string;
   serviceAccountDir: string;
+  kuberc: () => Promise<Kuberc>;
   connect: (endpoint: Endpoint, isCurrent: boolean) => Cluster;
 }
 
@@ -55,13 +56,13 @@ export class KubeconfigOrigin extends Origin {
   }
 
   protected async resolve(context: string | undefined): Promise<Cluster> {
-    const config = await this.config;
-    const endpoint = this.endpoint(config, context ?? config.current);
+    const [config, kuberc] = await Promise.all([this.config, this.host.kuberc()]);
+    const endpoint = this.endpoint(config, context ?? config.current, kuberc);
     const isCurrent = context === undefined || context === config.current;
     return this.host.connect(endpoint, isCurrent);
   }
 
-  private endpoint(config: Kubeconfig, context: string | undefined): Endpoint {
+  private endpoint(config: Kubeconfig, context: string | undefined, { policy }: Kuberc): Endpoint {
     const { env, serviceAccountDir } = this.host;
     const pod = podEndpoint(env, serviceAccountDir);
     if (pod && context === undefined) return pod;
@@ -74,7 +75,7 @@ export class KubeconfigOrigin extends Origin {
       const next = 'Choose one with --context, or with `kubectl config use-context`.';
       throw new Unavailable('bad-kubeconfig', `The kubeconfig has no current context. ${next}`);
     }
-    return endpointOf(config, context, { env, namespace: pod?.namespace ?? 'default', stamps: this.stamps });
+    return endpointOf(config, context, { env, namespace: pod?.namespace ?? 'default', stamps: this.stamps, policy });
   }
 }
 

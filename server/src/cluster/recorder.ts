@@ -11,8 +11,7 @@ import {
   Unavailable,
 } from './cluster';
 import { CachingReader, keyOfQuestion, listQuestion, type Question } from './question';
-import { RECORDED_FAILURES, type Recording, type Snapshot } from './snapshot/format';
-import { printSnapshot } from './snapshot/print';
+import { printSnapshot, RECORDED_FAILURES, type Recording, type Snapshot } from './snapshot/format';
 
 /** Makes a snapshot of all that is read through the clusters that it has wrapped. */
 export class Recorder {

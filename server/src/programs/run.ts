@@ -3,7 +3,7 @@ import { codeOf, megabytes, textOf } from '../bytes/bytes';
 import { findProgram } from './find';
 
 /** One run of a program. No shell reads its words. */
-export interface Invocation {
+export interface ProgramRun {
   program: string;
   words: readonly string[];
   cwd: string;
@@ -38,7 +38,7 @@ export class ProgramFailure extends Error {
 }
 
 /** Runs a program to its end, whatever its status. Every program that the product starts is started here. */
-export async function runProgram(invocation: Invocation): Promise<Exit> {
+export async function runProgram(invocation: ProgramRun): Promise<Exit> {
   const { stdin, onStderr, signal, milliseconds, outputBytes } = invocation;
   const child = await start(invocation);
   return new Promise((resolve, reject) => {
@@ -76,7 +76,7 @@ export async function runProgram(invocation: Invocation): Promise<Exit> {
 }
 
 /** The library starts `.cmd` and `.bat` programs on Windows, with their words escaped for cmd.exe. */
-async function start({ program, words, cwd, env, interactive, signal }: Invocation): Promise<ChildProcess> {
+async function start({ program, words, cwd, env, interactive, signal }: ProgramRun): Promise<ChildProcess> {
   const [path, { default: spawn }] = await Promise.all([findProgram(program, env, cwd), import('cross-spawn')]);
   if (!path) throw new ProgramFailure('not-found', 'was not found');
   signal?.throwIfAborted();

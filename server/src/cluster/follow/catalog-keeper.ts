@@ -3,7 +3,7 @@ import type { Unavailable } from '../cluster';
 import type { Catalog } from '../live/catalog';
 import { getPage } from '../live/objects';
 import { type Answer, reloadAll } from './answer';
-import { backOff, Feed, type Feeds, type Subject } from './feed';
+import { backOff, Feed, type Feeds, type FeedTarget } from './feed';
 
 const CRDS: Resource = {
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -50,7 +50,7 @@ export class CatalogKeeper {
     if (troubleOf(answer) || custom) this.lookIn(0);
   }
 
-  private crds(): Subject {
+  private crds(): FeedTarget {
     const scope = { resource: CRDS };
     // CRDs are large, and only the fact of a change matters.
     const as = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;

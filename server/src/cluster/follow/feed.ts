@@ -13,7 +13,7 @@ const REFUSAL_FACTOR = 6;
 const ENDED_AT_ONCE = { status: 503, body: { kind: 'Status', message: 'it keeps ending a watch early' } };
 
 /** What a feed keeps up to date. */
-export interface Subject {
+export interface FeedTarget {
   scope: Scope;
   /** The media type of the watch. */
   accept?: string;
@@ -55,7 +55,7 @@ export class Feed {
 
   constructor(
     private readonly feeds: Feeds,
-    private readonly subject: Subject,
+    private readonly target: FeedTarget,
   ) {
     feeds.all.add(this);
     void this.run();
@@ -75,7 +75,7 @@ export class Feed {
 
   /** The server has fallen silent. The watch may look open, and still never deliver again. */
   interrupt(cause: Unavailable): void {
-    this.subject.lost(cause, this.readAt ?? new Date(Math.max(this.feeds.transport.heardAt, this.heard.getTime())));
+    this.target.lost(cause, this.readAt ?? new Date(Math.max(this.feeds.transport.heardAt, this.heard.getTime())));
     this.restart();
   }
 
@@ -100,7 +100,7 @@ export class Feed {
   private async follow(signal: AbortSignal): Promise<number> {
     let synced = false;
     try {
-      const version = await this.subject.sync();
+      const version = await this.target.sync();
       [synced, this.heard] = [true, new Date()];
       // Some aggregated APIs have no versions, and so nothing to watch from.
       if (!version) return await this.refused(synced);
@@ -115,7 +115,7 @@ export class Feed {
   /** A list follows even an orderly end: a CRD's new defaults end the watch, and change objects with no event. */
   private async watch(from: string, signal: AbortSignal): Promise<void> {
     const { transport } = this.feeds;
-    const { scope, accept } = this.subject;
+    const { scope, accept } = this.target;
     const query = { watch: 'true', resourceVersion: from, allowWatchBookmarks: 'true', timeoutSeconds: WATCH_SECONDS };
     const started = Date.now();
     const steady = (): boolean => Date.now() - started >= transport.limits.watchSteady;
@@ -138,15 +138,15 @@ export class Feed {
       throw httpFailure({ status: Number(at(object, 'code') ?? 500), body: object }, this.feeds.transport.context);
     }
     this.heard = new Date();
-    if (type !== 'BOOKMARK') this.subject.changed(typed(this.subject.scope.resource, object), type === 'DELETED');
+    if (type !== 'BOOKMARK') this.target.changed(typed(this.target.scope.resource, object), type === 'DELETED');
   }
 
   private failed(cause: Unavailable, synced: boolean): number {
     const pause = this.pauseAfter(cause);
     // Watches expire and connections drop all the time. That is an outage only if listing again does not help.
     if (this.failures === 1 && synced) return 0;
-    if (this.failures <= 2) this.feeds.log(`Cannot follow ${this.subject.scope.resource.plural}: ${cause.message}`);
-    this.subject.lost(cause, this.heard);
+    if (this.failures <= 2) this.feeds.log(`Cannot follow ${this.target.scope.resource.plural}: ${cause.message}`);
+    this.target.lost(cause, this.heard);
     return pause;
   }
 
@@ -159,7 +159,7 @@ export class Feed {
 
   private async poll(alreadyRead = false): Promise<number> {
     const started = alreadyRead ? this.heard : new Date();
-    const trouble = alreadyRead ? undefined : await this.subject.read();
+    const trouble = alreadyRead ? undefined : await this.target.read();
     if (!trouble || isDefinite(trouble)) this.setReadAt((this.heard = started));
     if (trouble) {
       this.unwatchable = false;
@@ -168,12 +168,12 @@ export class Feed {
     const { limits } = this.feeds.transport;
     const recovered = this.failures > 0;
     this.failures = 0;
-    return recovered ? limits.retryFirst : (this.subject.poll ?? limits.poll);
+    return recovered ? limits.retryFirst : (this.target.poll ?? limits.poll);
   }
 
   private setReadAt(readAt: Date | undefined): void {
     this.readAt = readAt;
-    for (const answer of this.subject.answers()) if (!answer.failure) answer.notify();
+    for (const answer of this.target.answers()) if (!answer.failure) answer.notify();
   }
 
   private pauseAfter(cause: Unavailable): number {

@@ -3,11 +3,11 @@ import { asUnavailable } from '../http/failures';
 import { collectionPath, objectPath, type Scope } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { keyOf, listAll, sorted } from '../live/objects';
-import { scopeOf, type Source } from '../live/source';
+import { scopeOf, type Fetcher } from '../live/fetcher';
 import type { Question } from '../question';
 import { Answer, reloadAll } from './answer';
 import { CatalogKeeper } from './catalog-keeper';
-import { Feed, type Feeds, type Subject } from './feed';
+import { Feed, type Feeds, type FeedTarget } from './feed';
 import { Heartbeat } from './heartbeat';
 import { ObjectKeeper } from './object-keeper';
 
@@ -27,12 +27,12 @@ export class Follower {
   private readonly heartbeat: Heartbeat;
 
   constructor(
-    readonly source: Source,
+    readonly fetcher: Fetcher,
     log: (message: string) => void,
   ) {
-    this.feeds = { transport: source.transport, all: new Set(), watching: new Set(), log };
+    this.feeds = { transport: fetcher.transport, all: new Set(), watching: new Set(), log };
     this.heartbeat = new Heartbeat(this.feeds);
-    this.catalog = new CatalogKeeper(this.feeds, source.catalog);
+    this.catalog = new CatalogKeeper(this.feeds, fetcher.catalog);
   }
 
   hold(key: string, question: Question, listener: () => void): Answer {
@@ -50,7 +50,7 @@ export class Follower {
   }
 
   refresh(keys: Iterable<string>): void {
-    this.source.transport.retry();
+    this.fetcher.transport.retry();
     void this.heartbeat.beat();
     for (const key of keys) this.followed.get(key)?.upkeep?.refresh();
   }
@@ -66,9 +66,9 @@ export class Follower {
   }
 
   private start(key: string, question: Question): Answer {
-    const answer = new Answer(() => this.source.read(question));
+    const answer = new Answer(() => this.fetcher.read(question));
     try {
-      this.source.transport.closed.throwIfAborted();
+      this.fetcher.transport.closed.throwIfAborted();
       this.followed.set(key, { answer, upkeep: this.keep(question, answer) });
       this.heartbeat.start();
     } catch (error) {
@@ -93,7 +93,7 @@ export class Follower {
     if (question.about === 'list') {
       const scope = scopeOf(question);
       collectionPath(scope);
-      return new Feed(this.feeds, listSubject(this.source.transport, scope, answer));
+      return new Feed(this.feeds, listTarget(this.fetcher.transport, scope, answer));
     }
     this.catalog.add(answer);
     return { refresh: () => this.catalog.refresh(answer), stop: () => this.catalog.remove(answer) };
@@ -119,7 +119,7 @@ export class Follower {
 }
 
 /** Keeps the answer to a `list` up to date. */
-function listSubject(transport: Transport, scope: Scope, answer: Answer): Subject {
+function listTarget(transport: Transport, scope: Scope, answer: Answer): FeedTarget {
   return {
     scope,
     sync: async () => {

@@ -4,7 +4,7 @@ import { nameSelector, type Scope } from '../http/paths';
 import { FEW } from '../live/gatherer';
 import { getPage, listAll } from '../live/objects';
 import { type Answer, reloadAll } from './answer';
-import { Feed, type Feeds, type Subject } from './feed';
+import { Feed, type Feeds, type FeedTarget } from './feed';
 
 /** Follows the wanted objects of one resource and namespace: a few by name, many by one watch of them all. */
 export class ObjectKeeper {
@@ -57,7 +57,7 @@ export class ObjectKeeper {
     }
   }
 
-  private one(name: string, answer: Answer): Subject {
+  private one(name: string, answer: Answer): FeedTarget {
     const scope = { ...this.scope, selectors: nameSelector(name) };
     return {
       scope,
@@ -73,7 +73,7 @@ export class ObjectKeeper {
     };
   }
 
-  private all(): Subject {
+  private all(): FeedTarget {
     return {
       scope: this.scope,
       // The collection may be far larger than what is wanted of it, so the list is only for its version.

@@ -32,11 +32,11 @@ export class LiveSubscription extends QuestionReader implements Subscription {
   }
 
   pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
-    return this.follower.source.pages(resource, query);
+    return this.follower.fetcher.pages(resource, query);
   }
 
   dryRun(request: DryRunRequest): Promise<DryRunAnswer> {
-    return dryRun(this.follower.source.transport, request);
+    return dryRun(this.follower.fetcher.transport, request);
   }
 
   sweep(): void {
@@ -58,7 +58,7 @@ export class LiveSubscription extends QuestionReader implements Subscription {
 
   protected ask(question: Question): Promise<unknown> {
     // An analysis may still be running when its file is closed. It must not start a watch that nobody stops.
-    if (this.closed) return this.follower.source.read(question);
+    if (this.closed) return this.follower.fetcher.read(question);
     const key = keyOfQuestion(question);
     let holding = this.held.get(key);
     if (holding) holding.asked = true;

@@ -8,7 +8,7 @@ import { hostOf } from '../kubeconfig/proxy';
 
 const ROUNDS = 5;
 
-export interface Call<T> {
+export interface HttpCall<T> {
   method: string;
   path: string;
   headers: Record<string, string>;
@@ -31,7 +31,7 @@ export class Connection {
   ) {}
 
   /** One request and its response. Rejects with a system error, or with whatever `read` throws. */
-  async send<T>(call: Call<T>, credential: Credential): Promise<T> {
+  async send<T>(call: HttpCall<T>, credential: Credential): Promise<T> {
     const agent = await (this.agent ??= createAgent(this.endpoint));
     call.signal.throwIfAborted();
     const client = this.endpoint.server.protocol === 'https:' ? https : http;
@@ -68,7 +68,7 @@ export class Connection {
     this.agent?.then((agent) => agent.destroy()).catch(() => undefined);
   }
 
-  private options({ method, path, headers }: Call<unknown>, credential: Credential): https.RequestOptions {
+  private options({ method, path, headers }: HttpCall<unknown>, credential: Credential): https.RequestOptions {
     const { server, ca, insecure } = this.endpoint;
     const { authorization, cert, key } = credential;
     const identity = { ...this.endpoint.headers, ...(authorization && { authorization }) };

@@ -3,15 +3,25 @@ import { codeOf } from '../../bytes/bytes';
 import { Unavailable } from '../cluster';
 import type { Credential, Endpoint, LoginProgram } from '../kubeconfig/endpoint';
 import type { Limits } from '../limits';
-import { runLogin } from './login-program';
+import { checkPolicy, runLogin } from './login-program';
+import { Oidc } from './oidc';
+
+/** How a login reaches the user. */
+export interface LoginHost {
+  /** Asked before a context's login program first runs. Absent means yes. */
+  mayLogIn?: (context: string, command: string) => Promise<boolean>;
+  /** What a login program writes for the user, such as a device code. It must be shown, and never stored. */
+  onLoginOutput?: (context: string, text: string) => void;
+  /** Makes the terminal free for a login program to ask its questions. False, or absent, if there is none. */
+  lendTerminal?: () => boolean;
+}
 
 /** What a live cluster needs from the program around it. */
-export interface Environment {
+export interface Environment extends LoginHost {
   env: NodeJS.ProcessEnv;
   cwd: string;
   limits: Limits;
   log: (message: string) => void;
-  mayLogIn: (context: string, command: string) => Promise<boolean>;
 }
 
 export interface Credentials {
@@ -24,9 +34,10 @@ export interface Credentials {
 }
 
 export function credentialsOf(endpoint: Endpoint, environment: Environment, signal: AbortSignal): Credentials {
-  const { credential, tokenFile, login, context } = endpoint;
+  const { credential, tokenFile, login, oidc, context } = endpoint;
   if (login) return new Login(login, context, environment, signal);
   if (tokenFile) return new TokenFile(tokenFile, credential);
+  if (oidc) return new Oidc(oidc, endpoint, environment, signal);
   return { get: () => Promise.resolve(credential), refused: () => false };
 }
 
@@ -102,10 +113,11 @@ class Login implements Credentials {
 
   private async logIn(): Promise<Credential> {
     const { context, program, signal } = this;
-    const { env, cwd, limits, mayLogIn } = this.environment;
+    const { limits, mayLogIn } = this.environment;
     try {
-      if (!(await mayLogIn(context, program.command))) throw this.declined();
-      const issued = await runLogin(program, { context, env, cwd, signal, timeout: limits.loginTimeout });
+      await checkPolicy(program, context, this.environment);
+      if (mayLogIn && !(await mayLogIn(context, program.command))) throw this.declined();
+      const issued = await runLogin(program, context, this.environment, signal);
       this.failures = 0;
       // A clock that is wrong must not cause one run for each request.
       this.expires = issued.expires > Date.now() ? issued.expires : Date.now() + limits.loginPause;
@@ -113,7 +125,7 @@ class Login implements Credentials {
     } catch (error) {
       const ran = error instanceof Unavailable && error.reason === 'login-failed';
       if (++this.failures === 1 && ran) this.expires = Date.now() + limits.loginPause;
-      throw ran ? error : this.declined();
+      throw error instanceof Unavailable ? error : this.declined();
     } finally {
       this.settled = true;
     }

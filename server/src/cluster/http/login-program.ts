@@ -1,73 +1,75 @@
-import { codeOf } from '../../bytes/bytes';
+import { MEGABYTE, textOf } from '../../bytes/bytes';
 import { type Json, stringAt } from '../../engine/json';
+import { ProgramFailure, runProgram } from '../../programs/run';
 import { Unavailable } from '../cluster';
 import type { Credential, LoginProgram } from '../kubeconfig/endpoint';
+import { allows } from '../kubeconfig/kuberc';
+import type { Environment } from './credentials';
 
-const MAX_OUTPUT = 1024 * 1024;
-
-interface LoginSetting {
-  context: string;
-  env: NodeJS.ProcessEnv;
-  cwd: string;
-  timeout: number;
-  signal: AbortSignal;
-}
+/** A program that is waiting for the user gets this many times as long. */
+const PATIENCE = 5;
 
 interface Issued {
   credential: Credential;
   expires: number;
 }
 
-/** Runs a login program once. Nothing that it prints goes into a message: even its errors can hold tokens. */
-export async function runLogin(program: LoginProgram, setting: LoginSetting): Promise<Issued> {
+/** Rejects if the user's kuberc does not let the program run. */
+export async function checkPolicy(program: LoginProgram, context: string, environment: Environment): Promise<void> {
+  const { policy, command } = program;
+  if (!policy || (await allows(policy, command, environment))) return;
+  const what = `Context "${context}" logs in by running ${command}, which the credentialPluginPolicy in ${policy.file} forbids`;
+  throw new Unavailable('bad-kubeconfig', `${what}. Allow it there, or choose another context.`);
+}
+
+/** Runs a login program once. Nothing that it prints goes into a message, since messages are stored and shared. */
+export async function runLogin(
+  program: LoginProgram,
+  context: string,
+  environment: Environment,
+  signal: AbortSignal,
+): Promise<Issued> {
   try {
-    return issuedBy(await output(program, setting));
+    return issuedBy(await output(program, context, environment, signal));
   } catch (error) {
-    const { context } = setting;
     const next = `Run \`kubectl --context ${context} version\` in a terminal to log in or see why, then try again.`;
-    const what = `The login program of context "${context}" (${program.command}) ${(error as Error).message}`;
+    const what = `The login program of context "${context}" (${program.command}) ${howItFailed(error, program)}`;
     throw new Unavailable('login-failed', `${what}. ${next}`);
   }
 }
 
-async function output(program: LoginProgram, { env, cwd, timeout, signal }: LoginSetting): Promise<string> {
-  const { spawn } = await import('node:child_process');
-  const { apiVersion, cluster, command, args, installHint } = program;
-  const info = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive: false } });
-  let child;
-  try {
-    child = spawn(command, args, {
-      env: { ...env, ...program.env, KUBERNETES_EXEC_INFO: info },
-      cwd,
-      signal,
-      stdio: ['ignore', 'pipe', 'ignore'],
-      windowsHide: true,
-    });
-  } catch (error) {
-    throw new Error(`could not be started (${codeOf(error)})`, { cause: error });
-  }
-  return new Promise((resolve, reject) => {
-    let text = '';
-    const fail = (how: string): void => {
+async function output(
+  program: LoginProgram,
+  context: string,
+  { env, cwd, limits, lendTerminal, onLoginOutput }: Environment,
+  closed: AbortSignal,
+): Promise<string> {
+  const { apiVersion, cluster, command, args, interactiveMode } = program;
+  const interactive = interactiveMode !== 'Never' && (lendTerminal?.() ?? false);
+  if (interactiveMode === 'Always' && !interactive) throw new Error('needs a terminal (interactiveMode: Always)');
+  const info = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec: { cluster, interactive } });
+  const mute = new AbortController();
+  const giveUp = (): void => mute.abort(new Error(`did not finish in ${limits.loginTimeout / 1000} s`));
+  const timer = interactive ? undefined : setTimeout(giveUp, limits.loginTimeout);
+  const { status, killedBy, stdout } = await runProgram({
+    ...{ program: command, words: args, cwd, interactive, outputBytes: MEGABYTE },
+    env: { ...env, ...program.env, KUBERNETES_EXEC_INFO: info },
+    signal: AbortSignal.any([closed, mute.signal]),
+    milliseconds: PATIENCE * limits.loginTimeout,
+    onStderr: (text) => {
       clearTimeout(timer);
-      child.kill('SIGKILL');
-      child.stdout.destroy();
-      reject(new Error(how));
-    };
-    const timer = setTimeout(() => fail(`did not finish in ${timeout / 1000} s`), timeout);
-    child.stdout.setEncoding('utf8').on('data', (chunk: string) => {
-      if ((text += chunk).length > MAX_OUTPUT) fail('printed far more than a credential');
-    });
-    child.on('error', (error) => {
-      const hint = installHint ? `: ${installHint.trim().replace(/\s+/g, ' ').replace(/\.$/, '')}` : '';
-      fail(codeOf(error) === 'ENOENT' ? `is not installed${hint}` : `could not be started (${codeOf(error)})`);
-    });
-    child.on('close', (status, killedBy) => {
-      clearTimeout(timer);
-      if (status === 0) resolve(text);
-      else fail(`failed with ${killedBy ?? `status ${status}`}`);
-    });
-  });
+      onLoginOutput?.(context, text);
+    },
+  }).finally(() => clearTimeout(timer));
+  if (status !== 0) throw new Error(`failed with ${killedBy ?? `status ${status}`}`);
+  return textOf(stdout);
+}
+
+function howItFailed(error: unknown, { installHint }: LoginProgram): string {
+  const reason = error instanceof ProgramFailure ? error.reason : undefined;
+  if (reason === 'too-large') return 'printed far more than a credential';
+  if (reason !== 'not-found') return (error as Error).message;
+  return `is not installed${installHint ? `: ${installHint.trim().replace(/\s+/g, ' ').replace(/\.$/, '')}` : ''}`;
 }
 
 function issuedBy(text: string): Issued {

@@ -7,7 +7,7 @@ import type { Credential, Endpoint } from '../kubeconfig/endpoint';
 import type { Limits } from '../limits';
 import { readLines, readReply, type Reply } from './body';
 import { Brake } from './brake';
-import { type Call, Connection } from './connection';
+import { type HttpCall, Connection } from './connection';
 import { type Credentials, credentialsOf, type Environment } from './credentials';
 import { httpFailure, networkFailure, stillStarting } from './failures';
 import { collectionPath, objectPath, resourceIn, withQuery } from './paths';
@@ -89,7 +89,7 @@ export class Transport {
   /** Resolves when the server ends the watch. Watches do not queue, so they cannot starve requests. */
   async watch({ path, accept = JSON_TYPE, seconds, signal, onOpen, onEvent }: WatchCall): Promise<void> {
     const { responseBytes, watchSilence, requestTimeout } = this.limits;
-    const read: Call<Reply>['read'] = async (response, progress) => {
+    const read: HttpCall<Reply>['read'] = async (response, progress) => {
       if (response.statusCode !== 200) return readReply(response, responseBytes, progress);
       response.socket.setKeepAlive(true, requestTimeout);
       onOpen();
@@ -149,7 +149,7 @@ export class Transport {
     return !starting;
   }
 
-  private call(method: string, path: string, headers: Record<string, string>, body?: string): Call<Reply> {
+  private call(method: string, path: string, headers: Record<string, string>, body?: string): HttpCall<Reply> {
     const { requestTimeout, responseBytes } = this.limits;
     return {
       ...{ method, path, body, silence: requestTimeout, deadline: 8 * requestTimeout, signal: this.closed },
@@ -187,7 +187,7 @@ export class Transport {
     }
   }
 
-  private async authenticated(call: Call<Reply>): Promise<Reply> {
+  private async authenticated(call: HttpCall<Reply>): Promise<Reply> {
     call.signal.throwIfAborted();
     const credential = await this.credentials.get();
     let reply = await this.send(call, credential);
@@ -199,7 +199,7 @@ export class Transport {
     return reply;
   }
 
-  private async send(call: Call<Reply>, credential: Credential): Promise<Reply> {
+  private async send(call: HttpCall<Reply>, credential: Credential): Promise<Reply> {
     try {
       const reply = await this.connection.send(call, credential);
       this.heardAt = Date.now();

@@ -3,23 +3,28 @@ import { dirname, resolve } from 'node:path';
 import { codeOf } from '../../bytes/bytes';
 import { at, type Json, listAt, objectAt, stringAt } from '../../engine/json';
 import { Unavailable } from '../cluster';
-import type { FileStamps } from '../files';
-import type { Endpoint, LoginProgram } from './endpoint';
-import type { Entry, Kubeconfig } from './merge';
+import type { FileStamps } from '../file-stamps';
+import type { Endpoint, LoginProgram, OidcProvider } from './endpoint';
+import type { LoginPolicy } from './kuberc';
+import type { Stanza, Kubeconfig } from './merge';
 import { proxyFromEnvironment } from './proxy';
 
 const LOGIN_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
-interface Surroundings {
+const INTERACTIVE_MODES = ['Never', 'IfAvailable', 'Always'] as const;
+
+interface ContextSetting {
   env: NodeJS.ProcessEnv;
   /** For a context that names none. */
   namespace: string;
   /** Learns of each certificate file that is read. */
   stamps: FileStamps;
+  policy?: LoginPolicy;
 }
 
 /** Resolves one context of a kubeconfig, as kubectl does. */
-export function endpointOf(config: Kubeconfig, name: string, { env, namespace, stamps }: Surroundings): Endpoint {
+export function endpointOf(config: Kubeconfig, name: string, host: ContextSetting): Endpoint {
+  const { env, namespace, stamps, policy } = host;
   const context = config.context.get(name);
   if (!context) {
     const names = [...config.context.keys()].sort();
@@ -45,54 +50,66 @@ export function endpointOf(config: Kubeconfig, name: string, { env, namespace, s
   // kubectl sends no credentials in the clear.
   if (server.protocol === 'http:') return endpoint;
   const secure = { ...endpoint, ...trust(cluster, stamps), ...identity(user, stamps) };
-  const known = secure.credential.authorization ?? secure.credential.cert ?? secure.tokenFile;
-  return known || !user.body.exec ? secure : { ...secure, login: loginProgram(user, cluster, secure) };
+  const known = secure.credential.authorization ?? secure.credential.cert ?? secure.tokenFile ?? secure.oidc;
+  return known || !user.body.exec ? secure : { ...secure, login: { ...loginProgram(user, cluster, secure), policy } };
 }
 
-function trust(cluster: Entry, stamps: FileStamps): Pick<Endpoint, 'ca' | 'insecure' | 'serverName'> {
+function trust(cluster: Stanza, stamps: FileStamps): Pick<Endpoint, 'ca' | 'insecure' | 'serverName'> {
   const ca = pem(cluster, 'certificate-authority', stamps);
   const insecure = isTrue(cluster.body['insecure-skip-tls-verify']);
   if (ca && insecure) throw broken(cluster, 'a cluster has both a certificate authority and insecure-skip-tls-verify');
   return { ca, insecure, serverName: text(cluster, 'tls-server-name') };
 }
 
-function identity(user: Entry, stamps: FileStamps): Pick<Endpoint, 'credential' | 'tokenFile'> {
+function identity(user: Stanza, stamps: FileStamps): Pick<Endpoint, 'credential' | 'tokenFile' | 'oidc'> {
   const [cert, key] = [pem(user, 'client-certificate', stamps), pem(user, 'client-key', stamps)];
   if (cert && !key) throw broken(user, 'a user has a client certificate and no client-key');
-  const [token, username] = [text(user, 'token') ?? providedToken(user), text(user, 'username')];
+  const [token, username] = [text(user, 'token'), text(user, 'username')];
   if (token && username) throw broken(user, 'a user has both a token and a username');
   const basic = username && `Basic ${Buffer.from(`${username}:${text(user, 'password') ?? ''}`).toString('base64')}`;
   const authorization = token ? `Bearer ${token.trim()}` : basic;
-  return { credential: { authorization, cert, key }, tokenFile: path(user, 'tokenFile') };
+  return {
+    credential: { authorization, cert, key },
+    tokenFile: path(user, 'tokenFile'),
+    oidc: token ? undefined : oidcProvider(user, stamps),
+  };
 }
 
-// Renewing an OIDC token can spend the refresh token. Only kubectl, which stores the new one, may do that.
-function providedToken(user: Entry): string | undefined {
+function oidcProvider(user: Stanza, stamps: FileStamps): OidcProvider | undefined {
   const provider = stringAt(user.body, 'auth-provider', 'name');
   if (!provider) return undefined;
   if (provider !== 'oidc') throw broken(user, `kubectl has replaced the auth-provider "${provider}" by exec plugins`);
-  const token = stringAt(user.body, 'auth-provider', 'config', 'id-token');
-  if (token) return token;
-  throw new Unavailable('login-failed', 'The kubeconfig has no OIDC id-token yet. Run `kubectl version` to get one.');
+  const config = { body: objectAt(user.body, 'auth-provider', 'config') ?? {}, file: user.file };
+  return {
+    idToken: text(config, 'id-token')?.trim(),
+    refreshToken: text(config, 'refresh-token'),
+    issuer: text(config, 'idp-issuer-url'),
+    clientId: text(config, 'client-id'),
+    clientSecret: text(config, 'client-secret'),
+    ca: pem(config, 'idp-certificate-authority', stamps),
+  };
 }
 
-function loginProgram(user: Entry, cluster: Entry, endpoint: Endpoint): LoginProgram {
+function loginProgram(user: Stanza, cluster: Stanza, endpoint: Endpoint): LoginProgram {
   const exec = { body: objectAt(user.body, 'exec') ?? {}, file: user.file };
   const [command, apiVersion = ''] = [text(exec, 'command'), text(exec, 'apiVersion')];
   if (!command) throw broken(user, "a user's exec has no command");
   if (!LOGIN_VERSIONS.includes(apiVersion)) throw broken(user, `a user's exec needs apiVersion ${LOGIN_VERSIONS[0]}`);
+  const interactiveMode = INTERACTIVE_MODES.find((mode) => mode === (text(exec, 'interactiveMode') ?? 'IfAvailable'));
+  if (!interactiveMode) throw broken(user, `a user's interactiveMode is none of ${INTERACTIVE_MODES.join(', ')}`);
   const variables = listAt(exec.body, 'env').map((item) => [stringAt(item, 'name'), stringAt(item, 'value') ?? '']);
   return {
     apiVersion,
     command: /[/\\]/.test(command) ? resolve(dirname(user.file), command) : command,
     args: strings(exec.body.args),
     env: Object.fromEntries(variables.filter(([name]) => name)) as Record<string, string>,
+    interactiveMode,
     installHint: text(exec, 'installHint'),
     cluster: isTrue(exec.body.provideClusterInfo) ? clusterInfo(cluster, endpoint) : undefined,
   };
 }
 
-function clusterInfo(cluster: Entry, { ca, insecure, serverName }: Endpoint): Json {
+function clusterInfo(cluster: Stanza, { ca, insecure, serverName }: Endpoint): Json {
   const extension = listAt(cluster.body, 'extensions').find(
     (item) => stringAt(item, 'name') === 'client.authentication.k8s.io/exec',
   );
@@ -107,7 +124,7 @@ function clusterInfo(cluster: Entry, { ca, insecure, serverName }: Endpoint): Js
   return Object.fromEntries(Object.entries(info).filter(([, value]) => value)) as Json;
 }
 
-function impersonation(user: Entry): Endpoint['headers'] {
+function impersonation(user: Stanza): Endpoint['headers'] {
   const [name, uid, groups] = [text(user, 'as'), text(user, 'as-uid'), strings(user.body['as-groups'])];
   if (!name) return {};
   // Node writes headers as Latin-1, and the server reads them as UTF-8.
@@ -121,7 +138,7 @@ function impersonation(user: Entry): Endpoint['headers'] {
   return headers;
 }
 
-function pem(entry: Entry, key: string, stamps: FileStamps): string | undefined {
+function pem(entry: Stanza, key: string, stamps: FileStamps): string | undefined {
   const [data, file] = [text(entry, `${key}-data`), path(entry, key)];
   if (data) return Buffer.from(data, 'base64').toString();
   if (!file) return undefined;
@@ -133,19 +150,19 @@ function pem(entry: Entry, key: string, stamps: FileStamps): string | undefined 
   }
 }
 
-function urlOf(cluster: Entry, key: string, protocols: string[]): URL {
+function urlOf(cluster: Stanza, key: string, protocols: string[]): URL {
   const given = text(cluster, key) ?? '';
   const whole = given.includes('://') ? given : `http://${given}`;
   if (URL.canParse(whole) && protocols.includes(new URL(whole).protocol)) return new URL(whole);
   throw broken(cluster, `a cluster's ${key} is missing or is not a URL`);
 }
 
-function path(entry: Entry, key: string): string | undefined {
+function path(entry: Stanza, key: string): string | undefined {
   const given = text(entry, key);
   return given && resolve(dirname(entry.file), given);
 }
 
-function text(entry: Entry, key: string): string | undefined {
+function text(entry: Stanza, key: string): string | undefined {
   return stringAt(entry.body, key) || undefined;
 }
 
@@ -157,6 +174,6 @@ function isTrue(value: Json | undefined): boolean {
   return typeof value === 'string' && /^(true|y|yes|on)$/i.test(value);
 }
 
-function broken({ file }: Entry, how: string): Unavailable {
+function broken({ file }: Stanza, how: string): Unavailable {
   return new Unavailable('bad-kubeconfig', `In the kubeconfig ${file}, ${how}. Correct it, or choose another context.`);
 }

@@ -1,4 +1,8 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Json } from '../../engine/json';
+import type { LoginPolicy } from './kuberc';
+import { proxyFromEnvironment } from './proxy';
 
 /** A program that prints credentials: a kubeconfig's `exec`. */
 export interface LoginProgram {
@@ -7,8 +11,21 @@ export interface LoginProgram {
   args: string[];
   env: Record<string, string>;
   installHint?: string;
+  /** Whether it gets the terminal, to ask the user. */
+  interactiveMode: 'Never' | 'IfAvailable' | 'Always';
+  policy?: LoginPolicy;
   /** Told to the program, if it asks for that. */
   cluster?: Json;
+}
+
+/** A kubeconfig's `auth-provider: oidc`. */
+export interface OidcProvider {
+  idToken?: string;
+  refreshToken?: string;
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  ca?: string;
 }
 
 /** Who a request is from. */
@@ -34,4 +51,35 @@ export interface Endpoint {
   credential: Credential;
   tokenFile?: string;
   login?: LoginProgram;
+  oidc?: OidcProvider;
+}
+
+export const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+/** Inside a Pod: its own cluster, as its service account. */
+export function podEndpoint(env: NodeJS.ProcessEnv, dir: string): Endpoint | undefined {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+  const tokenFile = join(dir, 'token');
+  if (!host || !port || !existsSync(tokenFile)) return undefined;
+  const address = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
+  if (!URL.canParse(address)) return undefined;
+  const server = new URL(address);
+  return {
+    context: 'in-cluster',
+    namespace: env.POD_NAMESPACE || optional(join(dir, 'namespace'))?.trim() || 'default',
+    server,
+    ca: optional(join(dir, 'ca.crt')),
+    proxy: proxyFromEnvironment(server, env),
+    headers: {},
+    credential: {},
+    tokenFile,
+  };
+}
+
+function optional(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return undefined;
+  }
 }

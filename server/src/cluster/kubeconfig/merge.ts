@@ -1,20 +1,21 @@
 import { delimiter, join, resolve } from 'node:path';
 import { parseDocument } from 'yaml';
-import { codeOf, megabytes, readTextUpTo } from '../../bytes/bytes';
+import { codeOf, MEGABYTE, megabytes, readTextUpTo } from '../../bytes/bytes';
 import { field, isObject, type Json, type JsonObject, objectAt, stringAt } from '../../engine/json';
 import { homeFolder } from '../../programs/find';
 import { Unavailable } from '../cluster';
 
-const MAX_BYTES = 16 * 1024 * 1024;
+const MAX_BYTES = 16 * MEGABYTE;
 const SECTIONS = ['cluster', 'user', 'context'] as const;
 
-export interface Entry {
+/** A cluster, a user or a context. */
+export interface Stanza {
   body: JsonObject;
   /** The file that it came from. Its relative paths start there. */
   file: string;
 }
 
-export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string, Entry>> {
+export interface Kubeconfig extends Record<(typeof SECTIONS)[number], Map<string, Stanza>> {
   current?: string;
   /** Where it was looked for. */
   files: string[];

@@ -5,8 +5,7 @@ import { groupOf } from '../../engine/object';
 import { HttpFailure } from '../http/failures';
 import { groupVersionPath } from '../http/paths';
 import type { Transport } from '../http/transport';
-import { Discovery } from './discovery';
-import { Document } from './document';
+import { Discovery, Document } from './discovery';
 import { digestOpenApi, reachable, type Schemas } from './openapi';
 
 const SCHEMA_TRIES = 6;

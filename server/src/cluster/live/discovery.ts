@@ -1,8 +1,8 @@
-import { at, type Json, type JsonObject, listAt, stringAt } from '../../engine/json';
+import { at, isObject, type Json, type JsonObject, listAt, stringAt } from '../../engine/json';
+import { httpFailure } from '../http/failures';
 import { groupVersionPath } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { Directory, type GroupVersion, type Served } from './directory';
-import { Document } from './document';
 
 const AGGREGATED = ['v2', 'v2beta1'].map(
   (v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`,
@@ -10,17 +10,17 @@ const AGGREGATED = ['v2', 'v2beta1'].map(
 const ACCEPT = [...AGGREGATED, 'application/json'].join(',');
 
 /** In the old form of discovery a group version is only a name, and has a document of its own. */
-type Listed = GroupVersion | string;
+type Advertised = GroupVersion | string;
 
 /** Asks a server what it serves. */
 export class Discovery {
   /** Whether it has ever been read. */
   known = false;
-  private readonly roots: Document<Listed[]>[];
+  private readonly roots: Document<Advertised[]>[];
   private reading: Promise<Directory> | undefined;
 
   constructor(private readonly transport: Transport) {
-    this.roots = ['/api', '/apis'].map((path) => new Document(transport, path, listedIn, ACCEPT));
+    this.roots = ['/api', '/apis'].map((path) => new Document(transport, path, advertisedIn, ACCEPT));
   }
 
   read(): Promise<Directory> {
@@ -34,7 +34,8 @@ export class Discovery {
 
   private async fetch(): Promise<Directory> {
     const listed = (await Promise.all(this.roots.map((root) => root.read()))).flat();
-    const complete = async (one: Listed): Promise<GroupVersion> => (typeof one === 'string' ? this.fetchOne(one) : one);
+    const complete = async (one: Advertised): Promise<GroupVersion> =>
+      typeof one === 'string' ? this.fetchOne(one) : one;
     const versions = await Promise.all(listed.map(complete));
     this.known = true;
     return new Directory(versions, this.transport.context);
@@ -50,7 +51,7 @@ export class Discovery {
   }
 }
 
-function listedIn(body: JsonObject): Listed[] | undefined {
+function advertisedIn(body: JsonObject): Advertised[] | undefined {
   if (body.kind === 'APIGroupDiscoveryList') return listAt(body, 'items').flatMap(aggregatedGroup);
   if (body.kind === 'APIVersions') return strings(body, 'versions');
   if (body.kind !== 'APIGroupList') return undefined;
@@ -92,4 +93,37 @@ function oldResources(body: JsonObject): Served[] | undefined {
 
 function strings(value: Json, key: string): string[] {
   return listAt(value, key).filter((item) => typeof item === 'string');
+}
+
+/** Something that the server publishes with an ETag. Only its digest is kept. */
+export class Document<T> {
+  private reading: Promise<T> | undefined;
+  private last: { etag: string | undefined; digest: T } | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly path: string,
+    /** Returns undefined if the body is not what it should be. */
+    private readonly digest: (body: JsonObject) => T | undefined,
+    private readonly accept?: string,
+  ) {}
+
+  read(): Promise<T> {
+    return (this.reading ??= this.fetch());
+  }
+
+  /** The next `read` asks the server whether it has changed. */
+  expire(): void {
+    this.reading = undefined;
+  }
+
+  private async fetch(): Promise<T> {
+    const { last } = this;
+    const reply = await this.transport.get(this.path, { accept: this.accept, etag: last?.etag });
+    if (reply.status === 304 && last) return last.digest;
+    const digest = reply.status === 200 && isObject(reply.body) ? this.digest(reply.body) : undefined;
+    if (digest === undefined) throw httpFailure(reply, this.transport.context);
+    this.last = { etag: reply.etag, digest };
+    return digest;
+  }
 }

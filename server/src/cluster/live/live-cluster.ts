@@ -8,7 +8,7 @@ import { Transport } from '../http/transport';
 import type { Endpoint } from '../kubeconfig/endpoint';
 import { CachingReader, type Question } from '../question';
 import { dryRun } from './dry-run';
-import { Source } from './source';
+import { Fetcher } from './fetcher';
 
 export class LiveCluster implements Cluster {
   readonly context: string;
@@ -25,13 +25,13 @@ export class LiveCluster implements Cluster {
     this.context = endpoint.context;
     this.namespace = endpoint.namespace;
     this.transport = new Transport(endpoint, environment);
-    this.reader = new RunReader(new Source(this.transport));
-    this.follower = new Follower(new Source(this.transport), environment.log);
+    this.reader = new RunReader(new Fetcher(this.transport));
+    this.follower = new Follower(new Fetcher(this.transport), environment.log);
   }
 
   forget(): void {
     this.transport.retry();
-    this.reader = new RunReader(new Source(this.transport));
+    this.reader = new RunReader(new Fetcher(this.transport));
   }
 
   subscribe(onChange: () => void): Subscription {
@@ -45,19 +45,19 @@ export class LiveCluster implements Cluster {
 }
 
 class RunReader extends CachingReader {
-  constructor(private readonly source: Source) {
+  constructor(private readonly fetcher: Fetcher) {
     super();
   }
 
   pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
-    return this.source.pages(resource, query);
+    return this.fetcher.pages(resource, query);
   }
 
   dryRun(request: DryRunRequest): Promise<DryRunAnswer> {
-    return dryRun(this.source.transport, request);
+    return dryRun(this.fetcher.transport, request);
   }
 
   protected answer(question: Question): Promise<unknown> {
-    return this.source.read(question);
+    return this.fetcher.read(question);
   }
 }

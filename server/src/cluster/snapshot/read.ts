@@ -35,13 +35,13 @@ function damageIn(content: Json): string | undefined {
   for (const [name, recording] of Object.entries(contexts)) {
     const [answers, components] = [objectAt(recording, 'answers'), objectAt(recording, 'components')];
     if (!answers || !components || !stringAt(recording, 'namespace')) return name;
-    const damaged = Object.entries(answers).find(([key, entry]) => !isEntry(key, entry, components));
+    const damaged = Object.entries(answers).find(([key, entry]) => !isRecorded(key, entry, components));
     if (damaged) return damaged[0];
   }
   return undefined;
 }
 
-function isEntry(key: string, entry: Json, components: JsonObject): boolean {
+function isRecorded(key: string, entry: Json, components: JsonObject): boolean {
   if (RECORDED_FAILURES.some((reason) => reason === at(entry, 'failure'))) return true;
   const value = at(entry, 'value');
   switch (key.split(' ')[0]) {

@@ -10,7 +10,7 @@ import { Gatherer } from './gatherer';
 import { listAll, walk } from './objects';
 
 /** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
-export class Source {
+export class Fetcher {
   readonly catalog: Catalog;
   private readonly gatherer: Gatherer;
 
