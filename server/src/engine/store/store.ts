@@ -1,7 +1,7 @@
 import { admit, mutate } from '../admission/admit';
 import type { KubeObject } from '../object';
 import { fieldPath } from '../path';
-import type { Ruling, Target, WriteResult } from '../write';
+import type { Target, WriteResult } from '../write';
 import { decode } from './decode';
 import { prepare } from './prepare';
 import { withGeneration, withServerFields } from './server-fields';
@@ -15,7 +15,7 @@ export function store(decoded: KubeObject, target: Target): WriteResult {
     target,
   );
   if (problems?.length) return { status: 'invalid', problems, merged: object };
-  const validated: Ruling = { problems: validate(object, target) };
+  const validated = validate(object, target);
   if (validated.problems?.length) return { status: 'invalid', problems: validated.problems, merged: object };
   if (needsDualStack(object, target.live)) {
     const why =

@@ -1,146 +1,83 @@
-import { equal, isObject, type Json, listAt, stringAt } from '../../json';
-import type { Problem } from '../../write';
-import type { Place } from '../place';
-import { hasType, wrongType } from '../scalars';
-import { enumProblems } from './built-in';
-import { failsPattern } from './pattern';
-import { doubled } from './rule';
+import { ifPresent } from '../../fact';
+import { supports } from '../../features';
+import { at, isObject, type Json, listAt, stringAt } from '../../json';
+import type { KubeObject } from '../../object';
+import { Schema } from '../../schema';
+import { joined, type Problem, type Ruling, type Target } from '../../write';
+import { Place } from '../place';
+import { hasType } from '../scalars';
+import { problemsByRules } from './built-in';
+import { isMetadata } from './correlation';
+import { rulesRuling } from './custom-rules';
+import { schemaProblems, underSchema } from './schema-keywords';
 
-const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
+/** Holds a custom resource against its schema. Like the server, it leaves the rules until their types can be trusted. */
+export function customRuling(root: Place, target: Target): Ruling {
+  const { kind, live } = target;
+  const old = live && new Place(root.schema, live);
+  const hasStatus = kind.resource.subresources.includes('status');
+  const ratchetsOn = supports(kind.server, 'ratcheting') ? old : undefined;
+  const repeated = repeatedItems(root);
+  const problems = [
+    ...schemaProblems(root, ratchetsOn, kind.server),
+    ...definitionProblems(root, ratchetsOn, target),
+    ...embeddedResources(root).flatMap((resource) => embeddedProblems(resource, target)),
+    // Every version lets repeated items pass once the live object has any.
+    ...(repeated.length && old && repeatedItems(old).length ? [] : repeated),
+  ].filter(({ path }) => !hasStatus || path[0] !== 'f:status');
+  const blocksRules = problems.some(({ cause }) => ['wrong-type', 'null-left', 'required'].includes(cause));
+  return joined([{ problems }, blocksRules ? {} : rulesRuling(root, old, kind)]);
+}
 
-/**
- * Holds a custom resource against its OpenAPI schema. `old` is the same place in the live object.
- * A server that `ratchets` lets a value pass that the write does not change.
- */
-export function customProblems(place: Place, old: Json | undefined, ratchets: boolean): Problem[] {
-  if (ratchets && equal(place.value, old)) return [];
-  const mistyped = typeProblem(place);
-  if (mistyped) return [mistyped];
-  if (place.value === null) return [];
-  const oldChild = oldChildren(place, old);
-  const children = place.children.filter((child) => child.step !== 'metadata' || !child.schema.typeName);
+/** Every place that the schema describes, apart from metadata, where `wanted` holds. */
+function placesWhere(place: Place, wanted: (schema: Schema) => boolean): Place[] {
+  if (typeof place.value !== 'object' || place.schema === Schema.FREE || isMetadata(place)) return [];
+  const below = place.children.flatMap((child) => placesWhere(child, wanted));
+  return wanted(place.schema) ? [place, ...below] : below;
+}
+
+function repeatedItems(root: Place): Problem[] {
+  const isUnique = (schema: Schema): boolean => schema.keys.length > 0 || schema.extension('list-type') === 'set';
+  return placesWhere(root, isUnique).flatMap((list) => {
+    const seen = new Set<string>();
+    return list.children
+      .filter((item) => seen.size === seen.add(list.schema.elementOf(item.value ?? null)).size)
+      .map((item) => item.problem('repeated-key', 'may occur only once in the list'));
+  });
+}
+
+function embeddedResources(root: Place): Place[] {
+  const isEmbedded = (schema: Schema): boolean => schema.extension('embedded-resource') === true;
+  return placesWhere(root, isEmbedded).filter(({ value, parent }) => parent && isObject(value));
+}
+
+function embeddedProblems(resource: Place, { kind }: Target): Problem[] {
+  const [apiVersion, name] = [resource.child('apiVersion'), resource.child('kind')];
   return [
-    ...(place.schema.node.enum ? enumProblems(place) : []),
-    ...limitsBroken(place).map((detail) => place.problem('invalid-value', detail)),
-    ...missingFields(place),
-    ...choicesBroken(place),
-    ...repeatedItems(place),
-    ...changesRefused(place, old),
-    ...children.flatMap((child) => customProblems(child, oldChild(child), ratchets)),
+    ...[apiVersion, name].filter(({ blank }) => blank).map((place) => place.problem('required', 'is required')),
+    ...(/\/.*\//.test(apiVersion.text) ? [apiVersion.problem('invalid-value', 'may hold only one "/"')] : []),
+    ...(/^([a-z]([-a-z\d]{0,61}[a-z\d])?)?$/i.test(name.text)
+      ? []
+      : [name.problem('invalid-value', 'must start with a letter, and hold only letters, digits and "-"')]),
+    ...problemsByRules('any object', resource, kind),
   ];
 }
 
-function typeProblem(place: Place): Problem | undefined {
-  const { schema, value } = place;
-  const type = schema.extension('int-or-string') ? 'int-or-string' : schema.type;
-  if (hasType(value, type) || (value === null && schema.node.nullable)) return undefined;
-  const wasEmptied = value === null && (type === 'object' || type === 'array') && typeof place.step === 'string';
-  return wasEmptied
-    ? place.problem('null-left', 'would be null, which its schema does not allow')
-    : wrongType(place, type ?? '');
+/** What only the CRD itself says: the published schema drops its limits on names, and lacks the path of the scale. */
+function definitionProblems(root: Place, old: Place | undefined, { kind, definition, admission }: Target): Problem[] {
+  const version = versionIn(ifPresent(admission?.definition) ?? definition, kind.resource.apiVersion);
+  const node = at(version, 'schema', 'openAPIV3Schema', 'properties', 'metadata');
+  const metadata = node ? underSchema(root.child('metadata'), node) : undefined;
+  const replicasPath = stringAt(version, 'subresources', 'scale', 'specReplicasPath');
+  const replicas = replicasPath ? root.at(replicasPath.slice(1)) : undefined;
+  const count = replicas?.value ?? 0;
+  const isCount = hasType(count, 'integer') && Number(count) >= 0 && Number(count) < 2 ** 31;
+  return [
+    ...(metadata ? schemaProblems(metadata, old?.child('metadata'), kind.server) : []),
+    ...(replicas && !isCount ? [replicas.problem('invalid-value', 'must be a number of replicas, 0 or more')] : []),
+  ];
 }
 
-/** The server pairs map values by key and the items of a keyed list by theirs. Other items have no past. */
-function oldChildren({ schema }: Place, old: Json | undefined): (child: Place) => Json | undefined {
-  if (isObject(old)) return ({ step }) => (Object.hasOwn(old, step) ? old[step] : undefined);
-  if (!Array.isArray(old) || !schema.keys.length) return () => undefined;
-  const byKey = new Map(old.map((item) => [schema.elementOf(item), item]));
-  return (child) => byKey.get(schema.elementOf(child.value ?? null));
-}
-
-function limitsBroken({ schema: { node }, value }: Place): string[] {
-  const broken: string[] = [];
-  const checkSize = (size: number, keyword: string, unit: string): void => {
-    const [least, most] = [node[`min${keyword}`], node[`max${keyword}`]];
-    if (typeof least === 'number' && size < least) {
-      broken.push(`must have at least ${least} ${unit}${least === 1 ? '' : 's'}`);
-    }
-    if (typeof most === 'number' && size > most) {
-      broken.push(`must have at most ${most} ${unit}${most === 1 ? '' : 's'}`);
-    }
-  };
-  if (Array.isArray(value)) checkSize(value.length, 'Items', 'item');
-  else if (isObject(value)) checkSize(Object.keys(value).length, 'Properties', 'key');
-  else if (typeof value === 'string') {
-    if (node.minLength !== undefined || node.maxLength !== undefined) {
-      checkSize([...value].length, 'Length', 'character');
-    }
-    if (typeof node.pattern === 'string' && failsPattern(node.pattern, value)) {
-      broken.push(`must match ${node.pattern}`);
-    }
-  } else if (typeof value === 'number' || typeof value === 'bigint') {
-    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
-    if (typeof minimum === 'number' && (exclusiveMinimum ? value <= minimum : value < minimum)) {
-      broken.push(`must be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`);
-    }
-    if (typeof maximum === 'number' && (exclusiveMaximum ? value >= maximum : value > maximum)) {
-      broken.push(`must be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`);
-    }
-    if (Number.isSafeInteger(multipleOf) && Number.isSafeInteger(value) && Number(value) % Number(multipleOf)) {
-      broken.push(`must be a multiple of ${Number(multipleOf)}`);
-    }
-  }
-  return broken;
-}
-
-function missingFields(place: Place): Problem[] {
-  if (!isObject(place.value)) return [];
-  const ofResource = place.schema.extension('embedded-resource') ? ['apiVersion', 'kind'] : [];
-  return [...new Set([...listAt(place.schema.node, 'required'), ...ofResource])]
-    .filter((name) => typeof name === 'string')
-    .map((name) => place.child(name))
-    .filter((child) => child.value === undefined)
-    .map((child) => child.problem('required', 'is required'));
-}
-
-/** `oneOf` and `anyOf`, in their usual form: each branch only requires some fields. */
-function choicesBroken(place: Place): Problem[] {
-  return ['oneOf', 'anyOf'].flatMap((keyword) => {
-    const branches = listAt(place.schema.node, keyword);
-    const isPlain = (branch: Json): boolean => isObject(branch) && Object.keys(branch).join() === 'required';
-    if (!isObject(place.value) || !branches.length || !branches.every(isPlain)) return [];
-    const choices = branches.map((branch) => listAt(branch, 'required').filter((name) => typeof name === 'string'));
-    const made = choices.filter((names) => names.every((name) => place.child(name).value !== undefined));
-    if (!made.length) {
-      return [place.problem('required', `needs ${choices.map((names) => names.join(' and ')).join(', or ')}`)];
-    }
-    return keyword === 'oneOf' && made.length > 1
-      ? doubled([...new Set(made.flat())].map((name) => place.child(name)))
-      : [];
-  });
-}
-
-function repeatedItems(list: Place): Problem[] {
-  const type = list.schema.extension('list-type');
-  if (type !== 'map' && type !== 'set') return [];
-  const seen = new Set<string>();
-  return list.children.flatMap((item) => {
-    const element = list.schema.elementOf(item.value ?? null);
-    if (seen.has(element)) return [item.problem('repeated-key', 'may occur only once in the list')];
-    seen.add(element);
-    return [];
-  });
-}
-
-/** CEL cannot be evaluated here, but its commonest rule needs no evaluator. */
-function changesRefused(place: Place, old: Json | undefined): Problem[] {
-  const rule = listAt(place.schema.node, 'x-kubernetes-validations').find((one) =>
-    UNCHANGING.test(stringAt(one, 'rule') ?? ''),
-  );
-  if (!rule || old === undefined || old === null || sameForCel(place, old)) return [];
-  return [place.problem('immutable', 'cannot be changed, by a rule of its CRD')];
-}
-
-/** To CEL, sets and keyed lists have no order. */
-function sameForCel(place: Place, old: Json | undefined): boolean {
-  const { schema, value, children } = place;
-  if (equal(value, old)) return true;
-  if (!children.length || typeof old !== 'object' || Object.keys(old ?? {}).length !== children.length) return false;
-  if (!Array.isArray(old) || schema.keys.length) {
-    const oldChild = oldChildren(place, old);
-    return children.every((child) => sameForCel(child, oldChild(child)));
-  }
-  if (schema.extension('list-type') !== 'set') return children.every((child, index) => sameForCel(child, old[index]));
-  const members = new Set(old.map((item) => schema.elementOf(item)));
-  return children.every((child) => members.has(schema.elementOf(child.value ?? null)));
+function versionIn(definition: KubeObject | undefined, apiVersion: string): Json | undefined {
+  return listAt(definition, 'spec', 'versions').find((each) => apiVersion.endsWith(`/${stringAt(each, 'name')}`));
 }

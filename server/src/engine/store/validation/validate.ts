@@ -1,24 +1,22 @@
-import { supports } from '../../features';
 import { equal } from '../../json';
 import type { Kind } from '../../kind';
 import type { KubeObject } from '../../object';
 import { pathKey, valueAt } from '../../path';
 import { schemaOf } from '../../schema';
-import type { Problem, Target } from '../../write';
+import type { Problem, Ruling, Target } from '../../write';
 import { Place } from '../place';
 import { builtInProblems, problemsByRules } from './built-in';
-import { customProblems } from './custom';
+import { customRuling } from './custom';
 import { immutableProblems } from './immutable';
 
 /** Why the server would refuse to store an object. No problem is no promise: much of its validation is not known here. */
-export function validate(object: KubeObject, target: Target): Problem[] {
-  const { kind, live } = target;
+export function validate(object: KubeObject, target: Target): Ruling {
+  const { kind } = target;
   const root = new Place(schemaOf(kind), object);
   const problems = withoutTolerated(problemsByType(object, kind), object, target);
-  if (kind.builtIn) return distinct([...immutableProblems(root, target), ...problems]);
-  const hasStatus = kind.resource.subresources.includes('status');
-  const invalid = customProblems(root, live, supports(kind.server, 'ratcheting'));
-  return distinct([...problems, ...invalid.filter(({ path }) => !hasStatus || path[0] !== 'f:status')]);
+  if (kind.builtIn) return { problems: distinct([...immutableProblems(root, target), ...problems]) };
+  const custom = customRuling(root, target);
+  return { ...custom, problems: distinct([...problems, ...(custom.problems ?? [])]) };
 }
 
 function problemsByType(object: KubeObject, kind: Kind): Problem[] {

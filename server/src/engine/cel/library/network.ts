@@ -1,0 +1,117 @@
+// URLs, IP addresses and networks.
+import {
+  type Address,
+  formatAddress,
+  type Network,
+  parseAddress,
+  parseNetwork,
+  parseRequestUrl,
+  type Url,
+} from '../../go/address';
+import { fail } from '../limits';
+import { BuiltMap, type Functions, List, Tagged } from '../values';
+
+type Ip = Tagged<Address>;
+type Cidr = Tagged<Network>;
+
+/** An IPv4 address written as IPv6, such as `::ffff:1.2.3.4`, is not taken. */
+function isPlain(address: Address | undefined): address is Address {
+  return address !== undefined && address.number >> 32n !== 0xffffn;
+}
+
+function ipOf(address: Address): Ip {
+  return new Tagged('IP', formatAddress(address), address);
+}
+
+function cidrOf(network: Network): Cidr {
+  return new Tagged('CIDR', `${formatAddress(network.address)}/${network.prefix}`, network);
+}
+
+function ip(text: string): Ip {
+  const address = parseAddress(text, 'strict');
+  return isPlain(address) ? ipOf(address) : fail('a string is no IP address');
+}
+
+function cidr(text: string): Cidr {
+  const network = parseNetwork(text, 'strict');
+  return network && isPlain(network.address) ? cidrOf(network) : fail('a string is no network');
+}
+
+function masked({ bits, number }: Address, prefix: number): Address {
+  const rest = BigInt(bits - prefix);
+  return { bits, number: (number >> rest) << rest };
+}
+
+function containsIp({ detail: { address, prefix } }: Cidr, { detail: other }: Ip): boolean {
+  return address.bits === other.bits && masked(address, prefix).number === masked(other, prefix).number;
+}
+
+function containsCidr(outer: Cidr, { detail: inner }: Cidr): boolean {
+  return outer.detail.prefix <= inner.prefix && containsIp(outer, ipOf(inner.address));
+}
+
+function within(...networks: string[]): (address: Ip) => boolean {
+  return (address) => networks.some((network) => containsIp(cidr(network), address));
+}
+
+const UNSPECIFIED = ['0.0.0.0/32', '::/128'];
+const LOOPBACK = ['127.0.0.0/8', '::1/128'];
+const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
+const MULTICAST_AND_BROADCAST = ['224.0.0.0/4', 'ff00::/8', '255.255.255.255/32'];
+
+function url(text: string): Tagged<Url> {
+  const parts = parseRequestUrl(text) && parseRequestUrl(text.replace(/#.*/s, ''));
+  return parts ? new Tagged('URL', text, parts) : fail('a string is no URL');
+}
+
+/** A path that is escaped well stays as it is. Any other is escaped anew. */
+function escapedPath(path: string): string {
+  if (/^[\w.~!$&'()*+,;=:@[\]%/-]*$/.test(path)) return path;
+  return Buffer.from(path)
+    .toString('latin1')
+    .replace(/%(..)/g, (_, code: string) => String.fromCharCode(parseInt(code, 16)))
+    .replace(/[^\w.~$&+,/:;=@-]/g, (byte) => `%${Buffer.from(byte, 'latin1').toString('hex').toUpperCase()}`);
+}
+
+function queryOf({ detail: { query } }: Tagged<Url>): BuiltMap {
+  const pairs = query.split('&').filter((pair) => !/;|%(?![\da-f]{2})/i.test(pair));
+  const values = new Map<string, string[]>();
+  for (const [key, value] of new URLSearchParams(`&${pairs.join('&')}`)) {
+    if (!values.get(key)?.push(value)) values.set(key, [value]);
+  }
+  return new BuiltMap([...values].map(([key, all]) => [key, { value: List.of(all) }]));
+}
+
+export const NETWORK_FUNCTIONS: Functions = {
+  'isURL(string)': (text: string) => parseRequestUrl(text) !== undefined,
+  'url(string)': url,
+  'URL.getScheme()': ({ detail }: Tagged<Url>) => detail.scheme,
+  'URL.getHost()': ({ detail }: Tagged<Url>) => detail.host,
+  'URL.getHostname()': ({ detail }: Tagged<Url>) => detail.host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1'),
+  'URL.getPort()': ({ detail }: Tagged<Url>) => /:(\d*)$/.exec(detail.host)?.[1] ?? '',
+  'URL.getEscapedPath()': ({ detail }: Tagged<Url>) => escapedPath(detail.path),
+  'URL.getQuery()': queryOf,
+
+  'isIP(string)': (text: string) => isPlain(parseAddress(text, 'strict')),
+  'ip(string)': ip,
+  'ip.isCanonical(string)': (text: string) => ip(text).identity === text,
+  'string(IP)': ({ identity }: Ip) => identity,
+  'IP.family()': ({ detail }: Ip) => (detail.bits === 32 ? 4n : 6n),
+  'IP.isUnspecified()': within(...UNSPECIFIED),
+  'IP.isLoopback()': within(...LOOPBACK),
+  'IP.isLinkLocalUnicast()': within(...LINK_LOCAL),
+  'IP.isLinkLocalMulticast()': ({ identity }: Ip) => /^(224\.0\.0\.|ff.2:)/.test(String(identity)),
+  'IP.isGlobalUnicast()': (address: Ip) =>
+    !within(...UNSPECIFIED, ...LOOPBACK, ...LINK_LOCAL, ...MULTICAST_AND_BROADCAST)(address),
+
+  'isCIDR(string)': (text: string) => isPlain(parseNetwork(text, 'strict')?.address),
+  'cidr(string)': cidr,
+  'string(CIDR)': ({ identity }: Cidr) => identity,
+  'CIDR.containsIP(IP)': containsIp,
+  'CIDR.containsIP(string)': (network: Cidr, text: string) => containsIp(network, ip(text)),
+  'CIDR.containsCIDR(CIDR)': containsCidr,
+  'CIDR.containsCIDR(string)': (network: Cidr, text: string) => containsCidr(network, cidr(text)),
+  'CIDR.ip()': ({ detail }: Cidr) => ipOf(detail.address),
+  'CIDR.masked()': ({ detail: { address, prefix } }: Cidr) => cidrOf({ address: masked(address, prefix), prefix }),
+  'CIDR.prefixLength()': ({ detail }: Cidr) => BigInt(detail.prefix),
+};

@@ -1,0 +1,160 @@
+// What the keywords of an OpenAPI schema ask of a custom resource.
+import { isObject, type Json, type JsonObject, listAt, objectAt } from '../../json';
+import type { ServerVersion } from '../../kind';
+import { Schema } from '../../schema';
+import type { Problem } from '../../write';
+import { Place } from '../place';
+import { hasType, wrongType } from '../scalars';
+import { enumProblems } from './built-in';
+import { isMetadata, isUnchanged, pastsBelow } from './correlation';
+import { compiledPattern } from './pattern';
+import { doubled } from './rule';
+import { schemaFormat } from './schema-formats';
+
+/** `old` is the same place in the live object. A value that the write does not change passes. */
+export function schemaProblems(place: Place, old: Place | undefined, server: ServerVersion): Problem[] {
+  const mistyped = typeProblem(place);
+  const problems = mistyped
+    ? [mistyped]
+    : place.value === null
+      ? nullProblems(place)
+      : valueProblems(place, old, server);
+  return problems.length && isUnchanged(place, old) ? [] : problems;
+}
+
+function valueProblems(place: Place, old: Place | undefined, server: ServerVersion): Problem[] {
+  const pastOf = pastsBelow(old);
+  const children = place.children.filter((child) => !isMetadata(child) && child.schema !== Schema.FREE);
+  return [
+    ...(place.schema.node.enum ? enumProblems(place) : []),
+    ...limitsBroken(place, server).map((detail) => place.problem('invalid-value', detail)),
+    ...missingFields(place, listAt(place.schema.node, 'required')),
+    ...combinationProblems(place, server),
+    ...children.flatMap((child) => schemaProblems(child, pastOf(child), server)),
+  ];
+}
+
+/** A null that the schema allows must still be in its enum. */
+function nullProblems(place: Place): Problem[] {
+  return place.schema.node.enum ? enumProblems(place) : [];
+}
+
+function typeProblem(place: Place): Problem | undefined {
+  const { schema, value } = place;
+  const type = schema.extension('int-or-string') ? 'int-or-string' : schema.type;
+  if (hasType(value, type) || (value === null && schema.node.nullable)) return undefined;
+  const wasEmptied = value === null && (type === 'object' || type === 'array') && typeof place.step === 'string';
+  return wasEmptied
+    ? place.problem('null-left', 'would be null, which its schema does not allow')
+    : wrongType(place, type ?? '');
+}
+
+function limitsBroken({ schema: { node }, value }: Place, server: ServerVersion): string[] {
+  if (Array.isArray(value)) return sizesBroken(node, value.length, 'Items', 'item');
+  if (isObject(value)) return sizesBroken(node, Object.keys(value).length, 'Properties', 'key');
+  if (typeof value === 'number' || typeof value === 'bigint') return rangeBroken(node, value);
+  if (typeof value !== 'string') return [];
+  const isSized = node.minLength !== undefined || node.maxLength !== undefined;
+  const broken = isSized ? sizesBroken(node, [...value].length, 'Length', 'character') : [];
+  const { pattern } = node;
+  if (typeof pattern === 'string' && compiledPattern(pattern)?.test(value) === false)
+    broken.push(`must match ${pattern}`);
+  const format = typeof node.format === 'string' ? schemaFormat(node.format, server) : undefined;
+  if (format && !format.test(value)) broken.push(`must be ${format.wanted}`);
+  return broken;
+}
+
+function sizesBroken(node: JsonObject, size: number, keyword: string, unit: string): string[] {
+  const [least, most] = [node[`min${keyword}`], node[`max${keyword}`]];
+  const units = (count: number): string => `${count} ${unit}${count === 1 ? '' : 's'}`;
+  if (typeof least === 'number' && size < least) return [`must have at least ${units(least)}`];
+  return typeof most === 'number' && size > most ? [`must have at most ${units(most)}`] : [];
+}
+
+function rangeBroken(node: JsonObject, value: number | bigint): string[] {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
+  if (typeof minimum === 'number' && (exclusiveMinimum ? value <= minimum : value < minimum)) {
+    return [`must be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`];
+  }
+  if (typeof maximum === 'number' && (exclusiveMaximum ? value >= maximum : value > maximum)) {
+    return [`must be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`];
+  }
+  if (typeof multipleOf !== 'number' || multipleOf <= 0) return [];
+  // The server forgives the rounding of fractions, so 0.3 is a multiple of 0.1.
+  const times = Number(value) / multipleOf;
+  const isExact = Number.isInteger(multipleOf) && hasType(value, 'integer');
+  const isOff = isExact
+    ? BigInt(value) % BigInt(multipleOf)
+    : Math.abs(times - Math.round(times)) > Math.abs(times) * 2e-9;
+  return isOff ? [`must be a multiple of ${multipleOf}`] : [];
+}
+
+function missingFields(place: Place, names: Json[]): Problem[] {
+  if (!isObject(place.value)) return [];
+  return names
+    .filter((name) => typeof name === 'string')
+    .map((name) => place.child(name))
+    .filter((child) => child.value === undefined)
+    .map((child) => child.problem('required', 'is required'));
+}
+
+/** The same value in the same place, held against another schema. */
+export function underSchema({ value, parent, step }: Place, node: Json): Place {
+  return new Place(new Schema(objectAt(node) ?? {}, {}, false), value, parent, step);
+}
+
+/** `allOf`, `anyOf`, `oneOf` and `not`. Nothing inside their branches is ratcheted. */
+function combinationProblems(place: Place, server: ServerVersion): Problem[] {
+  const { allOf, anyOf, oneOf, not } = place.schema.node;
+  if (!allOf && !anyOf && !oneOf && !not) return [];
+  const against = (branch: Json): Problem[] => schemaProblems(underSchema(place, branch), undefined, server);
+  // A branch does not know the keys of lists, so its paths are good only down to the first list.
+  const problems = listAt(allOf)
+    .flatMap(against)
+    .map((problem) => ({ ...problem, path: keyedPath(place, problem) }));
+  if (not && !against(not).length) {
+    const [first, ...others] = requiredBy([not]).map((name) => place.child(name));
+    if (first && others.length) problems.push(...doubled([first, ...others]));
+    else problems.push((first ?? place).problem('invalid-value', 'is ruled out by its schema'));
+  }
+  for (const branches of [listAt(anyOf), listAt(oneOf)].filter(({ length }) => length)) {
+    const complaints = branches.map(against);
+    const met = branches.filter((_, i) => !complaints[i]?.length);
+    if (!met.length) problems.push(noChoice(place, complaints));
+    else if (branches === oneOf && met.length > 1) {
+      const rivals = doubled(requiredBy(met).map((name) => place.child(name)));
+      problems.push(
+        rivals[0] ?? place.problem('invalid-value', 'fits several forms in its schema, and may fit only one'),
+      );
+    }
+  }
+  return problems;
+}
+
+function keyedPath(place: Place, { path }: Problem): Problem['path'] {
+  const stepOf = (element: string): string | number =>
+    element[0] === 'i' ? Number(element.slice(2)) : element.slice(2);
+  return path.slice(place.path.length).reduce((here, element) => here.child(stepOf(element)), place).path;
+}
+
+function requiredBy(branches: Json[]): string[] {
+  return [...new Set(branches.flatMap((branch) => listAt(branch, 'required')))].filter(
+    (name) => typeof name === 'string',
+  );
+}
+
+function noChoice(place: Place, complaints: Problem[][]): Problem {
+  const depth = place.path.length;
+  const nameIn = ({ path }: Problem): string =>
+    path
+      .slice(depth)
+      .map((element) => element.slice(2))
+      .join('.');
+  if (complaints.flat().every(({ cause }) => cause === 'required')) {
+    return place.problem('required', `needs ${complaints.map((each) => each.map(nameIn).join(' and ')).join(', or ')}`);
+  }
+  const reasons = complaints
+    .flatMap((each) => each.slice(0, 1))
+    .map((each) => `${nameIn(each) || 'it'} ${each.detail}`);
+  return place.problem('invalid-value', `fits no form in its schema: ${[...new Set(reasons)].join(', or ')}`);
+}
