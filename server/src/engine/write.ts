@@ -1,3 +1,4 @@
+import type { Draw } from './admission/quotas';
 import type { AdmissionFacts } from './admission/request';
 import type { Unverified } from './admission/unverified';
 import type { Kind } from './kind';
@@ -65,6 +66,7 @@ export interface Remarks {
   warnings?: ServerWarning[];
   /** Why a workload's new pods will be refused. The paths are the workload's own. */
   podProblems?: Problem[];
+  draws?: Draw[];
 }
 
 /** What one stage of validation or admission makes of a write. Any problem refuses it. */
@@ -75,11 +77,12 @@ export interface Ruling extends Remarks {
 /** Several rulings as one. A list that would be empty is left out. */
 export function joined(rulings: readonly Ruling[]): Ruling {
   const all: Ruling = {};
-  for (const { problems, unverified, warnings, podProblems } of rulings) {
+  for (const { problems, unverified, warnings, podProblems, draws } of rulings) {
     if (problems?.length) all.problems = [...(all.problems ?? []), ...problems];
     if (unverified?.length) all.unverified = [...(all.unverified ?? []), ...unverified];
     if (warnings?.length) all.warnings = [...(all.warnings ?? []), ...warnings];
     if (podProblems?.length) all.podProblems = [...(all.podProblems ?? []), ...podProblems];
+    if (draws?.length) all.draws = [...(all.draws ?? []), ...draws];
   }
   return all;
 }

@@ -41,7 +41,7 @@ export function admit(object: KubeObject, { kind, live, admission: facts }: Targ
   const [denial, mutator] = [judged.problems?.[0], mutators[0]];
   if (denial && mutator && !booked.problems) {
     const hope = `But the ${mutator.type} ${mutator.name} changes the object first, and may mend that.`;
-    const why = `As it is written, this is refused. ${denial.detail.replace(/\.?$/, '.')} ${hope} A dry run can tell.`;
+    const why = `As it is written, this is refused. ${denial.detail.replace(/\.?$/, '.')} ${hope}`;
     return { status: 'unknown', why, path: denial.path };
   }
   const { problems, ...remarks } = joined([

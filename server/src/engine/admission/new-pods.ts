@@ -1,11 +1,12 @@
+import { ifPresent } from '../fact';
 import { at, equal, listAt, objectAt, stringAt } from '../json';
 import { identityOf, type KubeObject } from '../object';
 import { fieldPath, type Path } from '../path';
-import type { Problem, Ruling } from '../write';
+import { joined, type Problem, type Ruling } from '../write';
 import { limitRanges } from './limit-ranges';
 import { type Amounts, amountsIn, rootOf, sum, times } from './pod';
 import { podSecurityWarnings } from './pod-security';
-import { excessesOver, quotasOver, unstated } from './quotas';
+import { type Draw, excessesOver, quotasOver, unstated } from './quotas';
 import type { AdmissionRequest, Mutation } from './request';
 import { isInScope, placeOfUsage, usageOf } from './usage';
 import { mutatorsOf } from './webhooks';
@@ -17,61 +18,74 @@ interface Stages {
   judged: (request: AdmissionRequest) => Ruling;
 }
 
+/** One workload before and after a write, each with one of its pods. */
+interface Rollout {
+  workload: Workload;
+  request: AdmissionRequest;
+  pod: AdmissionRequest;
+  /** Only where there is a quota to give something back to. */
+  oldPod: AdmissionRequest | undefined;
+}
+
 /** The server accepts a workload whose pods it will refuse. This puts one of those pods through admission. */
 export function newPods(request: AdmissionRequest, { mutated, judged }: Stages): Ruling {
   const { kind, object, live, facts } = request;
   const workload = workloadOf(kind.resource);
   if (!workload) return {};
   const warnings = podSecurityWarnings(rootOf(request).at(workload.template.join('.')), request);
-  if (!startsPods(workload, object, live)) return { warnings };
+  const [starts, quotas] = [startsPods(workload, object, live), ifPresent(facts.quotas) ?? []];
+  if (!starts && quotas.length === 0) return { warnings };
 
   const podFrom = (template: KubeObject): AdmissionRequest & Mutation => {
     const sent = { kind: kindWithin(kind, 'Pod'), object: podOf(workload, template, kind), live: undefined, facts };
     return { ...sent, ...mutated(sent) };
   };
   const { problems: early = [], ...pod } = podFrom(object);
+  const rollout = { workload, request, pod, oldPod: live && quotas.length > 0 ? podFrom(live) : undefined };
+  const draws = quotas.map((quota) => drawOf(rollout, quota));
+  if (!starts) return { warnings, draws };
+
   const refusals = [
     ...early,
     ...(judged(pod).problems ?? []),
     ...quotasOver(pod).flatMap((quota) => unstated(quota, pod)),
   ].map((problem) => ({ ...problem, path: [...pathOf(workload.template), ...problem.path] }));
-  const old = live && quotasOver(pod).length > 0 ? podFrom(live) : undefined;
-  const all = [...refusals, ...overQuota(workload, request, pod, old), ...claimProblems(workload, request)];
-  const [mutator] = all.length > 0 ? mutatorsOf(pod) : [];
+  const [mutator] = refusals.length > 0 ? mutatorsOf(pod) : [];
   const caveat = mutator ? `. The ${mutator.type} ${mutator.name} changes pods first, and may mend this` : '';
-  return { warnings, podProblems: all.map((problem) => ({ ...problem, detail: problem.detail + caveat })) };
+  const podProblems = [
+    ...refusals.map((problem) => ({ ...problem, detail: problem.detail + caveat })),
+    ...draws.flatMap((draw) => overQuota(rollout, draw)),
+  ];
+  return joined([{ warnings, podProblems, draws }, newClaims(workload, request)]);
 }
 
 function pathOf(pointer: Workload['template']): Path {
   return fieldPath(...pointer.map(String));
 }
 
-/** All the new pods must fit once the old ones are gone. A rollout that stops none first needs room for one more. */
-function overQuota(
-  workload: Workload,
-  request: AdmissionRequest,
-  pod: AdmissionRequest,
-  old?: AdmissionRequest,
-): Problem[] {
-  const { object, live } = request;
-  const [count, countBefore] = [workload.count(object), live ? workload.count(live) : 0];
+/** How much more the workload takes once its old pods are gone. */
+function drawOf({ workload, request: { object, live }, pod, oldPod }: Rollout, quota: KubeObject): Draw {
+  const total = (of: KubeObject | undefined, one: AdmissionRequest | undefined): Amounts =>
+    of && one && isInScope(quota, one) ? times(usageOf(one), workload.count(of)) : sum();
+  return { quota, amounts: sum(total(object, pod), times(atMostUsed(total(live, oldPod), quota), -1)) };
+}
+
+/** All the new pods must fit in the end. A rollout that stops no pod first also needs room for one more. */
+function overQuota({ workload, request: { object, live }, pod }: Rollout, { quota, amounts }: Draw): Problem[] {
+  const count = workload.count(object);
   const isReplaced = live && !equal(at(object, ...workload.template), at(live, ...workload.template));
-  return quotasOver(pod).flatMap((quota) => {
-    const freed =
-      old && isInScope(quota, old) ? atMostUsed(times(usageOf(old), countBefore), quota) : new Map<string, bigint>();
-    const atEnd = excessesOver(quota, sum(times(usageOf(pod), count), times(freed, -1)));
-    const onTheWay = isReplaced && countBefore > 0 && surgesFirst(object) ? excessesOver(quota, usageOf(pod)) : [];
-    const pods = count === 1 ? '1 pod needs' : `${count} pods need`;
-    return (atEnd.length > 0 ? atEnd : onTheWay).map(({ name, shortage, needed }): Problem => {
-      const share = placeOfUsage(pod, name).path;
-      const isAboutCount = share.length === 0 || (live && !isReplaced);
-      const detail =
-        atEnd.length > 0
-          ? `${shortage}, and ${pods} ${needed}${live ? ' more than now' : ''}`
-          : `${shortage}, and the rollout needs ${needed} for a new pod before it stops an old one. Raise maxUnavailable`;
-      const path = isAboutCount ? pathOf(workload.size ?? workload.template) : [...pathOf(workload.template), ...share];
-      return { cause: 'denied', path, detail };
-    });
+  const needsRoom = isReplaced && workload.count(live) > 0 && surgesFirst(object) && isInScope(quota, pod);
+  const atEnd = excessesOver(quota, amounts);
+  const excesses = atEnd.length === 0 && needsRoom ? excessesOver(quota, usageOf(pod)) : atEnd;
+  return excesses.map(({ name, shortage, needed }) => {
+    const share = placeOfUsage(pod, name).path;
+    const isAboutCount = share.length === 0 || (live && !isReplaced);
+    const path = isAboutCount ? pathOf(workload.size ?? workload.template) : [...pathOf(workload.template), ...share];
+    const need =
+      atEnd.length > 0
+        ? `${count === 1 ? '1 pod needs' : `${count} pods need`} ${needed}${live ? ' more than now' : ''}`
+        : `the rollout needs ${needed} for a new pod before it stops an old one. Raise maxUnavailable`;
+    return { cause: 'denied', path, detail: `${shortage}, and ${need}` };
   });
 }
 
@@ -91,7 +105,7 @@ function surgesFirst(deployment: KubeObject): boolean {
 }
 
 /** A StatefulSet makes no pod until it has made the pod's claims. */
-function claimProblems(workload: Workload, request: AdmissionRequest): Problem[] {
+function newClaims(workload: Workload, request: AdmissionRequest): Ruling {
   const { kind, object, live, facts } = request;
   const added = workload.count(object) - (live ? workload.count(live) : 0);
   const { namespace = '', name } = identityOf(object);
@@ -108,10 +122,12 @@ function claimProblems(workload: Workload, request: AdmissionRequest): Problem[]
   const bounds = claims.flatMap((claim, i) =>
     (limitRanges(claim).problems ?? []).map((problem) => ({ ...problem, path: [...path, `i:${i}`, ...problem.path] })),
   );
-  const totals = [...new Set(claims.flatMap(quotasOver))].flatMap((quota) => {
+  const draws = [...new Set(claims.flatMap(quotasOver))].map((quota) => {
     const usages = claims.filter((claim) => isInScope(quota, claim)).map(usageOf);
-    return excessesOver(quota, times(sum(...usages), added));
+    return { quota, amounts: times(sum(...usages), added) };
   });
-  const details = totals.map(({ shortage, needed }) => `${shortage}, and the claims of the new pods need ${needed}`);
-  return [...bounds, ...details.map((detail): Problem => ({ cause: 'denied', path, detail }))];
+  const totals = draws
+    .flatMap(({ quota, amounts }) => excessesOver(quota, amounts))
+    .map(({ shortage, needed }) => `${shortage}, and the claims of the new pods need ${needed}`);
+  return { draws, podProblems: [...bounds, ...totals.map((detail): Problem => ({ cause: 'denied', path, detail }))] };
 }

@@ -1,6 +1,6 @@
 import { supports } from '../features';
 import { ifPresent } from '../fact';
-import { at, isEmpty } from '../json';
+import { at, isEmpty, withValue } from '../json';
 import { groupKindOf, identityOf, type KubeObject } from '../object';
 import type { Problem, Ruling } from '../write';
 import { type Amounts, amountsIn, containersOf, rootOf, showAmount, sum, times } from './pod';
@@ -11,6 +11,14 @@ import { isInScope, placeOfUsage, sideAndResource, usageOf } from './usage';
 const GROWING = ['Service', 'PersistentVolumeClaim'];
 /** A quota on one of these refuses a container that does not say how much of it it takes. */
 const MUST_BE_STATED = /^((requests|limits)\.)?(cpu|memory)$/;
+/** Marks a quota whose usage includes other objects of the input. */
+const DRAWN = 'drawnByInput';
+
+/** How much more a write takes of one quota. What it gives back is negative. */
+export interface Draw {
+  quota: KubeObject;
+  amounts: Amounts;
+}
 
 /** One thing of which a write wants more than a quota has left. */
 export interface Excess {
@@ -24,15 +32,26 @@ export interface Excess {
 export function quotas(request: AdmissionRequest): Ruling {
   const { kind, live } = request;
   if (live && !GROWING.includes(groupKindOf(kind.resource))) return {};
-  const problems = quotasOver(request).flatMap((quota) => {
+  const draws = quotasOver(request).map((quota) => {
     const before = live && isInScope(quota, { kind, object: live }) ? [usageOf({ kind, object: live })] : [];
-    const more = sum(usageOf(request), ...before.map((usage) => times(usage, -1)));
-    const excesses = excessesOver(quota, more).map(({ name, shortage, needed }) =>
-      placeOfUsage(request, name).problem('denied', `${shortage}, and this needs ${needed}${live ? ' more' : ''}`),
-    );
-    return [...unstated(quota, request), ...excesses];
+    return { quota, amounts: sum(usageOf(request), ...before.map((usage) => times(usage, -1))) };
   });
-  return { problems };
+  const problems = draws.flatMap(({ quota, amounts }) => [
+    ...unstated(quota, request),
+    ...excessesOver(quota, amounts).map(({ name, shortage, needed }) =>
+      placeOfUsage(request, name).problem('denied', `${shortage}, and this needs ${needed}${live ? ' more' : ''}`),
+    ),
+  ]);
+  return { problems, draws };
+}
+
+/** A quota as it stands once other writes have drawn on it. */
+export function afterDrawing(quota: KubeObject, amounts: Amounts): KubeObject {
+  const used = [...amountsIn(at(quota, 'status', 'used'))].map(([name, amount]): [string, string] => {
+    const now = amount + (amounts.get(name) ?? 0n);
+    return [name, showAmount(now > 0n ? now : 0n, name)];
+  });
+  return { ...withValue(quota, ['status', 'used'], Object.fromEntries(used)), [DRAWN]: true };
 }
 
 export function quotasOver(request: AdmissionRequest): KubeObject[] {
@@ -42,7 +61,7 @@ export function quotasOver(request: AdmissionRequest): KubeObject[] {
 /** What does not grow is never refused, even in a namespace that is over its quota. */
 export function excessesOver(quota: KubeObject, more: Amounts): Excess[] {
   const used = amountsIn(at(quota, 'status', 'used'));
-  const who = `The quota ${identityOf(quota).name}`;
+  const who = `${quota[DRAWN] ? 'With the rest of this input, the' : 'The'} quota ${identityOf(quota).name}`;
   return [...amountsIn(at(quota, 'status', 'hard'))].flatMap(([name, hard]) => {
     const [wanted = 0n, taken] = [more.get(name), used.get(name)];
     if (wanted <= 0n || (taken !== undefined && taken + wanted <= hard)) return [];
