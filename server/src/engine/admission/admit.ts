@@ -6,6 +6,7 @@ import { deprecation } from './deprecation';
 import { limitRanges, withDefaultResources } from './limit-ranges';
 import { newPods } from './new-pods';
 import { podSecurity } from './pod-security';
+import { policies } from './policy';
 import { quotas } from './quotas';
 import type { AdmissionRequest, Mutation } from './request';
 import { unreadableFacts } from './unverified';
@@ -14,7 +15,7 @@ import { mutatorsOf, validatingWebhooks } from './webhooks';
 type Validator = (request: AdmissionRequest) => Ruling;
 
 /** What judges an object by what it says, so that a mutating webhook could turn the answer. Pods pass these too. */
-const VALIDATORS: readonly Validator[] = [podSecurity, limitRanges];
+const VALIDATORS: readonly Validator[] = [podSecurity, limitRanges, policies];
 /** What goes by the state of the cluster. */
 const LEDGERS: readonly Validator[] = [claimResize, oneDefaultPriority, allocations, quotas];
 

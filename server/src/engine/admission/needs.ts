@@ -1,9 +1,10 @@
 import { ifPresent } from '../fact';
-import { at, stringAt } from '../json';
-import type { Resource } from '../kind';
-import { groupKindOf } from '../object';
+import { at, type Json, listAt, stringAt } from '../json';
+import type { Kind } from '../kind';
+import { groupKindOf, identityOf, type KubeObject } from '../object';
 import { newAllocations } from './allocations';
 import { ingressClassOf, requestedStorage } from './classes';
+import { parameterQueries, type ParameterQuery } from './policy-parameters';
 import type { AdmissionRequest, ListName } from './request';
 import { scopesOf, storageClassOf } from './usage';
 import { workloadOf } from './workloads';
@@ -14,10 +15,11 @@ export type Need = ListName | 'namespace' | 'definition';
 const GATES: readonly ListName[] = ['policies', 'mutatingPolicies', 'validatingWebhooks', 'mutatingWebhooks'];
 
 /** What admission reads for any object of a kind. It can be asked for together with the live object. */
-export function needsOfKind(resource: Resource): Need[] {
+export function needsOfKind({ resource, builtIn }: Kind): Need[] {
   const name = groupKindOf(resource);
   if (name === 'Pod' || workloadOf(resource)) return [...GATES, 'namespace', 'limitRanges', 'quotas'];
   if (name === 'PersistentVolumeClaim') return [...GATES, 'limitRanges', 'quotas'];
+  if (!builtIn) return [...GATES, 'definition'];
   return name === 'Service' ? [...GATES, 'quotas'] : [...GATES];
 }
 
@@ -36,7 +38,6 @@ export function needsOfWrite(request: AdmissionRequest): Need[] {
     mutatingBindings: has('mutatingPolicies'),
     namespace: kind.resource.namespaced && GATES.some(has),
     quotas: kind.resource.namespaced && !live,
-    definition: !kind.builtIn,
     priorityClasses: pod ? priority || ranksPods : name === 'PriorityClass.scheduling.k8s.io' && object.globalDefault,
     runtimeClasses: stringAt(pod, 'spec', 'runtimeClassName'),
     storageClasses:
@@ -46,4 +47,27 @@ export function needsOfWrite(request: AdmissionRequest): Need[] {
     services: name === 'Service' && newAllocations(object, live).length > 0,
   };
   return (Object.keys(needs) as Need[]).filter((need) => needs[need] && !facts[need]);
+}
+
+/** What `needsOfWrite` can come to name while the manifest is edited. An editor reads it ahead. */
+export function needsOfEdits({ kind, object }: AdmissionRequest): ListName[] {
+  const name = groupKindOf(kind.resource);
+  if (name === 'Pod' || workloadOf(kind.resource)) return ['priorityClasses', 'runtimeClasses'];
+  if (name === 'PersistentVolumeClaim') return ['storageClasses'];
+  if (name === 'Ingress.networking.k8s.io') return ['ingressClasses'];
+  // All the Services of a cluster are many, and most have no use for a node port.
+  return name === 'Service' && /^(NodePort|LoadBalancer)$/.test(stringAt(object, 'spec', 'type') ?? '')
+    ? ['services']
+    : [];
+}
+
+/** The parameters of every policy that can take in this kind, or its pods. */
+export function neededParameters({ kind, object, facts }: AdmissionRequest): ParameterQuery[] {
+  const plurals = ['*', kind.resource.plural, ...(workloadOf(kind.resource) ? ['pods'] : [])];
+  const names = (policy: KubeObject): Json[] =>
+    listAt(policy, 'spec', 'matchConstraints', 'resourceRules').flatMap((rule) => listAt(rule, 'resources'));
+  const policies = (ifPresent(facts.policies) ?? []).filter((policy) =>
+    names(policy).some((name) => plurals.some((plural) => name === plural || name === `${plural}/*`)),
+  );
+  return parameterQueries(policies, ifPresent(facts.bindings) ?? [], identityOf(object).namespace);
 }

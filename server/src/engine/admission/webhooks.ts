@@ -1,7 +1,8 @@
 import { ifPresent } from '../fact';
-import { at, listAt, stringAt } from '../json';
+import { at, type Json, listAt, stringAt } from '../json';
 import { identityOf } from '../object';
-import { matchResources, matchWebhook } from './match';
+import { type Match, matchResources, matchWebhook } from './match';
+import { matchConditions } from './policy-scope';
 import type { AdmissionRequest, Listed } from './request';
 import type { Unverified } from './unverified';
 
@@ -14,10 +15,15 @@ export function validatingWebhooks(request: AdmissionRequest): Unverified[] {
   return called(request.facts.validatingWebhooks, 'refuse', request);
 }
 
+/** Only a condition that is surely false lets a request past. */
+function mayTakeIn(holder: Json | undefined, match: Match | undefined, request: AdmissionRequest): boolean {
+  return match !== undefined && matchConditions(holder, request, match).status !== 'unmet';
+}
+
 function called(configurations: Listed | undefined, power: string, request: AdmissionRequest): Unverified[] {
   return (ifPresent(configurations) ?? [])
     .flatMap((configuration) => listAt(configuration, 'webhooks'))
-    .filter((webhook) => matchWebhook(webhook, request))
+    .filter((webhook) => mayTakeIn(webhook, matchWebhook(webhook, request), request))
     .map((webhook) => stringAt(webhook, 'name') ?? '')
     .map((name) => ({ type: 'webhook', name, message: `The webhook ${name} may ${power} the apply.` }));
 }
@@ -28,7 +34,7 @@ function mutatingPolicies(request: AdmissionRequest): Unverified[] {
       ({ spec }) => at(spec, 'policyName') === name && matchResources(at(spec, 'matchResources'), request),
     );
   return (ifPresent(request.facts.mutatingPolicies) ?? [])
-    .filter(({ spec }) => matchResources(at(spec, 'matchConstraints'), request))
+    .filter(({ spec }) => mayTakeIn(spec, matchResources(at(spec, 'matchConstraints'), request), request))
     .map((policy) => identityOf(policy).name)
     .filter(isBound)
     .map((name) => ({ type: 'policy', name, message: `The MutatingAdmissionPolicy ${name} may change the apply.` }));
