@@ -22,7 +22,6 @@ const SET_ON_CREATION = new Set([
 /** `object`, `oldObject`, `request`, `namespaceObject` and `params`. Each is made when it is first read. */
 export function requestScope(request: AdmissionRequest, match: Match, params: KubeObject | undefined): Scope {
   const { kind, object, live } = request;
-  const operation: string = operationOf(request);
   const seen = (version: KubeObject | undefined, traced: boolean): Traced => {
     if (version && match.apiVersion !== kind.resource.apiVersion) {
       throw new Unknowable(`it sees the object converted to ${match.apiVersion}`);
@@ -30,7 +29,7 @@ export function requestScope(request: AdmissionRequest, match: Match, params: Ku
     return exposed(new Place(schemaOf(kind), version), { traced, unknowable: live ? undefined : yetToBeSet });
   };
   const makers: Record<string, () => Traced> = {
-    object: () => seen(operation === 'DELETE' ? undefined : object, true),
+    object: () => seen(request.isDeletion ? undefined : object, true),
     oldObject: () => seen(live, false),
     params: () => exposedJson(params),
     request: () => exposedJson(requestOf(request, match), unknowableOfRequest),

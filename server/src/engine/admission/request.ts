@@ -42,6 +42,8 @@ export interface AdmissionRequest {
   /** Undefined for a creation. */
   live: KubeObject | undefined;
   facts: AdmissionFacts;
+  /** For a deletion, `object` and `live` are both the stored object. */
+  isDeletion?: boolean;
 }
 
 /** What mutating admission makes of an object. Any problem refuses it. */
@@ -50,6 +52,6 @@ export interface Mutation {
   problems?: Problem[];
 }
 
-export function operationOf({ live }: Pick<AdmissionRequest, 'live'>): 'CREATE' | 'UPDATE' {
-  return live ? 'UPDATE' : 'CREATE';
+export function operationOf({ live, isDeletion }: AdmissionRequest): 'CREATE' | 'UPDATE' | 'DELETE' {
+  return isDeletion ? 'DELETE' : live ? 'UPDATE' : 'CREATE';
 }
