@@ -102,6 +102,10 @@ export const REFUSED: Record<string, [string, RegExp]> = {
   'a non-breaking space': [`v:\xa01\n${HEAD}`, /non-breaking/],
   'a conflict marker': [`${HEAD}<<<<<<< HEAD\nv: 1\n`, /merge conflict/],
   'a comment in JSON': [`// c\n{"kind":"Pod"}`, /JSON has none/],
+  'a comment above several lines of JSON': [`// c\n{\n  "kind": "Pod"\n}`, /JSON has none/],
+  'a block comment above JSON': [`/* c: d */\n{\n  "kind": "Pod"\n}`, /JSON has none/],
+  'a comment inside JSON': [`{\n  // c\n  "kind": "Pod"\n}`, /JSON has none/],
+  'a separator with CR': [`---\n${yaml('a')}`.replaceAll('\n', '\r'), /end in CR alone/],
   'bad base64': [`${HEAD}v: !!binary a\n`, /base64/],
   'a wrong tag': [`${HEAD}v: !!int a\n`, /tag/],
   'an unclosed quote': [`${HEAD}v: "a\n`, /closing quote/],
@@ -113,7 +117,12 @@ export const REFUSED: Record<string, [string, RegExp]> = {
 /** Files of which kubectl loses a part without a word, the names that it keeps, and what our message says. */
 export const DROPPED: Record<string, [string, string[], RegExp]> = {
   'a document after an end marker': [`${yaml('a')}...\n${yaml('b')}`, ['a'], /silently drop/],
-  'a second document with CR': [`${yaml('a')}---\n${yaml('b')}`.replaceAll('\n', '\r'), ['a'], /silently drop/],
+  'a JSON stream after a comment': [
+    `# c\n${json('a')}\n${json('b')}`,
+    ['a'],
+    /After a comment kubectl reads JSON as YAML/,
+  ],
+  'a second document with CR': [`${yaml('a')}---\n${yaml('b')}`.replaceAll('\n', '\r'), ['a'], /end in CR alone/],
   'an object with items': [`${yaml('a')}items:\n- ${json('b')}\n`, ['b'], /drop the object/],
 };
 

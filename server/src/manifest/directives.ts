@@ -1,10 +1,8 @@
 import type { Pointer } from '../engine/json';
-import type { Splice } from './edit/splice';
 import type { Directive } from './manifest';
-import { commentsIn } from './syntax/comments';
-import { lineBreakOf, lineEnd, lineStart, nextLineStart, textBefore } from './syntax/lines';
+import { lineBreakOf, lineEnd, lineStart, nextLineStart, type Splice, textBefore } from './syntax/lines';
 import type { Source } from './syntax/source';
-import { eachField, eachNode, type Span, trail } from './syntax/tree';
+import { eachField, eachNode, type Node, type Span, trail } from './syntax/tree';
 
 /** A directive in one document, wherever that stands in its file. */
 export interface Note extends Span, Omit<Directive, 'location'> {
@@ -91,4 +89,24 @@ export function commentOnDocument(source: Source, flags: string): Splice {
 
 function extend({ flagsEnd }: Note, flags: string): Splice {
   return { start: flagsEnd, end: flagsEnd, text: ` ${flags}` };
+}
+
+/** Every real comment: a `#` inside a key, a string or a block scalar starts none. */
+export function commentsIn(text: string, root: Node): Span[] {
+  const content: Span[] = [];
+  eachNode(root, ({ kind, start, end, entries }) => {
+    if (kind === 'map') for (const entry of entries) content.push({ start: entry.start, end: entry.afterMark });
+    else if (kind !== 'list') content.push({ start: kind === 'block' ? lineEnd(text, start) : start, end });
+  });
+  content.sort((a, b) => a.start - b.start);
+  const comments: Span[] = [];
+  let next = 0;
+  for (let start = text.indexOf('#'), end; start >= 0; start = text.indexOf('#', end)) {
+    while ((content[next]?.end ?? Infinity) <= start) next++;
+    const span = content[next];
+    const inside = span !== undefined && span.start <= start;
+    end = inside ? span.end : lineEnd(text, start);
+    if (!inside) comments.push({ start, end });
+  }
+  return comments;
 }

@@ -1,11 +1,18 @@
 import { COPY_ANNOTATION, MASK, OPEN_KEYS } from '../engine/secret';
-import { joined, type Splice, spliced } from './edit/splice';
-import { MAX_FILE_SIZE } from './limits';
-import { commentsIn } from './syntax/comments';
-import { LINE_BREAK, lineEnd } from './syntax/lines';
-import type { Source } from './syntax/source';
-import { eachNode, type Entry, fieldsOf, mergeSources, type Node, resolved, type Span } from './syntax/tree';
-import { allDocuments } from './yaml-document';
+import { commentsIn } from './directives';
+import { joined, LINE_BREAK, lineEnd, type Splice, spliced } from './syntax/lines';
+import { Source } from './syntax/source';
+import { type Piece, split } from './syntax/split';
+import {
+  eachNode,
+  type Member,
+  fieldsOf,
+  mergeSources,
+  type Node,
+  PastLimit,
+  resolved,
+  type Span,
+} from './syntax/tree';
 
 const MENTIONS_SECRET = /\bkind["']?\s*:[^]{0,40}?\bSecret|\bstringData\b|\bsecretGenerator\b/i;
 const COMMENTED_OUT = /^[ \t]*#[# \t-]*kind: *Secret\b/m;
@@ -15,10 +22,11 @@ const HARMLESS =
   /^(?:(?:apiVersion: *v1|kind: *Secret|---|metadata:|data:|stringData:)\s*$|(?:apiVersion|kind|metadata|type|data|stringData): |\s*)/;
 
 /** The lines of a file, with the values of Secrets as `***`. Where it is in doubt, it hides. */
-export function maskedLines(text: string, file: string): string[] {
-  if (text.length > MAX_FILE_SIZE) return [];
+export function maskedLines(text: string, _file?: string): string[] {
   let afterSecret = false;
-  const pieces = allDocuments(text, file).map(({ source }) => {
+  // One document at a time, so that only one tree is held.
+  const pieces = piecesOf(text).map((piece) => {
+    const source = new Source(piece, true);
     const isTyped = source.error ? OTHER_KIND.test(source.text) : typeof kindOf(source) === 'string';
     // A stray `---` cuts a Secret in two, and its second half has no kind.
     const suspect = !isTyped && (afterSecret || /^[ \t{]*"?data"? *:/m.test(source.text));
@@ -28,6 +36,15 @@ export function maskedLines(text: string, file: string): string[] {
     return suspect || (unparsed && mentioned) ? maskAll(source.text) : maskValues(source);
   });
   return pieces.join('').split(LINE_BREAK);
+}
+
+function piecesOf(text: string): Piece[] {
+  try {
+    return split(text);
+  } catch (error) {
+    if (error instanceof PastLimit) return [];
+    throw error;
+  }
 }
 
 function kindOf({ tree }: Source): unknown {
@@ -92,7 +109,7 @@ function holdsData({ value }: Node): boolean {
 }
 
 /** With the entries that a repeated key or a merge key overrides: their text is still there. */
-function writtenEntries(node: Node): Entry[] {
+function writtenEntries(node: Node): Member[] {
   return resolved(node).entries.flatMap((entry) => (entry.merge ? mergeSources(entry).flatMap(writtenEntries) : entry));
 }
 

@@ -2,7 +2,7 @@ import type { FieldEdit } from '../engine/edit';
 import { at, type Pointer } from '../engine/json';
 import type { KubeObject } from '../engine/object';
 import type { Directive, Location, Manifest, Position, SourceChange } from './manifest';
-import type { Found } from './objects';
+import type { HeldObject } from './objects';
 import type { YamlDocument } from './yaml-document';
 
 /** An object in a plain file. In a List, its pointers start at its own item. */
@@ -14,7 +14,7 @@ export class FileManifest implements Manifest {
 
   constructor(
     private readonly document: YamlDocument,
-    { object, prefix, fragment }: Found,
+    { object, prefix, fragment }: HeldObject,
     directives: readonly Directive[],
   ) {
     this.object = object;

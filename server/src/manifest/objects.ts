@@ -1,17 +1,17 @@
+import { MEGABYTE } from '../bytes/bytes';
 import { at, field, isObject, type Json, type Pointer, stringAt } from '../engine/json';
-import { groupOf, type KubeObject } from '../engine/object';
-import { fragmentReason } from './fragment';
+import { annotation, groupOf, type KubeObject, label, LAST_APPLIED } from '../engine/object';
 import type { Source } from './syntax/source';
 
 /** An object, and where it is in its document: at the top, or in the `items` of a list. */
-export interface Found {
+export interface HeldObject {
   object: KubeObject;
   prefix: Pointer;
   fragment?: string;
 }
 
 export interface Contents {
-  found: Found[];
+  found: HeldObject[];
   refusals: { pointer: Pointer; message: string }[];
   kubernetes: boolean;
 }
@@ -19,6 +19,8 @@ export interface Contents {
 /** Files for tools, which look like objects but never go to a cluster. */
 const TOOL_GROUPS =
   /^(?:(?!.*\.x-k8s\.io).*\.config\.k8s\.io|kind\.x-k8s\.io|kubeadm\.k8s\.io|skaffold|audit\.k8s\.io)$/;
+
+const MAY_HOLD_OBJECT = /^\ufeff?(?:["']?(?:apiVersion|kind)\b|[{<?&!*])|[\r\n]---[^]|applylens/m;
 
 /** The objects that kubectl would take from a document, and why it would refuse others. */
 export function contentsOf({ value, error, text }: Source): Contents {
@@ -65,15 +67,15 @@ function adviceFor(value: Json): string {
   return isComment ? 'Remove the comment, since JSON has none.' : 'Correct or remove it.';
 }
 
-type Refusal = Contents['refusals'][number] | undefined;
+type Objection = Contents['refusals'][number] | undefined;
 
-function typeRefusal(object: Json): Refusal {
+function typeRefusal(object: Json): Objection {
   const refusal = required(object, 'kind') ?? required(object, 'apiVersion');
   if (refusal || /^[^/]*\/?[^/]+$/.test(stringAt(object, 'apiVersion') ?? '')) return refusal;
   return { pointer: ['apiVersion'], message: 'apiVersion is malformed. Write it as VERSION or GROUP/VERSION.' };
 }
 
-function nameRefusal(object: Json): Refusal {
+function nameRefusal(object: Json): Objection {
   if (at(object, 'metadata', 'generateName') && (at(object, 'metadata', 'name') ?? '') === '') {
     const message = 'kubectl apply cannot use generateName. Add metadata.name, or use kubectl create.';
     return { pointer: ['metadata', 'generateName'], message };
@@ -81,12 +83,12 @@ function nameRefusal(object: Json): Refusal {
   return required(object, 'metadata', 'name') ?? mustBeString(object, 'metadata', 'namespace');
 }
 
-function required(object: Json, ...pointer: string[]): Refusal {
+function required(object: Json, ...pointer: string[]): Objection {
   if ((at(object, ...pointer) ?? '') !== '') return mustBeString(object, ...pointer);
   return { pointer, message: `This object has no ${pointer.join('.')}, so kubectl would refuse it. Add one.` };
 }
 
-function mustBeString(object: Json, ...pointer: string[]): Refusal {
+function mustBeString(object: Json, ...pointer: string[]): Objection {
   const value = at(object, ...pointer) ?? '';
   if (typeof value === 'string') return undefined;
   const type = typeof value === 'object' ? 'a map or a list' : typeof value === 'boolean' ? 'a boolean' : 'a number';
@@ -100,9 +102,52 @@ function looksLikeObject(value: Json): boolean {
   return Boolean(apiVersion ?? kind) && kind !== 'Kustomization' && field(value, 'metadata') !== undefined;
 }
 
+/** For text that is not parsed. */
+export function looksLikeManifest(text: string): boolean {
+  return looksLikeObject(headerOf(text));
+}
+
+/** One large block of YAML that cannot be an object, such as a lock file. It is not worth parsing. */
+export function isLargeData(text: string): boolean {
+  return text.length > MEGABYTE && /^(?:\w|- )/m.test(text) && !MAY_HOLD_OBJECT.test(text);
+}
+
 /** What can still be told of text that does not parse. */
 function headerOf(text: string): Json {
   const find = (key: string): string | null =>
     new RegExp(`(?:^\\ufeff?|[{,]\\s*|^[ \\t]*(?="))"?${key}"?: *["']?([\\w./-]+)`, 'm').exec(text)?.[1] ?? null;
   return { apiVersion: find('apiVersion'), kind: find('kind'), ...(/^metadata:/m.test(text) && { metadata: null }) };
+}
+
+const PLACEHOLDER = /(?<!\$)\$\{[A-Za-z_]\w*(?::?[-=?+][^${}]*)?\}/;
+const CHART_TEMPLATE = /\{\{-? *(?:\.(?:Values|Release|Chart)\.|include ")/;
+/** Under these keys, `${…}` and `{{ … }}` are meant for a program that runs later. */
+const PROGRAM_TEXT = new Set(['command', 'args', 'script', 'description', LAST_APPLIED]);
+const FILE_NAME = /\.[a-z]+$/;
+const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
+
+/** Why an object is not what will be applied, if it is not. docs/configuration.md gives the rule. */
+export function fragmentReason(object: KubeObject): string | undefined {
+  if (at(object, 'sops', 'mac') !== undefined) {
+    return 'This object is encrypted with SOPS, so it is not applied as it stands. Check the output of `sops -d` with `-f -`.';
+  }
+  if (stringAt(object, 'kind') === 'CustomResourceDefinition') return undefined;
+  // A chart may render the values that a HelmRelease or an Application hands to it.
+  const handsOverValues = /^(?:Helm|Application)/.test(stringAt(object, 'kind') ?? '');
+  if (!handsOverValues && holds(object, CHART_TEMPLATE, false)) {
+    return 'This object holds a {{ … }} template, so it is not applied as it stands. Check its chart with --chart.';
+  }
+  const optedOut = [annotation(object, SUBSTITUTE), label(object, SUBSTITUTE)].includes('disabled');
+  if (optedOut || !holds(object, PLACEHOLDER, false)) return undefined;
+  return 'This object holds a ${…} placeholder, so it is not applied as it stands. Substitute it, and check the result with `-f -`.';
+}
+
+function holds(value: Json | undefined, pattern: RegExp, keysAreFiles: boolean): boolean {
+  if (typeof value === 'string') return value.includes('{') && !value.includes('\n') && pattern.test(value);
+  if (Array.isArray(value)) return value.some((item) => holds(item, pattern, false));
+  if (!isObject(value)) return false;
+  return Object.keys(value).some((key) => {
+    if (PROGRAM_TEXT.has(key) || (keysAreFiles && FILE_NAME.test(key))) return false;
+    return holds(value[key], pattern, key === 'data' || key === 'stringData');
+  });
 }

@@ -1,9 +1,11 @@
 import { FileManifest } from './file-manifest';
 import type { Directive, Reading } from './manifest';
-import { type Contents, contentsOf } from './objects';
+import { type Contents, contentsOf, isLargeData, looksLikeManifest } from './objects';
 import { Source } from './syntax/source';
 import type { Piece } from './syntax/split';
-import { allDocuments } from './yaml-document';
+import { allDocuments, refusedFile } from './yaml-document';
+
+const NO_OBJECT = 'This file has no apiVersion and no kind, so kubectl would refuse it. Name a manifest.';
 
 export interface FileReading extends Reading {
   /** False if no document looks like a Kubernetes object. Kustomizations, Chart.yaml and kubeconfigs do not. */
@@ -27,7 +29,9 @@ export class ManifestReader {
 
   read(text: string): FileReading {
     this.longestParsed = 0;
-    const documents = allDocuments(text, this.file, reusing(this.sources));
+    const documents = isLargeData(text)
+      ? [refusedFile(NO_OBJECT, this.file)]
+      : allDocuments(text, this.file, reusing(this.sources));
     this.sources = documents.map(({ source }) => source);
     const directives = documents.flatMap((document) => document.directives).filter(({ scope }) => scope === 'file');
     const reading: FileReading = { manifests: [], problems: [], kubernetes: false, directives };
@@ -46,6 +50,8 @@ export class ManifestReader {
       // A comment above a `---` with nothing else around it speaks of the document below.
       if (problem || document.value !== null) own = [];
     }
+    // A manifest that is past a limit must not be passed over as some other kind of file.
+    if (documents[0]?.source.text === '') reading.kubernetes = looksLikeManifest(text);
     return reading;
   }
 

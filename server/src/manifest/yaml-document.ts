@@ -1,14 +1,17 @@
 import { applyEdits, type FieldEdit } from '../engine/edit';
 import { isObject, type Json, type Pointer } from '../engine/json';
 import { commentOnDocument, commentOnField, notesOf } from './directives';
-import { provedRewrite } from './edit/prove';
-import type { Splice } from './edit/splice';
-import { MAX_FILE_SIZE, TOO_LARGE } from './limits';
+import { provedRewrite } from './edit/rewriter';
+import { LIMITS, tooMany } from './limits';
 import type { Directive, Location, Position, SourceChange, SourceProblem, TextEdit } from './manifest';
-import { lineEnd, positionOf } from './syntax/lines';
+import { lineEnd, positionOf, type Splice } from './syntax/lines';
 import { Source } from './syntax/source';
 import { type Piece, split } from './syntax/split';
-import { eachField, entriesAround, type Entry, fieldsOf, resolved, type Span, trail } from './syntax/tree';
+import { eachField, entriesAround, type Member, fieldsOf, PastLimit, resolved, type Span, trail } from './syntax/tree';
+
+const START: Position = { line: 0, character: 0 };
+/** The documents of a file keep their trees until they have this many values between them. */
+const VALUES_WITH_TREES = 300_000;
 
 /** Reads any YAML or JSON in kubectl's dialect. Empty documents are left out. */
 export function readYaml(text: string, file: string): { documents: YamlDocument[]; problems: SourceProblem[] } {
@@ -25,14 +28,26 @@ export function allDocuments(
   file: string,
   sourceOf = (piece: Piece): Source => new Source(piece),
 ): YamlDocument[] {
-  let origin: Position = { line: 0, character: 0 };
-  if (text.length > MAX_FILE_SIZE) return [new YamlDocument(Source.refused(`This file ${TOO_LARGE}`), file, origin)];
-  return split(text).map((piece) => {
-    const source = sourceOf(piece);
-    const document = new YamlDocument(source, file, origin);
-    origin = positionOf(source.lineStarts, source.text.length, origin);
-    return document;
-  });
+  let [origin, values] = [START, 0];
+  try {
+    return split(text).map((piece) => {
+      const source = sourceOf(piece);
+      if ((values += source.size) > LIMITS.fileValues)
+        throw new PastLimit(tooMany('file', LIMITS.fileValues, 'values'), 0);
+      if (values > VALUES_WITH_TREES) source.giveUpTree();
+      const document = new YamlDocument(source, file, origin);
+      origin = positionOf(source.lineStarts, source.text.length, origin);
+      return document;
+    });
+  } catch (error) {
+    if (error instanceof PastLimit) return [refusedFile(error.message, file)];
+    throw error;
+  }
+}
+
+/** Stands for a whole file that is not parsed. */
+export function refusedFile(message: string, file: string): YamlDocument {
+  return new YamlDocument(Source.refused(message), file, START);
 }
 
 /** One document at its place in a file. The methods mean what those of `Manifest` do. */
@@ -113,7 +128,7 @@ export class YamlDocument {
   }
 
   /** From the key to the end of the value on that line. */
-  private span({ start, afterMark, node }: Entry): Span {
+  private span({ start, afterMark, node }: Member): Span {
     const { text } = this.source;
     const last = lineEnd(text, start);
     if (node.start > last) return { start, end: Math.min(afterMark, last) };

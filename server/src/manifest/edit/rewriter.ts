@@ -1,6 +1,9 @@
 import { equal, field, isObject, type Json, type JsonObject, type Pointer } from '../../engine/json';
-import { eachNode, type Entry, fieldsOf, mergeSources, type Node } from '../syntax/tree';
-import type { Addition, Writer } from './writer';
+import { joined, type Splice, spliced } from '../syntax/lines';
+import { Source } from '../syntax/source';
+import { split } from '../syntax/split';
+import { eachNode, type Member, fieldsOf, mergeSources, type Node } from '../syntax/tree';
+import { type Addition, Writer } from './writer';
 
 /**
  * Finds the least that must be written for a tree to say a new value.
@@ -29,7 +32,7 @@ export class Rewriter {
     return length > 0 ? `also writes out ${length} ${length === 1 ? 'use' : 'uses'} of ${names}` : undefined;
   }
 
-  private entry(parent: Node, entry: Entry, wanted: Json, pointer: Pointer): void {
+  private entry(parent: Node, entry: Member, wanted: Json, pointer: Pointer): void {
     const { node } = entry;
     if (node.anchor) this.anchors.set(node, wanted);
     if (node.entries.length > 0 && this.editInside(node, wanted, pointer)) return;
@@ -49,7 +52,7 @@ export class Rewriter {
 
   private map(node: Node, wanted: JsonObject, pointer: Pointer): void {
     const fields = fieldsOf(node);
-    const gone = new Set<Entry>();
+    const gone = new Set<Member>();
     const given = new Map<string, Json>();
     for (const entry of node.entries) {
       const key = String(entry.step);
@@ -67,7 +70,7 @@ export class Rewriter {
   }
 
   /** A later key can override what a merge key brings in, but nothing can take it away. */
-  private keepMerge(entry: Entry, wanted: JsonObject, given: Map<string, Json>): boolean {
+  private keepMerge(entry: Member, wanted: JsonObject, given: Map<string, Json>): boolean {
     const sources = mergeSources(entry);
     const pairs = sources.flatMap(({ value }) => (isObject(value) ? Object.entries(value) : []));
     const intact = sources.every((source) => equal(this.nowSays(source), source.value));
@@ -81,7 +84,7 @@ export class Rewriter {
 
   private list(node: Node, wanted: Json[], pointer: Pointer): void {
     const named = new Set(node.entries.filter(({ step }) => this.removed.has(JSON.stringify([...pointer, step]))));
-    const gone = new Set<Entry>();
+    const gone = new Set<Member>();
     let next = 0;
     for (const entry of node.entries) {
       const value = wanted[next];
@@ -104,4 +107,25 @@ export class Rewriter {
   private forget(node: Node): void {
     eachNode(node, (inner) => inner.anchor && this.anchors.set(inner, undefined));
   }
+}
+
+/** Splices after which the document reads as `wanted`, proved by reading it again. */
+export function provedRewrite(
+  source: Source,
+  wanted: JsonObject,
+  removed: readonly Pointer[],
+): { splices: Splice[]; alsoChanges?: string } | undefined {
+  if (source.tree.kind !== 'map') return undefined;
+  // A new block scalar can swallow the comments below it. One line cannot.
+  for (const style of ['block', 'one-line'] as const) {
+    const writer = new Writer(source, style);
+    const rewriter = new Rewriter(writer, removed);
+    rewriter.document(source.tree, wanted);
+    const splices = joined(writer.splices);
+    const [piece, ...more] = split(spliced(source.text, splices));
+    if (!piece || more.length > 0 || (source.json && !piece.json)) continue;
+    const again = new Source({ text: piece.text, json: source.json });
+    if (equal(again.value, wanted)) return { splices, alsoChanges: rewriter.alsoChanges() };
+  }
+  return undefined;
 }

@@ -1,9 +1,8 @@
 import { type Json, stringifyJson } from '../../engine/json';
 import { hasEntries, printFlow, printScalar, printString, printYaml, quote } from '../print';
-import { lineBreakOf, lineEnd, lineStart, nextLineStart, textBefore } from '../syntax/lines';
+import { lineBreakOf, lineEnd, lineStart, nextLineStart, type Splice, textBefore } from '../syntax/lines';
 import type { Piece } from '../syntax/split';
-import type { Entry, Node } from '../syntax/tree';
-import type { Splice } from './splice';
+import type { Member, Node } from '../syntax/tree';
 
 /** A new key or list index, with its value. */
 export type Addition = [step: string | number, value: Json];
@@ -25,7 +24,7 @@ export class Writer {
   }
 
   /** Tells whether the anchor before the value, if it has one, is still there. */
-  replace(parent: Node, entry: Entry, value: Json): boolean {
+  replace(parent: Node, entry: Member, value: Json): boolean {
     const { node, afterMark } = entry;
     const inline = this.inlineValue(parent, entry, value);
     const isInline = node.kind !== 'block' && (node.flow === true || node.entries.length === 0);
@@ -40,14 +39,14 @@ export class Writer {
   }
 
   /** Undefined if the value is better written over several lines. */
-  private inlineValue(parent: Node, entry: Entry, value: Json): string | undefined {
+  private inlineValue(parent: Node, entry: Member, value: Json): string | undefined {
     if (parent.flow || (entry.node.flow && entry.node.entries.length > 0)) return this.flowValue(value, entry);
     const [head, ...body] = this.blockValue(entry.step, value);
     return body.length === 0 ? head.trimStart() : undefined;
   }
 
   /** The comment on the key's line stays there. */
-  private replaceLines(entry: Entry, value: Json): void {
+  private replaceLines(entry: Member, value: Json): void {
     const { node, afterMark, step } = entry;
     const [head, ...body] = this.blockValue(step, value);
     const [firstEnd, end] = [lineEnd(this.text, afterMark), lineEnd(this.text, node.end)];
@@ -58,13 +57,13 @@ export class Writer {
   }
 
   /** Removes entries from a collection that is not left empty, and adds others at its end. */
-  reshape(node: Node, gone: ReadonlySet<Entry>, added: Addition[]): void {
+  reshape(node: Node, gone: ReadonlySet<Member>, added: Addition[]): void {
     if (gone.size === 0 && added.length === 0) return;
     if (node.flow) this.reshapeFlow(node, gone, added);
     else this.reshapeBlock(node, gone, added);
   }
 
-  private reshapeBlock({ entries }: Node, gone: ReadonlySet<Entry>, added: Addition[]): void {
+  private reshapeBlock({ entries }: Node, gone: ReadonlySet<Member>, added: Addition[]): void {
     const [first, last] = [entries[0], entries.at(-1)];
     if (!first || !last) return;
     const kept = entries.filter((entry) => !gone.has(entry));
@@ -83,14 +82,14 @@ export class Writer {
   }
 
   /** A last entry goes with the line break before it, since an outer collection may add lines at its end. */
-  private removeLines({ start, node }: Entry, followsKept: boolean): void {
+  private removeLines({ start, node }: Member, followsKept: boolean): void {
     const [from, to] = [lineStart(this.text, start), lineEnd(this.text, node.end)];
     if (followsKept && to < this.text.length) this.put(from - (this.text.endsWith('\r\n', from) ? 2 : 1), to, '');
     else this.put(from, nextLineStart(this.text, to), '');
   }
 
   /** The first key of a list item shares its line with the dash, so what follows moves up. */
-  private closeUpAfterDash(removed: Entry, firstKept: Entry, entries: readonly Entry[]): void {
+  private closeUpAfterDash(removed: Member, firstKept: Member, entries: readonly Member[]): void {
     const leading = entries.slice(0, entries.indexOf(firstKept) + 1);
     const gaps = leading.map(({ node }, i) => {
       return this.text.slice(lineEnd(this.text, node.end), leading[i + 1]?.start ?? 0);
@@ -99,7 +98,7 @@ export class Writer {
     else this.put(removed.start - 1, lineEnd(this.text, removed.node.end), '');
   }
 
-  private reshapeFlow({ entries }: Node, gone: ReadonlySet<Entry>, added: Addition[]): void {
+  private reshapeFlow({ entries }: Node, gone: ReadonlySet<Member>, added: Addition[]): void {
     const [first, last] = [entries[0], entries.at(-1)];
     if (!first || !last) return;
     const lastKept = entries.findLast((entry) => !gone.has(entry));
@@ -120,13 +119,13 @@ export class Writer {
     this.put(lastKept.node.end, last.node.end, items.map((item) => separator + item).join('') + kept);
   }
 
-  private removeFromFlow(entry: Entry, next: Entry): void {
+  private removeFromFlow(entry: Member, next: Member): void {
     const below = nextLineStart(this.text, entry.node.end);
     const comment = this.text.slice(below, next.start).search(/#/);
     this.put(entry.start, comment < 0 ? next.start : below + comment, '');
   }
 
-  private flowValue(value: Json, beside: Entry): string {
+  private flowValue(value: Json, beside: Member): string {
     if (!this.json) return printFlow(value);
     if (!this.startsLine(beside)) return stringifyJson(value);
     const unit = /^[ \t]+(?=")/m.exec(this.text)?.[0] ?? '  ';
@@ -153,11 +152,11 @@ export class Writer {
     return lines.map((line) => this.lineBreak + (line && ' '.repeat(column) + line)).join('');
   }
 
-  private column({ start }: Entry): number {
+  private column({ start }: Member): number {
     return start - lineStart(this.text, start);
   }
 
-  private startsLine({ start }: Entry): boolean {
+  private startsLine({ start }: Member): boolean {
     return textBefore(this.text, start).trim() === '';
   }
 

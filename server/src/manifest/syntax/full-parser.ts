@@ -1,7 +1,7 @@
 import { Composer, CST, type Document, type ErrorCode, Lexer, Parser, type YAMLError } from 'yaml';
-import { LIMITS, TOO_DEEP } from '../limits';
+import { LIMITS, TOO_DEEP, tooMany } from '../limits';
 import { toTree } from './to-tree';
-import { type Node, Unreadable } from './tree';
+import { type Node, PastLimit, BadSyntax } from './tree';
 
 const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
 const TAB = 'kubectl does not accept a tab here. Use spaces.';
@@ -16,17 +16,16 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: `A map or a list cannot start here. ${INDENTATION}`,
   MULTILINE_IMPLICIT_KEY: `A key is missing its colon, or runs over several lines. ${INDENTATION}`,
   MISSING_CHAR: 'A colon, dash, comma, closing quote or closing bracket is missing here. Add it.',
-  RESOURCE_EXHAUSTION: TOO_DEEP,
 };
 
-/** Reads one document with the `yaml` library, bent to what kubectl accepts. Throws Unreadable. */
+/** Reads one document with the `yaml` library, bent to what kubectl accepts. Throws BadSyntax. */
 export function parseFully(text: string): Node {
   const control = text.search(CONTROL_CHARACTER);
-  if (control >= 0) throw new Unreadable('kubectl does not accept this control character. Remove it.', control);
+  if (control >= 0) throw new BadSyntax('kubectl does not accept this control character. Remove it.', control);
   try {
     return toTree(compose(text, tokenize(text, new Lexer())), text);
   } catch (error) {
-    if (!(error instanceof Unreadable) || !/["'[{]/.test(text) || error.offset === 0) throw error;
+    if (!(error instanceof BadSyntax) || !/["'[{]/.test(text) || error.offset === 0) throw error;
     try {
       return toTree(compose(text, tokenize(text, lenientLexer())), text);
     } catch {
@@ -59,7 +58,7 @@ function tokenize(text: string, lexer: Lexer): string[] {
   const tokens: string[] = [];
   for (const token of lexer.lex(text)) {
     if (tokens.push(token) <= LIMITS.tokens) continue;
-    throw new Unreadable(`This document has more than ${LIMITS.tokens} tokens, which is the limit. Split it.`, 0);
+    throw new PastLimit(tooMany('document', LIMITS.tokens, 'tokens'), 0);
   }
   return tokens;
 }
@@ -67,23 +66,23 @@ function tokenize(text: string, lexer: Lexer): string[] {
 function compose(text: string, tokens: string[]): Document.Parsed {
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, keepSourceTokens: true });
   const [document, dropped] = composer.compose(parse(tokens), true, text.length);
-  if (!document) throw new Unreadable('This is not valid YAML. Check its syntax.', 0);
+  if (!document) throw new BadSyntax('This is not valid YAML. Check its syntax.', 0);
   const error = document.errors.find((each) => !isTolerated(each, text));
-  if (error) throw new Unreadable(MESSAGES[error.code] ?? `This is not valid YAML. ${INDENTATION}`, error.pos[0]);
+  if (error?.code === 'RESOURCE_EXHAUSTION') throw new PastLimit(TOO_DEEP, error.pos[0]);
+  if (error) throw new BadSyntax(MESSAGES[error.code] ?? `This is not valid YAML. ${INDENTATION}`, error.pos[0]);
   if (!dropped || dropped.contents?.range[0] === dropped.contents?.range[1]) return document;
-  const advice = 'Start it with a "---" line, and end lines with LF or CRLF.';
-  throw new Unreadable(`kubectl would silently drop this document. ${advice}`, dropped.range[0]);
+  throw new BadSyntax('kubectl would silently drop this document. Start it with a "---" line.', dropped.range[0]);
 }
 
 function* parse(tokens: string[]): Generator<CST.Token> {
   const parser = new Parser();
   let previous = '\n';
   for (const token of tokens) {
-    if (parser.stack.length > LIMITS.depth) throw new Unreadable(TOO_DEEP, parser.offset);
+    if (parser.stack.length > LIMITS.depth) throw new PastLimit(TOO_DEEP, parser.offset);
     const isTab = token[0] === '\t' && (previous === '-' || previous === '\n' || previous === '\r\n');
-    if (isTab && !parser.stack.some(({ type }) => type === 'flow-collection')) throw new Unreadable(TAB, parser.offset);
+    if (isTab && !parser.stack.some(({ type }) => type === 'flow-collection')) throw new BadSyntax(TAB, parser.offset);
     if (token[0] === '%' && previous !== CST.SCALAR) {
-      throw new Unreadable('kubectl does not accept a % directive. Remove this line.', parser.offset);
+      throw new BadSyntax('kubectl does not accept a % directive. Remove this line.', parser.offset);
     }
     yield* parser.next(token);
     previous = token;

@@ -1,4 +1,5 @@
 import type { Position } from '../manifest';
+import type { Span } from './tree';
 
 export const LINE_BREAK = /\r\n|\r|\n/;
 
@@ -44,4 +45,26 @@ export function positionOf(starts: readonly number[], offset: number, origin: Po
     else high = middle - 1;
   }
   return { line: origin.line + low, character: offset - (starts[low] ?? 0) + (low === 0 ? origin.character : 0) };
+}
+
+/** New text in place of a span. */
+export interface Splice extends Span {
+  text: string;
+}
+
+/** Sorted, with those that touch joined into one: editors disagree on the order of edits at one position. */
+export function joined(splices: readonly Splice[]): Splice[] {
+  const result: Splice[] = [];
+  for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    const last = result.at(-1);
+    if (!last || last.end < splice.start) result.push({ ...splice });
+    else Object.assign(last, { end: Math.max(last.end, splice.end), text: last.text + splice.text });
+  }
+  return result;
+}
+
+/** The splices must be sorted, and must not overlap. */
+export function spliced(text: string, splices: readonly Splice[]): string {
+  const parts = splices.map((splice, i) => text.slice(splices[i - 1]?.end ?? 0, splice.start) + splice.text);
+  return parts.join('') + text.slice(splices.at(-1)?.end ?? 0);
 }

@@ -1,7 +1,7 @@
 import { CST } from 'yaml';
-import { LIMITS } from '../limits';
+import { LIMITS, tooMany } from '../limits';
 import { plainKey, plainValue } from './scalars';
-import { collection, type Entry, leaf, type Node } from './tree';
+import { collection, type Member, leaf, type Node, PastLimit } from './tree';
 
 const UNUSUAL = /[^\n\r -~\xa1-\u2027\u202a-\ufefe\uff00-\ufffd]|^\.\.\./m;
 const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
@@ -35,6 +35,7 @@ class QuickParser {
   private at = 0;
   /** Of the line that is being read; -1 at the end of the text. */
   private indent = 0;
+  private values = 0;
 
   constructor(private readonly text: string) {}
 
@@ -49,15 +50,16 @@ class QuickParser {
     if (depth > LIMITS.depth / 2) throw GIVE_UP;
     const { indent } = this;
     const isList = this.atDash();
-    const entries: Entry[] = [];
+    const entries: Member[] = [];
     while (this.indent === indent && this.atDash() === isList) {
+      this.count();
       entries.push(isList ? this.item(entries.length, depth) : this.pair(depth));
     }
     if (this.indent > indent) throw GIVE_UP;
     return collection(isList ? 'list' : 'map', entries);
   }
 
-  private pair(depth: number): Entry {
+  private pair(depth: number): Member {
     const { at: start, indent } = this;
     const step = this.key(PLAIN);
     if (step === undefined) throw GIVE_UP;
@@ -68,7 +70,7 @@ class QuickParser {
     return { step, start, afterMark, node: nested ? this.block(depth + 1) : leaf('plain', null, afterMark, afterMark) };
   }
 
-  private item(step: number, depth: number): Entry {
+  private item(step: number, depth: number): Member {
     const { at: start, indent } = this;
     const afterMark = ++this.at;
     this.skipSpaces();
@@ -130,7 +132,7 @@ class QuickParser {
 
   private flow(kind: 'map' | 'list', depth: number): Node {
     const opening = this.at++;
-    const entries: Entry[] = [];
+    const entries: Member[] = [];
     for (this.skipSpaces(); this.text[this.at] !== (kind === 'map' ? '}' : ']'); this.skipSpaces()) {
       if (entries.length > 0 && this.text[this.at++] !== ',') throw GIVE_UP;
       this.skipSpaces();
@@ -139,6 +141,7 @@ class QuickParser {
       if (step === undefined || depth > 10 || entries.length > 1000) throw GIVE_UP;
       const afterMark = this.at;
       this.skipSpaces();
+      this.count();
       entries.push({ step, start, afterMark, node: this.inline(PLAIN_IN_FLOW, depth + 1) });
     }
     return collection(kind, entries, { start: opening, end: ++this.at });
@@ -163,6 +166,11 @@ class QuickParser {
     while (lines.at(-1) === '') lines.pop();
     const value = text[start] === '>' ? folded(lines) : lines.join('\n');
     return leaf('block', value + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
+  }
+
+  private count(): void {
+    const { documentValues } = LIMITS;
+    if (++this.values > documentValues) throw new PastLimit(tooMany('document', documentValues, 'values'), 0);
   }
 
   private atDash(): boolean {

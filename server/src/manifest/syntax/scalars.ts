@@ -1,8 +1,9 @@
 // What kubectl makes of text with no quotes. It is neither YAML 1.1 nor 1.2.
 
-type Scalar = null | boolean | number | bigint | string;
+type PlainValue = null | boolean | number | bigint | string;
 
-const spellings = (words: string, value: Scalar): [string, Scalar][] => words.split(' ').map((word) => [word, value]);
+const spellings = (words: string, value: PlainValue): [string, PlainValue][] =>
+  words.split(' ').map((word) => [word, value]);
 const WORDS = new Map([
   ...spellings('y Y yes Yes YES true True TRUE on On ON', true),
   ...spellings('n N no No NO false False FALSE off Off OFF', false),
@@ -17,7 +18,7 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 const INT64 = 2n ** 63n;
 
 /** `.inf` and `.nan` come back as such, for the caller to refuse. */
-export function plainValue(text: string): Scalar {
+export function plainValue(text: string): PlainValue {
   const word = text.length <= 5 ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
   if (!NUMERIC.test(text)) return text;

@@ -4,7 +4,7 @@ import type { Json } from '../../engine/json';
 import { LIMITS, TOO_DEEP } from '../limits';
 import { lineEnd } from './lines';
 import { plainKey, plainValue } from './scalars';
-import { collection, type Entry, leaf, type Node, Unreadable } from './tree';
+import { collection, type Member, leaf, type Node, PastLimit, BadSyntax } from './tree';
 
 const TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES = new Map<string | undefined, (value: Json) => boolean>([
@@ -15,7 +15,7 @@ const TAG_TYPES = new Map<string | undefined, (value: Json) => boolean>([
 ]);
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
-/** Gives the library's syntax the values that kubectl would. Throws Unreadable. */
+/** Gives the library's syntax the values that kubectl would. Throws BadSyntax. */
 export function toTree(document: Document.Parsed, text: string): Node {
   return new TreeBuilder(text).node(document.contents, 0, 0);
 }
@@ -36,7 +36,7 @@ class TreeBuilder {
     if (isAlias(source)) return this.alias(source, depth);
     if (!source.anchor) return this.content(source, afterMark, depth);
     if (/[^\w-]/.test(source.anchor)) {
-      throw new Unreadable("kubectl takes only letters, digits, - and _ in an anchor's name. Rename it.", afterMark);
+      throw new BadSyntax("kubectl takes only letters, digits, - and _ in an anchor's name. Rename it.", afterMark);
     }
     const { values, deepest } = this;
     const anchor = { size: 0, height: 0 };
@@ -53,17 +53,17 @@ class TreeBuilder {
     const anchor = this.anchors.get(source);
     if (!anchor?.node) {
       const advice = 'Define the anchor earlier in this document, or quote a value that starts with *.';
-      throw new Unreadable(`This alias names no anchor that is complete by this line. ${advice}`, start);
+      throw new BadSyntax(`This alias names no anchor that is complete by this line. ${advice}`, start);
     }
     // A long string costs as much as many values once it is printed.
     const size = anchor.size + ((anchor.node.end - anchor.node.start) >> 6);
     this.values += size;
     this.aliased += size + 1;
     this.deepest = Math.max(this.deepest, depth + anchor.height);
-    if (this.deepest > LIMITS.depth) throw new Unreadable(TOO_DEEP, start);
+    if (this.deepest > LIMITS.depth) throw new PastLimit(TOO_DEEP, start);
     if (this.aliased > LIMITS.aliasedValues) {
       const limit = `${LIMITS.aliasedValues} values, which is the limit`;
-      throw new Unreadable(`The aliases in this document expand to more than ${limit}. Use fewer.`, start);
+      throw new PastLimit(`The aliases in this document expand to more than ${limit}. Use fewer.`, start);
     }
     return { ...leaf('alias', anchor.node.value, start, end), target: anchor.node };
   }
@@ -75,24 +75,24 @@ class TreeBuilder {
     return collection(isMap(source) ? 'map' : 'list', entries, flow);
   }
 
-  private pairs(map: YAMLMap.Parsed, depth: number): Entry[] {
+  private pairs(map: YAMLMap.Parsed, depth: number): Member[] {
     return map.items.map(({ key, value, srcToken }: Pair<ParsedNode | null, ParsedNode | null>) => {
       const name = this.node(key, map.range[0], depth);
       const plain = isScalar(key) && key.type === 'PLAIN' && !key.tag ? key.source : undefined;
       const step = plain === undefined ? keyOf(name.value) : plainKey(plain);
-      if (step === undefined) throw new Unreadable('A key cannot be null, a map or a list. Quote it.', name.start);
+      if (step === undefined) throw new BadSyntax('A key cannot be null, a map or a list. Quote it.', name.start);
       const colon = srcToken?.sep?.find(({ type }) => type === 'map-value-ind');
       const afterMark = colon ? colon.offset + 1 : name.end;
       const isExplicit = srcToken?.start.some(({ type }) => type === 'explicit-key-ind');
-      if (!isExplicit && afterMark > name.end + 1 && afterMark > lineEnd(this.text, name.start)) {
-        throw new Unreadable('A key must be on one line with its colon. Join the lines.', name.start);
+      if (!isExplicit && colon && this.text.slice(name.start, afterMark).includes('\n')) {
+        throw new BadSyntax('A key must be on one line with its colon. Join the lines.', name.start);
       }
       const node = this.node(value, afterMark, depth);
       return { step, start: name.start, afterMark, node, ...(plain === '<<' && { merge: true }) };
     });
   }
 
-  private items({ items, srcToken, range }: YAMLSeq.Parsed, depth: number): Entry[] {
+  private items({ items, srcToken, range }: YAMLSeq.Parsed, depth: number): Member[] {
     const marks = srcToken?.type === 'block-seq' ? srcToken.items.flatMap(({ start }) => start) : [];
     const dashes = marks.filter(({ type }) => type === 'seq-item-ind');
     return items.map((item, step) => {
@@ -107,7 +107,7 @@ class TreeBuilder {
     const [start, end] = source.range;
     const value = scalarValue(source, source.type === 'QUOTE_DOUBLE' ? this.unescape(source) : source.source);
     if (typeof value === 'number' && !Number.isFinite(value)) {
-      throw new Unreadable('kubectl does not accept infinity or NaN. Quote the value.', start);
+      throw new BadSyntax('kubectl does not accept infinity or NaN. Quote the value.', start);
     }
     if (start === end && !source.anchor && !source.tag) return leaf('plain', value, afterMark, afterMark);
     if (!source.type?.startsWith('BLOCK')) return leaf(source.type === 'PLAIN' ? 'plain' : 'quoted', value, start, end);
@@ -119,7 +119,7 @@ class TreeBuilder {
     const written = this.text.slice(start, end);
     const tab = /^[|>][-+]?(?!\S).*\r?\n[ \r\n]*\t/.exec(written)?.[0].length;
     if (tab) {
-      throw new Unreadable('kubectl does not accept a tab at the start of this text. Use spaces.', start + tab - 1);
+      throw new BadSyntax('kubectl does not accept a tab at the start of this text. Use spaces.', start + tab - 1);
     }
     const content = /^.\d?\+/.test(written) ? written.replace(/\r?\n$/, '') : written.trimEnd();
     return lineEnd(this.text, start + content.length);
@@ -130,7 +130,7 @@ class TreeBuilder {
     if (!/\\['/]/.test(written)) return source;
     const standard = written.replace(/\\./g, (escape, offset: number) => {
       if (escape !== '\\/') return escape === "\\'" ? "'" : escape;
-      throw new Unreadable('kubectl does not accept \\/ in YAML. Remove the backslash.', start + offset);
+      throw new BadSyntax('kubectl does not accept \\/ in YAML. Remove the backslash.', start + offset);
     });
     return CST.resolveAsScalar({ type: 'double-quoted-scalar', offset: 0, indent: 0, source: standard }).value;
   }
@@ -145,10 +145,10 @@ function scalarValue({ tag, type, range: [start] }: Scalar.Parsed, text: string)
   if (tag === `${TAG}binary`) {
     const encoded = text.replace(/[\r\n]/g, '');
     if (encoded.length % 4 === 0 && BASE64.test(encoded)) return Buffer.from(encoded, 'base64').toString();
-    throw new Unreadable('A !!binary value must be base64. Encode it, or remove the tag.', start);
+    throw new BadSyntax('A !!binary value must be base64. Encode it, or remove the tag.', start);
   }
   const fits = TAG_TYPES.get(tag);
   if (!fits) return text;
   if (fits(plainValue(text))) return plainValue(text);
-  throw new Unreadable('This value is not of the type that its tag names. Remove the tag.', start);
+  throw new BadSyntax('This value is not of the type that its tag names. Remove the tag.', start);
 }

@@ -11,7 +11,7 @@ export interface Node extends Span {
   kind: 'map' | 'list' | 'alias' | 'plain' | 'quoted' | 'block';
   value: Json;
   /** As written, so with repeated keys and merge keys. */
-  entries: readonly Entry[];
+  entries: readonly Member[];
   flow?: boolean;
   anchor?: string;
   tagged?: boolean;
@@ -20,7 +20,7 @@ export interface Node extends Span {
 }
 
 /** A key with its value, or a list item. */
-export interface Entry {
+export interface Member {
   step: string | number;
   /** At the key or the dash. */
   start: number;
@@ -32,7 +32,7 @@ export interface Entry {
 }
 
 /** Text that kubectl would not read. The message quotes no value. */
-export class Unreadable extends Error {
+export class BadSyntax extends Error {
   constructor(
     message: string,
     readonly offset: number,
@@ -41,22 +41,26 @@ export class Unreadable extends Error {
   }
 }
 
-const NO_ENTRIES: readonly Entry[] = [];
+/** Text that is past a limit, whether or not kubectl would read it. */
+export class PastLimit extends BadSyntax {}
+
+const NO_ENTRIES: readonly Member[] = [];
 
 export function leaf(kind: Node['kind'], value: Json, start: number, end: number): Node {
   return { kind, value, start, end, entries: NO_ENTRIES };
 }
 
 /** A collection with no `flow` span is in block style, and reaches from its first entry to its last. */
-export function collection(kind: 'map' | 'list', entries: Entry[], flow?: Span): Node {
+export function collection(kind: 'map' | 'list', entries: Member[], flow?: Span): Node {
   const value = kind === 'map' ? mapValue(entries) : entries.map(({ node }) => node.value);
   const start = flow?.start ?? entries[0]?.start ?? 0;
   const end = flow?.end ?? entries.at(-1)?.node.end ?? 0;
-  return { kind, value, start, end, entries, flow: flow !== undefined };
+  // A list that was pushed to has room for 16 more, and its copy has none.
+  return { kind, value, start, end, entries: entries.slice(), flow: flow !== undefined };
 }
 
 /** The last to set a key wins, even if that is a merge key. The YAML specification differs. */
-function mapValue(entries: Entry[]): JsonObject {
+function mapValue(entries: Member[]): JsonObject {
   const value: JsonObject = {};
   for (const entry of entries) {
     if (!entry.merge) put(value, String(entry.step), entry.node.value);
@@ -66,12 +70,12 @@ function mapValue(entries: Entry[]): JsonObject {
 }
 
 function copyKeys({ value, start }: Node, into: JsonObject): void {
-  if (!isObject(value)) throw new Unreadable('A merge key (<<) takes a map or a list of maps. Correct it.', start);
+  if (!isObject(value)) throw new BadSyntax('A merge key (<<) takes a map or a list of maps. Correct it.', start);
   for (const [key, child] of Object.entries(value)) put(into, key, child);
 }
 
 /** The maps that a merge key brings in, weakest first. */
-export function mergeSources({ node }: Entry): Node[] {
+export function mergeSources({ node }: Member): Node[] {
   return node.kind === 'list' ? node.entries.map((item) => item.node).reverse() : [node];
 }
 
@@ -79,10 +83,10 @@ export function resolved(node: Node): Node {
   return node.target ?? node;
 }
 
-const indexes = new WeakMap<Node, Map<string | number, Entry>>();
+const indexes = new WeakMap<Node, Map<string | number, Member>>();
 
 /** The entry that gives each key or index its value, through aliases and merge keys. */
-export function fieldsOf(node: Node): ReadonlyMap<string | number, Entry> {
+export function fieldsOf(node: Node): ReadonlyMap<string | number, Member> {
   const written = resolved(node);
   let fields = indexes.get(written);
   if (fields) return fields;
@@ -96,8 +100,8 @@ export function fieldsOf(node: Node): ReadonlyMap<string | number, Entry> {
 }
 
 /** The entries along a pointer, as far as it exists. */
-export function trail(root: Node, pointer: Pointer): Entry[] {
-  const entries: Entry[] = [];
+export function trail(root: Node, pointer: Pointer): Member[] {
+  const entries: Member[] = [];
   for (const step of pointer) {
     const entry = fieldsOf(entries.at(-1)?.node ?? root).get(step);
     if (!entry) break;
@@ -107,7 +111,7 @@ export function trail(root: Node, pointer: Pointer): Entry[] {
 }
 
 /** The fields whose text holds an offset, outermost first. */
-export function entriesAround(node: Node, offset: number): Entry[] {
+export function entriesAround(node: Node, offset: number): Member[] {
   const entry = node.entries.find(({ start, node: { end } }) => start <= offset && offset <= end);
   return entry && fieldsOf(node).get(entry.step) === entry ? [entry, ...entriesAround(entry.node, offset)] : [];
 }
@@ -119,7 +123,7 @@ export function eachNode(node: Node, visit: (node: Node) => void): void {
 }
 
 /** Visits every field that has a say in the value, outermost first. Aliases are not followed. */
-export function eachField(node: Node, visit: (entry: Entry, pointer: Pointer) => void, parent: Pointer = []): void {
+export function eachField(node: Node, visit: (entry: Member, pointer: Pointer) => void, parent: Pointer = []): void {
   if (node.entries.length === 0) return;
   for (const entry of fieldsOf(node).values()) {
     if (entry.start < node.start) continue;
