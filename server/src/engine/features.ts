@@ -44,7 +44,7 @@ const FEATURES = {
   /** An update of a custom resource may keep a value that its schema has stopped accepting. */
   ratcheting: [[30]],
   /** A CRD's schema may use the formats `k8s-short-name` and `k8s-long-name`. */
-  nameFormats: [[34]],
+  nameFormats: [[35]],
   relaxedEnvNames: [[32]],
   /** A Service's name may start with a digit. */
   relaxedServiceNames: [[36]],

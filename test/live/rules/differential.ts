@@ -20,19 +20,21 @@ const GROUP = 'rules.example.com';
 export class Tally {
   /** Single verdicts: of one expression, one format, or one write. */
   compared = 0;
-  refused = 0;
+  /** Those that are a refusal, a warning, or the value of an expression. */
+  answered = 0;
   readonly disagreements: string[] = [];
 
   add(real: string | undefined, predicted: string | undefined, about: unknown): void {
     this.compared++;
-    if (real !== undefined) this.refused++;
+    if (real !== undefined) this.answered++;
     if (real !== predicted) this.disagreements.push(`server: ${real}, engine: ${predicted}, ${JSON.stringify(about)}`);
   }
 }
 
 export async function compareExpressions(plane: ControlPlane, count: number, seed: number): Promise<Tally> {
   // An older server lacks some libraries, and names the rules that need them.
-  const crdWith = (rules: object[]) => definitionOf('Probe', { type: 'object', properties: { spec: probeSchema(rules) } });
+  const crdWith = (rules: object[]) =>
+    definitionOf('Probe', { type: 'object', properties: { spec: probeSchema(rules) } });
   const { json } = await plane.request('POST', `${CRDS}?dryRun=All`, crdWith(PROBE_RULES));
   const faults: any[] = json.details?.causes ?? [];
   if (faults.length && (await minorOf(plane)) >= 34) throw new Error(json.message);
@@ -44,11 +46,15 @@ export async function compareExpressions(plane: ControlPlane, count: number, see
     for (const { fieldPath, messageExpression } of rules) {
       const path = `spec${fieldPath}`;
       const read = Object.entries(spec).filter(([name]) => new RegExp(`self\\.\\??${name}\\b`).test(messageExpression));
-      const said = real.get(path)?.replace(/^Invalid value(: "object")?: /, '');
-      tally.add(said, predicted.get(path)?.replace('The CRD says: ', ''), [messageExpression, ...read]);
+      tally.add(valueIn(real.get(path)), valueIn(predicted.get(path)), [messageExpression, ...read]);
     }
   }
   return tally;
+}
+
+/** Undefined where the expression failed, and the rule's fixed message stands in for it. */
+function valueIn(message = 'the rule did not run'): string | undefined {
+  return message.endsWith('no value') ? undefined : message.replace(/^(The CRD says|Invalid value(: "object")?): /, '');
 }
 
 export async function compareFormats(plane: ControlPlane, count: number, seed: number): Promise<Tally> {
@@ -66,13 +72,18 @@ export async function compareFormats(plane: ControlPlane, count: number, seed: n
 /** Every value on creation, and every change of a field from one value to another. Live objects predate the schema. */
 export async function compareKeywords(plane: ControlPlane, everyNth = 1): Promise<Tally> {
   const schema = keywordSchema(await minorOf(plane));
-  const lax = await install(plane, definitionOf('Gadget', { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }));
+  const lax = await install(
+    plane,
+    definitionOf('Gadget', { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }),
+  );
   const path = collectionOf(lax);
   for (const [i, spec] of SETTINGS.entries()) await must(plane, 'POST', path, objectOf(lax, `old-${i}`, spec));
   const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
   const { spec } = definitionOf('Gadget', schema, { scale });
   const definition = await must(plane, 'PATCH', `${CRDS}/gadgets.${GROUP}`, { spec }, 'application/merge-patch+json');
-  const kind = await kindOf(plane, lax.resource.apiVersion, 'Gadget', (it) => JSON.stringify(it).includes('abort|warn'));
+  const kind = await kindOf(plane, lax.resource.apiVersion, 'Gadget', (it) =>
+    JSON.stringify(it).includes('abort|warn'),
+  );
   const tally = new Tally();
   const compare = async (object: any, live?: any) => {
     const real = await dryRun(plane, kind, object, live);
@@ -97,13 +108,16 @@ export async function compareKeywords(plane: ControlPlane, everyNth = 1): Promis
 
 /** Each policy judges `count` creations, as many updates, and one deletion. */
 export async function comparePolicies(plane: ControlPlane, count: number, seed: number): Promise<Tally> {
-  const namespace = await must(plane, 'POST', '/api/v1/namespaces', { metadata: { name: 'policies', labels: { stage: 'prod' } } });
+  const namespace = await must(plane, 'POST', '/api/v1/namespaces', {
+    metadata: { name: 'policies', labels: { stage: 'prod' } },
+  });
   for (const each of PARAMETERS) await must(plane, 'POST', '/api/v1/namespaces/policies/configmaps', each);
   const kind = await kindOf(plane, 'apps/v1', 'Deployment');
   const path = collectionOf(kind, 'policies');
   const olds = sample(choices, BOUND.length, seed);
   const lives = [];
-  for (const [i, old] of olds.entries()) lives.push(await must(plane, 'POST', path, deploymentOf(`policy-${i}`, `old-${i}`, old)));
+  for (const [i, old] of olds.entries())
+    lives.push(await must(plane, 'POST', path, deploymentOf(`policy-${i}`, `old-${i}`, old)));
 
   const api = '/apis/admissionregistration.k8s.io/v1';
   const [all, bindings] = [[] as any[], [] as any[]];
@@ -114,14 +128,21 @@ export async function comparePolicies(plane: ControlPlane, count: number, seed: 
   const canary = deploymentOf(`policy-${BOUND.length - 1}`, 'new', olds[0]);
   await until(async () => /denied request: stated/.test((await dryRun(plane, kind, canary)).text));
   const queries = parameterQueries(all, bindings, 'policies');
-  const parameters = new Map(queries.map((query) => [query.binding, known(PARAMETERS.filter((it) => isParameter(query, it)))]));
+  const parameters = new Map(
+    queries.map((query) => [query.binding, known(PARAMETERS.filter((it) => isParameter(query, it)))]),
+  );
   const admission = { policies: known(all), bindings: known(bindings), namespace: known(namespace), parameters };
 
   const tally = new Tally();
   const compare = (real: any, { problems, warnings, unverified }: Ruling, about: unknown[]) => {
     // Errors are worded differently, so only a validation's own message is compared.
     const gist = (text: string) => /: (stated|has \d|[abc])$/.exec(text)?.[1] ?? 'error';
-    const said = real.status >= 300 ? gist(real.json.message) : /Validation failed/.test(real.warning ?? '') ? 'warned' : undefined;
+    const said =
+      real.status >= 300
+        ? gist(real.json.message)
+        : /Validation failed/.test(real.warning ?? '')
+          ? 'warned'
+          : undefined;
     const predicted = problems?.[0] ? gist(problems[0].detail) : warnings ? 'warned' : unverified?.[0]?.message;
     tally.add(said, predicted, [...about, real.json.message, problems]);
   };
@@ -130,7 +151,11 @@ export async function comparePolicies(plane: ControlPlane, count: number, seed: 
     for (const choice of sample(choices, count, seed * 1000 + i)) {
       for (const old of [undefined, live]) {
         const object = deploymentOf(`policy-${i}`, old ? `old-${i}` : 'new', choice);
-        compare(await dryRun(plane, kind, object, old), predict(object, { kind, live: old, admission }), [spec, object, !!old]);
+        compare(await dryRun(plane, kind, object, old), predict(object, { kind, live: old, admission }), [
+          spec,
+          object,
+          !!old,
+        ]);
       }
     }
     const deletion = policies({ kind, object: live, live, facts: admission, isDeletion: true });
@@ -171,7 +196,10 @@ function objectOf({ resource: { apiVersion, kind } }: Kind, name: string, spec: 
 function definitionOf(kind: string, openAPIV3Schema: object, subresources?: object) {
   const plural = `${kind.toLowerCase()}s`;
   const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema }, subresources }];
-  return { metadata: { name: `${plural}.${GROUP}` }, spec: { group: GROUP, scope: 'Namespaced', names: { kind, plural }, versions } };
+  return {
+    metadata: { name: `${plural}.${GROUP}` },
+    spec: { group: GROUP, scope: 'Namespaced', names: { kind, plural }, versions },
+  };
 }
 
 async function install(plane: ControlPlane, definition: ReturnType<typeof definitionOf>): Promise<Kind> {

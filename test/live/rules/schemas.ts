@@ -23,12 +23,14 @@ export const FORMAT_SCHEMA = {
 export const formatted = fc.record(Object.fromEntries(formats.map(({ format, values }) => [format, values])));
 
 /** `rules` and `keys` are short for the extensions. */
-const FIELDS: Record<string, { schema: any; values: unknown[] }> = parse(String.raw`
+const FIELDS: Record<string, { schema: any; values: unknown[] }> = parse(
+  String.raw`
 word: {schema: {type: string, pattern: '^[a-z]+$', minLength: 2, maxLength: 4}, values: [ab, café, a, abcde, '', 1]}
 mode: {schema: {type: string, pattern: '^(?i)(abort|warn)?$'}, values: [WARN, nope, '']}
 level: {schema: {type: string, nullable: true, enum: [low, high]}, values: [low, Low, null]}
 ratio: {schema: {type: number, minimum: 0, exclusiveMinimum: true, maximum: 1, multipleOf: 0.1}, values: [0, 0.3, 0.35, 0.7, 1, 1.1]}
 count: {schema: {type: integer, format: int32, multipleOf: 2}, values: [2, 3, 4294967296, -2147483648, 1.5]}
+half: {schema: {type: number, minimum: 0.5, maximum: 2.5, exclusiveMaximum: true}, values: [0, 0.25, 2, 2.25]}
 single: {schema: {type: number, format: float}, values: [1.5, 1.0e+39]}
 size: {schema: {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}], pattern: '^\d+%$', maximum: 9}, values: [1, 10, 5%, five, true]}
 address: {schema: {type: string, anyOf: [{format: ipv4}, {format: ipv6}]}, values: [1.2.3.4, '::1', host]}
@@ -109,10 +111,15 @@ template:
     - {kind: Pod}
 replicas: {schema: {type: integer}, values: [1, -1, 7]}
 once: {schema: {type: integer, rules: [{rule: 'oldSelf.hasValue() ? self >= oldSelf.value() : self == 1', optionalOldSelf: true}]}, values: [0, 1, 2]}
-`.replace(/\{rule: ([^'][^}]*?)(, (message|fieldPath): [^}]*)?\}/g, '{rule: "$1"$2}').replaceAll('rules:', 'x-kubernetes-validations:'));
+`
+    .replace(/\{rule: ([^'][^}]*?)(, (message|fieldPath): [^}]*)?\}/g, '{rule: "$1"$2}')
+    .replaceAll('rules:', 'x-kubernetes-validations:'),
+);
 
 /** Each field with each of its values. */
-export const SETTINGS = Object.entries(FIELDS).flatMap(([name, { values }]) => values.map((value) => ({ [name]: value })));
+export const SETTINGS = Object.entries(FIELDS).flatMap(([name, { values }]) =>
+  values.map((value) => ({ [name]: value })),
+);
 
 /** Servers before 1.30 refuse `optionalOldSelf`. */
 export function keywordSchema(minor: number) {
@@ -120,7 +127,9 @@ export function keywordSchema(minor: number) {
   if (minor < 30) properties.once = { type: 'integer' };
   return {
     type: 'object',
-    'x-kubernetes-validations': [{ rule: '!has(self.spec.replicas) || self.spec.replicas != 7 || self.metadata.name == "a"' }],
+    'x-kubernetes-validations': [
+      { rule: '!has(self.spec.replicas) || self.spec.replicas != 7 || self.metadata.name == "a"' },
+    ],
     properties: {
       metadata: { type: 'object', properties: { name: { type: 'string', maxLength: 12 } } },
       spec: { type: 'object', properties },

@@ -70,6 +70,7 @@ function identifierOf(list: Schema): List['identify'] {
 }
 
 class DataMap extends Mapping {
+  override readonly isStruct: boolean;
   private read: Map<string, Traced> | undefined;
 
   constructor(
@@ -77,6 +78,7 @@ class DataMap extends Mapping {
     private readonly exposure: Exposure,
   ) {
     super();
+    this.isStruct = exposure.typed === true && place.schema.node.properties !== undefined;
   }
 
   keys(): string[] {
@@ -99,7 +101,7 @@ class DataMap extends Mapping {
 
   /** A declared field has an escaped name, and counts as absent when it is null. */
   override select(key: Value): Traced | undefined {
-    if (!this.exposure.typed || !this.place.schema.node.properties || typeof key !== 'string') return this.get(key);
+    if (!this.isStruct || typeof key !== 'string') return this.get(key);
     const entry = this.get(key.includes('__') ? unescaped(key) : key);
     return entry?.value === null ? undefined : entry;
   }

@@ -31,6 +31,9 @@ export class List {
 
 /** A map, or an object with fields. */
 export abstract class Mapping {
+  /** Whether a schema declares the keys. A field that is null then equals one that is absent. */
+  readonly isStruct: boolean = false;
+
   abstract keys(): Value[];
   abstract get(key: Value): Traced | undefined;
 
@@ -136,7 +139,8 @@ function areEqualLists({ items, identify }: List, other: List): boolean {
 
 function areEqualMappings(a: Mapping, b: Mapping): boolean {
   const keys = a.keys();
-  return keys.length === b.keys().length && keys.every((key) => areBothEqual(a.get(key)?.value, b.get(key)?.value));
+  const inOther = (key: Value): Value | undefined => (b.get(key) ?? (b.isStruct ? { value: null } : undefined))?.value;
+  return keys.length === b.keys().length && keys.every((key) => areBothEqual(a.get(key)?.value, inOther(key)));
 }
 
 /** Negative if `a` comes first, and positive if `b` does. */

@@ -21,7 +21,7 @@ function quantityOf(nanos: bigint, isWhole: boolean): Quantity {
 
 function parseQuantity(text: string): Quantity | undefined {
   const nanos = text === text.trim() && text.length <= LONGEST_TEXT ? amountOf(text) : undefined;
-  if (nanos === undefined) return undefined;
+  if (nanos === undefined || /^[+-]?\.?[PE]i$/.test(text)) return undefined;
   const [, whole = '', fraction = '', suffix = ''] = /^[+-]?0*(\d*)\.?(\d*)(.*)$/.exec(text) ?? [];
   const unit = amountOf(`1${suffix}`) ?? ONE;
   const isWhole = suffix.endsWith('i')
@@ -42,7 +42,9 @@ function signOf({ detail }: Quantity): bigint {
 /** Drops a `v` and leading zeros, and fills in a missing minor or patch number. */
 function normalized(text: string): string {
   const [, ...parts] = /^v?([^.]*)(?:\.([^.]*))?(?:\.(.*))?$/s.exec(text) ?? [];
-  return parts.map((part: string | undefined) => part?.replace(/^0+(?=\d)/, '') ?? '0').join('.');
+  return parts
+    .map((part: string | undefined) => part?.replace(/^0+(?=\d)/, '').replace(/^(?=[+-].)/, '0') ?? '0')
+    .join('.');
 }
 
 function parseVersion(text: string, normalize = false): Version | undefined {

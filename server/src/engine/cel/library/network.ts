@@ -60,8 +60,10 @@ const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
 const MULTICAST_AND_BROADCAST = ['224.0.0.0/4', 'ff00::/8', '255.255.255.255/32'];
 
 function url(text: string): Tagged<Url> {
-  const parts = parseRequestUrl(text) && parseRequestUrl(text.replace(/#.*/s, ''));
-  return parts ? new Tagged('URL', text, parts) : fail('a string is no URL');
+  // The server checks it as a request's URL, and then reads it as any URL: `#` and a leading `//` get their meaning.
+  const request = /^[^#]*#.*%(?![\da-f]{2})/i.test(text) ? undefined : parseRequestUrl(text);
+  const parts = request && parseRequestUrl(text.replace(/#.*/s, '').replace(/^\/\/(?!\/)/, 'any://'));
+  return parts ? new Tagged('URL', text, { ...parts, scheme: request.scheme }) : fail('a string is no URL');
 }
 
 /** A path that is escaped well stays as it is. Any other is escaped anew. */

@@ -43,7 +43,7 @@ function doubleIn(text: string): number {
 export function formatDouble(amount: number): string {
   if (!Number.isFinite(amount)) return Number.isNaN(amount) ? 'NaN' : amount < 0 ? '-Inf' : '+Inf';
   const size = Math.abs(amount);
-  const isPlain = size === 0 || (size >= 1e-4 && size < 1e21);
+  const isPlain = size === 0 || (size >= 1e-4 && size < 1e6);
   return isPlain ? String(amount) : amount.toExponential().replace(/(?<=e[+-])\d$/, '0$&');
 }
 

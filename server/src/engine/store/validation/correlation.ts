@@ -17,23 +17,17 @@ function ifThere(place: Place): Place | undefined {
 
 /**
  * Whether ratcheting takes a value for unchanged. A keyed list may be in another order. A field that the schema does
- * not declare always counts as changed, and so does a resource's metadata.
+ * not declare always counts as changed, and so does a resource: its own fields are not in the CRD.
  */
 export function isUnchanged(place: Place, old: Place | undefined): boolean {
   const { schema, value } = place;
-  if (!old) return false;
+  if (!old || !place.parent || schema.extension('embedded-resource')) return false;
   const isPaired = isObject(value) ? isObject(old.value) : Array.isArray(value) && schema.keys.length > 0;
   if (!isPaired) return equal(value, old.value);
   const { children } = place;
   if (!old.present || children.length !== old.children.length) return false;
   const pastOf = pastsBelow(old);
   const isDeclared = (child: Place): boolean =>
-    typeof child.step === 'number' ||
-    (schema.declares(child.step) ? !isMetadata(child) : isObject(schema.node.additionalProperties));
+    typeof child.step === 'number' || schema.declares(child.step) || isObject(schema.node.additionalProperties);
   return children.every((child) => isDeclared(child) && isUnchanged(child, pastOf(child)));
-}
-
-/** Of the object itself or of an embedded resource. The published schema shows Kubernetes' own type there. */
-export function isMetadata({ step, schema }: Place): boolean {
-  return step === 'metadata' && schema.typeName !== undefined;
 }

@@ -7,9 +7,10 @@ import { joined, type Problem, type Ruling, type Target } from '../../write';
 import { Place } from '../place';
 import { hasType } from '../scalars';
 import { problemsByRules } from './built-in';
-import { isMetadata } from './correlation';
 import { rulesRuling } from './custom-rules';
-import { schemaProblems, underSchema } from './schema-keywords';
+import { dnsLabel } from './formats';
+import { valid } from './rule';
+import { isMetadata, schemaProblems, underSchema } from './schema-keywords';
 
 /** Holds a custom resource against its schema. Like the server, it leaves the rules until their types can be trusted. */
 export function customRuling(root: Place, target: Target): Ruling {
@@ -59,6 +60,7 @@ function embeddedProblems(resource: Place, { kind }: Target): Problem[] {
     ...(/^([a-z]([-a-z\d]{0,61}[a-z\d])?)?$/i.test(name.text)
       ? []
       : [name.problem('invalid-value', 'must start with a letter, and hold only letters, digits and "-"')]),
+    ...valid('metadata.namespace', dnsLabel)(resource, kind.server),
     ...problemsByRules('any object', resource, kind),
   ];
 }

@@ -22,7 +22,7 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)+"`;
 const MAILBOX = String.raw`(?:${ATOMS}|${QUOTED})@[ \t]*(?:${ATOMS}|\[[\d.:a-fA-F]+\])`;
 /** A bare address or one after a name, perhaps with a comment; or a named group that holds one. */
 const EMAIL = new RegExp(
-  String.raw`^(?:[ \t]*${MAILBOX}|(?:"[^"]*"|[^"<@,])*<[ \t]*${MAILBOX}>|[^:@]+:[^@]+@[^;]+;)[ \t]*(?:\(.*\)[ \t]*)?$`,
+  String.raw`^(?:[ \t]*${MAILBOX}|(?:"[^"]*"|[^"<@,:])*<[ \t]*${MAILBOX}>|[^:@]+:[^@]+@[^;]+;)[ \t]*(?:\(.*\)[ \t]*)?$`,
 );
 
 /** By name without hyphens, which is how the server looks them up. It ignores a format that it does not know. */

@@ -6,7 +6,7 @@ import type { Problem } from '../../write';
 import { Place } from '../place';
 import { hasType, wrongType } from '../scalars';
 import { enumProblems } from './built-in';
-import { isMetadata, isUnchanged, pastsBelow } from './correlation';
+import { isUnchanged, pastsBelow } from './correlation';
 import { compiledPattern } from './pattern';
 import { doubled } from './rule';
 import { schemaFormat } from './schema-formats';
@@ -72,21 +72,23 @@ function sizesBroken(node: JsonObject, size: number, keyword: string, unit: stri
 }
 
 function rangeBroken(node: JsonObject, value: number | bigint): string[] {
-  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = node;
-  if (typeof minimum === 'number' && (exclusiveMinimum ? value <= minimum : value < minimum)) {
-    return [`must be ${exclusiveMinimum ? 'more than' : 'at least'} ${minimum}`];
+  const isWhole = hasType(value, 'integer');
+  // For a whole number, the server first cuts the fractions off the limits.
+  const [least, most, factor] = [node.minimum, node.maximum, node.multipleOf].map((limit) =>
+    typeof limit === 'number' ? (isWhole ? Math.trunc(limit) : limit) : undefined,
+  );
+  if (least !== undefined && (node.exclusiveMinimum ? value <= least : value < least)) {
+    return [`must be ${node.exclusiveMinimum ? 'more than' : 'at least'} ${least}`];
   }
-  if (typeof maximum === 'number' && (exclusiveMaximum ? value >= maximum : value > maximum)) {
-    return [`must be ${exclusiveMaximum ? 'less than' : 'at most'} ${maximum}`];
+  if (most !== undefined && (node.exclusiveMaximum ? value >= most : value > most)) {
+    return [`must be ${node.exclusiveMaximum ? 'less than' : 'at most'} ${most}`];
   }
-  if (typeof multipleOf !== 'number' || multipleOf <= 0) return [];
-  // The server forgives the rounding of fractions, so 0.3 is a multiple of 0.1.
-  const times = Number(value) / multipleOf;
-  const isExact = Number.isInteger(multipleOf) && hasType(value, 'integer');
-  const isOff = isExact
-    ? BigInt(value) % BigInt(multipleOf)
-    : Math.abs(times - Math.round(times)) > Math.abs(times) * 2e-9;
-  return isOff ? [`must be a multiple of ${multipleOf}`] : [];
+  if (factor === undefined) return [];
+  if (factor <= 0) return ['may not be a whole number: the server cannot hold one against a multipleOf below 1'];
+  // It forgives the rounding of fractions, so 0.3 is a multiple of 0.1.
+  const times = Number(value) / factor;
+  const isOff = isWhole ? BigInt(value) % BigInt(factor) : Math.abs(times - Math.round(times)) > Math.abs(times) * 2e-9;
+  return isOff ? [`must be a multiple of ${factor}`] : [];
 }
 
 function missingFields(place: Place, names: Json[]): Problem[] {
@@ -157,4 +159,9 @@ function noChoice(place: Place, complaints: Problem[][]): Problem {
     .flatMap((each) => each.slice(0, 1))
     .map((each) => `${nameIn(each) || 'it'} ${each.detail}`);
   return place.problem('invalid-value', `fits no form in its schema: ${[...new Set(reasons)].join(', or ')}`);
+}
+
+/** Of the object itself or of an embedded resource. The published schema shows Kubernetes' own type there. */
+export function isMetadata({ step, schema }: Place): boolean {
+  return step === 'metadata' && schema.typeName !== undefined;
 }
