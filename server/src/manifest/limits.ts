@@ -10,7 +10,7 @@ export const LIMITS = {
   fileDocuments: 100_000,
   /** A value is a key with what it holds, or a list item. */
   fileValues: 2_500_000,
-  documentValues: 1_000_000,
+  documentValues: 750_000,
   depth: 200,
   /** Values that aliases may add to one document. */
   aliasedValues: 500_000,

@@ -1,6 +1,7 @@
 import { MEGABYTE } from '../bytes/bytes';
 import { at, field, isObject, type Json, type Pointer, stringAt } from '../engine/json';
 import { annotation, groupOf, type KubeObject, label, LAST_APPLIED } from '../engine/object';
+import { LIMITS, tooMany } from './limits';
 import type { Source } from './syntax/source';
 
 /** An object, and where it is in its document: at the top, or in the `items` of a list. */
@@ -38,6 +39,7 @@ function takeItems(list: Json, contents: Contents): void {
   const untyped = typeRefusal(list);
   if (untyped) return refuse(untyped.message, ...untyped.pointer);
   if (!Array.isArray(items)) return refuse('kubectl takes "items" for a list of objects. Make it one.', 'items');
+  if (items.length > LIMITS.fileDocuments) return refuse(tooMany('document', LIMITS.fileDocuments, 'items'), 'items');
   if (!kind.endsWith('List')) {
     refuse(
       'kubectl takes anything with "items" for a List, and would drop the object itself. Remove "items".',

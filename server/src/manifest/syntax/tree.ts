@@ -56,7 +56,7 @@ export function collection(kind: 'map' | 'list', entries: Member[], flow?: Span)
   const start = flow?.start ?? entries[0]?.start ?? 0;
   const end = flow?.end ?? entries.at(-1)?.node.end ?? 0;
   // A list that was pushed to has room for 16 more, and its copy has none.
-  return { kind, value, start, end, entries: entries.slice(), flow: flow !== undefined };
+  return { kind, value, start, end, entries: entries.length ? entries.slice() : NO_ENTRIES, flow: flow !== undefined };
 }
 
 /** The last to set a key wins, even if that is a merge key. The YAML specification differs. */
