@@ -64,8 +64,9 @@ test.each<[string, object | undefined, boolean]>([
 ])('credentialPluginPolicy %s %j', async (credentialPluginPolicy, entry, runs) => {
   const { dir, write, clusters } = sandbox();
   const { cluster } = await tlsServer();
-  for (const folder of ['bin', 'elsewhere'])
+  for (const folder of ['bin', 'elsewhere']) {
     write(`${folder}/login`, `#!/bin/sh\n: > ran\necho '{"status":{"token":"t"}}'`, 0o700);
+  }
   const kuberc = { ...HEAD, credentialPluginPolicy, credentialPluginAllowlist: entry && [entry] };
   write('.kube/kuberc', JSON.stringify(kuberc).replace('DIR', dir));
   write(

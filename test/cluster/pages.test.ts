@@ -12,8 +12,9 @@ async function fiveMaps() {
     const query = new URLSearchParams(request.url?.split('?')[1]);
     if (request.url?.includes('/closed/')) return void response.writeHead(403).end();
     if (query.get('labelSelector') === '((') return void response.writeHead(400).end(status({ message: 'found (' }));
-    if (query.get('continue') === '2')
+    if (query.get('continue') === '2') {
       return void response.writeHead(410).end(status({ metadata: { continue: '02' } }));
+    }
     const from = Number(query.get('continue'));
     const items = [...'abcde'].slice(from, from + 2).map((name) => ({ metadata: { name } }));
     response.end(JSON.stringify({ kind: 'List', metadata: { continue: from < 4 ? `${from + 2}` : '' }, items }));

@@ -32,8 +32,9 @@ export function allDocuments(
   try {
     return split(text).map((piece) => {
       const source = sourceOf(piece);
-      if ((values += source.size) > LIMITS.fileValues)
+      if ((values += source.size) > LIMITS.fileValues) {
         throw new PastLimit(tooMany('file', LIMITS.fileValues, 'values'), 0);
+      }
       if (values > VALUES_WITH_TREES) source.giveUpTree();
       const document = new YamlDocument(source, file, origin);
       origin = positionOf(source.lineStarts, source.text.length, origin);

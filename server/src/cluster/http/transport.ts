@@ -205,8 +205,9 @@ export class Transport {
       this.heardAt = Date.now();
       return reply;
     } catch (error) {
-      if (!call.signal.aborted && !(error instanceof Unavailable))
+      if (!call.signal.aborted && !(error instanceof Unavailable)) {
         [this.brokenAt, this.ready] = [Date.now(), undefined];
+      }
       throw error;
     }
   }

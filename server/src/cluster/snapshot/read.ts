@@ -9,8 +9,9 @@ export async function readSnapshot(file: string, limit: number): Promise<Snapsho
   const text = await readTextUpTo(file, limit).catch((error: unknown) => {
     throw bad(codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(error)})`, 'Check the path.');
   });
-  if (text === undefined)
+  if (text === undefined) {
     throw bad(`is larger than the limit of ${megabytes(limit)}`, 'Record fewer manifests in one snapshot.');
+  }
   let content: Json;
   try {
     content = parseJson(text);

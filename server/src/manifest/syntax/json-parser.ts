@@ -46,8 +46,9 @@ export function jsonEnds(text: string): number[] {
     else if (inString) i += character === '\\' ? 1 : 0;
     else if (character === ',' || character === '{' || character === '[') {
       if (character !== ',' && ++depth > LIMITS.depth) throw new PastLimit(TOO_DEEP, i);
-      if (++values > LIMITS.documentValues)
+      if (++values > LIMITS.documentValues) {
         throw new PastLimit(tooMany('document', LIMITS.documentValues, 'values'), 0);
+      }
     } else if ((character === '}' || character === ']') && --depth === 0) {
       ends.push(i + 1);
       values = 0;
