@@ -2,30 +2,39 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-/** What each layer of server/src may import. docs/architecture.md says why. */
-const LAYERS = {
-  engine: [],
-  appliers: ['engine'],
-  findings: ['engine', 'appliers'],
-  manifest: ['engine'],
-  cluster: ['engine'],
-  options: ['engine', 'findings', 'manifest'],
-  render: ['engine', 'manifest'],
-  analysis: ['engine', 'appliers', 'findings', 'manifest', 'cluster', 'options', 'render'],
-  lsp: ['analysis'],
-  cli: ['analysis', 'lsp'],
+/** The layers of server/src, from the bottom up. Each may import only those before it. docs/architecture.md says why. */
+const LAYERS = [
+  ...['engine', 'send', 'findings', 'plan'],
+  ...['programs', 'manifest', 'tree', 'cluster', 'options', 'render'],
+  ...['facts', 'units', 'tools', 'planning', 'review', 'audit', 'views', 'editor', 'analysis', 'lsp', 'cli'],
+];
+const PURE = ['engine', 'send', 'findings', 'plan'];
+/** What a layer must not know, though it lies below. */
+const HIDDEN = {
+  manifest: ['send', 'findings', 'plan'],
+  tree: ['send', 'findings', 'plan'],
+  cluster: ['send', 'findings', 'plan'],
+  options: ['plan', 'cluster'],
+  render: ['send', 'findings', 'plan', 'cluster', 'options'],
+  lsp: LAYERS.slice(0, LAYERS.indexOf('analysis')),
+  cli: LAYERS.slice(0, LAYERS.indexOf('analysis')),
 };
-const PURE = ['engine', 'appliers', 'findings'];
 
-function layerRules([layer, allowed]) {
-  const others = Object.keys(LAYERS).filter((name) => name !== layer && !allowed.includes(name));
-  const patterns = [
-    { regex: `^(\\.\\./)+(${others.join('|')})/`, message: `${layer}/ may import only: ${allowed.join(', ')}.` },
-    { regex: '^vscode$', message: 'Only client/ knows VS Code.' },
-  ];
+/** `send` is every folder of that name under tools/: what a tool sends is pure, and the rest of the tool is not. */
+function layerRules(layer, index) {
+  const barred = [...LAYERS.slice(index + 1), ...(HIDDEN[layer] ?? [])];
+  const folders = barred.map(
+    (name) => ({ send: 'tools/(\w+/)?send/', tools: 'tools/(?!(\w+/)?send/)' })[name] ?? `${name}/`,
+  );
+  const patterns = [{ regex: '^vscode$', message: 'Only client/ knows VS Code.' }];
+  const message = `${layer} may not import ${barred.join(', ')}.`;
+  if (barred.length > 0) patterns.push({ regex: `^(\.\./)+(${folders.join('|')})`, message });
+  if (layer === 'send') patterns.push({ regex: '^\.\./[\w-]+$', message: 'What a tool sends must not read anything.' });
   if (layer !== 'lsp') patterns.push({ regex: '^vscode-language', message: 'Only lsp/ knows the protocol.' });
   if (PURE.includes(layer)) patterns.push({ regex: '^(node:|yaml$|@kubernetes/)', message: 'No I/O or YAML here.' });
-  return { files: [`server/src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  const files = [layer === 'send' ? 'server/src/tools/**/send/**' : `server/src/${layer}/**`];
+  const ignores = layer === 'tools' ? ['**/send/**'] : [];
+  return { files, ignores, rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
 export default defineConfig(
@@ -48,7 +57,7 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
     },
   },
-  Object.entries(LAYERS).map(layerRules),
+  LAYERS.map(layerRules),
   {
     files: ['client/src/**'],
     rules: {

@@ -39,6 +39,10 @@ export function kustomize(): string {
   return find('kustomize', { folder: 'kustomize', packages: ['kustomize'], fits: () => true });
 }
 
+export function flux(): string {
+  return find('flux', { folder: 'flux-2.8.8', packages: ['flux=2.8.8'], fits: () => true });
+}
+
 export function codeServer(): string {
   return find('code-server', { folder: 'code-server-4.114.0', packages: ['code-server=4.114.0'], fits: () => true });
 }

@@ -1,8 +1,8 @@
 // What `npm test` runs: lint, the type check, and the three tiers of tests.
 import { spawnSync } from 'node:child_process';
-import { chromium, codeServer, helm, kubernetes, kustomize, MissingProgram } from './programs';
+import { chromium, codeServer, flux, helm, kubernetes, kustomize, MissingProgram } from './programs';
 
-const cluster = (): unknown => [kubernetes(), helm(3), helm(4), kustomize()];
+const cluster = (): unknown => [kubernetes(), helm(3), helm(4), kustomize(), flux()];
 
 /** Each tier, with what finds or installs its programs. */
 const TIERS: Record<string, () => unknown> = {

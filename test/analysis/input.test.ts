@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CODES, createLens } from '../../server/src/analysis';
+import { createLens } from '../../server/src/analysis';
 import { DEPLOYMENT, exampleWith } from '../cli/example';
-import { ROOT } from '../support/run';
 
 /** The findings of a text, checked against the example's snapshot. */
 async function findings(text: string) {
@@ -42,9 +40,4 @@ test('a comment that cannot be used is a problem on its line, and the object is 
 
 test('a placeholder is not predicted as it stands', async () => {
   expect(await findings(DEPLOYMENT!.replace(/replicas: \d+/, 'replicas: ${REPLICAS}'))).toEqual(['fragment']);
-});
-
-test('every finding code has a section in the docs', () => {
-  const page = readFileSync(join(ROOT, 'docs', 'findings.md'), 'utf8');
-  expect([...page.matchAll(/^## (.*)$/gm)].map(([, code]) => code)).toEqual(CODES);
 });

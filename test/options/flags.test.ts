@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { InputError } from '../../server/src/manifest/input-error';
 import { defineFlags, optionsFrom, parseFlags, prepareWords } from '../../server/src/options/flags';
-import { mergeOptions } from '../../server/src/options/merge';
+import { mergeOptions } from '../../server/src/options/options';
 
 const base = resolve('/base');
 const path = (name: string) => resolve(base, name);

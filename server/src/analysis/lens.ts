@@ -1,23 +1,33 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
 import { Recorder } from '../cluster/recorder';
+import type { OpenFile, OpenRequest } from '../editor/file';
+import { OpenFiles } from '../editor/open-files';
+import { Facts } from '../facts/facts';
+import type { Code } from '../findings/codes';
 import { shellText } from '../findings/fixes/commands';
-import { notChecked } from '../findings/not-checked';
+import { Undecided } from '../findings/not-checked';
 import type { TextEdit } from '../manifest/manifest';
 import type { Options } from '../options/options';
-import { filesUnder } from '../tree/tree';
-import type { Batch, Connect } from './batch';
-import { Checker } from './checker';
-import { OpenFiles } from './editor/open-files';
-import { Excerpts } from './excerpts';
-import type { Host, Lens, OpenFile, OpenRequest, PatchRequest, Run, Settings } from './facade';
-import { Gatherer, STDIN } from './inputs/gather';
-import { Workspace } from './inputs/workspace';
-import { checkNamed } from './named-object';
-import type { Report } from './report';
-import { Undecided } from './tools/lookup';
-import { ObjectView } from './views/object';
+import { elsewhereIn } from '../planning/elsewhere';
+import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
+import { Planner } from '../planning/planner';
+import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
+import { TOOLS } from '../tools/tools';
+import { filesUnder, isManifestName } from '../tree/tree';
+import { type Connect, Scene } from '../units/scene';
+import { type Host, type Settings, Workspace } from '../units/workspace';
+import { Excerpts } from '../views/excerpts';
+import { ObjectView } from '../views/object';
+import type { Report } from '../views/report';
+import type { Lens } from './facade';
+
+/** The page is shipped beside dist/, so the link works offline and matches the installed version. */
+export function documentationUrl(code: Code): string {
+  return `${pathToFileURL(join(__dirname, '..', 'docs', 'findings.md')).href}#${code}`;
+}
 
 export function createLens(host: Host): Lens {
   return new Facade(host);
@@ -36,8 +46,9 @@ class Facade implements Lens {
     this.editor = new OpenFiles(host, (options) => this.cluster(options));
   }
 
-  check(run: Run): Promise<Report> {
-    return this.run(this.editor.workspace({}), run, (gatherer) => gatherer.inputs());
+  async check(run: Run, recorder?: Recorder): Promise<Report> {
+    const scene = this.scene(run, {}, recorder);
+    return this.report(await new Gatherer(scene, run).inputs(), scene, run);
   }
 
   patch(request: PatchRequest, run: Run): Promise<Report> {
@@ -50,20 +61,12 @@ class Facade implements Lens {
 
   async snapshot(run: Run): Promise<{ text: string; report: Report }> {
     const recorder = new Recorder();
-    const report = await this.run(
-      this.editor.workspace({}),
-      run,
-      (gatherer) => gatherer.inputs(),
-      (cluster) => recorder.wrap(cluster),
-    );
+    const report = await this.check(run, recorder);
     return { text: await recorder.text(), report };
   }
 
   sourceLines(file: string): Promise<string[]> {
-    return (this.excerpts ?? new Excerpts([], new Set(), this.editor.tree)).linesOf(
-      file,
-      file === STDIN ? this.stdin : undefined,
-    );
+    return (this.excerpts ?? new Excerpts([], this.editor.tree)).linesOf(file, file === STDIN ? this.stdin : undefined);
   }
 
   open(request: OpenRequest): OpenFile {
@@ -74,10 +77,9 @@ class Facade implements Lens {
 
   async checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>): Promise<Report> {
     const all = await filesUnder(this.editor.tree, folder, ({ name }) => name !== '.git' && name !== 'node_modules');
-    const files = all.filter((file) => /\.(ya?ml|json)$/.test(file) || basename(file) === 'Kustomization');
-    return this.run(new Workspace(this.editor.tree, settings, this.host), { ...run, options: {} }, (gatherer) =>
-      gatherer.files(files),
-    );
+    const files = all.filter((file) => isManifestName(file) || basename(file) === 'Kustomization');
+    const scene = this.scene(run, settings);
+    return this.report(await new Gatherer(scene, { ...run, options: {} }).files(files), scene, run);
   }
 
   fileChanged(file: string): void {
@@ -100,52 +102,43 @@ class Facade implements Lens {
 
   private cluster({ kubeconfig, context, snapshot }: Options): Promise<Cluster> {
     if (this.host.trusted || snapshot) return this.clusters.open({ kubeconfig, context, snapshot });
-    return Promise.reject(
-      new Undecided(
-        notChecked('untrusted', 'No cluster is contacted in an untrusted workspace. Trust it to check this file.'),
-      ),
-    );
+    const why = 'No cluster is contacted in an untrusted workspace. Trust it to check this file.';
+    return Promise.reject(new Undecided('untrusted', why));
   }
 
   /** One run reads each thing once, and nothing from an earlier run. */
-  private connector(wrap: (cluster: Cluster) => Cluster = (cluster) => cluster): Connect {
-    const opened = new Map<Cluster, Cluster>();
+  private connector(recorder?: Recorder): Connect {
+    const opened = new Map<Cluster, Facts>();
     return async (options) => {
       const found = await this.cluster(options);
-      if (!opened.has(found)) found.forget();
-      const cluster = opened.get(found) ?? wrap(found);
-      opened.set(found, cluster);
-      return { cluster, reader: cluster.reader };
+      const known = opened.get(found);
+      if (known) return known;
+      found.forget();
+      const cluster = recorder?.wrap(found) ?? found;
+      const facts = new Facts(cluster, cluster.reader);
+      opened.set(found, facts);
+      return facts;
     };
   }
 
-  private async run(
-    workspace: Workspace,
-    run: Run,
-    gather: (gatherer: Gatherer) => Promise<Batch[]>,
-    wrap?: (cluster: Cluster) => Cluster,
-  ): Promise<Report> {
-    const connect = this.connector(wrap);
-    const gatherer = new Gatherer(workspace, connect, run);
-    const batches = await gather(gatherer);
-    this.stdin = gatherer.stdin ?? this.stdin;
-    const { checked, problems } = await new Checker(connect, workspace.tree, workspace.cwd).check(
-      batches,
-      run.onProgress,
-    );
-    run.signal?.throwIfAborted();
-    const rendered = batches.flatMap(({ sources = [], problems, renderedFrom }) =>
-      renderedFrom ? [...sources, ...problems.map(({ location }) => location.file)] : [],
-    );
-    if (!this.following) this.excerpts = new Excerpts(checked, new Set(rendered), workspace.tree);
-    return { objects: checked.map((each) => new ObjectView(each, workspace.cwd)), problems };
+  private scene(run: Pick<Run, 'signal'>, settings: Settings = {}, recorder?: Recorder): Scene {
+    const workspace = new Workspace(this.editor.tree, settings, this.host);
+    return new Scene(workspace, TOOLS, this.connector(recorder), run.signal);
   }
 
-  private async named(target: string, patch: PatchRequest | undefined, { options }: Run): Promise<Report> {
-    const verdict = await checkNamed(target, patch, options, this.connector());
-    const batch: Batch = { manifests: [], problems: [], given: options, fallback: {}, input: [], entry: '' };
-    const view = new ObjectView({ verdict, batch, options }, this.host.cwd);
-    view.findings = view.findings.map((finding) => ({ ...finding, locations: [] }));
-    return { objects: [view], problems: [] };
+  private async report({ units, notes, stdin }: Gathered, scene: Scene, run: Omit<Run, 'options'>): Promise<Report> {
+    const plans = await new Planner().plan(units, scene, run.onProgress);
+    run.signal?.throwIfAborted();
+    this.stdin = stdin ?? this.stdin;
+    if (!this.following) this.excerpts = new Excerpts(plans, this.editor.tree);
+    const viewer = { cwd: scene.workspace.cwd, elsewhere: elsewhereIn(scene) };
+    const objects = plans.flatMap(({ items }) => items.map((item) => new ObjectView(item, viewer)));
+    return { objects, problems: plans.flatMap(({ problems }) => problems), notes };
+  }
+
+  private async named(target: string, patch: PatchRequest | undefined, run: Run): Promise<Report> {
+    const scene = this.scene(run);
+    const unit = await namedUnit(target, patch, run.options, scene);
+    return this.report({ units: [await scene.open(unit)], notes: [] }, scene, run);
   }
 }

@@ -11,6 +11,7 @@ export interface Problem {
 export interface Results {
   objects: ObjectReport[];
   problems: Problem[];
+  notes?: string[];
 }
 
 /** A finding with the object that it is about. */
@@ -29,7 +30,7 @@ const NO_OBJECTS =
 export function resultsOf(report: Report): Results {
   return report.objects.length + report.problems.length > 0
     ? report
-    : { objects: [], problems: [{ message: NO_OBJECTS }] };
+    : { ...report, problems: [{ message: NO_OBJECTS }] };
 }
 
 export function entriesOf(objects: ObjectReport[]): Entry[] {

@@ -1,20 +1,48 @@
 import { at } from '../engine/json';
-import { type Entry, entriesOf, managerOf } from '../engine/managed-fields';
+import { entriesOf, type Entry, managerOf } from '../engine/managed-fields';
 import { isWithin, type Path, pointerOf, valueAt } from '../engine/path';
 import type { Problem } from '../engine/write';
 import type { Assessment } from './assessment';
-import type { Finding } from './finding';
+import { type Descriptor, type Finding, findingOf, type Found } from './finding';
 import { matchLive } from './fixes/contested';
 import { dropEntry } from './fixes/hand-over';
 import { clearLeftovers, removeLeftover } from './fixes/leftover';
 import { markForAdoption, otherWayToApply } from './fixes/other-ways';
 import { keepLastCopy, removeLine, retype } from './fixes/repairs';
-import { managersOf, relationOf } from './identities';
+import { managersOf, relationOf } from './managers';
 import { capitalised, fieldName, listed, sentences, showValue } from './wording';
 
-type Explanation = Partial<Pick<Finding, 'path' | 'managers' | 'fixes'>> & { more?: string | false };
+type Explanation = Partial<Pick<Found, 'path' | 'managers' | 'fixes'>> & { more?: string | false };
 
-export function rejections(assessment: Assessment): Finding[] {
+/**
+ * > `kubectl apply --server-side` will be refused: strategy.rollingUpdate may not be set when type is Recreate. The
+ * > manifest lacks strategy.rollingUpdate, but it stays in the object […]. Forcing does not help.
+ *
+ * | Cause | Way out |
+ * | --- | --- |
+ * | A wrong type, such as a bare `y` that kubectl reads as true | Quote the value. |
+ * | An unknown field; exported `managedFields` or `resourceVersion` | Remove the line. |
+ * | A list key that is there twice | Keep the last item. |
+ * | An immutable field | Match the live value, or delete and create the object. |
+ * | A leftover beside the new field: two probe handlers, `value` with `valueFrom`, two ports of one name | Client-side, set the leftover to `null`. Server-side, run the patch that removes it. |
+ * | A custom resource's map that pruning leaves null | Run the patch that removes it. |
+ * | Last-applied would pass 256 KiB | Apply server-side. |
+ * | A managedFields entry at a version that the CRD no longer has | Run the patch that deletes the entry. |
+ * | The namespace does not exist, or is being deleted | Create it, or put it in the same input. |
+ * | Helm will not adopt the object | Run the patch that adds the release's marks. |
+ * | A webhook or a policy, seen only with `--dry-run=server` | The message is the server's own. |
+ */
+export const APPLY_REJECTED: Descriptor<'apply-rejected'> = {
+  code: 'apply-rejected',
+  severity: 'error',
+  meaning: 'The apply will fail for a reason other than a conflict.',
+  find: rejections,
+  inPatches: true,
+  passing: true,
+  onField: 'refused, invalid',
+};
+
+function rejections(assessment: Assessment): Found[] {
   const { result } = assessment.prediction;
   if (result.status !== 'invalid') return [];
   // What is wrong inside a leftover goes away with it.
@@ -34,8 +62,15 @@ export function rejections(assessment: Assessment): Finding[] {
       const what =
         problem.path.length > 0 ? `${isSentence ? ' over' : ':'} ${named}` : `. ${capitalised(problem.detail)}`;
       const message = sentences(`${assessment.applier.subject} will be refused${what.replace(/\.$/, '')}.`, more);
-      return { code: 'apply-rejected', severity: 'error', path: problem.path, managers: [], message, ...explained };
+      const addition = (): string =>
+        sentences(`Also, ${(problem.path.length > 0 ? named : problem.detail).replace(/\.$/, '')}.`, more);
+      return { path: problem.path, managers: [], message, addition, ...explained };
     });
+}
+
+/** For a refusal that belongs to no write, such as a tool's own check before it starts. `why` is whole sentences. */
+export function refused(subject: string, why: string): Finding {
+  return findingOf(APPLY_REJECTED, { path: [], message: `${subject} will be refused. ${why}`, managers: [] });
 }
 
 function explain(assessment: Assessment, problem: Problem): Explanation {

@@ -1,4 +1,4 @@
-import { at, equal, type Json } from '../engine/json';
+import { at, equal, type Json, type Pointer } from '../engine/json';
 import type { Kind } from '../engine/kind';
 import { entriesOf, type Entry, type Manager } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
@@ -6,15 +6,13 @@ import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
 import { isSecret, masked, OPEN_KEYS } from '../engine/secret';
 import { decode } from '../engine/store/decode';
+import type { Target } from '../engine/write';
 import { withoutNulls } from '../engine/writes/json-merge';
 import type { Applier, Prediction } from '../tools/send/applier';
-import { type Change, changesBetween, changesValue } from './changes';
+import { type Change, changesBetween, changesValue, valuesOf } from './changes';
 import type { Outcome } from './finding';
-import { type Relation, relationOf } from './identities';
-import { nameManager } from './managers';
+import { nameManager, type Relation, relationOf } from './managers';
 import { Part } from './parts';
-import type { Situation } from './situation';
-import { valuesOf } from './values';
 import { listed } from './wording';
 
 export const REPLICAS = fieldPath('spec', 'replicas');
@@ -154,4 +152,25 @@ export class Assessment {
     const { serverSide, keepsRecord, manager } = this.applier;
     return !serverSide || keepsRecord || manager === 'kubectl' || this.migrates ? this.prediction.base : undefined;
   }
+}
+
+/** One apply of one object, with all that was looked up for it. */
+export interface Situation {
+  /** As written, with its namespace filled in. */
+  manifest: KubeObject;
+  target: Target;
+  applier: Applier;
+  /** The names of the autoscalers that target the object. */
+  autoscalers: readonly string[];
+  /** The text of a scalar that is written with no quotes. */
+  plainText?: (pointer: Pointer) => string | undefined;
+  /** For the commands that fixes hand to the user. */
+  invocation?: Invocation;
+}
+
+export interface Invocation {
+  /** The words that name the input to the applier's command, such as `-f web.yaml -n shop`. */
+  input: string[];
+  context?: string;
+  kubeconfig?: string;
 }

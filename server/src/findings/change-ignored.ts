@@ -4,10 +4,10 @@ import { fieldPath, type Path, pathKey, samePath } from '../engine/path';
 import { says } from '../engine/says';
 import type { Assessment } from './assessment';
 import { isBulky } from './difference';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { matchLive } from './fixes/contested';
 import { otherWayToApply, writeDirectly } from './fixes/other-ways';
-import { managersOf } from './identities';
+import { managersOf } from './managers';
 import type { Part } from './parts';
 import { fieldName, sentences, showValue } from './wording';
 
@@ -15,7 +15,24 @@ const DATA = fieldPath('data');
 const STRING_DATA = fieldPath('stringData');
 const TOLERATIONS = fieldPath('spec', 'tolerations');
 
-export function ignoredChanges(assessment: Assessment): Finding[] {
+/**
+ * > `kubectl apply` will succeed, but ports[5353/UDP] will not be stored. A client-side apply matches these items by
+ * > port alone, and more than one has the same.
+ *
+ * Apply once with the command that is offered (`--server-side`, or `kubectl replace`), or run the patch that writes the
+ * value. Helm's client-side upgrade causes this for a custom resource that has drifted, and so does a mutating webhook.
+ */
+export const CHANGE_IGNORED: Descriptor<'change-ignored'> = {
+  code: 'change-ignored',
+  severity: 'warning',
+  meaning: 'The apply succeeds, and the object does not say what the manifest says.',
+  find: ignoredChanges,
+  inPatches: true,
+  hazard: 'ignores',
+  onField: "succeeds, and does not store this file's value",
+};
+
+function ignoredChanges(assessment: Assessment): Found[] {
   const [sent, result] = [assessment.part('sent'), assessment.part('result')];
   if (!sent || !result) return [];
   // A Secret's stringData is stored as data, so there the manifest's word is in its decoded form.
@@ -24,11 +41,11 @@ export function ignoredChanges(assessment: Assessment): Finding[] {
   const all = [...ignored(assessment, sent, assessment.part('wanted'), result), ...inData];
   return [...new Map(all.map((part) => [pathKey(part.path), part])).values()].map((part) => {
     const live = assessment.part('live', part.path);
+    const message = sentences(describe(assessment, part), cause(assessment, part));
     return {
-      code: 'change-ignored',
-      severity: 'warning',
       path: part.path,
-      message: sentences(describe(assessment, part), cause(assessment, part)),
+      message,
+      addition: () => message,
       managers: live ? managersOf(assessment.owners(live, 'other', 'earlier')) : [],
       fixes: (trial) => [
         ...otherWayToApply(trial, part.path),

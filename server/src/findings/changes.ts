@@ -1,4 +1,5 @@
-import { equal, isEmpty, isObject } from '../engine/json';
+import { equal, isEmpty, isObject, withoutKeys, withValue } from '../engine/json';
+import { type KubeObject, LAST_APPLIED } from '../engine/object';
 import type { Path } from '../engine/path';
 import type { Part } from './parts';
 
@@ -52,4 +53,22 @@ function isReordered(before: Part, after: Part): boolean {
   const shared = (one: Part, other: Part): string[] =>
     [...one.children.keys()].filter((key) => other.children.has(key));
   return !equal(shared(before, after), shared(after, before));
+}
+
+const SERVER_METADATA = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp', 'selfLink'];
+const RECORD_ANNOTATIONS = [LAST_APPLIED, 'deprecated.daemonset.template.generation'];
+
+/** The object without what the server and kubectl keep for themselves. */
+export function withoutBookkeeping(object: KubeObject): KubeObject {
+  const metadata = withoutKeys(object.metadata, SERVER_METADATA);
+  const annotations = withoutKeys(metadata.annotations, RECORD_ANNOTATIONS);
+  if (isEmpty(annotations)) delete metadata.annotations;
+  else metadata.annotations = annotations;
+  return { ...object, metadata };
+}
+
+/** What an outcome is about: no bookkeeping, and no status unless a manifest can write it. */
+export function valuesOf(object: KubeObject, statusIsOrdinary: boolean): KubeObject {
+  const values = withoutBookkeeping(object);
+  return statusIsOrdinary ? values : withValue(values, ['status'], undefined);
 }

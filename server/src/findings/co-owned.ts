@@ -1,15 +1,30 @@
 import { FieldSet } from '../engine/field-set';
-import { type Entry, entriesOf, managerKey, managerOf } from '../engine/managed-fields';
+import { entriesOf, type Entry, managerKey, managerOf } from '../engine/managed-fields';
 import { keyOf, nameOf, type Path, pathKey } from '../engine/path';
 import type { Assessment } from './assessment';
 import { isRespected } from './drift-hidden';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { leaveToOwner } from './fixes/contested';
-import { relationOf } from './identities';
+import { relationOf } from './managers';
 import { counted, fieldName } from './wording';
 
-/** `taken` holds the paths that have a finding already. */
-export function coOwnership(assessment: Assessment, taken: ReadonlySet<string>): Finding[] {
+/**
+ * There is one for each other manager.
+ *
+ * > `kubectl apply --server-side --field-manager=team-b` will share data.shared with team-a. The next change will
+ * > conflict.
+ *
+ * Remove the fields that are not yours to set.
+ */
+export const CO_OWNED: Descriptor<'co-owned'> = {
+  code: 'co-owned',
+  severity: 'hint',
+  meaning: 'The apply makes fields shared, so the next change to them will conflict.',
+  find: coOwnership,
+  followsFixes: true,
+};
+
+function coOwnership(assessment: Assessment, taken: ReadonlySet<string>): Found[] {
   const { applier, result, live } = assessment;
   const entries = entriesOf(result);
   const isSelf = (entry: Entry): boolean => relationOf(entry, applier) === 'self';
@@ -21,7 +36,7 @@ export function coOwnership(assessment: Assessment, taken: ReadonlySet<string>):
   const candidates = fields.filter((path) => gained.has(path) && !isKey(path) && !isRespected(assessment, path));
   const others = new Map(entries.filter((entry) => !isSelf(entry)).map((entry) => [managerKey(entry), entry]));
   const used = new Set(taken);
-  return [...others.values()].flatMap((other): Finding[] => {
+  return [...others.values()].flatMap((other): Found[] => {
     const shared = candidates.filter((path) => other.fields.has(path));
     const path = shared.find((candidate) => !used.has(pathKey(candidate)));
     if (!path) return [];
@@ -31,8 +46,8 @@ export function coOwnership(assessment: Assessment, taken: ReadonlySet<string>):
       ? 'A later change by either will take it from the other'
       : 'The next change will conflict';
     const message = `${applier.subject} will share ${fieldName(path)}${more} with ${assessment.name([other])}. ${later}.`;
-    const fixes: Finding['fixes'] = (trial) => leaveToOwner(trial, [path]);
-    return [{ code: 'co-owned', severity: 'hint', path, message, managers: [managerOf(other)], fixes }];
+    const fixes: Found['fixes'] = (trial) => leaveToOwner(trial, [path]);
+    return [{ path, message, managers: [managerOf(other)], fixes }];
   });
 }
 

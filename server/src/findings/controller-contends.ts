@@ -1,12 +1,29 @@
 import { type Assessment, REPLICAS } from './assessment';
 import { isRespected } from './drift-hidden';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { leaveToOwner } from './fixes/contested';
 import { ignoreRule } from './fixes/ignore-rule';
-import { managersOf } from './identities';
+import { isAutoscaler, managersOf } from './managers';
 import { listed } from './wording';
 
-export function contention(assessment: Assessment): Finding[] {
+/**
+ * It is reported even if the two agree now.
+ *
+ * > `kubectl apply` sets replicas, and so does the autoscaler `web`. Once that has scaled, the apply will undo its
+ * > work.
+ *
+ * Hand `replicas` over and remove it. Autoscalers in the same input count. Without the right to list them, the report
+ * says that this is not verified.
+ */
+export const CONTROLLER_CONTENDS: Descriptor<'controller-contends'> = {
+  code: 'controller-contends',
+  severity: 'warning',
+  meaning: 'An autoscaler targets the object, and the manifest sets replicas.',
+  find: contention,
+  followsFixes: true,
+};
+
+function contention(assessment: Assessment): Found[] {
   const { applier, situation } = assessment;
   if (situation.autoscalers.length === 0 || !assessment.setsReplicas || isRespected(assessment, REPLICAS)) return [];
   const live = assessment.part('live', REPLICAS);
@@ -14,11 +31,10 @@ export function contention(assessment: Assessment): Finding[] {
   const names = listed(situation.autoscalers.map((name) => `\`${name}\``));
   return [
     {
-      code: 'controller-contends',
-      severity: 'warning',
       path: REPLICAS,
       message: `${applier.subject} sets replicas, and so does the autoscaler ${names}. Once that has scaled, the apply will ${effect}.`,
       managers: live ? managersOf(assessment.owners(live, 'other')) : [],
+      addition: (earlier) => (earlier.managers.some(isAutoscaler) ? undefined : 'An autoscaler sets it too.'),
       fixes: (trial) => [...leaveToOwner(trial, [REPLICAS]), ...ignoreRule(trial, REPLICAS, [])],
     },
   ];

@@ -1,13 +1,15 @@
 import { at, equal, isObject, type Json, type Pointer, stringAt } from '../engine/json';
 import { says } from '../engine/says';
-import { listed, showItem, showValue } from './wording';
+import type { Assessment } from './assessment';
+import type { Part } from './parts';
+import { lacksListType, listed, showItem, showValue } from './wording';
 
-/** What is lost when a list, a map or a block of text is replaced whole, as a sentence. */
-export function describeLoss(before: Json | undefined, after: Json | undefined): string | undefined {
+/** What is lost when a list, a map or a block of text is replaced whole, as a sentence. `heading` opens a list. */
+export function describeLoss(before: Json | undefined, after: Json | undefined, heading: string): string | undefined {
   const lost = lostParts(before, after);
   const edits = typeof before === 'object' ? editsWithin(before, after, []) : undefined;
   if (edits?.length && edits.length <= 2) return `The only difference: ${listed(edits)}.`;
-  return lost.length > 0 ? `Lost: ${listed(lost)}.` : undefined;
+  return lost.length > 0 ? `${heading}: ${listed(lost)}.` : undefined;
 }
 
 /** Whether "from A to B" would be too long or too cut to read. */
@@ -50,4 +52,16 @@ function editsWithin(before: Json | undefined, after: Json | undefined, where: P
 
 function sameItems(before: Json[], after: Json[]): boolean {
   return before.every((item, i) => isObject(item) && stringAt(item, 'name') === stringAt(after[i], 'name'));
+}
+
+/** Why this apply treats a list or map as one value, as a sentence. Undefined if it does not. */
+export function whyWhole({ applier, kind }: Assessment, { schema, value, repeated }: Part): string | undefined {
+  if (repeated) return 'The live list has this key more than once, and the copies count as one value.';
+  const atomic = schema.shapeOf(value) === 'leaf';
+  if (isObject(value)) return atomic ? 'The map is owned as one value.' : undefined;
+  if (!Array.isArray(value)) return undefined;
+  if (!applier.serverSide && !kind.builtIn) return "A client-side apply replaces a custom resource's lists whole.";
+  if (!atomic) return undefined;
+  const cause = lacksListType(schema, kind.builtIn) ? ', because its CRD declares no list type' : '';
+  return `The list is owned and replaced whole${cause}.`;
 }

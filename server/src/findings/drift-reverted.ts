@@ -2,16 +2,29 @@ import { equal } from '../engine/json';
 import { samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import type { Change } from './changes';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { leaveToOwner, matchLive } from './fixes/contested';
 import { fieldName, showValue } from './wording';
 
-export function revertedDrift(assessment: Assessment): Finding[] {
+/**
+ * > `kubectl apply` will change replicas from 0 to 3. Someone scaled it to 0, which left it with no owner to protect
+ * > it.
+ *
+ * Match the live value, or remove the field. A server-side applier keeps no record of its last apply, so without
+ * last-applied or a Helm record only a scale to 0 is caught: a field that was removed by hand looks like a new one.
+ */
+export const DRIFT_REVERTED: Descriptor<'drift-reverted'> = {
+  code: 'drift-reverted',
+  severity: 'warning',
+  meaning: 'The apply puts back a field that someone changed and left with no owner.',
+  find: revertedDrift,
+  hazard: 'overwrites',
+};
+
+function revertedDrift(assessment: Assessment): Found[] {
   return assessment.changes
     .filter((change) => isDrift(assessment, change))
     .map((change) => ({
-      code: 'drift-reverted',
-      severity: 'warning',
       path: change.path,
       message: describe(assessment, change),
       managers: [],

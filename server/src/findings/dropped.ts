@@ -3,7 +3,7 @@ import { entriesOf } from '../engine/managed-fields';
 import { type Path, pointerOf, valueAt } from '../engine/path';
 import { decode } from '../engine/store/decode';
 import type { Assessment } from './assessment';
-import { relationOf } from './identities';
+import { relationOf } from './managers';
 import type { Part } from './parts';
 
 /**

@@ -1,12 +1,12 @@
 import { equal, field, isEmpty, isObject } from '../engine/json';
-import { type Entry, entriesOf } from '../engine/managed-fields';
+import { entriesOf, type Entry } from '../engine/managed-fields';
 import { nameOf, type Path, samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import { dropped, type Evidence } from './dropped';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { putBack } from './fixes/contested';
 import { removeLeftover } from './fixes/leftover';
-import { managersOf, relationOf } from './identities';
+import { managersOf, relationOf } from './managers';
 import type { Part } from './parts';
 import { fieldName, showValue } from './wording';
 
@@ -20,14 +20,32 @@ interface Leftover {
   evidence: Evidence;
 }
 
-export function leftBehind(assessment: Assessment): Finding[] {
+/**
+ * It is information if only an earlier identity's fields show that the field was dropped.
+ *
+ * > `kubectl apply --server-side` will leave data.debug ("true") in place, though the manifest lacks it: it is kept by
+ * > a manual `kubectl edit` (kubectl-edit).
+ *
+ * Client-side, set the field to `null`. Otherwise run the patch that removes it. `replicas` is not reported once an
+ * autoscaler or a scale has it, since that is the reason for dropping it.
+ */
+export const FIELD_LEFT_BEHIND: Descriptor<'field-left-behind'> = {
+  code: 'field-left-behind',
+  severity: 'warning',
+  meaning: 'A field that the manifest dropped stays in the cluster.',
+  find: leftBehind,
+  passing: true,
+  followsFixes: true,
+  hazard: 'leaves behind',
+};
+
+function leftBehind(assessment: Assessment): Found[] {
   const result = assessment.live && assessment.part('result');
   if (!result) return [];
   return leftovers(assessment, result, assessment.part('wanted')).map(({ path, owned, evidence }) => {
     const keepers = keepersOf(assessment, owned);
     const value = assessment.isSecretAt(path) ? '' : ` (${showValue(assessment.shown('result', path))})`;
     return {
-      code: 'field-left-behind',
       severity: evidence === 'applied' ? 'warning' : 'information',
       path,
       message: `${assessment.applier.subject} will leave ${fieldName(path)}${value} in place, though the manifest lacks it: ${cause(assessment, path, keepers)}.`,

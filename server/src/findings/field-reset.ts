@@ -1,14 +1,33 @@
 import { samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import { dropped } from './dropped';
-import type { Finding } from './finding';
+import type { Descriptor, Found } from './finding';
 import { matchLive, putBack } from './fixes/contested';
 import { handOver } from './fixes/hand-over';
-import { managersOf } from './identities';
+import { managersOf } from './managers';
 import { fieldName, sentences, showValue } from './wording';
 
-export function fieldResets(assessment: Assessment): Finding[] {
-  return assessment.changes.flatMap(({ type, path, before, after }): Finding[] => {
+/**
+ * It is a warning for `replicas` or for another manager's value, and otherwise information.
+ *
+ * > `kubectl apply` will reset replicas from 5 to its default, 1. The manifest no longer sets it, and last-applied
+ * > does.
+ *
+ * Put the field back, or hand it over first. The hand-over is a command that makes the applier forget the field: it
+ * takes the field out of last-applied, or, server-side, out of the applier's managedFields entry. The value does not
+ * move.
+ */
+export const FIELD_RESET: Descriptor<'field-reset'> = {
+  code: 'field-reset',
+  severity: 'warning',
+  meaning: 'A field that the manifest dropped falls to a default that differs from its live value.',
+  find: fieldResets,
+  passing: true,
+  hazard: 'resets',
+};
+
+function fieldResets(assessment: Assessment): Found[] {
+  return assessment.changes.flatMap(({ type, path, before, after }): Found[] => {
     const isNulled = assessment.part('sent', path)?.value === null;
     if (type !== 'modified' || after.value === null || !(isNulled || dropped(assessment, before))) return [];
     const others = managersOf(assessment.owners(before, 'other'));
@@ -21,7 +40,6 @@ export function fieldResets(assessment: Assessment): Finding[] {
     );
     return [
       {
-        code: 'field-reset',
         severity: grave ? 'warning' : 'information',
         path,
         message,

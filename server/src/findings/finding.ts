@@ -1,26 +1,9 @@
 import type { FieldEdit } from '../engine/edit';
 import type { Manager } from '../engine/managed-fields';
 import type { Path } from '../engine/path';
+import type { Assessment } from './assessment';
+import type { Code } from './codes';
 import type { Trial } from './fixes/trial';
-
-/** In order of precedence: a path gets the first that fits. */
-export const CODES = [
-  'ssa-conflict',
-  'apply-rejected',
-  'field-reset',
-  'forced-takeover',
-  'silent-overwrite',
-  'field-deleted',
-  'drift-reverted',
-  'field-left-behind',
-  'change-ignored',
-  'controller-contends',
-  'co-owned',
-  'drift-hidden',
-  'object-deleted',
-  'not-checked',
-] as const;
-export type Code = (typeof CODES)[number];
 
 /** From the gravest down. */
 export const SEVERITIES = ['error', 'warning', 'information', 'hint'] as const;
@@ -36,10 +19,41 @@ export interface Finding {
   /** Whoever loses or keeps the value. */
   managers: Manager[];
   reason?: string;
+  /** The sentence that it adds to an earlier finding on the same path, if it has anything to add. */
+  addition?: (earlier: Finding) => string | undefined;
   /** Tries each candidate on a copy, and returns those that work. */
   fixes?: (trial: Trial) => Fix[];
-  /** Fixes for a finding that has no prediction to try them on. */
+  /** Fixes that need no prediction to be tried on. */
   advice?: Fix[];
+}
+
+/** A finding as its rule gives it. The descriptor supplies the code, and the severity unless this is milder. */
+export type Found = Omit<Finding, 'code' | 'severity'> & { severity?: Severity };
+
+/**
+ * All that the product knows about one finding code. The comment above a descriptor is its section of
+ * docs/findings.md, which `npm run docs` writes.
+ */
+export interface Descriptor<C extends string = Code> {
+  code: C;
+  /** The gravest that it has. */
+  severity: Severity;
+  /** One sentence. */
+  meaning: string;
+  /** Finds it in one apply. `taken` has the paths that have a finding already. Absent if a tool or the plan does. */
+  find?: (assessment: Assessment, taken: ReadonlySet<string>) => Found[];
+  /** It is looked for in an imperative patch too, which has no manifest to drop a field from. */
+  inPatches?: true;
+  /** It stands beside another finding on its path, and is not joined to it. */
+  standsBeside?: true;
+  /** A half-typed line can cause it, so an editor shows a new one only after a pause. */
+  passing?: true;
+  /** After a fix, it shows that the fix did what it was meant to: the field is someone else's now, or shared. */
+  followsFixes?: true;
+  /** How a summary counts its warnings: `overwrites` gives "changes 3 fields, overwrites 2". */
+  hazard?: string;
+  /** What a hover says that the apply does to the field, where this is all there is to say. */
+  onField?: string;
 }
 
 export interface Fix {
@@ -48,8 +62,18 @@ export interface Fix {
   edits?: FieldEdit[];
   /** Shell text, already quoted. */
   command?: string;
+  /** The command forces every object of the input, not only this one. */
+  forcesAll?: true;
   /** Edits to the object that governs the applier, such as an Argo CD Application. `command` does the same. */
   governorEdits?: FieldEdit[];
   /** Flags to add to the document's comment. */
   flags?: string;
+}
+
+export function findingOf({ code, severity }: Descriptor, found: Found): Finding {
+  return { ...found, code, severity: found.severity ?? severity };
+}
+
+export function isLoud({ severity }: { severity: Severity }): boolean {
+  return severity === 'error' || severity === 'warning';
 }

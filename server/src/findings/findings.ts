@@ -1,66 +1,50 @@
-import { type Path, pathKey } from '../engine/path';
-import { rejections } from './apply-rejected';
+import { pathKey } from '../engine/path';
 import type { Assessment } from './assessment';
-import { ignoredChanges } from './change-ignored';
-import { coOwnership } from './co-owned';
-import { contention } from './controller-contends';
-import { hiddenDrift } from './drift-hidden';
-import { revertedDrift } from './drift-reverted';
-import { fieldDeletions } from './field-deleted';
-import { leftBehind } from './field-left-behind';
-import { fieldResets } from './field-reset';
-import type { Finding } from './finding';
+import { DESCRIPTORS } from './codes';
+import { type Descriptor, type Finding, findingOf } from './finding';
 import { notChecked } from './not-checked';
-import { recreation } from './object-deleted';
-import { overwrites } from './overwrite';
-import { conflicts } from './ssa-conflict';
+import { sentences } from './wording';
 
-/** In the order of precedence. */
-const RULES = [
-  conflicts,
-  rejections,
-  fieldResets,
-  overwrites,
-  fieldDeletions,
-  revertedDrift,
-  leftBehind,
-  ignoredChanges,
-  contention,
-  recreation,
-];
+const IN_PATCHES = DESCRIPTORS.filter(({ inPatches }) => inPatches);
 
-/** Every finding of an apply. A path gets one, from the first rule that fits; only `drift-hidden` stands beside it. */
+/** Every finding of an apply. A path gets one, from the first rule that fits, and its message carries the rest. */
 export function findingsOf(assessment: Assessment): Finding[] {
-  const { result } = assessment.prediction;
-  if (result.status === 'unknown') return [beyondModel(result)];
-  const byPath = new Map<string, Finding>();
-  for (const finding of RULES.flatMap((rule) => rule(assessment))) {
-    const first = byPath.get(pathKey(finding.path));
-    byPath.set(pathKey(finding.path), first ? joined(first, finding) : finding);
-  }
-  return [...byPath.values(), ...coOwnership(assessment, new Set(byPath.keys())), ...hiddenDrift(assessment)];
+  return findingsBy(DESCRIPTORS, assessment);
 }
 
 /** An imperative patch says only what it changes: there is no manifest to drop a field from, or to edit. */
 export function findingsOfPatch(assessment: Assessment): Finding[] {
-  const { result } = assessment.prediction;
-  if (result.status === 'unknown') return [beyondModel(result)];
-  return [rejections, overwrites, ignoredChanges]
-    .flatMap((rule) => rule(assessment))
-    .map(({ fixes, ...finding }) => finding);
+  return findingsBy(IN_PATCHES, assessment).map(({ fixes, ...finding }) => finding);
 }
 
-function beyondModel({ why, path }: { why: string; path?: Path }): Finding {
-  return notChecked('beyond-model', why.includes('dry run') ? why : `${why} A server dry run can tell.`, path);
+function findingsBy(descriptors: readonly Descriptor[], assessment: Assessment): Finding[] {
+  const { result, isConfirmed } = assessment.prediction;
+  if (result.status === 'unknown') {
+    return [
+      notChecked('beyond-model', sentences(result.why, !isConfirmed && 'A server dry run can tell.'), result.path),
+    ];
+  }
+  const byPath = new Map<string, Finding>();
+  const taken = new Set<string>();
+  const beside: Finding[] = [];
+  for (const descriptor of descriptors) {
+    for (const found of descriptor.find?.(assessment, taken) ?? []) {
+      const finding = findingOf(descriptor, found);
+      if (descriptor.standsBeside) {
+        beside.push(finding);
+        continue;
+      }
+      const key = pathKey(finding.path);
+      const first = byPath.get(key);
+      byPath.set(key, first ? joined(first, finding) : finding);
+      taken.add(key);
+    }
+  }
+  return [...byPath.values(), ...beside];
 }
 
 /** The first finding of a path, carrying what a later one adds. It never makes a warning quieter. */
 function joined(first: Finding, later: Finding): Finding {
-  if (first.code === 'apply-rejected' && later.code === 'apply-rejected') {
-    return { ...first, message: `${first.message} ${later.message.replace(/^.*? will be refused[:.]? /, 'Also, ')}` };
-  }
   if (first.severity === 'information' && later.severity === 'warning') return later;
-  if (later.code === 'change-ignored') return { ...first, message: `${first.message} ${later.message}` };
-  const addsAutoscaler = later.code === 'controller-contends' && !first.message.includes('autoscaler');
-  return addsAutoscaler ? { ...first, message: `${first.message} An autoscaler sets it too.` } : first;
+  return { ...first, message: sentences(first.message, later.addition?.(first)) };
 }

@@ -1,7 +1,44 @@
 import type { Path } from '../engine/path';
-import type { Finding } from './finding';
+import { type Descriptor, type Finding, findingOf } from './finding';
+
+/**
+ * The outcome is `unknown`, and the command line exits with status 2. What is known of the object is still reported. An
+ * editor shows one for each file and cause.
+ *
+ * > Not checked. A snapshot holds no Secret's values. Check Secrets against the live cluster.
+ *
+ * | `reason` | Way out |
+ * | --- | --- |
+ * | `no-kubeconfig`, `bad-kubeconfig`, `login-needed`, `login-failed`, `unauthorized` | See [clusters](clusters.md). |
+ * | `unreachable`, `server-error` | None: it recovers unaided. |
+ * | `forbidden` | Grant `get` on the kind; for Helm, `list` on Secrets. |
+ * | `unknown-kind` | Install the CRD, or put it in the same input. |
+ * | `not-recorded`, `bad-snapshot` | Record the snapshot again. |
+ * | `ambiguous` | Say who applies the file, or which release it is; or remove the second copy of an object. |
+ * | `beyond-model` | Ask the server with `--dry-run=server`. |
+ * | `fragment` | Check the rendered or decrypted output. |
+ * | `untrusted` | Trust the workspace. |
+ * | `bad-flags`, `bad-input`, `bad-name`, `too-large` | The message names the mistake or the [limit](limits.md). |
+ * | `internal-error` | Report it, with the manifest. |
+ */
+export const NOT_CHECKED: Descriptor<'not-checked'> = {
+  code: 'not-checked',
+  severity: 'information',
+  meaning: 'There is no answer for this object.',
+  passing: true,
+};
 
 /** `why` is one or more whole sentences: the cause, and the next step. */
 export function notChecked(reason: string, why: string, path: Path = []): Finding {
-  return { code: 'not-checked', severity: 'information', path, message: `Not checked. ${why}`, managers: [], reason };
+  return findingOf(NOT_CHECKED, { path, message: `Not checked. ${why}`, managers: [], reason });
+}
+
+/** Ends the check of an object or a unit early. The finding says why. */
+export class Undecided extends Error {
+  readonly finding: Finding;
+
+  constructor(reason: string, why: string) {
+    super(why);
+    this.finding = notChecked(reason, why);
+  }
 }

@@ -1,29 +1,30 @@
 import type { Identity } from '../engine/object';
 import type { Assessment } from './assessment';
-import type { Finding } from './finding';
+import { type Descriptor, type Finding, findingOf, type Fix, type Found } from './finding';
 
-/** For an object that the input no longer has. `keep` is the command that saves it. */
-export function objectDeleted(subject: string, { kind, name }: Identity, keep: string): Finding {
-  return {
-    code: 'object-deleted',
-    severity: 'warning',
-    path: [],
-    message: `${subject} will delete ${kind} ${name}: the release has it, and the chart no longer does.`,
-    managers: [],
-    advice: [{ title: 'Copy the command that makes Helm keep the object', preferred: false, command: keep }],
-  };
+/**
+ * A tool prunes an object that its sources no longer have, another deletion takes it along, or Argo CD or Flux deletes
+ * the object to create it again.
+ *
+ * > `helm upgrade` will delete ConfigMap old: the release has it, and the chart no longer does.
+ *
+ * To keep it, put its manifest back, or run the command that marks the live object so that its tool spares it.
+ */
+export const OBJECT_DELETED: Descriptor<'object-deleted'> = {
+  code: 'object-deleted',
+  severity: 'warning',
+  meaning: 'The apply deletes a whole object.',
+  find: recreation,
+};
+
+/** For an object that its unit no longer has. `why` is a clause. */
+export function objectDeleted(subject: string, { kind, name }: Identity, why: string, advice: Fix[]): Finding {
+  const message = `${subject} will delete ${kind} ${name}: ${why}.`;
+  return findingOf(OBJECT_DELETED, { path: [], message, managers: [], advice });
 }
 
-/** For an object in Helm's record at a version that is gone. */
-export function unservedInRecord(subject: string, { apiVersion, kind, name }: Identity): Finding {
-  const cause = `The release record has ${kind} ${name} at ${apiVersion}, which the cluster no longer serves.`;
-  const remedy = "Install its CRD again, or mend the record with Helm's mapkubeapis plugin.";
-  const message = `${subject} will be refused. ${cause} ${remedy}`;
-  return { code: 'apply-rejected', severity: 'error', path: [], message, managers: [] };
-}
-
-export function recreation({ applier, prediction, result }: Assessment): Finding[] {
+function recreation({ applier, prediction, result }: Assessment): Found[] {
   if (!result || !prediction.recreates) return [];
   const message = `${applier.subject} will delete the object and create it again, because ${prediction.recreates}.`;
-  return [{ code: 'object-deleted', severity: 'warning', path: [], message, managers: [] }];
+  return [{ path: [], message, managers: [] }];
 }

@@ -1,19 +1,56 @@
-import { type Entry, entriesOf } from '../engine/managed-fields';
+import { equal } from '../engine/json';
+import { entriesOf, type Entry } from '../engine/managed-fields';
 import type { Path } from '../engine/path';
 import { says } from '../engine/says';
 import type { Assessment } from './assessment';
 import type { Change } from './changes';
-import { describeLoss, isBulky } from './difference';
-import type { Finding } from './finding';
+import { describeLoss, isBulky, whyWhole } from './difference';
+import type { Descriptor, Found } from './finding';
 import { leaveToOwner, matchLive } from './fixes/contested';
 import { ignoreRule } from './fixes/ignore-rule';
-import { managersOf, relationOf } from './identities';
+import { managersOf, relationOf } from './managers';
 import type { Part } from './parts';
-import { whyWhole } from './replaced-whole';
 import { fieldName, sentences, showValue } from './wording';
 
-/** `forced-takeover` and `silent-overwrite`: one rule, named by whether the apply is forced. */
-export function overwrites(assessment: Assessment): Finding[] {
+/**
+ * It is information if the value was written by an earlier identity, and no finding if the applier's own record has
+ * that value. Argo CD's server-side sync and Flux always force.
+ *
+ * > `kubectl apply --server-side --force-conflicts` will replace tolerations, by force. It was last written by
+ * > platform. Lost: {key: gpu, operator: Exists}. The list is owned and replaced whole.
+ *
+ * Remove the field, or match the live value. Under Argo CD an ignore rule is offered too.
+ */
+export const FORCED_TAKEOVER: Descriptor<'forced-takeover'> = {
+  code: 'forced-takeover',
+  severity: 'warning',
+  meaning: 'A forced apply changes or deletes what another manager wrote.',
+  find: (assessment) => (assessment.applier.force ? overwrites(assessment) : []),
+  hazard: 'overwrites',
+};
+
+/**
+ * Any client-side apply can do this. A server-side one does it by pruning, by a conflict that the server forgives, or
+ * through `stringData`. It is information if the value was written by an earlier identity, and no finding if the
+ * applier's own record has that value.
+ *
+ * > `kubectl apply` will silently change replicas from 5 to 3. The 5 was set by an autoscaler (kube-controller-manager,
+ * > through /scale).
+ *
+ * Match the live value, or leave the field to its owner. Client-side, deleting the line alone would reset the field, so
+ * the fix is the hand-over command first and the edit second.
+ */
+export const SILENT_OVERWRITE: Descriptor<'silent-overwrite'> = {
+  code: 'silent-overwrite',
+  severity: 'warning',
+  meaning: 'An apply that is not forced changes or deletes what another manager wrote.',
+  find: (assessment) => (assessment.applier.force ? [] : overwrites(assessment)),
+  inPatches: true,
+  hazard: 'overwrites',
+};
+
+/** One rule for both codes. */
+function overwrites(assessment: Assessment): Found[] {
   return assessment.changes.flatMap((change) => {
     if (change.type === 'removed') {
       return othersParts(assessment, change.before).map((part) => deletion(assessment, part, change));
@@ -22,7 +59,7 @@ export function overwrites(assessment: Assessment): Finding[] {
   });
 }
 
-function modification(assessment: Assessment, live: Part): Finding[] {
+function modification(assessment: Assessment, live: Part): Found[] {
   const others = assessment.owners(live, 'other');
   const losers = others.length > 0 ? others : assessment.owners(live, 'earlier');
   const hidden = writersOfStringData(assessment, live);
@@ -31,7 +68,7 @@ function modification(assessment: Assessment, live: Part): Finding[] {
   const [before, after] = [assessment.shown('live', live.path), assessment.shown('result', live.path)];
   const secret = assessment.isSecretAt(live.path);
   const grave = others.length + hidden.length > 0;
-  if (!grave && !secret && says(after, before)) return [];
+  if (!grave && (isInOwnRecord(assessment, live) || (!secret && says(after, before)))) return [];
   const plain = !secret && !isBulky(before) && !isBulky(after);
   const who = assessment.name(managersOf([...losers, ...hidden]));
   const message = plain
@@ -39,13 +76,18 @@ function modification(assessment: Assessment, live: Part): Finding[] {
     : sentences(
         verb(assessment, `replace ${name}`),
         `It was last written by ${who}.`,
-        !secret && describeLoss(before, after),
+        !secret && describeLoss(before, after, 'Lost'),
         whyWhole(assessment, live),
       );
   return [finding(assessment, live, losers, message, grave)];
 }
 
-function deletion(assessment: Assessment, live: Part, { path }: Change): Finding {
+/** In a move to server-side apply, the applier's own values still stand under its earlier name. */
+function isInOwnRecord(assessment: Assessment, { path, value }: Part): boolean {
+  return equal(assessment.part('recordWithDefaults', path)?.value, value);
+}
+
+function deletion(assessment: Assessment, live: Part, { path }: Change): Found {
   const losers = assessment.owners(live, 'other');
   const value = assessment.isSecretAt(live.path) ? '' : ` (${showValue(assessment.shown('live', live.path))})`;
   const message = sentences(
@@ -90,9 +132,8 @@ function verb({ applier }: Assessment, what: string, isGuess = false): string {
   return applier.force ? `${applier.subject} will ${what}, by force.` : `${applier.subject} will silently ${what}.`;
 }
 
-function finding(assessment: Assessment, { path }: Part, losers: Entry[], message: string, grave: boolean): Finding {
+function finding(assessment: Assessment, { path }: Part, losers: Entry[], message: string, grave: boolean): Found {
   return {
-    code: assessment.applier.force ? 'forced-takeover' : 'silent-overwrite',
     severity: grave ? 'warning' : 'information',
     path,
     message,

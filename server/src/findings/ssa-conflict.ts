@@ -2,15 +2,30 @@ import { equal } from '../engine/json';
 import type { Entry } from '../engine/managed-fields';
 import { type Path, pathKey } from '../engine/path';
 import type { Assessment } from './assessment';
-import { describeLoss, isBulky } from './difference';
-import type { Finding } from './finding';
+import { describeLoss, isBulky, whyWhole } from './difference';
+import type { Descriptor, Found } from './finding';
 import { leaveToOwner, matchLive } from './fixes/contested';
 import { force } from './fixes/other-ways';
-import { managersOf } from './identities';
-import { whyWhole } from './replaced-whole';
+import { managersOf } from './managers';
 import { fieldName, sentences, showValue } from './wording';
 
-export function conflicts(assessment: Assessment): Finding[] {
+/**
+ * > `kubectl apply --server-side` will be refused: replicas is owned by an autoscaler (kube-controller-manager, through
+ * > /scale). It is 5, and the manifest says 3.
+ *
+ * Remove the field and leave it to its owner, or match the live value and share it. `--force-conflicts` takes the
+ * field, and is offered only as a command to copy, since your pipeline would still fail without it. The server compares
+ * before it fills in defaults, so `cpu: 1000m` conflicts with a stored `"1"`; matching the live spelling ends that.
+ */
+export const SSA_CONFLICT: Descriptor<'ssa-conflict'> = {
+  code: 'ssa-conflict',
+  severity: 'error',
+  meaning: 'The server will refuse the apply: another manager owns the field with another value.',
+  find: conflicts,
+  onField: 'refused, conflict',
+};
+
+function conflicts(assessment: Assessment): Found[] {
   const { result } = assessment.prediction;
   if (result.status !== 'conflict') return [];
   const byPath = new Map<string, { path: Path; owners: Entry[] }>();
@@ -20,8 +35,6 @@ export function conflicts(assessment: Assessment): Finding[] {
   }
   const all = [...byPath.values()].map(({ path }) => path);
   return [...byPath.values()].map(({ path, owners }) => ({
-    code: 'ssa-conflict',
-    severity: 'error',
     path,
     message: describe(assessment, path, owners),
     managers: managersOf(owners),
@@ -54,6 +67,6 @@ function describe(assessment: Assessment, path: Path, owners: Entry[]): string {
   if (!isBulky(theirs) && !isBulky(ours)) {
     return `${start}. It is ${showValue(theirs)}, and the manifest says ${showValue(ours)}.`;
   }
-  const loss = describeLoss(theirs, wanted?.value ?? ours)?.replace(/^Lost:/, 'Forcing would lose:');
+  const loss = describeLoss(theirs, wanted?.value ?? ours, 'Forcing would lose');
   return sentences(`${start}, with another value.`, live && whyWhole(assessment, live), loss);
 }

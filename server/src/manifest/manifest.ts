@@ -78,3 +78,9 @@ export interface Reading {
   manifests: Manifest[];
   problems: SourceProblem[];
 }
+
+/** Where a finding about a whole file goes. */
+export function startOf(file: string): Location {
+  const start = { line: 0, character: 0 };
+  return { file, range: { start, end: start } };
+}

@@ -149,3 +149,8 @@ export class YamlDocument {
     return positionOf(this.source.lineStarts, offset, this.origin);
   }
 }
+
+/** The value of a setting that holds YAML as text. */
+export function yamlIn(text: Json | undefined): Json {
+  return typeof text === 'string' ? (readYaml(text, 'setting').documents[0]?.value ?? null) : (text ?? null);
+}

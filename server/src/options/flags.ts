@@ -2,8 +2,7 @@ import { resolve } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { parse as parseShell } from 'shell-quote';
 import { InputError } from '../manifest/input-error';
-import { mergeOptions } from './merge';
-import type { Options } from './options';
+import { mergeOptions, type Options } from './options';
 import * as values from './values';
 
 export type Place = 'comment' | 'rules' | 'settings';
@@ -15,6 +14,7 @@ const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: nev
   ['-R, --recursive [=false]', 'read the folders of -f with their subfolders', bool],
   ['-k, --kustomize <dir>', 'a kustomization', values.single],
   ['--chart <dir>', 'a Helm chart, as for helm upgrade --install', values.single],
+  ['--repo <dir>', 'all that Flux or Argo CD deploys from this checkout', values.single],
   ['--release <name>', "the chart's release", values.word],
   ['--values <file>', 'a values file for the chart (repeatable)', values.paths],
   ['--set <key=value>', 'a value for the chart (repeatable)', values.words],
@@ -82,6 +82,7 @@ export function optionsFrom(command: Command, base: string): Options {
     recursive: given.recursive,
     kustomize: given.kustomize && path(given.kustomize),
     chart: given.chart && path(given.chart),
+    repo: given.repo && path(given.repo),
     release: given.release,
     values: given.values?.map(path),
     set: given.set,

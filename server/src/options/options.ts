@@ -1,4 +1,6 @@
-export type ApplierName = 'auto' | 'kubectl' | 'helm' | 'argocd' | 'flux';
+import type { ToolName } from '../tools/send/applier';
+
+export type ApplierName = 'auto' | ToolName;
 
 export interface IgnoreRule {
   code: string;
@@ -12,6 +14,7 @@ export interface Options {
   recursive?: boolean;
   kustomize?: string;
   chart?: string;
+  repo?: string;
   release?: string;
   values?: string[];
   set?: string[];
@@ -28,4 +31,12 @@ export interface Options {
   // These never come from a comment or a workspace file.
   kubeconfig?: string;
   dryRun?: boolean;
+}
+
+/** For each flag the first place that gives it wins, except that `--ignore` adds up. */
+export function mergeOptions(placesByPriority: readonly Options[]): Options {
+  const given = placesByPriority.toReversed().flatMap((place) => Object.entries(place) as [string, unknown][]);
+  const merged: Options = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  const ignore = placesByPriority.flatMap((place) => place.ignore ?? []);
+  return ignore.length > 0 ? { ...merged, ignore } : merged;
 }

@@ -7,8 +7,7 @@ import { printString, quote } from '../manifest/print';
 import { LINE_BREAK, lineBreakOf } from '../manifest/syntax/lines';
 import { filesUnder, isManifestName, readIfThere, type Tree } from '../tree/tree';
 import { parseFlags } from './flags';
-import { mergeOptions } from './merge';
-import type { Options } from './options';
+import { mergeOptions, type Options } from './options';
 import { parseRules, type Rule, type RulesFile } from './rules-file';
 
 const RULES_FILE = '.applylens.yaml';

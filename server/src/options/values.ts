@@ -1,8 +1,9 @@
 import { InvalidArgumentError } from 'commander';
-import { CODES } from '../findings/finding';
+import { CODES } from '../findings/codes';
+import { TOOL_NAMES } from '../tools/send/applier';
 import type { ApplierName, IgnoreRule } from './options';
 
-const APPLIERS: readonly ApplierName[] = ['auto', 'kubectl', 'helm', 'argocd', 'flux'];
+const APPLIERS: readonly ApplierName[] = ['auto', ...TOOL_NAMES];
 
 function oneOf<T extends string>(choices: readonly T[], text: string): T {
   const choice = choices.find((each) => each === text);

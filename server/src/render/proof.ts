@@ -84,7 +84,7 @@ function describe(object: KubeObject, pointer: Pointer): string {
 }
 
 /** Undefined if two edits overlap, which no editor accepts. */
-function applyTextEdits(sources: Sources, edits: TextEdit[]): Changes | undefined {
+export function applyTextEdits(sources: Pick<Sources, 'text'>, edits: readonly TextEdit[]): Changes | undefined {
   const changes = new Map<string, string>();
   for (const file of new Set(edits.map((edit) => edit.file))) {
     const text = sources.text(file);

@@ -30,6 +30,18 @@ export function isManifestName(file: string): boolean {
   return MANIFEST_NAME.test(file);
 }
 
+/** A tree in which some of the files have other text. */
+export function withTexts(tree: Tree, texts: ReadonlyMap<string, string>): Tree {
+  return {
+    ...tree,
+    read: async (file) => texts.get(file) ?? tree.read(file),
+    bytes: async (file, most) => {
+      const text = texts.get(file);
+      return text === undefined ? tree.bytes(file, most) : Buffer.from(text);
+    },
+  };
+}
+
 /** What `kubectl -f` would read: a file whatever its name, or a folder's .json, .yaml and .yml files in order. */
 export async function manifestFiles(tree: Tree, path: string, recursive: boolean): Promise<string[]> {
   if ((await tree.kind(path)) !== 'folder') return [path];

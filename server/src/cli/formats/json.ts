@@ -15,7 +15,7 @@ import type { Fixes, Results } from '../results';
 
 /** `extra` gives the keys that only one command adds to each object. */
 export function jsonReport(
-  { objects, problems }: Results,
+  { objects, problems, notes = [] }: Results,
   fixes: Fixes,
   extra?: (object: ObjectReport) => object,
 ): string {
@@ -23,18 +23,22 @@ export function jsonReport(
     version: 1,
     objects: objects.map((object) => ({ ...objectJson(object, fixes), ...extra?.(object) })),
     problems: problems.map(({ location, message }) => ({ ...(location && locationJson(location)), message })),
+    notes: notes.length > 0 ? notes : undefined,
   };
   return `${inertJson(stringifyJson(report, 2))}\n`;
 }
 
 function objectJson(object: ObjectReport, fixes: Fixes): object {
   const { apiVersion, kind, namespace, name, context, recordedAt, applier, outcome, summary, notes } = object;
+  const { deployedBy, goesWith } = object;
   const [location] = object.locations;
   return {
     ...{ apiVersion, kind, namespace, name, context, recordedAt },
     ...(location && locationJson(location)),
     renderedFrom: object.renderedFrom && fileName(object.renderedFrom),
-    ...{ applier, outcome, summary, notes },
+    ...{ deployedBy, goesWith, applier, outcome, summary, notes },
+    unverified: object.unverified.length > 0 ? object.unverified : undefined,
+    effects: object.effects.length > 0 ? object.effects : undefined,
     findings: object.findings.map((finding) => findingJson(finding, fixes(finding))),
   };
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type * as Sarif from 'sarif';
 import { version } from '../../../../package.json';
-import { CODES, type FixReport, type Location, MEANINGS, type Range, type Severity } from '../../analysis/index';
+import { CODES, descriptorOf, type FixReport, type Location, type Range, type Severity } from '../../analysis/index';
 import { inertJson, oneLine } from '../escape';
 import { objectName, repositoryFileName } from '../names';
 import { entriesOf, type Entry, type Fixes, locationOf, type Problem, type Results } from '../results';
@@ -18,7 +18,7 @@ const RULES = [
   ...CODES.map((code) =>
     rule(
       code,
-      MEANINGS[code],
+      descriptorOf({ code }).meaning,
       `The section "${code}" of docs/findings.md, which is installed with Apply Lens, has an example and the way out.`,
     ),
   ),

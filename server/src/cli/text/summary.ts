@@ -22,6 +22,7 @@ export function summaryLines(results: Results, policy: Policy, style: Style): st
   const { objects } = results;
   if (objects.length === 0) return [];
   return [
+    ...(results.notes ?? []).flatMap((note) => paragraph(note, style, 'note: ')),
     ...noteLines(objects, style),
     ...recordingLines(objects, style),
     outcomeLine(objects),

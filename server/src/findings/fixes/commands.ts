@@ -3,8 +3,7 @@ import type { Resource } from '../../engine/kind';
 import { groupOf, identityOf, type KubeObject } from '../../engine/object';
 import { keyOf, type Path, pointerOf } from '../../engine/path';
 import { patchApplier } from '../../tools/kubectl/send/imperative';
-import type { Assessment } from '../assessment';
-import type { Invocation } from '../situation';
+import type { Assessment, Invocation } from '../assessment';
 
 /** Words as POSIX shell text. Single quotes keep everything in them literal. */
 export function shellText(words: readonly string[]): string {

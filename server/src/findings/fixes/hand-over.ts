@@ -1,16 +1,15 @@
-import type { FieldEdit } from '../../engine/edit';
-import { applyEdits } from '../../engine/edit';
+import { applyEdits, type FieldEdit } from '../../engine/edit';
 import { FieldSet } from '../../engine/field-set';
 import { at, type JsonObject, listAt, objectAt, type Pointer, stringAt, stringifyJson } from '../../engine/json';
-import { type Entry, entriesOf, withEntries } from '../../engine/managed-fields';
+import { entriesOf, type Entry, withEntries } from '../../engine/managed-fields';
 import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../engine/object';
 import { canonicalElement, fieldPath, type Path, samePath } from '../../engine/path';
+import { removal } from '../../engine/path-edits';
 import { type Assessment, REPLICAS } from '../assessment';
 import type { Fix } from '../finding';
-import { relationOf } from '../identities';
+import { relationOf } from '../managers';
 import { clusterWords, jsonPointer, kubectlOn, patchCommand, shellText } from './commands';
 import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
-import { removal } from '../../engine/path-edits';
 import type { Trial } from './trial';
 
 /** A command, and the live object that it leaves. */

@@ -28,6 +28,7 @@ export function force({ assessment }: Trial, paths: readonly Path[]): Fix[] {
       title: `Copy the command with --force-conflicts (${effects.filter(Boolean).join(', ')})`,
       preferred: false,
       command,
+      forcesAll: true,
     },
   ];
 }

@@ -4,7 +4,8 @@ import { equal } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import { type Path, pathKey, valueAt } from '../../engine/path';
 import type { Assessment } from '../assessment';
-import type { Code, Finding, Fix } from '../finding';
+import { descriptorOf } from '../codes';
+import { type Finding, type Fix, isLoud } from '../finding';
 
 /** What a fix changes before the apply. */
 export interface Attempt {
@@ -20,9 +21,6 @@ export interface Tried {
   /** Nothing is left to say about the paths, and no warning has come up elsewhere. */
   clean: boolean;
 }
-
-/** These say that a fix has done what it was meant to: the field is someone else's now, or shared. */
-const TOLERATED: readonly Code[] = ['field-left-behind', 'controller-contends', 'co-owned', 'drift-hidden'];
 
 /** Tries fixes for the findings of one assessment, each on a copy that is predicted again. */
 export class Trial {
@@ -48,7 +46,7 @@ export class Trial {
     const remaining = findings.filter(isTarget);
     // A refusal hides what lies behind it, so mending one may bring out findings that were there all along.
     const hidden = this.assessment.prediction.result.status === 'invalid';
-    if (remaining.some(({ code }) => (hidden ? code === 'apply-rejected' : !TOLERATED.includes(code)))) {
+    if (remaining.some(({ code }) => (hidden ? code === 'apply-rejected' : !descriptorOf({ code }).followsFixes))) {
       return undefined;
     }
     const fresh = findings.filter((finding) => !isTarget(finding) && isLoud(finding) && !this.wasThere(finding));
@@ -88,8 +86,4 @@ export class Trial {
     );
     return this.known.has(pathKey(path));
   }
-}
-
-function isLoud({ severity }: Finding): boolean {
-  return severity === 'error' || severity === 'warning';
 }

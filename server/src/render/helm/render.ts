@@ -1,6 +1,8 @@
 import { join } from 'node:path';
+import { stringifyJson } from '../../engine/json';
 import { limitsOf, type RenderEnvironment, type Rendering } from '../environment';
 import { failedRendering, lineOf } from '../problem';
+import type { Renderer } from '../renderer';
 import { Sources } from '../sources';
 import { helmFailure } from './failure';
 import { layoutOf } from './layout';
@@ -11,6 +13,12 @@ import { survey } from './survey';
 import { Values } from './values';
 
 export type { ChartRequest };
+
+export const HELM_TEMPLATE: Renderer<ChartRequest> = {
+  keyOf: (request) => `helm ${stringifyJson(request)}`,
+  folderOf: ({ chart }) => chart,
+  render: renderChart,
+};
 
 /** The objects that `helm upgrade --install` would apply, without hooks and crds/, and without what Helm adds later. */
 export async function renderChart(request: ChartRequest, environment: RenderEnvironment): Promise<Rendering> {

@@ -6,6 +6,7 @@ import type { RenderEnvironment, Rendering } from '../environment';
 import { fieldsOf, isSecretValue, samePointer } from '../fields';
 import { failedRendering } from '../problem';
 import type { Output } from '../proof';
+import type { Renderer } from '../renderer';
 import { Sources } from '../sources';
 import { tracedManifest } from '../traced-manifest';
 import { build, type BuildJob } from './build';
@@ -15,6 +16,12 @@ import { Inputs, type Place, valueOf } from './inputs';
 import { loadKustomization } from './load';
 import { Provenance } from './provenance';
 import { TaggedBuild } from './tagged-build';
+
+export const KUSTOMIZE: Renderer<string> = {
+  keyOf: (dir) => `kustomize ${dir}`,
+  folderOf: (dir) => dir,
+  render: renderKustomization,
+};
 
 /** The objects of `kustomize build`, with positions in the bases, patches and kustomizations that set them. */
 export async function renderKustomization(dir: string, environment: RenderEnvironment): Promise<Rendering> {

@@ -4,11 +4,12 @@ import type { Identity, KubeObject } from '../../engine/object';
 import type { Path } from '../../engine/path';
 import type { Target, WriteResult } from '../../engine/write';
 
-export type Tool = 'kubectl' | 'helm' | 'argocd' | 'flux';
+export const TOOL_NAMES = ['kubectl', 'helm', 'argocd', 'flux'] as const;
+export type ToolName = (typeof TOOL_NAMES)[number];
 
 /** One way of applying, with all that it needs already looked up. */
 export interface Applier {
-  tool: Tool;
+  tool: ToolName;
   serverSide: boolean;
   manager: string;
   force: boolean;
@@ -22,6 +23,8 @@ export interface Applier {
   keepsRecord?: boolean;
   /** Set if that record could not be read and is guessed from ownership, so that deletions are only probable. */
   guessesRecord?: boolean;
+  /** What to do if the object's namespace does not exist, as a clause. Absent if the tool creates it. */
+  namespaceAdvice?: string;
   /** A sentence on when the tool undoes manual changes unasked, if it does. */
   heals?: string;
   /** The same under one more rule that leaves a field alone, and the edits to the governing object that add it. */
@@ -47,10 +50,14 @@ export interface Prediction {
   marks?: JsonObject;
   /** A clause that says why the tool leaves fields as they are though the manifest differs, if it does. */
   leavesAlone?: string;
+  /** Set if the tool is told not to touch the object at all. */
+  skips?: boolean;
   /** The fields that the tool's ignore rules cover. */
   ignored?: IgnoredField[];
   /** Set if the tool deletes the object and creates it again: a clause that says why. */
   recreates?: string;
+  /** Set if `result` is the answer of the server's dry run. */
+  isConfirmed?: boolean;
 }
 
 export interface IgnoredField {

@@ -1,4 +1,5 @@
 import { type Json, objectAt } from '../../engine/json';
+import { entriesOf } from '../../engine/managed-fields';
 import { annotation, type KubeObject, label, withAnnotation, withLabel } from '../../engine/object';
 
 /** The labels and annotations that a tool puts on what it applies. */
@@ -31,4 +32,9 @@ export function marksIn(setting: Json | undefined): Required<Marks> {
     return Object.fromEntries(pairs.filter((pair): pair is [string, string] => typeof pair[1] === 'string'));
   };
   return { labels: strings('labels'), annotations: strings('annotations') };
+}
+
+/** Whether one of these managers has written the object itself, and not only a subresource. */
+export function wasWrittenBy(live: KubeObject, managers: readonly string[]): boolean {
+  return entriesOf(live).some(({ manager, subresource }) => !subresource && managers.includes(manager));
 }

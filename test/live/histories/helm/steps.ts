@@ -2,13 +2,15 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { helm } from '../../../../scripts/programs';
-import { chooseHelm } from '../../../../server/src/analysis/tools/helm';
-import { fateOf } from '../../../../server/src/analysis/tools/helm-pruning';
-import { readRelease } from '../../../../server/src/analysis/tools/helm-release';
 import type { Cluster } from '../../../../server/src/cluster/cluster';
+import { ifPresent } from '../../../../server/src/engine/fact';
 import { stringifyJson, withValue } from '../../../../server/src/engine/json';
 import type { KubeObject } from '../../../../server/src/engine/object';
 import type { Target, WriteResult } from '../../../../server/src/engine/write';
+import { Facts } from '../../../../server/src/facts/facts';
+import { chooseHelm } from '../../../../server/src/tools/helm/choose';
+import { fateOf } from '../../../../server/src/tools/helm/pruning';
+import { readRelease } from '../../../../server/src/tools/helm/release';
 import type { ControlPlane } from '../../../support/control-plane';
 import { run } from '../../../support/run';
 import { type Answer, manifestOf, type Step, type Subject } from '../history';
@@ -45,7 +47,11 @@ export function upgrade(cluster: Cluster, how: Upgrade, body?: object): Step {
         if (!manifest) return predictDrop(cluster, subject, target);
         const { major, serverSide, forceConflicts } = how;
         const chart = { name: subject.name, namespace: subject.namespace, major };
-        const lookup = { reader: cluster.reader, options: { serverSide, forceConflicts }, gitops: [] };
+        const lookup = {
+          facts: new Facts(cluster, cluster.reader),
+          options: { serverSide, forceConflicts },
+          governors: [],
+        };
         const { applier, doubt } = await chooseHelm({ ...lookup, chart, manifest, target });
         return doubt ? { status: 'unknown', why: doubt.message } : applier.predict(manifest, target).result;
       },
@@ -69,9 +75,10 @@ export const keep = patch({
   patch: { metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } },
 });
 
-async function predictDrop({ reader }: Cluster, { name, namespace }: Subject, { live }: Target): Promise<WriteResult> {
-  const [recorded] = (await readRelease(reader, name, namespace))!.objects;
-  const deleted = recorded && (await fateOf(recorded, [], namespace, reader))?.type === 'deleted';
+async function predictDrop(cluster: Cluster, { name, namespace }: Subject, { live }: Target): Promise<WriteResult> {
+  const facts = new Facts(cluster, cluster.reader);
+  const [recorded] = ifPresent(await readRelease(facts, name, namespace))!.objects;
+  const deleted = recorded && (await fateOf(recorded, [], namespace, facts))?.type === 'deleted';
   return { status: 'stored', object: (deleted ? undefined : live)! };
 }
 

@@ -46,7 +46,8 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
   const { live } = target;
   const marked = withMarks(manifest, fluxMarks(FLUX_PREFIX, kustomization, live));
   const skip = skipReason(marked, live);
-  if (skip && live) return { sent: manifest, result: { status: 'stored', object: live }, leavesAlone: skip };
+  if (skip && live)
+    return { sent: manifest, result: { status: 'stored', object: live }, leavesAlone: skip, skips: true };
   if (skip) return { sent: manifest, result: { status: 'unknown', why: `The object does not exist, and ${skip}.` } };
 
   const sendTo = (where: Target): Prediction =>

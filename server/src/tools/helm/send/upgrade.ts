@@ -36,6 +36,7 @@ export interface HelmUpgrade {
   blocked?: string;
   /** The flags that the user gave, for the command's name. */
   flags: string[];
+  createsNamespace?: boolean;
   controller?: HelmController;
 }
 
@@ -68,6 +69,7 @@ export function helm(upgrade: HelmUpgrade): Applier {
     tool: 'helm',
     subject: `\`${['helm upgrade', ...flags].join(' ')}\``,
     words: ['helm', 'upgrade', '--install', ...flags],
+    namespaceAdvice: upgrade.createsNamespace ? undefined : 'Check -n, or add --create-namespace',
     forced: serverSide && !force ? () => helm({ ...upgrade, force: true }) : undefined,
   };
 }

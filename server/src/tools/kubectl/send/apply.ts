@@ -34,6 +34,7 @@ export function kubectl(flags: KubectlFlags): Applier {
     force,
     subject: `\`${words.join(' ')}\``,
     words,
+    namespaceAdvice: 'Create it first, or put it in the same input',
     forced: serverSide && !force ? () => kubectl({ ...flags, force: true }) : undefined,
     predict: (manifest, target) => predict(manifest, target, { serverSide, manager, force }),
   };

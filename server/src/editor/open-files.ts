@@ -1,0 +1,77 @@
+import { basename, isAbsolute } from 'node:path';
+import type { Cluster } from '../cluster/cluster';
+import type { Options } from '../options/options';
+import { diskTree } from '../tree/disk';
+import type { Tree } from '../tree/tree';
+import { type Host, type Settings, Workspace } from '../units/workspace';
+import type { OpenFile, OpenRequest } from './file';
+import { type Surroundings, WatchedFile } from './open-file';
+
+/** A change to one of these can change how any file is applied. */
+const STRUCTURAL = /^(\.applylens\.yaml|Chart\.yaml|kustomization(\.ya?ml)?)$/i;
+
+/** The files that are open, their unsaved text, and who must hear of a change to which. */
+export class OpenFiles implements Surroundings {
+  readonly tree: Tree;
+  private readonly unsaved = new Map<string, string>();
+  private readonly watched = new Set<WatchedFile>();
+  private readonly workspaces = new Map<string, Workspace>();
+
+  constructor(
+    private readonly host: Host,
+    readonly cluster: (options: Options) => Promise<Cluster>,
+  ) {
+    this.tree = diskTree(this.unsaved);
+  }
+
+  open(request: OpenRequest): OpenFile {
+    if (isAbsolute(request.file)) this.unsaved.set(request.file, request.text);
+    // The editor's text may not be the disk's, and no event may have told of a change on the disk.
+    for (const workspace of this.workspaces.values()) workspace.renders.changed(request.file, true);
+    const file = new WatchedFile(request, this);
+    this.watched.add(file);
+    return file;
+  }
+
+  workspace(settings: Settings): Workspace {
+    const key = JSON.stringify(settings);
+    const workspace = this.workspaces.get(key) ?? new Workspace(this.tree, settings, this.host);
+    this.workspaces.set(key, workspace);
+    return workspace;
+  }
+
+  edited(file: string, text: string): void {
+    if (!isAbsolute(file)) return;
+    this.unsaved.set(file, text);
+    this.fileChanged(file, false);
+  }
+
+  closed(file: WatchedFile): void {
+    this.watched.delete(file);
+    if (this.unsaved.delete(file.file)) this.fileChanged(file.file, false);
+  }
+
+  /** A file that appears on disk may be a chart's new template, which no render has read yet. */
+  fileChanged(file: string, onDisk = true): void {
+    const structural = STRUCTURAL.test(basename(file));
+    for (const workspace of this.workspaces.values()) {
+      workspace.renders.changed(file, onDisk);
+      if (structural) workspace.forget();
+    }
+    for (const open of this.watched) {
+      if (open.file !== file && (structural || open.dependsOn(file, onDisk))) open.sourcesChanged();
+    }
+  }
+
+  clusterChanged(): void {
+    for (const file of this.watched) file.clusterChanged();
+  }
+
+  log(message: string): void {
+    this.host.log(message);
+  }
+
+  close(): void {
+    for (const file of this.watched) file.close();
+  }
+}

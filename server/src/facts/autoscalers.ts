@@ -1,0 +1,56 @@
+import type { Unverified } from '../engine/admission/unverified';
+import { stringAt } from '../engine/json';
+import type { Kind } from '../engine/kind';
+import { groupKindOf, type Identity, identityOf, type KubeObject } from '../engine/object';
+import { type Facts, resourceOf } from './facts';
+
+const AUTOSCALERS = resourceOf('autoscaling/v2', 'HorizontalPodAutoscaler', 'horizontalpodautoscalers', true);
+const NONE: readonly string[] = [];
+const NO_OBJECTS: readonly KubeObject[] = [];
+
+interface Index {
+  names: Set<string>;
+  byTarget: Map<string, string[]>;
+}
+
+// A namespace may have as many autoscalers as workloads.
+const indexes = new WeakMap<readonly KubeObject[], Index>();
+
+/** Said where a manifest sets replicas, and an autoscaler may have been missed. */
+export const UNLISTED_AUTOSCALERS: Unverified = {
+  type: 'read',
+  name: 'HorizontalPodAutoscaler',
+  message: 'Autoscalers may not be listed, so one that also sets replicas would be missed.',
+};
+
+/** The names of the autoscalers that target an object, in the cluster and in the input. */
+export async function autoscalersOf(
+  facts: Facts,
+  kind: Kind,
+  identity: Identity,
+  inInput: readonly KubeObject[] = NO_OBJECTS,
+): Promise<{ names: readonly string[]; areKnown: boolean }> {
+  if (!identity.namespace || !kind.resource.subresources.includes('scale')) return { names: NONE, areKnown: true };
+  const listed = await facts.list(AUTOSCALERS, { namespace: identity.namespace });
+  const key = `${groupKindOf(identity)}/${identity.name}`;
+  const { names, byTarget } = indexOf(inInput);
+  const written = byTarget.get(key) ?? NONE;
+  if (listed.is !== 'present') return { names: written, areKnown: listed.is === 'absent' || written.length > 0 };
+  // The input's copy of an autoscaler replaces the cluster's, which may have another target.
+  const live = (indexOf(listed.value).byTarget.get(key) ?? NONE).filter((name) => !names.has(name));
+  return { names: [...written, ...live], areKnown: true };
+}
+
+function indexOf(autoscalers: readonly KubeObject[]): Index {
+  let index = indexes.get(autoscalers);
+  if (index) return index;
+  indexes.set(autoscalers, (index = { names: new Set(), byTarget: new Map() }));
+  for (const autoscaler of autoscalers) {
+    const part = (name: string): string | undefined => stringAt(autoscaler, 'spec', 'scaleTargetRef', name);
+    const key = `${groupKindOf({ apiVersion: part('apiVersion') ?? 'apps/v1', kind: part('kind') ?? 'Deployment' })}/${part('name') ?? ''}`;
+    const { name } = identityOf(autoscaler);
+    index.names.add(name);
+    index.byTarget.set(key, [...(index.byTarget.get(key) ?? []), name]);
+  }
+  return index;
+}

@@ -1,0 +1,61 @@
+import { at, listAt, stringAt } from '../engine/json';
+import type { Resource } from '../engine/kind';
+import { groupKindOf, identityOf, type KubeObject } from '../engine/object';
+import { notChecked } from '../findings/not-checked';
+import { counted, listed } from '../findings/wording';
+import { deletion, type Removal, type Step, unchecked } from '../plan/step';
+import type { Facts } from './facts';
+
+const DEFINITION = 'CustomResourceDefinition.apiextensions.k8s.io';
+
+/** Kinds that only controllers write, or that are a view of something else. Nobody would miss their objects. */
+const FLEETING =
+  /^(Event(\.events\.k8s\.io)?|Endpoints|EndpointSlice\..*|Lease\..*|Binding|.*\.(metrics|authorization)\.k8s\.io)$/;
+const RBAC = '.rbac.authorization.k8s.io';
+/** Every namespace gets these. */
+const BUILT_IN = ['ConfigMap kube-root-ca.crt', 'ServiceAccount default'];
+
+/** What the API server itself deletes with an object: all that is in a Namespace, and all that is of a CRD's kind. */
+export async function contentsOf(step: Removal, facts: Facts): Promise<Step[]> {
+  const { identity, standing, subject = 'The apply' } = step;
+  const isNamespace = groupKindOf(identity) === 'Namespace';
+  if (!isNamespace && groupKindOf(identity) !== DEFINITION) return [];
+  const resources = isNamespace ? await namespacedResources(facts) : await resourceDefinedBy(standing.live, facts);
+  const lists = await Promise.all(
+    resources.map((resource) => facts.list(resource, isNamespace ? { namespace: identity.name } : {})),
+  );
+  const objects = lists.flatMap((list) => (list.is === 'present' ? list.value : []));
+  const why = `it goes with the ${identity.kind} ${identity.name}`;
+  const leavers = await Promise.all(
+    objects.filter(isNamespace ? isWorthNaming : Boolean).map((o) => facts.leaverOf(o)),
+  );
+  const steps = leavers.map((leaver) => deletion(leaver, subject, why));
+  const hidden = resources.filter((_, i) => lists[i]?.is === 'unreadable').map(({ kind }) => kind);
+  if (hidden.length === 0) return steps;
+  const unknown = `More objects may go with this one: ${counted(hidden.length, 'kind')} may not be listed (${listed(hidden)}).`;
+  return [...steps, unchecked(step, notChecked('forbidden', `${unknown} Get the right to list them.`), standing)];
+}
+
+async function namespacedResources(facts: Facts): Promise<Resource[]> {
+  const names = new Set<string>();
+  for (const served of await facts.reader.apiVersions()) {
+    const [, apiVersion, kind] = /^(.*)\/([A-Z][^/]*)$/.exec(served) ?? [];
+    if (apiVersion && kind) names.add(groupKindOf({ apiVersion, kind }));
+  }
+  const lasting = [...names].filter((name) => name.endsWith(RBAC) || !FLEETING.test(name));
+  const resources = await Promise.all(lasting.map((name) => facts.reader.resource(name)));
+  return resources.filter((resource): resource is Resource => resource?.namespaced === true);
+}
+
+async function resourceDefinedBy(definition: KubeObject, { reader }: Facts): Promise<Resource[]> {
+  const resource = await reader.resource(identityOf(definition).name);
+  return resource ? [resource] : [];
+}
+
+/** What a controller made goes without saying, but a claim holds data whoever made it. */
+function isWorthNaming(object: KubeObject): boolean {
+  const { kind, name } = identityOf(object);
+  if (kind === 'PersistentVolumeClaim') return true;
+  const isMade = listAt(object, 'metadata', 'ownerReferences').some((owner) => at(owner, 'controller') === true);
+  return !isMade && !BUILT_IN.includes(`${kind} ${name}`) && stringAt(object, 'type') !== 'helm.sh/release.v1';
+}

@@ -1,0 +1,133 @@
+import type { Unverified } from '../engine/admission/unverified';
+import type { Kind } from '../engine/kind';
+import { type Identity, identityKey, type KubeObject } from '../engine/object';
+import { refused } from '../findings/apply-rejected';
+import type { Assessment } from '../findings/assessment';
+import type { Finding, Fix, Outcome } from '../findings/finding';
+import { objectDeleted } from '../findings/object-deleted';
+import { objectOrphaned } from '../findings/object-orphaned';
+
+/** Which object, in which cluster. */
+export interface Address {
+  identity: Identity;
+  /** Absent if no cluster could be opened. */
+  context?: string;
+  /** When the snapshot was recorded, if the answer comes from one. */
+  recordedAt?: string;
+}
+
+/** What the cluster has at an address. */
+export interface Standing {
+  kind: Kind;
+  /** Undefined if the object is known not to exist. */
+  live: KubeObject | undefined;
+  /** The names of the autoscalers that target it. */
+  autoscalers: readonly string[];
+}
+
+/** What follows from a step. It is a fact, not an alarm. */
+export interface Effect {
+  type: 'rollout' | 'scale' | 'recreate' | 'cascade' | 'data-loss' | 'stale-consumers';
+  /** Whole sentences. */
+  message: string;
+}
+
+interface Answer extends Address {
+  outcome: Outcome;
+  findings: readonly Finding[];
+  /** Remarks that are no findings. Whole sentences. */
+  notes: readonly string[];
+  unverified: readonly Unverified[];
+  effects: readonly Effect[];
+}
+
+/** An apply or a patch, with its predicted object or its refusal. */
+export interface Write extends Answer {
+  type: 'create' | 'update' | 'recreate';
+  standing: Standing;
+  assessment: Assessment;
+  /** How we know who applies it: from flags or its unit, from the live object, or from neither. */
+  basis: 'said' | 'read' | 'guessed';
+}
+
+/** An object that its unit no longer has. An orphan stays in the cluster. */
+export interface Removal extends Answer {
+  type: 'delete' | 'orphan';
+  standing: Standing & { live: KubeObject };
+  /** Who deletes it, as the subject of a sentence. */
+  subject?: string;
+  /** The object whose deletion takes this one along. */
+  goesWith?: Identity;
+  assessment?: undefined;
+}
+
+/** No write is predicted: the check ended early, the tool refuses to start, or the object is only looked at. */
+export interface Halt extends Answer {
+  type: 'none';
+  /** Absent if the check ended before the object was read. */
+  standing?: Standing;
+  assessment?: undefined;
+}
+
+/** What happens to one object, before it is tied to lines of text. */
+export type Step = Write | Removal | Halt;
+
+const QUIET = { findings: [], notes: [], unverified: [], effects: [] };
+
+// An editor asks for every object's on each keystroke, and most steps come back unchanged.
+const keys = new WeakMap<Address, string>();
+
+/** Equal for two addresses of one stored object. */
+export function keyOf(address: Address): string {
+  let key = keys.get(address);
+  if (key === undefined) keys.set(address, (key = `${address.context} ${identityKey(address.identity)}`));
+  return key;
+}
+
+function addressOf({ identity, context, recordedAt }: Address): Address {
+  return { identity, context, recordedAt };
+}
+
+/** `finding` is a `not-checked`. */
+export function unchecked(address: Address, finding: Finding, standing?: Standing): Halt {
+  return { ...addressOf(address), ...QUIET, type: 'none', outcome: 'unknown', findings: [finding], standing };
+}
+
+export function untouched(address: Address, standing: Standing): Halt {
+  return { ...address, ...QUIET, type: 'none', outcome: 'unchanged', standing };
+}
+
+/** The tool stops before it sends anything. `why` is whole sentences. */
+export function refusal(address: Address, subject: string, why: string): Halt {
+  return { ...address, ...QUIET, type: 'none', outcome: 'rejected', findings: [refused(subject, why)] };
+}
+
+/** A live object that its unit no longer has. */
+export interface Leaver extends Address {
+  kind: Kind;
+  live: KubeObject;
+}
+
+/** `why` is a clause, and `advice` has the commands that keep the object. */
+export function deletion(
+  { kind, live, ...address }: Leaver,
+  subject: string,
+  why: string,
+  advice: Fix[] = [],
+): Removal {
+  const findings = [objectDeleted(subject, address.identity, why, advice)];
+  const standing = { kind, live, autoscalers: [] };
+  return { ...address, ...QUIET, type: 'delete', outcome: 'delete', standing, subject, findings };
+}
+
+/** `from` names what no longer has the object, and `spared` is a clause that says why nothing deletes it. */
+export function orphan({ kind, live, ...address }: Leaver, from: string, spared: string, advice: Fix[] = []): Removal {
+  const findings = [objectOrphaned(address.identity, from, spared, advice)];
+  const standing = { kind, live, autoscalers: [] };
+  return { ...address, ...QUIET, type: 'orphan', outcome: 'unchanged', standing, findings };
+}
+
+/** Who writes or deletes the object, as the subject of a sentence. */
+export function subjectOf(step: Step): string | undefined {
+  return step.type === 'delete' ? step.subject : step.assessment?.applier.subject;
+}

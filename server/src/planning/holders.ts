@@ -1,0 +1,114 @@
+import { dirname, isAbsolute } from 'node:path';
+import type { FileReading } from '../manifest/reader';
+import { optionsIn } from '../options/comments';
+import { mergeOptions, type Options } from '../options/options';
+import { checkoutAround, isInside } from '../tree/boundary';
+import { namesKubectl } from '../units/choose';
+import type { Scene } from '../units/scene';
+import type { Claim, Finder } from '../units/tool';
+import type { Flags, Rendered, Unit } from '../units/unit';
+import type { Workspace } from '../units/workspace';
+import { Walk } from './repository';
+
+/** How a file reaches a cluster. */
+export type Holding =
+  /** It is applied as it stands. */
+  | { type: 'alone'; flags: Flags }
+  | { type: 'units'; units: Rendered[] }
+  /** It is in a GitOps repository, and nothing deploys it to this context. */
+  | { type: 'undeployed'; context: string };
+
+export interface FileQuery {
+  file: string;
+  reading: FileReading;
+  /** Whether it has `{{ }}` actions. */
+  isTemplated: boolean;
+  chosen: Claim['chosen'];
+  given: Options;
+  /** Take no notice of what Flux and Argo CD deploy. */
+  byHand?: boolean;
+}
+
+/** The units that hold a file. A patch, a base or a template is never predicted as if it were applied as it stands. */
+export async function holdersOf(query: FileQuery, scene: Scene): Promise<Holding> {
+  const { file, reading, isTemplated, chosen, given } = query;
+  const { workspace } = scene;
+  const comments = optionsIn(reading.directives, workspace.cwd);
+  const alone: Holding = { type: 'alone', flags: { given, fallback: await workspace.fallback(file) } };
+  const claim: Claim = {
+    file,
+    chosen,
+    isManifest: reading.kubernetes && !isTemplated,
+    // In an editor these are a preview's flags, which change the answer and not the unit.
+    given: chosen === 'open' ? {} : given,
+    said: mergeOptions([comments, alone.flags.fallback]),
+    flagsWith: async (...files) => ({ given, fallback: mergeOptions([comments, await workspace.fallback(...files)]) }),
+  };
+  const said = await firstFound(scene, (finder) => finder.said(claim, scene));
+  // A rule says which unit to show a file in. An edit reaches the others all the same.
+  if (said && chosen !== 'edited') return said;
+  if (claim.said.files) return alone;
+
+  const walk = query.byHand ? undefined : await walkAround(claim, given, scene);
+  const deployed = (await walk?.holding(file, chosen === 'open')) ?? [];
+  if (deployed.length > 0) return { type: 'units', units: deployed };
+  const isSpokenFor = chosen === 'named' || namesApplier(mergeOptions([claim.given, claim.said]));
+  if (walk && !isSpokenFor) return { type: 'undeployed', context: walk.context };
+  return (await firstFound(scene, (finder) => finder.around(claim, scene))) ?? said ?? alone;
+}
+
+/** A file that is applied as it stands, as a unit of its own. */
+export function fileUnit(
+  file: string,
+  { manifests, problems }: Pick<FileReading, 'manifests' | 'problems'>,
+  flags: Flags,
+  workspace: Workspace,
+): Rendered {
+  const path = workspace.shorten(file);
+  const contents = { manifests, problems, sources: [file], input: ['-f', path] };
+  const identity = { apiVersion: '', kind: 'File', name: path };
+  const render = (): Promise<typeof contents> => Promise.resolve(contents);
+  return { unit: { key: `file ${file}`, name: `the file ${path}`, identity, entry: file, flags, render }, contents };
+}
+
+/** A unit is rendered once in a scene, however many files lead to it. */
+export function opened(unit: Unit, scene: Scene): Promise<Rendered> {
+  const { kustomize, chart, ...fallback } = unit.flags.fallback;
+  const flags = Object.entries(fallback).filter(([, value]) => value !== undefined);
+  return scene.once(JSON.stringify([unit.key, flags.sort()]), () => scene.open(unit));
+}
+
+export function findersOf({ tools }: Scene): Finder[] {
+  return tools.flatMap(({ finders = [] }) => finders);
+}
+
+async function firstFound(
+  scene: Scene,
+  find: (finder: Finder) => Promise<Unit[] | undefined>,
+): Promise<Holding | undefined> {
+  for (const finder of findersOf(scene)) {
+    const units = await find(finder);
+    if (units) return { type: 'units', units: await Promise.all(units.map((unit) => opened(unit, scene))) };
+  }
+  return undefined;
+}
+
+/** What Flux and Argo CD deploy from the checkout that a file is in. Undefined if nothing, or if a person applies it. */
+async function walkAround(claim: Claim, given: Options, scene: Scene): Promise<Walk | undefined> {
+  const options = mergeOptions([claim.given, claim.said]);
+  const isByHand = namesKubectl(options) || options.applier === 'helm' || options.release !== undefined;
+  if (isByHand || !isAbsolute(claim.file)) return undefined;
+  const { tree, settings } = scene.workspace;
+  const folder = dirname(claim.file);
+  const checkout = await scene.once(`checkout ${folder}`, () => checkoutAround(tree, folder));
+  const root = options.repo ?? (checkout && isInside(checkout, settings.root ?? checkout) ? checkout : settings.root);
+  if (root === undefined || !isInside(claim.file, root)) return undefined;
+  const { context, snapshot, gitops, kubeconfig } = claim.said;
+  const flags = { given, fallback: mergeOptions([{ context, snapshot, gitops, kubeconfig }]) };
+  const walk = await Walk.of(root, flags, scene, options.repo === undefined ? 'around' : 'named');
+  return walk.hasUnits ? walk : undefined;
+}
+
+function namesApplier({ applier = 'auto', gitops }: Options): boolean {
+  return applier !== 'auto' || gitops !== undefined;
+}

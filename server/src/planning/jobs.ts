@@ -1,0 +1,45 @@
+import { InputError } from '../manifest/input-error';
+import type { Directive, Manifest, SourceProblem } from '../manifest/manifest';
+import { optionsIn } from '../options/comments';
+import { mergeOptions, type Options } from '../options/options';
+import type { Contents, Rendered } from '../units/unit';
+
+/** One object to check, with the flags of all four places merged. */
+export interface Job extends Merged {
+  manifest: Manifest;
+  contents: Contents;
+}
+
+interface Merged {
+  options: Options;
+  /** Equal for jobs that would give the same answer for the same object. */
+  terms: string;
+  /** Set if one of its comments cannot be used. */
+  problem?: SourceProblem;
+}
+
+/** One for each of a unit's manifests, whether it was asked about or not. */
+export function jobsOf(rendered: Rendered, cwd: string): Job[] {
+  const { contents } = rendered;
+  // Most objects of a file have the same comments, or none.
+  const byComments = new Map<string, Merged>();
+  return contents.manifests.map((manifest): Job => {
+    const { directives } = manifest;
+    const key = directives.map(({ scope, flags, location }) => `${scope} ${flags} ${location.file}`).join('\n');
+    const merged = byComments.get(key) ?? merge(rendered, directives, cwd);
+    byComments.set(key, merged);
+    return { manifest, contents, options: merged.options, terms: merged.terms, problem: merged.problem };
+  });
+}
+
+function merge({ unit, contents }: Rendered, directives: readonly Directive[], cwd: string): Merged {
+  const { given, fallback } = unit.flags;
+  try {
+    const options = mergeOptions([given, optionsIn(directives, cwd), fallback]);
+    return { options, terms: JSON.stringify([unit.key, options, contents.chart, contents.notes]) };
+  } catch (error) {
+    if (!(error instanceof InputError) || !error.location) throw error;
+    const problem = { message: error.message, location: error.location };
+    return { options: mergeOptions([given, fallback]), terms: '', problem };
+  }
+}

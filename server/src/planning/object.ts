@@ -1,0 +1,129 @@
+import { Unavailable } from '../cluster/cluster';
+import { withValue } from '../engine/json';
+import { type Identity, identityOf } from '../engine/object';
+import { isSecret } from '../engine/secret';
+import { UNLISTED_AUTOSCALERS } from '../facts/autoscalers';
+import { type Companions, contextOf } from '../facts/companions';
+import { confirmed } from '../facts/dry-run';
+import { findingFor } from '../facts/facts';
+import { kindAt, readSite, type Site } from '../facts/standing';
+import type { Invocation, Situation } from '../findings/assessment';
+import { notChecked, Undecided } from '../findings/not-checked';
+import type { Manifest } from '../manifest/manifest';
+import { type Address, type Step, unchecked } from '../plan/step';
+import { doubtsAbout, type Draft, draftOf, gravestDraft, writeStep } from '../plan/write';
+import { chooseApplier, destinationOf, destinationsOf, idleFlags } from '../units/choose';
+import type { Scene } from '../units/scene';
+import type { Choice, Governor, Habit } from '../units/tool';
+import type { Job } from './jobs';
+
+const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against the live cluster.";
+const SEVERAL_DESTINATIONS =
+  'The objects in --gitops send this to different namespaces. Name one with -n, or give only its governor.';
+
+export interface Services {
+  scene: Scene;
+  companions: Companions;
+  /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
+  giveWay?: () => Promise<void>;
+}
+
+/** One object's step, and what it was worked out from. */
+export interface Answered {
+  step: Step;
+  site?: Site;
+  governor?: Manifest;
+}
+
+/** Reads what one object needs, and predicts its apply. It never rejects. `previous` is kept if nothing changed. */
+export async function planObject(job: Job, services: Services, habit?: Habit, previous?: Answered): Promise<Answered> {
+  const { manifest, options } = job;
+  const { scene, companions } = services;
+  // These two grow as the check goes on, so that a late failure still leaves owners to show.
+  let address: Address = { identity: identityOf(manifest.object) };
+  let site: Site | undefined;
+  if (manifest.fragment) return { step: unchecked(address, notChecked('fragment', manifest.fragment)) };
+  try {
+    const facts = await scene.connect(options);
+    address = facts.addressOf(address.identity);
+    const governors = options.gitops && !job.contents.choose ? await scene.governors(options.gitops) : [];
+    const destination = { facts, companions, context: contextOf(facts.cluster, options.context) };
+    const kind = await kindAt(address.identity, destination);
+    const namespace = kind.resource.namespaced ? (namespaceOf(job, governors) ?? facts.cluster.namespace) : undefined;
+    address = facts.addressOf({ ...address.identity, namespace });
+    site = await readSite(address.identity, kind, destination);
+    if (address.recordedAt && isSecret(site.live)) throw new Unavailable('not-recorded', NO_SECRETS);
+    if (previous && governors.length === 0 && stillHolds(previous, address, site)) return previous;
+
+    const object = withValue(manifest.object, ['metadata', 'namespace'], namespace);
+    const lookup = {
+      facts,
+      options,
+      governors,
+      habit,
+      manifest: object,
+      target: site.target,
+      chart: job.contents.chart,
+    };
+    const choice = await (job.contents.choose?.(lookup) ?? chooseApplier(lookup, scene.tools));
+    const situation: Situation = {
+      manifest: object,
+      target: site.target,
+      applier: choice.applier,
+      autoscalers: site.autoscalers,
+      plainText: (pointer) => manifest.plainText(pointer),
+      invocation: invocationOf(job, facts.cluster.context, address.identity),
+    };
+    if (services.giveWay) await services.giveWay();
+    let draft = choice.candidates ? gravestDraft(situation, choice.candidates) : draftOf(situation, site.closure);
+    if (options.dryRun) {
+      const isDefinedInInput = companions.kind(destination.context, address.identity, facts.reader) !== undefined;
+      draft = await confirmed(draft, facts.reader, isDefinedInInput);
+    }
+    if (services.giveWay) await services.giveWay();
+    const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
+    return { step, site, governor: choice.governor };
+  } catch (error) {
+    return { step: unchecked(address, findingFor(error), site) };
+  }
+}
+
+/** Undefined if nothing but the context says. */
+function namespaceOf({ manifest, contents, options }: Job, governors: readonly Governor[]): string | undefined {
+  const said = identityOf(manifest.object).namespace ?? contents.namespace ?? options.namespace;
+  if (said === undefined && destinationsOf(governors).length > 1)
+    throw new Undecided('ambiguous', SEVERAL_DESTINATIONS);
+  return said ?? destinationOf(governors);
+}
+
+function withRemarks(draft: Draft, choice: Choice, site: Site, { manifest, contents, options }: Job): Draft {
+  const { assessment } = draft;
+  const unlisted = !site.knowsAutoscalers && assessment.setsReplicas ? [UNLISTED_AUTOSCALERS] : [];
+  return {
+    ...draft,
+    notes: [
+      ...(choice.notes ?? []),
+      ...idleFlags(options, assessment.applier),
+      ...draft.notes,
+      ...(contents.notes ?? []),
+    ],
+    unverified: [...(choice.unverified ?? []), ...site.unverified, ...unlisted, ...draft.unverified],
+    doubts: [...doubtsAbout(assessment, manifest.uncertain), ...(choice.doubt ? [choice.doubt] : draft.doubts)],
+  };
+}
+
+/** kubectl depends on nothing but the site. The other tools also read records and settings. */
+function stillHolds({ step, site: old }: Answered, { context, identity }: Address, site: Site): boolean {
+  if (!old || step.assessment?.applier.tool !== 'kubectl' || site.target.definition) return false;
+  const isSamePlace = step.context === context && step.identity.namespace === identity.namespace;
+  const isSameSite = (['kind', 'live', 'closure', 'knowsAutoscalers'] as const).every((key) => old[key] === site[key]);
+  const isAsRead =
+    old.autoscalers.join() === site.autoscalers.join() && old.unverified.length === site.unverified.length;
+  return isSamePlace && isSameSite && isAsRead;
+}
+
+function invocationOf({ options, contents, manifest }: Job, context: string, { namespace }: Identity): Invocation {
+  const isImplied = !contents.chart && namespace && !identityOf(manifest.object).namespace;
+  const input = [...contents.input, ...(isImplied ? [`--namespace=${namespace}`] : [])];
+  return { input, context, kubeconfig: options.kubeconfig };
+}

@@ -1,0 +1,338 @@
+import { posix } from 'node:path';
+import { type Fact, known, type Unreadable } from '../engine/fact';
+import { equal, withValue } from '../engine/json';
+import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
+import { type Facts, findingFor, unread } from '../facts/facts';
+import type { Finding } from '../findings/finding';
+import { notChecked } from '../findings/not-checked';
+import { listed } from '../findings/wording';
+import type { Manifest } from '../manifest/manifest';
+import { mergeOptions } from '../options/options';
+import { isInside } from '../tree/boundary';
+import { failure, type Scene } from '../units/scene';
+import type { GitOps, Origin, Repository } from '../units/tool';
+import type { Definition, Flags, Rendered, Unit } from '../units/unit';
+import { remotesOf, repositoryOf, sourceByPath } from './checkout';
+
+/** A definition in the cluster or in a `--gitops` file, from which a walk could start. */
+interface Start {
+  definition: Definition;
+  origins: Origin[];
+}
+
+/** A unit that is yet to be rendered, and the keys of the definitions that lead to it, its own last. */
+interface Pending {
+  unit: Unit;
+  lineage: string[];
+}
+
+/** Far more than a cluster holds. It stops definitions that make ever new ones. */
+const MOST_UNITS = 5000;
+
+/** The units that Flux and Argo CD deploy from one checkout to one cluster, followed down from their roots. */
+export class Walk implements Repository {
+  readonly notes: string[] = [];
+  /** Why units may be missing, or why there are none. Each is a `not-checked`. */
+  readonly gaps: Finding[] = [];
+  hasUnits = false;
+  facts!: Facts;
+  private readonly ours = new Set<string>();
+  private readonly rendered: Rendered[] = [];
+  private readonly byFile = new Map<string, Rendered[]>();
+  /** The objects of the working tree, by kind and then by namespace and name. */
+  private readonly written = new Map<string, Map<string, Definition>>();
+  private readonly visited = new Set<string>();
+  private starts: Start[] = [];
+  private deferred: Pending[] = [];
+  private turn: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    readonly root: string,
+    readonly flags: Flags,
+    readonly scene: Scene,
+  ) {}
+
+  /** `named` if the user says that this is a GitOps repository, and `around` if a file only happens to lie in it. */
+  static of(root: string, flags: Flags, scene: Scene, chosen: 'named' | 'around'): Promise<Walk> {
+    return scene.once(JSON.stringify(['walk', root, flags.fallback, chosen]), async () => {
+      const walk = new Walk(root, flags, scene);
+      try {
+        await walk.begin(chosen);
+      } catch (error) {
+        scene.signal?.throwIfAborted();
+        walk.gaps.push(findingFor(error));
+      }
+      return walk;
+    });
+  }
+
+  get context(): string {
+    return this.facts.cluster.context;
+  }
+
+  async units(): Promise<Rendered[]> {
+    await this.grow(() => true);
+    return this.rendered;
+  }
+
+  /** The units that read a file. With `defined`, also those whose own definition is written in it. */
+  async holding(file: string, defined: boolean): Promise<Rendered[]> {
+    const defines = ({ deployedBy }: Unit): boolean => defined && Boolean(deployedBy?.manifest?.fieldsIn(file).length);
+    await this.grow((unit) => unit.mayRead?.(file) === true || defines(unit));
+    const readers = this.byFile.get(file) ?? [];
+    // A unit that fails to build has not shown which files it reads.
+    const mayHold = ({ unit, contents }: Rendered): boolean =>
+      contents.failed === true && unit.folder !== undefined && isInside(file, unit.folder) && readers.length === 0;
+    return this.rendered.filter((each) => readers.includes(each) || defines(each.unit) || mayHold(each));
+  }
+
+  isOurs(url: string): boolean {
+    return this.ours.has(repositoryOf(url));
+  }
+
+  async find(groupKind: string, namespace: string | undefined, name: string): Promise<Fact<Definition>> {
+    const written = this.written.get(groupKind)?.get(`${namespace ?? ''}/${name}`);
+    if (written) return known(written);
+    const live = await this.facts.get(groupKind, namespace, name);
+    return live.is === 'present' ? known({ object: live.value }) : live;
+  }
+
+  async all(groupKind: string): Promise<Fact<Definition[]>> {
+    const written = this.written.get(groupKind) ?? new Map<string, Definition>();
+    const live = await this.facts.list(groupKind);
+    if (live.is !== 'present') return written.size > 0 ? known([...written.values()]) : live;
+    const others = live.value.filter((object) => !written.has(placeOf(object)));
+    return known([...written.values(), ...others.map((object) => ({ object }))]);
+  }
+
+  private async begin(chosen: 'named' | 'around'): Promise<void> {
+    const options = mergeOptions([this.flags.given, this.flags.fallback]);
+    this.facts = await this.scene.connect(options);
+    const given = await this.givenDefinitions(options.gitops, options.namespace);
+    const definitions = given.length > 0 ? given : await this.liveDefinitions();
+    const all = await Promise.all(
+      definitions.map(async (definition) => ({
+        definition,
+        origins: (await this.toolOf(definition.object)?.originsOf(definition, this)) ?? [],
+      })),
+    );
+    const origins = all.flatMap((start) => start.origins);
+    const remotes = origins.length > 0 ? await remotesOf(this.root, this.scene) : [];
+    for (const remote of remotes) this.ours.add(remote);
+    if (!origins.some(({ url }) => this.isOurs(url)))
+      await this.guessSource(origins, remotes, given.length > 0 || chosen === 'named');
+    // A chart from a Helm repository has no origin, but a file that defines its release is meant to be checked.
+    const isMeant = (start: Start): boolean => given.length > 0 && chosen === 'named' && start.origins.length === 0;
+    this.starts = all.filter((start) => isMeant(start) || start.origins.some(({ url }) => this.isOurs(url)));
+    this.hasUnits = this.starts.length > 0;
+    if (!this.hasUnits) return void (this.gaps.length === 0 && this.gaps.push(this.nothingFound(origins, remotes)));
+
+    const roots = this.starts.filter((start) => !this.parentAmongStarts(start));
+    await this.follow((roots.length > 0 ? roots : this.starts.slice(0, 1)).map(({ definition }) => definition));
+    await this.followStranded();
+  }
+
+  private async givenDefinitions(paths: string[] | undefined, namespace: string | undefined): Promise<Definition[]> {
+    const definitions: Definition[] = [];
+    // Reading them as governors first says what is wrong with a file that has none.
+    for (const { manifest } of await this.scene.governors(paths)) definitions.push(this.remember(manifest, namespace));
+    for (const manifest of await this.scene.manifestsIn(paths)) this.remember(manifest, namespace);
+    return definitions.filter(({ object }) => this.toolOf(object));
+  }
+
+  private async liveDefinitions(): Promise<Definition[]> {
+    const kinds = this.scene.tools.flatMap(({ gitops }) => gitops?.kinds ?? []);
+    const lists = await Promise.all(kinds.map((kind) => this.facts.list(kind)));
+    const hidden = kinds.filter((_, i) => lists[i]?.is === 'unreadable');
+    const first = lists.find((list): list is Unreadable => list.is === 'unreadable');
+    if (first) {
+      const consequence = `Objects of ${listed(hidden)} may not be listed, so units may be missing. Name the first with --gitops, or get the right to list them.`;
+      this.gaps.push(unread(first, consequence));
+    }
+    return lists.flatMap((list) => (list.is === 'present' ? list.value.map((object) => ({ object })) : []));
+  }
+
+  /** A checkout with a remote of another name is another repository, unless the user says that it is this one. */
+  private async guessSource(origins: Origin[], remotes: string[], isSaid: boolean): Promise<void> {
+    const isNamesake = ({ url }: Origin): boolean =>
+      remotes.some((remote) => posix.basename(remote) === posix.basename(repositoryOf(url)));
+    const likely = isSaid || remotes.length === 0 ? origins : origins.filter(isNamesake);
+    const source = await sourceByPath(likely, this.root, remotes, this.scene);
+    if (source === undefined) return;
+    this.ours.add(source);
+    this.notes.push(
+      `No git remote of this checkout is ${source}. It is taken to be that source, since it has its folders.`,
+    );
+  }
+
+  private nothingFound(origins: Origin[], remotes: string[]): Finding {
+    const sources = [...new Set(origins.map(({ url }) => repositoryOf(url)))];
+    const found =
+      sources.length > 0
+        ? `Flux and Argo CD there deploy from ${listed(sources)}, and this checkout ${remotes.length > 0 ? `is ${listed(remotes)}` : 'has no git remote and none of their folders'}`
+        : 'No Flux Kustomization or Argo CD Application there deploys from Git';
+    const advice = 'Choose another --context, or name the first Kustomization or Application with --gitops.';
+    return notChecked(
+      'no-units',
+      `Nothing in this checkout deploys to the context ${this.context}. ${found}. ${advice}`,
+    );
+  }
+
+  private parentAmongStarts({ definition: { object } }: Start): Start | undefined {
+    const parents = this.scene.tools.flatMap(({ gitops }) => gitops?.parentOf(object) ?? []);
+    return this.starts.find(({ definition }) => {
+      const { name, namespace, ...type } = identityOf(definition.object);
+      const isIt = (parent: (typeof parents)[number]): boolean =>
+        parent.name === name && parent.groupKind === groupKindOf(type) && (parent.namespace ?? namespace) === namespace;
+      return definition.object !== object && parents.some(isIt);
+    });
+  }
+
+  /** The children of a unit that fails to build go on as the cluster has them, and so get their answers. */
+  private async followStranded(): Promise<void> {
+    for (;;) {
+      const broken = new Set(
+        this.rendered.filter(({ contents }) => contents.failed).map(({ unit }) => keyOf(unit.deployedBy)),
+      );
+      const stranded = this.starts.filter(
+        (start) =>
+          !this.visited.has(keyOf(start.definition)) && broken.has(keyOf(this.parentAmongStarts(start)?.definition)),
+      );
+      if (stranded.length === 0) return;
+      await this.follow(stranded.map(({ definition }) => definition));
+    }
+  }
+
+  private async follow(roots: Definition[]): Promise<void> {
+    for (const root of roots) this.visited.add(keyOf(root));
+    await this.descend((await Promise.all(roots.map((root) => this.pendingOf(root, [])))).flat());
+  }
+
+  /** Renders the units that were put off and that are wanted now. Callers take turns. */
+  private grow(isWanted: (unit: Unit) => boolean): Promise<unknown> {
+    return (this.turn = this.turn.then(async () => {
+      for (let wanted; (wanted = this.deferred.filter(({ unit }) => isWanted(unit))).length > 0;) {
+        const taken = new Set(wanted);
+        this.deferred = this.deferred.filter((pending) => !taken.has(pending));
+        await this.descend(await this.level(wanted));
+      }
+    }));
+  }
+
+  /** Level by level, so that a unit finds the sources and values that the units above and beside it render. */
+  private async descend(pending: Pending[]): Promise<void> {
+    while (pending.length > 0) {
+      this.deferred.push(...pending.filter(({ unit }) => unit.mayRead));
+      pending = await this.level(pending.filter(({ unit }) => !unit.mayRead));
+    }
+  }
+
+  private async level(pending: Pending[]): Promise<Pending[]> {
+    const level = await Promise.all(pending.map((each) => this.open(each)));
+    const found: [Definition, string[]][] = [];
+    for (const [i, rendered] of level.entries()) {
+      const { lineage } = pending[i] as Pending;
+      this.add(rendered);
+      for (const manifest of rendered.contents.manifests) {
+        const definition = this.remember(manifest, rendered.contents.namespace);
+        if (!this.toolOf(definition.object)) continue;
+        const key = keyOf(definition);
+        if (lineage.slice(0, -1).includes(key)) markCycle(rendered, manifest);
+        if (this.visited.has(key)) continue;
+        this.visited.add(key);
+        if (this.visited.size <= MOST_UNITS) found.push([definition, lineage]);
+        else if (this.visited.size === MOST_UNITS + 1) this.gaps.push(TOO_MANY);
+      }
+    }
+    return (await Promise.all(found.map(([definition, lineage]) => this.pendingOf(definition, lineage)))).flat();
+  }
+
+  /** A root that deploys its own definition goes on as the working tree has that. */
+  private async open({ unit, lineage }: Pending): Promise<Rendered> {
+    const rendered = await this.scene.open(unit);
+    const { deployedBy } = unit;
+    if (!deployedBy || deployedBy.manifest) return rendered;
+    const own = rendered.contents.manifests
+      .map((manifest) => definitionOf(manifest, rendered.contents.namespace))
+      .find((definition) => keyOf(definition) === keyOf(deployedBy));
+    if (!own || equal(own.object.spec, deployedBy.object.spec)) return rendered;
+    const [again] = await this.pendingOf(own, lineage);
+    return again ? this.scene.open(again.unit) : rendered;
+  }
+
+  private async pendingOf(definition: Definition, above: string[]): Promise<Pending[]> {
+    const lineage = [...above, keyOf(definition)];
+    const units = await this.toolOf(definition.object)
+      ?.unitsOf(definition, this)
+      .catch((error: unknown) => [this.brokenUnit(definition, error)]);
+    // Rules that match a unit's own file hold for it, as they do for `-k`. Its cluster is the walk's.
+    const pending = (units ?? []).map(async (unit): Promise<Pending> => {
+      const { ignore, namespace } = await this.scene.workspace.fallback(unit.entry);
+      const fallback = mergeOptions([unit.flags.fallback, { ignore, namespace }]);
+      return { unit: { ...unit, flags: { ...unit.flags, fallback }, render: (scene) => unit.render(scene) }, lineage };
+    });
+    return Promise.all(pending);
+  }
+
+  private brokenUnit(definition: Definition, error: unknown): Unit {
+    this.scene.signal?.throwIfAborted();
+    const identity = identityOf(definition.object);
+    const unit: Unit = {
+      key: keyOf(definition),
+      name: `the ${identity.kind} ${placeOf(definition.object)}`,
+      identity,
+      entry: definition.manifest?.locate([])[0].file ?? '',
+      flags: this.flags,
+      deployedBy: definition,
+      render: () => Promise.resolve(failure(unit, error)),
+    };
+    return unit;
+  }
+
+  private add(rendered: Rendered): void {
+    this.rendered.push(rendered);
+    for (const file of rendered.contents.sources) {
+      if (!this.byFile.get(file)?.push(rendered)) this.byFile.set(file, [rendered]);
+    }
+  }
+
+  private remember(manifest: Manifest, namespace: string | undefined): Definition {
+    const definition = definitionOf(manifest, namespace);
+    const groupKind = groupKindOf(identityOf(manifest.object));
+    const ofKind = this.written.get(groupKind) ?? new Map<string, Definition>();
+    this.written.set(groupKind, ofKind.set(placeOf(definition.object), definition));
+    return definition;
+  }
+
+  private toolOf(object: KubeObject): GitOps | undefined {
+    const groupKind = groupKindOf(identityOf(object));
+    return this.scene.tools.find(({ gitops }) => gitops?.kinds.includes(groupKind))?.gitops;
+  }
+}
+
+const TOO_MANY = notChecked(
+  'too-large',
+  `This checkout defines more than ${MOST_UNITS} units, which is the limit. Name a part of it with --gitops.`,
+);
+
+function definitionOf(manifest: Manifest, namespace: string | undefined): Definition {
+  const { object } = manifest;
+  const isPlaced = identityOf(object).namespace !== undefined || namespace === undefined;
+  return { object: isPlaced ? object : withValue(object, ['metadata', 'namespace'], namespace), manifest };
+}
+
+function keyOf(definition: Definition | undefined): string {
+  return definition ? identityKey(identityOf(definition.object)) : '';
+}
+
+function placeOf(object: KubeObject): string {
+  const { namespace = '', name } = identityOf(object);
+  return `${namespace}/${name}`;
+}
+
+function markCycle(rendered: Rendered, manifest: Manifest): void {
+  const { kind, name } = identityOf(manifest.object);
+  const message = `The ${kind} ${name} leads to ${rendered.unit.name}, which defines it again here. Remove one of the two definitions.`;
+  const problems = [...rendered.contents.problems, { message, location: manifest.locate([])[0] }];
+  rendered.contents = { ...rendered.contents, problems };
+}

@@ -1,0 +1,129 @@
+import { type Fact, ifPresent, known } from '../../engine/fact';
+import { at, type JsonObject, stringAt } from '../../engine/json';
+import { entriesOf } from '../../engine/managed-fields';
+import { annotation, groupKindOf, identityOf, type KubeObject, label } from '../../engine/object';
+import { unread } from '../../facts/facts';
+import { Undecided } from '../../findings/not-checked';
+import { governorIn } from '../../units/choose';
+import type { Choice, Governing, Lookup, Tool } from '../../units/tool';
+import { chooseHelm, type Controlled } from '../helm/choose';
+import { readRelease } from '../helm/release';
+import { HELM_CONTROLLER } from '../helm/send/upgrade';
+import { wasWrittenBy } from '../send/marks';
+import { helmReleaseOverride, kustomizationOverride } from './overrides';
+import { flux, FLUX_MANAGER, FLUX_PREFIX, fluxMarks } from './send/reconcile';
+
+const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
+const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
+const HELM_PREFIX = 'helm.toolkit.fluxcd.io';
+
+const METHODS = new Map<unknown, boolean>([
+  [true, true],
+  ['enabled', true],
+  [false, false],
+  ['disabled', false],
+]);
+
+export const FLUX: Tool = {
+  name: 'flux',
+  hasMarked: (live) =>
+    isMarked(live, FLUX_PREFIX) || isMarked(live, HELM_PREFIX) || wasWrittenBy(live, [FLUX_MANAGER, HELM_CONTROLLER]),
+  choose: (lookup) => (isHelmRelease(lookup) ? chooseHelmController(lookup) : chooseKustomizeController(lookup)),
+  governs,
+};
+
+function governs(object: KubeObject): Governing | undefined {
+  const identity = identityOf(object);
+  const target = stringAt(object, 'spec', 'targetNamespace');
+  if (groupKindOf(identity) === KUSTOMIZATION) return { namespace: target };
+  if (groupKindOf(identity) !== HELM_RELEASE) return undefined;
+  return { namespace: target ?? identity.namespace, release: releaseOf(object) };
+}
+
+/** The name of a HelmRelease's release, and the namespace in which it keeps Helm's records. */
+function releaseOf(object: KubeObject): { name: string; storage?: string } {
+  const { name, namespace } = identityOf(object);
+  const target = stringAt(object, 'spec', 'targetNamespace');
+  return {
+    name: stringAt(object, 'spec', 'releaseName') ?? (target ? `${target}-${name}` : name),
+    storage: stringAt(object, 'spec', 'storageNamespace') ?? namespace,
+  };
+}
+
+function isHelmRelease({ chart, governors, target: { live } }: Lookup): boolean {
+  if (chart || isMarked(live, HELM_PREFIX)) return true;
+  if (entriesOf(live).some(({ manager }) => manager === HELM_CONTROLLER)) return true;
+  return governorIn(governors, HELM_RELEASE) !== undefined && !governorIn(governors, KUSTOMIZATION);
+}
+
+async function chooseKustomizeController(lookup: Lookup): Promise<Choice> {
+  const { manifest } = lookup;
+  const found = await findGovernor(lookup, KUSTOMIZATION, FLUX_PREFIX);
+  const kustomization = ifPresent(found);
+  // Only Flux's own output has its labels already.
+  const setting = kustomization && !isMarked(manifest, FLUX_PREFIX) && kustomizationOverride(kustomization, manifest);
+  if (setting) throw overridden('Kustomization', setting, 'Check the output of `flux build kustomization` instead.');
+  return { applier: flux(kustomization), ...remarksOn('Kustomization', found) };
+}
+
+async function chooseHelmController(lookup: Lookup): Promise<Choice> {
+  const found = await findGovernor(lookup, HELM_RELEASE, HELM_PREFIX);
+  const release = ifPresent(found);
+  if (release && (lookup.chart || !isMarked(lookup.manifest, HELM_PREFIX))) {
+    const setting = helmReleaseOverride(release, lookup.manifest, await reusedValues(lookup));
+    if (setting) throw overridden('HelmRelease', setting, 'To check the chart without that, pass --applier=helm.');
+  }
+  return { ...(await chooseHelm(lookup, controlledBy(release, lookup))), ...remarksOn('HelmRelease', found) };
+}
+
+function controlledBy(release: KubeObject | undefined, { manifest, chart, target: { live } }: Lookup): Controlled {
+  const spec = at(release, 'spec');
+  const action = (installed: boolean): string => (installed ? 'upgrade' : 'install');
+  const driftKey = `${HELM_PREFIX}/driftDetection`;
+  const exempt = [annotation(manifest, driftKey), label(manifest, driftKey)].includes('disabled');
+  const heals = stringAt(spec, 'driftDetection', 'mode') === 'enabled' && !exempt && at(spec, 'suspend') !== true;
+  const exceptions = at(spec, 'driftDetection', 'ignore') ? ', unless one of its ignore rules covers it' : '';
+  return {
+    name: release && releaseOf(release).name,
+    namespace: stringAt(spec, 'targetNamespace') ?? stringAt(release, 'metadata', 'namespace'),
+    // A record that was found where it lies beats a guess from the label.
+    storage: (release && releaseOf(release).storage) ?? chart?.storage ?? label(live, `${HELM_PREFIX}/namespace`),
+    serverSide: (installed) => METHODS.get(at(spec, action(installed), 'serverSideApply')),
+    controller: (installed) => ({
+      marks: fluxMarks(HELM_PREFIX, release, live),
+      takesOwnership: at(spec, action(installed), 'disableTakeOwnership') !== true,
+      replaces: installed && at(spec, 'upgrade', 'force') === true,
+      heals: heals
+        ? `The HelmRelease has drift detection on: Flux undoes a manual change to this field${exceptions}.`
+        : undefined,
+    }),
+  };
+}
+
+/** The stored values that the chart was rendered with, as it is when no others are given. */
+async function reusedValues({ facts, options, chart }: Lookup): Promise<JsonObject | undefined> {
+  if (!chart || options.values?.length || options.set?.length) return undefined;
+  return ifPresent(await readRelease(facts, chart.name, chart.storage ?? chart.namespace))?.values;
+}
+
+function isMarked(object: KubeObject | undefined, prefix: string): boolean {
+  return label(object, `${prefix}/name`) !== undefined;
+}
+
+function overridden(kind: string, setting: string, advice: string): Undecided {
+  return new Undecided('beyond-model', `The Flux ${kind} may change this object through ${setting}. ${advice}`);
+}
+
+function remarksOn(kind: string, governor: Fact<KubeObject>): Pick<Choice, 'notes' | 'doubt'> {
+  const unknown = 'so what it changes or adds is not known. Name its file with --gitops.';
+  if (governor.is === 'unreadable') return { doubt: unread(governor, `The Flux ${kind} may not be read, ${unknown}`) };
+  if (governor.is === 'absent') return { notes: [`The Flux ${kind} was not found, ${unknown}`] };
+  const isSuspended = at(governor.value, 'spec', 'suspend') === true;
+  return { notes: isSuspended ? [`The Flux ${kind} is suspended: this happens once it resumes.`] : [] };
+}
+
+async function findGovernor(lookup: Lookup, kind: string, prefix: string): Promise<Fact<KubeObject>> {
+  const [name, namespace] = ['name', 'namespace'].map((part) => label(lookup.target.live, `${prefix}/${part}`));
+  const given = governorIn(lookup.governors, kind, name)?.manifest.object;
+  return given || !name || !namespace ? known(given) : lookup.facts.get(kind, namespace, name);
+}

@@ -1,0 +1,150 @@
+import { gunzipSync } from 'node:zlib';
+import { Unavailable } from '../../cluster/cluster';
+import { type Fact, ifPresent, known } from '../../engine/fact';
+import { type Json, type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
+import { groupKindOf, type Identity, identityOf, type KubeObject, label } from '../../engine/object';
+import { CONFIG_MAPS, type Facts, SECRETS } from '../../facts/facts';
+import { readManifests } from '../../manifest/reader';
+import type { ChartRelease } from '../../units/unit';
+
+/** What Helm's record says of a release. It may hold Secrets: it is never logged, shown or stored. */
+export interface Release {
+  /** False if there is no revision, or none that an upgrade would start from. */
+  installed: boolean;
+  /** The objects of the revision that an upgrade starts from. */
+  objects: readonly KubeObject[];
+  /** The user's values in that revision. */
+  values?: JsonObject;
+  baseIsServerSide: boolean;
+  newestIsServerSide: boolean;
+  /** Why Helm refuses to upgrade, as a clause. */
+  blocked?: string;
+}
+
+export type ReleaseName = Omit<ChartRelease, 'major'>;
+
+interface Revision {
+  chart?: string;
+  namespace?: string;
+  serverSide: boolean;
+  values?: JsonObject;
+  objects: () => KubeObject[];
+}
+
+const LARGEST_RECORD = 256 * 1024 * 1024;
+const NO_RELEASE: Release = { installed: false, objects: [], baseIsServerSide: false, newestIsServerSide: false };
+const revisions = new WeakMap<KubeObject, Revision>();
+
+/** Never absent: with no record, the release is one that is not installed. */
+export async function readRelease(facts: Facts, name: string, namespace: string): Promise<Fact<Release>> {
+  const query = { namespace, labels: { owner: 'helm', name } };
+  const secrets = await facts.list(SECRETS, query);
+  if (secrets.is === 'unreadable') return secrets;
+  // HELM_DRIVER can put the records in ConfigMaps instead.
+  const records = ifPresent(secrets)?.length ? secrets : await facts.list(CONFIG_MAPS, query);
+  return known(releaseIn(newestFirst(ifPresent(records) ?? []), name));
+}
+
+function releaseIn(history: readonly KubeObject[], name: string): Release {
+  const [newest] = history;
+  const status = label(newest, 'status') ?? 'uninstalled';
+  if (!newest || status === 'uninstalled') return NO_RELEASE;
+  const deployed = history.find((secret) => label(secret, 'status') === 'deployed');
+  const base = revisionOf(deployed ?? newest);
+  const startable =
+    !status.startsWith('pending') && (deployed !== undefined || ['failed', 'superseded'].includes(status));
+  return {
+    installed: true,
+    objects: base.objects(),
+    values: base.values,
+    baseIsServerSide: base.serverSide,
+    newestIsServerSide: revisionOf(newest).serverSide,
+    blocked: startable
+      ? undefined
+      : `The newest revision of the release ${name} is ${status}. Wait for it, or roll back`,
+  };
+}
+
+/** The releases of a chart, in every namespace that may be read. Undefined if no record may be. */
+export async function releasesOf(
+  facts: Facts,
+  chart: string,
+  namespace: string,
+  everywhere: boolean,
+): Promise<ReleaseName[] | undefined> {
+  const list = async (where?: string): Promise<readonly KubeObject[] | undefined> =>
+    ifPresent(await facts.list(SECRETS, { namespace: where, labels: { owner: 'helm', status: 'deployed' } }));
+  const secrets = (everywhere ? await list() : undefined) ?? (await list(namespace));
+  if (!secrets) return undefined;
+  const found = new Map<string, ReleaseName>();
+  for (const secret of secrets.filter((each) => chartIn(each) === chart)) {
+    const [name, storage] = [label(secret, 'name') ?? '', identityOf(secret).namespace ?? ''];
+    found.set(`${storage}/${name}`, { name, namespace: revisionOf(secret).namespace ?? storage, storage });
+  }
+  return [...found.values()];
+}
+
+/** Whether a chart's object is this one, at whichever version. An identity without a namespace is cluster-scoped. */
+export function isSameObject(object: KubeObject, identity: Identity, releaseNamespace: string): boolean {
+  if (stringAt(object, 'metadata', 'name') !== identity.name) return false;
+  const { namespace = releaseNamespace, ...type } = identityOf(object);
+  return groupKindOf(type) === groupKindOf(identity) && (!identity.namespace || namespace === identity.namespace);
+}
+
+/** Like `helm list`, this passes over a broken record: it is most likely of some other release. */
+function chartIn(holder: KubeObject): string | undefined {
+  try {
+    return revisionOf(holder).chart;
+  } catch {
+    return undefined;
+  }
+}
+
+function newestFirst(holders: readonly KubeObject[]): KubeObject[] {
+  return holders.toSorted((a, b) => Number(label(b, 'version')) - Number(label(a, 'version')));
+}
+
+function revisionOf(holder: KubeObject): Revision {
+  let revision = revisions.get(holder);
+  if (!revision) revisions.set(holder, (revision = decodeRecord(holder)));
+  return revision;
+}
+
+function decodeRecord(holder: KubeObject): Revision {
+  const record = unpack(holder);
+  const text = stringAt(record, 'manifest') ?? '';
+  let objects: KubeObject[] | undefined;
+  return {
+    chart: stringAt(record, 'chart', 'metadata', 'name'),
+    namespace: stringAt(record, 'namespace'),
+    serverSide: stringAt(record, 'apply_method') === 'ssa',
+    values: objectAt(record, 'config'),
+    objects: () => (objects ??= objectsIn(text, holder)),
+  };
+}
+
+function unpack(holder: KubeObject): Json {
+  try {
+    const stored = stringAt(holder, 'data', 'release') ?? '';
+    const bytes = Buffer.from(holder.kind === 'Secret' ? Buffer.from(stored, 'base64').toString() : stored, 'base64');
+    const isZipped = bytes[0] === 0x1f;
+    return parseJson((isZipped ? gunzipSync(bytes, { maxOutputLength: LARGEST_RECORD }) : bytes).toString());
+  } catch {
+    throw undecodable(holder);
+  }
+}
+
+function objectsIn(text: string, holder: KubeObject): KubeObject[] {
+  const { manifests, problems } = readManifests(text, 'release');
+  if (problems.length > 0) throw undecodable(holder);
+  return manifests.map(({ object }) => object);
+}
+
+/** A parser's own message would quote the record. */
+function undecodable(holder: KubeObject): Unavailable {
+  const { name } = identityOf(holder);
+  return new Unavailable(
+    'server-error',
+    `The Helm record ${name} cannot be decoded. Check it with \`helm get manifest\`.`,
+  );
+}

@@ -1,0 +1,78 @@
+import { claimsOf } from '../../engine/claims';
+import { entriesOf, type Entry } from '../../engine/managed-fields';
+import { schemaOf } from '../../engine/schema';
+import { LAST_APPLIED_PATH } from '../../engine/writes/last-applied';
+import { shellText } from '../../findings/fixes/commands';
+import { Undecided } from '../../findings/not-checked';
+import type { Candidate } from '../../plan/write';
+import type { Choice, Lookup } from '../../units/tool';
+import type { Applier } from '../send/applier';
+import { kubectl, type KubectlFlags } from './send/apply';
+
+/** These come to own last-applied through other commands than an apply, so they are no name to apply under. */
+const BYSTANDERS = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
+
+const NO_FORCE = '--force-conflicts has no effect: the object is taken to be applied client-side.';
+
+export function chooseKubectl(lookup: Lookup): Choice {
+  const { applier: tool, serverSide, fieldManager, forceConflicts } = lookup.options;
+  const isInferred = tool === 'auto' || serverSide === 'auto';
+  const asked = typeof serverSide === 'boolean' ? serverSide : undefined;
+  const applierOf = (usual: KubectlFlags | undefined): Applier =>
+    kubectl({
+      serverSide: asked ?? usual?.serverSide ?? false,
+      manager: fieldManager ?? usual?.manager,
+      force: forceConflicts,
+    });
+  const seen = isInferred ? appliersSeen(lookup, asked).map(applierOf) : [];
+  const distinct = [...new Map(seen.map((each) => [each.subject, each])).values()];
+  const [applier = applierOf(isInferred ? lookup.habit : undefined)] = distinct;
+  const isForceIdle = forceConflicts && !applier.serverSide;
+  if (isForceIdle && !isInferred) {
+    throw new Undecided(
+      'bad-flags',
+      'kubectl takes --force-conflicts only with --server-side. Add that, or drop this.',
+    );
+  }
+  return {
+    applier,
+    basis: !isInferred ? 'said' : distinct.length > 0 ? 'read' : 'guessed',
+    candidates: distinct.length > 1 ? distinct.map(candidateOf) : undefined,
+    notes: isForceIdle ? [NO_FORCE] : [],
+  };
+}
+
+/**
+ * Of those who have applied the object: the one that owns most of the manifest's paths, then any other that owns half
+ * of them. A hotfix that is forced can outweigh the pipeline, but an operator that applies a few fields is no rival.
+ */
+function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean | undefined): KubectlFlags[] {
+  const fitsFlags = ({ manager, operation }: Entry): boolean =>
+    (options.fieldManager ?? manager) === manager &&
+    (serverSide === undefined || serverSide === (operation === 'Apply'));
+  const hasApplied = ({ manager, operation, fields }: Entry): boolean =>
+    manager !== 'kubectl-last-applied' && (operation === 'Apply' || fields.has(LAST_APPLIED_PATH));
+  const writers = entriesOf(target.live).filter(({ subresource }) => !subresource);
+  const applied = writers.filter(fitsFlags).filter(hasApplied);
+  // The object's only manager is its applier, even if the manifest has replaced every field that it owns.
+  if (writers.length === 1 || applied.length === 0) return applied.map(flagsOf);
+  const claims = claimsOf(schemaOf(target.kind), manifest);
+  const scored = applied.map((entry) => ({ entry, score: claims.intersect(entry.fields).paths().length }));
+  const enough = Math.min(Math.max(...scored.map(({ score }) => score)), claims.paths().length / 2);
+  return scored
+    .filter(({ entry, score }) => score >= enough && (score > 0 || entry.operation === 'Update'))
+    .sort((a, b) => b.score - a.score)
+    .map(({ entry }) => flagsOf(entry));
+}
+
+function flagsOf({ manager, operation }: Entry): KubectlFlags {
+  return operation === 'Apply'
+    ? { serverSide: true, manager }
+    : { serverSide: false, manager: BYSTANDERS.test(manager) ? undefined : manager };
+}
+
+function candidateOf(applier: Applier): Candidate {
+  const { words = [] } = applier;
+  const flags = shellText(['--applier=kubectl', ...words.slice(2)]);
+  return { applier, pin: { title: `It is applied with ${words.join(' ')}`, preferred: false, flags } };
+}

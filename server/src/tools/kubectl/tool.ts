@@ -1,0 +1,71 @@
+import { basename, dirname, join } from 'node:path';
+import { stringAt } from '../../engine/json';
+import { Undecided } from '../../findings/not-checked';
+import { yamlIn } from '../../manifest/yaml-document';
+import { KUSTOMIZATION_NAMES } from '../../render/kustomize/kustomization';
+import { KUSTOMIZE } from '../../render/kustomize/render';
+import { namesKubectl } from '../../units/choose';
+import type { Scene } from '../../units/scene';
+import type { Finder, Tool } from '../../units/tool';
+import type { Contents, Flags, Unit } from '../../units/unit';
+import type { Workspace } from '../../units/workspace';
+import { chooseKubectl } from './choose';
+
+const KUSTOMIZATIONS: Finder = {
+  async named(given, { workspace }) {
+    const dir = given.kustomize;
+    if (!dir) return undefined;
+    return [kustomizeUnit(dir, { given, fallback: await workspace.fallback(kustomizationFile(dir)) }, workspace)];
+  },
+
+  async said(claim, { workspace }) {
+    const dir = claim.said.kustomize;
+    return dir ? [kustomizeUnit(dir, await claim.flagsWith(claim.file, kustomizationFile(dir)), workspace)] : undefined;
+  },
+
+  async around(claim, { workspace }) {
+    const { file, isManifest, chosen, given } = claim;
+    const dirs = await workspace.overlays.using(file);
+    const isExact = isManifest && chosen === 'named' && namesKubectl(given);
+    if (dirs.length === 0 || (isExact && !(await workspace.overlays.isPatch(file)))) return undefined;
+    return Promise.all(
+      dirs.map(async (dir) => kustomizeUnit(dir, await claim.flagsWith(kustomizationFile(dir), file), workspace)),
+    );
+  },
+};
+
+export const KUBECTL: Tool = {
+  name: 'kubectl',
+  // It leaves no mark of its own. It is what is left when no other tool has.
+  hasMarked: () => false,
+  choose: (lookup) => Promise.resolve(chooseKubectl(lookup)),
+  finders: [KUSTOMIZATIONS],
+};
+
+/** The file that rules name a kustomization by. */
+function kustomizationFile(dir: string): string {
+  return join(dir, 'kustomization.yaml');
+}
+
+function kustomizeUnit(dir: string, flags: Flags, workspace: Workspace): Unit {
+  return {
+    key: `kustomization ${dir}`,
+    name: `the kustomization ${workspace.shorten(dir)}`,
+    identity: { apiVersion: '', kind: 'Kustomization', name: basename(dir) },
+    entry: kustomizationFile(dir),
+    folder: dir,
+    flags,
+    render: (scene) => build(dir, scene),
+  };
+}
+
+async function build(dir: string, scene: Scene): Promise<Contents> {
+  const { workspace } = scene;
+  const text = await workspace.tree.read(kustomizationFile(dir)).catch(() => '');
+  if (stringAt(yamlIn(text), 'kind') === 'Component') {
+    throw new Undecided('fragment', 'This is a Kustomize component. Check an overlay that uses it.');
+  }
+  const rendering = await scene.render(KUSTOMIZE, dir);
+  const entry = rendering.sources.find((file) => dirname(file) === dir && KUSTOMIZATION_NAMES.includes(basename(file)));
+  return { ...rendering, entry, input: ['-k', workspace.shorten(dir)] };
+}

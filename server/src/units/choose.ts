@@ -1,0 +1,54 @@
+import { groupKindOf, identityOf } from '../engine/object';
+import type { Options } from '../options/options';
+import type { Applier } from '../tools/send/applier';
+import type { Choice, Governor, Lookup, Tool } from './tool';
+
+/** Who will apply this object, and how: as the flags say, and for the rest as the live object shows. */
+export async function chooseApplier(lookup: Lookup, tools: readonly Tool[]): Promise<Choice> {
+  const { options, chart, governors, target } = lookup;
+  const { live } = target;
+  const named = options.applier ?? governors[0]?.tool ?? (!chart && namesKubectl(options) ? 'kubectl' : 'auto');
+  const usual = chart ? 'helm' : 'kubectl';
+  const marked = named === 'auto' && live ? tools.find((tool) => tool.hasMarked(live))?.name : undefined;
+  const name = named === 'auto' ? (marked ?? usual) : named;
+  const tool = tools.find((each) => each.name === name);
+  if (!tool) throw new Error(`The tool ${name} is not in the list.`);
+  const choice = await tool.choose({ ...lookup, options: { ...options, applier: named } });
+  return marked && marked !== usual ? { ...choice, basis: 'read' } : choice;
+}
+
+/** Whether the flags say that a person runs `kubectl apply`. */
+export function namesKubectl({ applier, serverSide, fieldManager }: Options): boolean {
+  return applier ? applier === 'kubectl' : serverSide !== undefined || fieldManager !== undefined;
+}
+
+/** Rules add up, so a flag that the tool lacks is no error. But it must not seem to have been followed. */
+export function idleFlags({ fieldManager, serverSide }: Options, applier: Applier): string[] {
+  const notes: string[] = [];
+  if (fieldManager && fieldManager !== applier.manager) {
+    notes.push(`${applier.subject} writes as ${applier.manager}, so --field-manager has no effect.`);
+  }
+  if (typeof serverSide === 'boolean' && serverSide !== applier.serverSide) {
+    const side = applier.serverSide ? 'always' : 'never';
+    notes.push(`${applier.subject} is ${side} server-side, so --server-side=${serverSide} has no effect.`);
+  }
+  return notes;
+}
+
+/** Of the governors of one kind, the one that the live object names, or else the only one. */
+export function governorIn(governors: readonly Governor[], groupKind: string, name?: string): Governor | undefined {
+  const all = governors.filter(({ manifest }) => groupKindOf(identityOf(manifest.object)) === groupKind);
+  const named = all.find(({ manifest }) => identityOf(manifest.object).name === name);
+  return named ?? (all.length === 1 ? all[0] : undefined);
+}
+
+/** The namespaces in which the governors put objects that name none. */
+export function destinationsOf(governors: readonly Governor[]): string[] {
+  return [...new Set(governors.flatMap(({ namespace }) => namespace ?? []))];
+}
+
+/** Undefined unless they agree. */
+export function destinationOf(governors: readonly Governor[]): string | undefined {
+  const [only, another] = destinationsOf(governors);
+  return another === undefined ? only : undefined;
+}

@@ -1,0 +1,106 @@
+import { setMaxListeners } from 'node:events';
+import { type Facts, findingFor } from '../facts/facts';
+import { Undecided } from '../findings/not-checked';
+import { InputError } from '../manifest/input-error';
+import { type Manifest, startOf } from '../manifest/manifest';
+import { readManifests } from '../manifest/reader';
+import type { Options } from '../options/options';
+import { unchecked } from '../plan/step';
+import type { RenderEnvironment, Rendering } from '../render/environment';
+import type { Renderer } from '../render/renderer';
+import type { Governor, Tool } from './tool';
+import { type Contents, EMPTY, type Rendered, type Unit } from './unit';
+import type { Workspace } from './workspace';
+
+/** Opens the cluster that the flags name. Rejects with `Unavailable` or `Undecided`. */
+export type Connect = (options: Options) => Promise<Facts>;
+
+/** One look at a workspace and its clusters: a run of the command line, or one check of an open file. */
+export class Scene {
+  private readonly memory = new Map<string, Promise<unknown>>();
+
+  constructor(
+    readonly workspace: Workspace,
+    /** In the order in which their marks on a live object count. */
+    readonly tools: readonly Tool[],
+    readonly connect: Connect,
+    readonly signal?: AbortSignal,
+  ) {
+    // Every render that waits listens to it.
+    if (signal) setMaxListeners(0, signal);
+  }
+
+  /** For running a program outside a render. Throws in an untrusted workspace. */
+  get environment(): RenderEnvironment {
+    this.requireTrust();
+    return { ...this.workspace.environment, signal: this.signal };
+  }
+
+  async render<Request>(renderer: Renderer<Request>, request: Request): Promise<Rendering> {
+    this.requireTrust();
+    return this.workspace.renders.get(renderer, request, this.signal);
+  }
+
+  /** Does a piece of work once in this scene. */
+  once<T>(key: string, work: () => Promise<T>): Promise<T> {
+    if (!this.memory.has(key)) this.memory.set(key, work());
+    return this.memory.get(key) as Promise<T>;
+  }
+
+  /** A unit with its objects. One that cannot be rendered has a problem or a `not-checked` in their place. */
+  async open(unit: Unit): Promise<Rendered> {
+    try {
+      const contents = await unit.render(this);
+      const isBroken = unit.folder !== undefined && contents.problems.length > 0;
+      return { unit, contents: isBroken ? { ...contents, failed: true } : contents };
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      return { unit, contents: failure(unit, error) };
+    }
+  }
+
+  /** The objects in the `--gitops` files that can govern an apply. */
+  async governors(paths: readonly string[] = []): Promise<Governor[]> {
+    const all = paths.map((path) => this.once(`governors ${path}`, () => this.governorsIn(path)));
+    return (await Promise.all(all)).flat();
+  }
+
+  /** Every object in the `--gitops` files. */
+  async manifestsIn(paths: readonly string[] = []): Promise<Manifest[]> {
+    const read = async (path: string): Promise<Manifest[]> => {
+      const { manifests, problems } = readManifests(await this.workspace.tree.read(path), path);
+      const [problem] = problems;
+      if (problem) throw new InputError(problem.message, problem.location);
+      return manifests;
+    };
+    return (await Promise.all(paths.map((path) => this.once(`manifests ${path}`, () => read(path))))).flat();
+  }
+
+  private async governorsIn(path: string): Promise<Governor[]> {
+    const governors = (await this.manifestsIn([path])).flatMap((manifest) =>
+      this.tools.flatMap((tool) => {
+        const says = tool.governs?.(manifest.object);
+        return says ? [{ ...says, manifest, tool: tool.name }] : [];
+      }),
+    );
+    if (governors.length > 0) return governors;
+    throw new InputError(
+      `${path} has no Application, argocd-cm, Kustomization or HelmRelease. Name another file with --gitops.`,
+    );
+  }
+
+  private requireTrust(): void {
+    if (this.workspace.trusted) return;
+    throw new Undecided('untrusted', 'Nothing is rendered in an untrusted workspace. Trust it to check this file.');
+  }
+}
+
+/** The contents of a unit that could not be rendered. */
+export function failure({ identity, entry }: Unit, error: unknown): Contents {
+  if (error instanceof InputError) {
+    const location = error.location ?? startOf(entry);
+    return { ...EMPTY, failed: true, sources: [location.file], problems: [{ message: error.message, location }] };
+  }
+  const step = unchecked({ identity }, findingFor(error));
+  return { ...EMPTY, failed: true, further: () => Promise.resolve([step]) };
+}

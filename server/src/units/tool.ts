@@ -1,0 +1,132 @@
+import type { Unverified } from '../engine/admission/unverified';
+import type { Fact } from '../engine/fact';
+import type { KubeObject } from '../engine/object';
+import type { Target } from '../engine/write';
+import type { Facts } from '../facts/facts';
+import type { Finding } from '../findings/finding';
+import type { Manifest } from '../manifest/manifest';
+import type { Options } from '../options/options';
+import type { Step, Write } from '../plan/step';
+import type { Candidate } from '../plan/write';
+import type { Applier, ToolName } from '../tools/send/applier';
+import type { Scene } from './scene';
+import type { ChartRelease, Definition, Flags, Unit } from './unit';
+
+/** All that the rest of the product knows of kubectl, Helm, Argo CD or Flux. */
+export interface Tool {
+  name: ToolName;
+  /** Whether a live object bears this tool's labels, annotations or manager. */
+  hasMarked(live: KubeObject): boolean;
+  /** How it applies one object. May reject with `Undecided`. */
+  choose(lookup: Lookup): Promise<Choice>;
+  /** The ways in which flags and files lead to its units. */
+  finders?: Finder[];
+  /** What an object of a `--gitops` file says of the objects that it governs. Undefined if it is not this tool's. */
+  governs?(object: KubeObject): Governing | undefined;
+  gitops?: GitOps;
+}
+
+/** What choosing an applier for one object may look at. */
+export interface Lookup {
+  facts: Facts;
+  options: Options;
+  /** With its namespace filled in. */
+  manifest: KubeObject;
+  target: Target;
+  /** The objects in the `--gitops` files. */
+  governors: readonly Governor[];
+  /** Set if the object comes from a chart. */
+  chart?: ChartRelease;
+  /** How the objects beside it are applied, for one that does not show it itself. */
+  habit?: Habit;
+}
+
+export type Habit = Pick<Applier, 'serverSide' | 'manager'>;
+
+export interface Choice {
+  applier: Applier;
+  /** `said` if absent. */
+  basis?: Write['basis'];
+  /** Set if the live object points to several appliers. */
+  candidates?: Candidate[];
+  notes?: string[];
+  unverified?: Unverified[];
+  /** Set if a part of the answer cannot be known. The rest is still reported. */
+  doubt?: Finding;
+  /** Where the object that governs the applier is written, if that is in a file. */
+  governor?: Manifest;
+}
+
+/** One way in which files are rendered into a unit. Each method gives undefined if the input is not of its kind. */
+export interface Finder {
+  /** The units that the command line names. */
+  named(given: Options, scene: Scene): Promise<Unit[] | undefined>;
+  /** The units that a comment or a rule puts a file in. */
+  said(claim: Claim, scene: Scene): Promise<Unit[] | undefined>;
+  /** The units that the files around it put a file in. */
+  around(claim: Claim, scene: Scene): Promise<Unit[] | undefined>;
+}
+
+/** A file whose units are looked for. */
+export interface Claim {
+  file: string;
+  /** It holds Kubernetes objects, and no `{{ }}` action. */
+  isManifest: boolean;
+  /** It was named with `-f`, is open in an editor, was found in a folder, or is about to be edited by a fix. */
+  chosen: 'named' | 'open' | 'found' | 'edited';
+  /** The command line's flags. */
+  given: Options;
+  /** The flags of its comments, rules and settings. */
+  said: Options;
+  /** The flags of a unit that holds it, with the rules of these files. The first file's win. */
+  flagsWith(...files: string[]): Promise<Flags>;
+}
+
+/** A tool that deploys from a repository by itself. */
+export interface GitOps {
+  /** The kinds whose objects define its units, as `Kind.group`. */
+  kinds: readonly string[];
+  /** The Git sources that a definition reads. Empty if it reads none, or deploys to another cluster. */
+  originsOf(definition: Definition, repository: Repository): Promise<Origin[]>;
+  /** The units that a definition stands for. */
+  unitsOf(definition: Definition, repository: Repository): Promise<Unit[]>;
+  /** The definition that deployed or generated a live object, if its marks name one of this tool's. */
+  parentOf(live: KubeObject): { groupKind: string; namespace?: string; name: string } | undefined;
+  /** What goes, or is left behind, when a live object of one of `kinds` is deleted. */
+  takesAlong(live: KubeObject, facts: Facts, scene: Scene): Promise<Step[]>;
+}
+
+/** An object of a `--gitops` file. */
+export interface Governor extends Governing {
+  manifest: Manifest;
+  tool: ToolName;
+}
+
+export interface Governing {
+  /** Where it puts objects that name no namespace. */
+  namespace?: string;
+  /** The release that it renders a chart as, and the namespace of that release's records. */
+  release?: { name: string; storage?: string };
+}
+
+/** A folder of a Git repository. */
+export interface Origin {
+  /** The repository's URL. If that is not known, any text that is the same for one source. */
+  url: string;
+  /** From the top of the repository. */
+  path: string;
+}
+
+/** A checkout, as the tools see it while its units are found. */
+export interface Repository {
+  root: string;
+  flags: Flags;
+  facts: Facts;
+  scene: Scene;
+  /** Whether an origin's URL is this checkout, in any spelling. */
+  isOurs(url: string): boolean;
+  /** An object as the units so far render it, else as a `--gitops` file has it, else as the cluster does. */
+  find(groupKind: string, namespace: string | undefined, name: string): Promise<Fact<Definition>>;
+  /** Every object of a kind, from the same three places. */
+  all(groupKind: string): Promise<Fact<Definition[]>>;
+}

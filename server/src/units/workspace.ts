@@ -1,0 +1,90 @@
+import { isAbsolute, relative, sep } from 'node:path';
+import { parseFlags } from '../options/flags';
+import { mergeOptions, type Options } from '../options/options';
+import { Rules } from '../options/rules';
+import type { RenderEnvironment } from '../render/environment';
+import { Overlays } from '../render/kustomize/overlays';
+import type { Tree } from '../tree/tree';
+import { Renders } from './renders';
+
+/** What the program around the facade provides. */
+export interface Host {
+  env: NodeJS.ProcessEnv;
+  cwd: string;
+  log(message: string): void;
+  /** Asked before a context's login program first runs. Absent means yes. */
+  mayLogIn?: (context: string, command: string) => Promise<boolean>;
+  /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
+  trusted: boolean;
+}
+
+/** The editor's settings for one file. `kubeconfig` and the program paths must come from user scope. */
+export interface Settings {
+  context?: string;
+  namespace?: string;
+  flags?: string;
+  kubeconfig?: string;
+  helmPath?: string;
+  kustomizePath?: string;
+  /** The workspace folder: relative paths in `flags` start here, and rendering reads nothing outside it. */
+  root?: string;
+  /** For files that several units share: the folder of the one to show. */
+  overlay?: string;
+}
+
+/** The files around an input under one set of settings: rules, kustomizations, and the programs that render. */
+export class Workspace {
+  readonly rules: Rules;
+  readonly overlays: Overlays;
+  readonly environment: RenderEnvironment;
+  readonly renders: Renders;
+  /** Where commands are taken to be run. */
+  readonly cwd: string;
+  readonly trusted: boolean;
+  private parsed: Options | undefined;
+
+  constructor(
+    readonly tree: Tree,
+    readonly settings: Settings,
+    private readonly host: Host,
+  ) {
+    const { helmPath, kustomizePath, root } = settings;
+    this.environment = { tree, env: host.env, helmPath, kustomizePath, root };
+    this.renders = new Renders(this.environment);
+    this.rules = new Rules(tree);
+    this.overlays = new Overlays(this.environment);
+    this.cwd = root ?? host.cwd;
+    this.trusted = host.trusted;
+  }
+
+  /** The flags that hold for these files when no comment says otherwise. The first file's rules win. */
+  async fallback(...files: string[]): Promise<Options> {
+    const rules = await Promise.all(files.filter(isAbsolute).map((file) => this.rules.optionsFor(file)));
+    return mergeOptions([...rules, this.fromSettings()]);
+  }
+
+  /** A path as a command would name it. */
+  shorten(path: string): string {
+    if (!isAbsolute(path)) return '-';
+    const way = relative(this.cwd, path) || '.';
+    if (way.split(sep)[0] === '..' || isAbsolute(way)) return path;
+    return way.startsWith('-') ? `.${sep}${way}` : way;
+  }
+
+  /** The same workspace with other files in it. Nothing is shared. */
+  over(tree: Tree): Workspace {
+    return new Workspace(tree, this.settings, this.host);
+  }
+
+  /** Call it when a rules file, a chart's Chart.yaml or a kustomization changes, appears or goes. */
+  forget(): void {
+    this.rules.forget();
+    this.overlays.forget();
+  }
+
+  private fromSettings(): Options {
+    const { context, namespace, kubeconfig, flags } = this.settings;
+    const named = Object.fromEntries(Object.entries({ context, namespace, kubeconfig }).filter(([, value]) => value));
+    return (this.parsed ??= mergeOptions([named, flags ? parseFlags(flags, this.cwd, 'settings') : {}]));
+  }
+}

@@ -1,0 +1,90 @@
+import { at, type Pointer } from '../engine/json';
+import { follow, formatPath, type Path } from '../engine/path';
+import type { Assessment } from '../findings/assessment';
+import type { Finding } from '../findings/finding';
+import { type Location, type Manifest, startOf } from '../manifest/manifest';
+import { flagsOf } from '../options/comments';
+import type { IgnoreRule } from '../options/options';
+import type { Elsewhere } from '../planning/elsewhere';
+import { entryOf, type Planned } from '../units/unit';
+import { fixReports } from './fixes';
+import type { FindingReport } from './report';
+
+/** What the views of one report share. */
+export interface Viewer {
+  cwd: string;
+  /** What these edits would do in the other units that hold their files. */
+  elsewhere?: Elsewhere;
+}
+
+/** The findings of one object on their lines, without those that are ignored. */
+export function findingReports(planned: Planned, viewer: Viewer): FindingReport[] {
+  const { step, manifest, plan } = planned;
+  const entry = step.findings.length > 0 && !manifest ? entryOf(plan) : '';
+  const { assessment } = step;
+  // A refused apply has no result, so there the value is the one that it asks for.
+  const side = step.outcome === 'rejected' ? 'sent' : 'result';
+  return step.findings.flatMap((finding, index): FindingReport[] => {
+    const { code, severity, path, message, managers, reason } = finding;
+    const pointer = manifest ? anchorOf(manifest, path, assessment) : [];
+    if (isIgnored(finding, pointer, planned, viewer.cwd)) return [];
+    const valued = path.length > 0 ? assessment : undefined;
+    return [
+      {
+        code,
+        severity,
+        path: formatPath(path),
+        segments: path,
+        locations: manifest?.locate(pointer) ?? (entry ? [homeOf(planned, entry)] : []),
+        message,
+        managers,
+        reason,
+        live: valued?.shown('live', path),
+        predicted: code === 'not-checked' ? undefined : valued?.shown(side, path),
+        fixes: () => fixReports({ finding, index, pointer, planned, elsewhere: viewer.elsewhere }),
+      },
+    ];
+  });
+}
+
+/** For a step with no manifest: the definition of its unit, or else the top of the unit's file. */
+function homeOf({ plan }: Planned, entry: string): Location {
+  return plan.unit.deployedBy?.manifest?.locate([]).find(({ file }) => file === entry) ?? startOf(entry);
+}
+
+/** The field's own place, or the nearest parent key that is still there. */
+function anchorOf({ object }: Manifest, path: Path, assessment: Assessment | undefined): Pointer {
+  const alias = assessment?.alias(path);
+  const [own, other] = [follow(object, path), alias ? follow(object, alias) : []];
+  const pointer = other.length > own.length ? other : own;
+  // Of items that share a key, the last is the one too many.
+  const list = at(object, ...pointer.slice(0, -1));
+  if (pointer.length < path.length || !Array.isArray(list) || path.at(-1)?.[0] !== 'k') return pointer;
+  const elements = list.map((item) => assessment?.schema.at(path.slice(0, -1)).elementOf(item));
+  return [...pointer.slice(0, -1), Math.max(elements.lastIndexOf(path.at(-1)), Number(pointer.at(-1)))];
+}
+
+function isIgnored(
+  { code, managers }: Finding,
+  pointer: Pointer,
+  { options, manifest }: Planned,
+  cwd: string,
+): boolean {
+  if (!options.ignore && !manifest?.directives.length) return false;
+  const onLine = (manifest?.directives ?? []).filter(({ scope, location, pointer: place = [] }) => {
+    if (scope !== 'field') return false;
+    const covers = place.length === pointer.length && place.every((step, i) => step === pointer[i]);
+    return (
+      covers ||
+      manifest
+        ?.locate(pointer)
+        .some(({ file, range }) => file === location.file && range.start.line === location.range.start.line)
+    );
+  });
+  // A comment that cannot be read is itself a cause of `not-checked`.
+  const commented = code === 'not-checked' ? [] : onLine.flatMap((directive) => flagsOf(directive, cwd).ignore ?? []);
+  const all: IgnoreRule[] = [...(options.ignore ?? []), ...commented];
+  const rules = all.filter((rule) => rule.code === code);
+  if (rules.some((rule) => rule.manager === undefined)) return true;
+  return managers.length > 0 && managers.every(({ manager }) => rules.some((rule) => rule.manager === manager));
+}

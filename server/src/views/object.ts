@@ -1,0 +1,135 @@
+import { at } from '../engine/json';
+import { entriesOf } from '../engine/managed-fields';
+import { type Identity, identityOf, type KubeObject } from '../engine/object';
+import { valueAt } from '../engine/path';
+import { schemaOf } from '../engine/schema';
+import { masked } from '../engine/secret';
+import type { Outcome } from '../findings/finding';
+import type { Location, Position } from '../manifest/manifest';
+import { subjectOf } from '../plan/step';
+import type { Planned } from '../units/unit';
+import { fieldReport } from './field';
+import { findingReports, type Viewer } from './findings';
+import type { History } from './history';
+import { isTracked, OwnerMap } from './owners';
+import { ownershipOf } from './ownership';
+import { previewOf } from './preview';
+import type { ApplierReport, FieldReport, FindingReport, LineBlame, ObjectReport, Ownership, Preview } from './report';
+import { summaryOf } from './summary';
+
+/** A step as lsp/ and cli/ see it. Making one is cheap: a file of hundreds is reported anew on each keystroke. */
+export class ObjectView implements ObjectReport {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
+  readonly context: string | undefined;
+  readonly recordedAt: string | undefined;
+  readonly subject: string | undefined;
+  readonly renderedFrom: string | undefined;
+  readonly outcome: Outcome;
+  readonly unit: ObjectReport['unit'];
+  readonly notes: readonly string[];
+  readonly unverified: ObjectReport['unverified'];
+  readonly effects: ObjectReport['effects'];
+  findings: FindingReport[];
+  /** A sentence on which of several overlays this is, and that overlay's name. */
+  overlay: { name: string; note: string } | undefined;
+  private places: Location[] | undefined;
+
+  constructor(
+    readonly planned: Planned,
+    viewer: Viewer,
+    private readonly history?: History,
+  ) {
+    const { step, plan } = planned;
+    ({ apiVersion: this.apiVersion, kind: this.kind, namespace: this.namespace, name: this.name } = step.identity);
+    ({ context: this.context, recordedAt: this.recordedAt, outcome: this.outcome, notes: this.notes } = step);
+    ({ unverified: this.unverified, effects: this.effects } = step);
+    this.subject = subjectOf(step);
+    this.renderedFrom = plan.unit.folder;
+    this.unit = plan.unit;
+    this.findings = findingReports(planned, viewer);
+  }
+
+  get locations(): Location[] {
+    return (this.places ??= this.planned.manifest?.locate([]) ?? []);
+  }
+
+  set locations(places: Location[]) {
+    this.places = places;
+  }
+
+  get applier(): ApplierReport | undefined {
+    const { step } = this.planned;
+    if (!step.assessment) return undefined;
+    const { tool, serverSide, manager, force } = step.assessment.applier;
+    return { tool, serverSide, manager, force, inferred: step.basis !== 'said' };
+  }
+
+  get deployedBy(): ObjectReport['deployedBy'] {
+    const definition = this.planned.plan.unit.deployedBy;
+    if (!definition) return undefined;
+    const { kind, namespace, name } = identityOf(definition.object);
+    return { kind, namespace, name };
+  }
+
+  get goesWith(): Identity | undefined {
+    const { step } = this.planned;
+    return step.type === 'delete' ? step.goesWith : undefined;
+  }
+
+  get summary(): string {
+    return summaryOf(this.planned.step) + (this.overlay ? ` in ${this.overlay.name}` : '');
+  }
+
+  result(): KubeObject | undefined {
+    const result = this.outcome === 'unknown' ? undefined : this.planned.step.assessment?.result;
+    return result && masked(result);
+  }
+
+  fieldAt(file: string, position: Position): FieldReport | undefined {
+    const { step, manifest } = this.planned;
+    const [pointer] = manifest?.fieldsAt(file, position) ?? [];
+    if (!manifest || !pointer) return undefined;
+    const owners = this.owners() ?? (step.standing && new OwnerMap({}, schemaOf(step.standing.kind)));
+    const here = manifest
+      .locate(pointer)
+      .find((location) => location.file === file && location.range.start.line === position.line);
+    const location = here ?? { file, range: { start: position, end: position } };
+    const field = owners && fieldReport({ step, manifest, pointer, location, owners, history: this.history });
+    return field && this.overlay ? { ...field, notes: [...field.notes, this.overlay.note] } : field;
+  }
+
+  blame(file: string): LineBlame[] {
+    const { manifest } = this.planned;
+    const owners = this.owners();
+    if (!manifest || !owners) return [];
+    // The innermost field of a line speaks for it.
+    const lines = new Map(manifest.fieldsIn(file).map(({ line, pointer }) => [line, pointer]));
+    return [...lines].flatMap(([line, pointer]) => {
+      const path = owners.pathOf(manifest.object, pointer);
+      const opens = path.length === pointer.length && owners.isContainer(path, at(manifest.object, ...pointer));
+      if (opens || !isTracked(path)) return [];
+      const found = owners.ownersAt(path);
+      return found.length > 0 || valueAt(owners.object, path) !== undefined ? [{ line, owners: found }] : [];
+    });
+  }
+
+  preview(): Preview {
+    return previewOf(this.planned.step);
+  }
+
+  ownership(): Ownership | undefined {
+    const owners = this.owners();
+    return owners && ownershipOf(owners, this.planned.manifest, this.history);
+  }
+
+  /** The live object's owners, or else those in the file's own managedFields. */
+  private owners(): OwnerMap | undefined {
+    const { step, manifest } = this.planned;
+    const { live, kind, autoscalers } = step.standing ?? {};
+    const object = live ?? (entriesOf(manifest?.object).length > 0 ? manifest?.object : undefined);
+    return object && new OwnerMap(object, kind?.root ? schemaOf(kind) : undefined, autoscalers);
+  }
+}
