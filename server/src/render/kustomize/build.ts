@@ -8,19 +8,23 @@ export interface BuildJob {
   dir: string;
   sources: Sources;
   environment: RenderEnvironment;
+  /** Lets a kustomization load files from outside its own folder. The copy holds only those that were vetted. */
+  unrestricted: boolean;
 }
 
 const ADVICE = 'Put kustomize or kubectl on PATH, or set applylens.kustomizePath.';
 
-/** Builds a copy with these changes. No flag is passed, so plugins and Helm stay off and loading stays restricted. */
-export async function build({ dir, sources, environment }: BuildJob, changes: Changes = new Map()): Promise<Finished> {
+/** Builds a copy with these changes. Plugins and Helm stay off. */
+export async function build(job: BuildJob, changes: Changes = new Map()): Promise<Finished> {
+  const { dir, sources, environment } = job;
+  const flags = job.unrestricted ? ['--load-restrictor=LoadRestrictionsNone'] : [];
   const programs = environment.kustomizePath ? [environment.kustomizePath] : ['kustomize', 'kubectl'];
   for (const program of programs) {
     const verb = /kubectl(\.exe)?$/.test(program) ? 'kustomize' : 'build';
     try {
       return await runIsolated(async (folder) => {
         await sources.copyTo(folder, changes);
-        return { program, words: [verb, inCopy(folder, dir)] };
+        return { program, words: [verb, inCopy(folder, dir), ...flags] };
       }, environment);
     } catch (error) {
       if (!(error instanceof ProgramNotFound)) throw error;

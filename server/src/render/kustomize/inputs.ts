@@ -1,22 +1,22 @@
 import { at, equal, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
-import type { Directive } from '../../manifest/manifest';
+import type { Directive, Location } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Sources } from '../sources';
 import { everyKustomization, type Kustomization, type Part } from './graph';
 
 /** A place in a source file. */
-export interface Place {
+export interface Spot {
   document: YamlDocument;
   pointer: Pointer;
 }
 
-export function valueOf({ document, pointer }: Place): Json | undefined {
+export function valueOf({ document, pointer }: Spot): Json | undefined {
   return at(document.value, ...pointer);
 }
 
 /** A resource, a strategic patch, or the value of one operation of a JSON patch. */
-export interface Input extends Place {
+export interface Input extends Spot {
   part: Part;
   value: Json;
   /** Where a JSON patch puts the value. */
@@ -85,18 +85,20 @@ function inputsIn(document: YamlDocument, part: Part, pointer: Pointer): Input[]
   return listAt(value, 'items').flatMap((_, i) => inputsIn(document, part, [...pointer, 'items', i]));
 }
 
-/** A patch in a block scalar is read where it stands, with the lines above it blanked, so its positions are the file's. */
 function inlineDocuments({ owner, reference }: Part, sources: Sources): YamlDocument[] {
-  const first = owner.locate(reference.pointer)[0].range.start.line + 1;
-  const lines = sources.text(owner.file).split(/(?<=\n)/);
-  const count = reference.text.replace(/\n$/, '').split('\n').length;
+  return blockDocuments(reference.text, owner.locate(reference.pointer)[0], sources.text(owner.file));
+}
+
+/**
+ * Reads YAML in a block scalar where it stands, with the lines above it blanked, so that its positions are the file's.
+ * Empty if the lines below the key do not say the same as the scalar.
+ */
+export function blockDocuments(scalar: string, key: Location, fileText: string): YamlDocument[] {
+  const first = key.range.start.line + 1;
+  const lines = fileText.split(/(?<=\n)/);
+  const count = scalar.replace(/\n$/, '').split('\n').length;
   const text = '\n'.repeat(first) + lines.slice(first, first + count).join('');
-  const { documents } = readYaml(reference.text.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), owner.file);
-  const meant = readYaml(reference.text, '').documents.map(({ value }) => value);
-  return equal(
-    documents.map(({ value }) => value),
-    meant,
-  )
-    ? documents
-    : [];
+  const { documents } = readYaml(scalar.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), key.file);
+  const valuesOf = (all: YamlDocument[]): Json[] => all.map(({ value }) => value);
+  return equal(valuesOf(documents), valuesOf(readYaml(scalar, '').documents)) ? documents : [];
 }

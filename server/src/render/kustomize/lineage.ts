@@ -3,7 +3,7 @@ import { identityOf, type KubeObject } from '../../engine/object';
 import type { Directive } from '../../manifest/manifest';
 import { bestNamed, generatorsFor } from './entries';
 import { everyKustomization, type Kustomization } from './graph';
-import type { Input, Inputs, Place } from './inputs';
+import type { Input, Inputs, Spot } from './inputs';
 import type { TaggedBuild } from './tagged-build';
 
 export interface Evidence {
@@ -18,7 +18,7 @@ export interface Lineage {
   origin?: Input;
   /** The comments for the whole file that holds that resource. */
   fileDirectives: Directive[];
-  generators: Place[];
+  generators: Spot[];
   chain: Kustomization[];
   /** The patches that may apply to it. */
   patches: Input[];

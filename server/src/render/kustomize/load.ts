@@ -5,8 +5,8 @@ import type { Location } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { boundaryOf, requireInside, staysInside } from '../../tree/boundary';
 import type { Tree } from '../../tree/tree';
-import type { RenderEnvironment } from '../environment';
 import { inCopy, type Sources } from '../sources';
+import type { BuildJob } from './build';
 import { type Kustomization, type Part, placeOf } from './graph';
 import {
   KUSTOMIZATION_NAMES,
@@ -20,15 +20,19 @@ import {
 const ADVICE = 'Build it yourself, and check the output with -f.';
 const PLAIN_KEYS = ['apiVersion', 'kind', 'metadata', 'resources', 'bases', 'namespace', 'namePrefix', 'nameSuffix'];
 
+export class RemoteEntry extends InputError {}
+
 /** Reads all that a build would read, and refuses whatever would make Kustomize use the network or run a program. */
-export async function loadKustomization(
-  dir: string,
-  sources: Sources,
-  environment: RenderEnvironment,
-): Promise<Kustomization> {
+export async function loadKustomization({ dir, sources, environment, unrestricted }: BuildJob): Promise<Kustomization> {
   const boundary = await boundaryOf(dir, environment);
   await requireInside(dir, boundary ?? dir, environment);
-  return new Loader(environment.tree, sources, boundary, dir).folder(dir, []);
+  return new Loader(environment.tree, sources, boundary, dir, unrestricted).folder(dir, []);
+}
+
+export async function kustomizationsIn(tree: Tree, dir: string): Promise<string[]> {
+  const files = KUSTOMIZATION_NAMES.map((name) => join(dir, name));
+  const kinds = await Promise.all(files.map((file) => tree.kind(file)));
+  return files.filter((_, i) => kinds[i] === 'file');
 }
 
 class Loader {
@@ -39,6 +43,7 @@ class Loader {
     private readonly sources: Sources,
     private readonly boundary: string | undefined,
     private readonly top: string,
+    private readonly unrestricted: boolean,
   ) {}
 
   async folder(named: string, above: string[], from?: Location): Promise<Kustomization> {
@@ -76,10 +81,7 @@ class Loader {
   }
 
   private async readKustomization(dir: string, from?: Location): Promise<YamlDocument> {
-    const files: string[] = [];
-    for (const file of KUSTOMIZATION_NAMES.map((name) => join(dir, name))) {
-      if (await this.tree.kind(file)) files.push(file);
-    }
+    const files = await kustomizationsIn(this.tree, dir);
     const [file] = files;
     if (file === undefined) throw new InputError(`${dir} has no kustomization.yaml. Check the path.`, from);
     if (files.length > 1) throw new InputError(`${dir} has several kustomization files. Keep one.`, from);
@@ -115,9 +117,10 @@ class Loader {
   }
 
   private async addFile(file: string, dir: string, from?: Location): Promise<void> {
-    if (!(await staysInside(this.tree, file, dir))) {
+    const limit = this.unrestricted ? (this.boundary ?? dir) : dir;
+    if (!(await staysInside(this.tree, file, limit))) {
       throw new InputError(
-        `Kustomize reads only files in or below ${dir}. Move this one there, or include its folder as a base.`,
+        `Kustomize reads only files in or below ${limit}. Move this one there, or include its folder as a base.`,
         from,
       );
     }
@@ -157,7 +160,7 @@ function refuseCharts(document: YamlDocument): void {
 /** The entry is never quoted: a URL can hold a token. */
 function localPath(entry: string, dir: string, from: Location): string {
   if (looksRemote(entry)) {
-    throw new InputError(`This entry is remote, and Apply Lens downloads nothing. ${ADVICE}`, from);
+    throw new RemoteEntry(`This entry is remote, and Apply Lens downloads nothing. ${ADVICE}`, from);
   }
   const path = resolve(dir, entry);
   // Either would lead out of the copy: an absolute path, or more `../` than there are folders.

@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import type { Json } from '../../engine/json';
 import { readYaml } from '../../manifest/yaml-document';
@@ -6,6 +6,7 @@ import { boundaryOf, isInside, upwardsFrom } from '../../tree/boundary';
 import type { Tree } from '../../tree/tree';
 import type { RenderEnvironment } from '../environment';
 import { KUSTOMIZATION_NAMES, pluginReferencesOf, referencesOf } from './kustomization';
+import { kustomizationsIn } from './load';
 
 /** For each file or folder, the folders of the kustomizations that name it. */
 type Readers = Map<string, string[]>;
@@ -99,12 +100,6 @@ function cached<T>(cache: Map<string, T>, key: string, make: (key: string) => T)
   const value = cache.get(key) ?? make(key);
   cache.set(key, value);
   return value;
-}
-
-async function kustomizationsIn(tree: Tree, dir: string): Promise<string[]> {
-  const files = KUSTOMIZATION_NAMES.map((name) => join(dir, name));
-  const kinds = await Promise.all(files.map((file) => tree.kind(file)));
-  return files.filter((_, i) => kinds[i] === 'file');
 }
 
 /** Level by level, so that the limit cuts off the deepest folders. Links are not followed. */

@@ -14,7 +14,7 @@ import type { YamlDocument } from '../../manifest/yaml-document';
 import { isScalar, mapScalars } from '../fields';
 import { optional } from '../problem';
 import { build, type BuildJob } from './build';
-import type { Input, Inputs, Place } from './inputs';
+import type { Input, Inputs, Spot } from './inputs';
 
 /** Keys by which list items merge. */
 export const MERGE_KEYS: readonly string[] = [
@@ -38,7 +38,7 @@ const TAG = /zq(\d+)qz/;
 
 /** A build in which each scalar bears a suffix of its own. Kustomize checks no types, so the winner's survives. */
 export class TaggedBuild {
-  private readonly places: (Place & { input: Input })[] = [];
+  private readonly places: (Spot & { input: Input })[] = [];
   private readonly resources: Input[] = [];
   private twins = new Map<KubeObject, KubeObject>();
 
@@ -58,7 +58,7 @@ export class TaggedBuild {
   }
 
   /** The scalar that won a field, if the tagged value is otherwise the clean one. */
-  winnerOf(object: KubeObject, pointer: Pointer): (Place & { input: Input }) | undefined {
+  winnerOf(object: KubeObject, pointer: Pointer): (Spot & { input: Input }) | undefined {
     const [value, tagged] = [at(object, ...pointer), stringAt(this.twins.get(object), ...pointer)];
     if (!isScalar(value) || tagged?.replace(TAG, '') !== String(value)) return undefined;
     return this.places[Number(TAG.exec(tagged)?.[1])];

@@ -1,0 +1,194 @@
+import { applyEdits, type FieldEdit } from '../../engine/edit';
+import { at, equal, isObject, type JsonObject, type Pointer, stringAt } from '../../engine/json';
+import { type Directive, type Location, type Manifest, type SourceChange, startOf } from '../../manifest/manifest';
+import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import type { Tree } from '../../tree/tree';
+import type { Customization } from './customized';
+import { editIn } from './edit';
+import { blockDocuments, type Spot } from './inputs';
+import { type Graft, graftAt, type Setting } from './settings';
+
+/** The files that were made in memory for one build, and what each stands for. */
+export interface Staged {
+  texts: ReadonlyMap<string, string>;
+  /** The kustomization file. It is the real one unless `texts` has it. */
+  top: string;
+  original?: YamlDocument;
+  /** The top kustomization with the settings. */
+  edited: JsonObject;
+  grafts: Graft[];
+  /** For each file that holds an inline patch, its place under `patches`. */
+  patches: ReadonlyMap<string, number>;
+  /** For each file that holds a given resource, its place among those. */
+  resources: ReadonlyMap<string, number>;
+}
+
+/** Where the user wrote a spot of a build, and the means to change it there. */
+export interface Written {
+  locations: Location[];
+  plainText(): string | undefined;
+  comment(flags: string): SourceChange | undefined;
+  /** The comments on the field itself. */
+  directives(): Directive[];
+}
+
+/** Leads from the documents that a build read to the text that the user wrote. */
+export class Authors {
+  realPath(path: string): string {
+    return path;
+  }
+
+  /** Undefined if no file has it. */
+  of({ document, pointer }: Spot): Written | undefined {
+    return this.written(document, pointer);
+  }
+
+  /** The comments of a document. */
+  directivesOf(document: YamlDocument): readonly Directive[] {
+    return document.directives.map((directive) => this.moved(directive));
+  }
+
+  /** The given manifest that a document stands for. */
+  manifestOf(_document: YamlDocument): Manifest | undefined {
+    return undefined;
+  }
+
+  /** The user's edit that makes this edit of a document. */
+  edit(document: YamlDocument, edit: FieldEdit): Promise<SourceChange | undefined> {
+    return Promise.resolve(this.movedChange(editIn(document, edit)));
+  }
+
+  /** Where an object or a problem goes that has no line. */
+  fallback(top: YamlDocument): Location {
+    return top.locate([])[0];
+  }
+
+  protected written(author: YamlDocument | Manifest, pointer: Pointer): Written {
+    const isHere = (own: Pointer | undefined): boolean => own !== undefined && equal([...own], [...pointer]);
+    return {
+      locations: author.locate(pointer).map((location) => this.movedLocation(location)),
+      plainText: () => author.plainText(pointer),
+      comment: (flags) => this.movedChange(author.comment(pointer, flags)),
+      directives: () => author.directives.filter((each) => isHere(each.pointer)).map((each) => this.moved(each)),
+    };
+  }
+
+  moved(directive: Directive): Directive {
+    return { ...directive, location: this.movedLocation(directive.location) };
+  }
+
+  protected movedLocation<T extends Location>(location: T): T {
+    return { ...location, file: this.realPath(location.file) };
+  }
+
+  private movedChange(change: SourceChange | undefined): SourceChange | undefined {
+    return change && { ...change, edits: change.edits.map((edit) => this.movedLocation(edit)) };
+  }
+}
+
+/** The same for a build whose top kustomization was edited or made in memory. */
+export class StagedAuthors extends Authors {
+  private readonly blocks = new Map<string, YamlDocument[]>();
+
+  private constructor(
+    private readonly request: Customization,
+    private readonly staged: Staged | undefined,
+    /** The text of each file in which an inline patch is written. */
+    private readonly texts: Map<string, string>,
+  ) {
+    super();
+  }
+
+  static async of(request: Customization, staged: Staged | undefined, tree: Tree): Promise<StagedAuthors> {
+    const texts = new Map<string, string>();
+    const authors = new StagedAuthors(request, staged, texts);
+    const files = [...(staged?.patches.keys() ?? [])].flatMap((file) => authors.patchLine(file)?.file ?? []);
+    for (const file of new Set(files)) texts.set(file, await tree.read(file).catch(() => ''));
+    return authors;
+  }
+
+  override realPath(path: string): string {
+    return this.request.view?.realPath(path) ?? path;
+  }
+
+  override of({ document, pointer }: Spot): Written | undefined {
+    if (!this.staged?.texts.has(document.file)) return this.written(document, pointer);
+    if (document.file === this.staged.top) return this.inTop(pointer);
+    const author = this.manifestOf(document) ?? this.blockOf(document);
+    if (author) return this.written(author, pointer);
+    const line = this.patchLine(document.file);
+    return line && { locations: [line], plainText: () => undefined, comment: () => undefined, directives: () => [] };
+  }
+
+  override directivesOf(document: YamlDocument): readonly Directive[] {
+    if (!this.staged?.texts.has(document.file)) return super.directivesOf(document);
+    const own = document.file === this.staged.top ? this.staged.original : this.blockOf(document);
+    return own ? super.directivesOf(own) : (this.manifestOf(document)?.directives ?? []);
+  }
+
+  override manifestOf({ file }: YamlDocument): Manifest | undefined {
+    return this.request.resources?.[this.staged?.resources.get(file) ?? -1];
+  }
+
+  override async edit(document: YamlDocument, edit: FieldEdit): Promise<SourceChange | undefined> {
+    if (!this.staged?.texts.has(document.file)) return super.edit(document, edit);
+    const isTop = document.file === this.staged.top;
+    const graft = isTop ? graftAt(this.staged.grafts, edit.pointer) : undefined;
+    const setting = this.request.settings[graft?.index ?? -1];
+    if (graft && setting) return editSetting(setting, { ...edit, pointer: edit.pointer.slice(graft.base.length) });
+    const own = isTop ? this.staged.original : this.blockOf(document);
+    return own ? super.edit(own, edit) : this.manifestOf(document)?.edit([edit]);
+  }
+
+  override fallback(): Location {
+    const { home, dir } = this.request;
+    return home ?? this.movedLocation(this.staged?.original?.locate([])[0] ?? startOf(dir));
+  }
+
+  /** Where a problem of the build goes. */
+  relocate(location: Location): Location {
+    const { file, range } = location;
+    const text = this.staged?.texts.get(file);
+    if (text === undefined) return file === '' ? this.fallback() : this.movedLocation(location);
+    const [document] = readYaml(text, file).documents;
+    const pointer = document?.fieldsAt(file, range.start)[0] ?? [];
+    return (document && this.of({ document, pointer })?.locations[0]) ?? this.patchLine(file) ?? this.fallback();
+  }
+
+  private inTop(pointer: Pointer): Written | undefined {
+    const graft = graftAt(this.staged?.grafts ?? [], pointer);
+    const setting = this.request.settings[graft?.index ?? -1];
+    if (!graft || !setting) return this.staged?.original && this.written(this.staged.original, pointer);
+    return (
+      setting.manifest && this.written(setting.manifest, [...setting.pointer, ...pointer.slice(graft.base.length)])
+    );
+  }
+
+  /** The line `patch: |` of the patch that a file stands for. */
+  private patchLine(file: string): Location | undefined {
+    const index = this.staged?.patches.get(file);
+    return index === undefined ? undefined : this.inTop(['patches', index, 'patch'])?.locations[0];
+  }
+
+  /** The document of an inline patch, read where the user wrote it. */
+  private blockOf({ file, value }: YamlDocument): YamlDocument | undefined {
+    if (!this.blocks.has(file)) {
+      const line = this.patchLine(file);
+      const patch = stringAt(this.staged?.edited, 'patches', this.staged?.patches.get(file) ?? -1, 'patch') ?? '';
+      this.blocks.set(file, line ? blockDocuments(patch, line, this.texts.get(line.file) ?? '') : []);
+    }
+    return this.blocks.get(file)?.find((document) => equal(document.value, value));
+  }
+}
+
+/** The edit's pointer starts at the setting's value. */
+async function editSetting(setting: Setting, edit: FieldEdit): Promise<SourceChange | undefined> {
+  const { manifest, pointer, value, spell } = setting;
+  const isAsWritten = equal(at(manifest?.object, ...pointer), value);
+  if (isAsWritten || edit.pointer.length === 0) {
+    const spelled = edit.op === 'set' && !isAsWritten ? spell && { ...edit, value: spell(edit.value) } : edit;
+    return spelled && manifest?.edit([{ ...spelled, pointer: [...pointer, ...edit.pointer] }]);
+  }
+  if (!spell || !isObject(value)) return undefined;
+  return manifest?.edit([{ op: 'set', pointer, value: spell(applyEdits(value, [edit])) }]);
+}
