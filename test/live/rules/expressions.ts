@@ -15,6 +15,7 @@ size($s.split(',')) ; $s.split('X', $j)[0] ; size($s.split('')) ; $names.join('+
 '%s has %d, %.2f%%'.format([$s, $j, 1.256]) ; '%s'.format([$names]) ; '%s %s'.format([$d, $i > 0]) ; '%x'.format([$j])
 $s.matches('^[a-z]+$') ; $s.matches('(?i)^a.B') ; matches($s, r'\pL\d?') ; $s.find('[a-c]+') ; size($s.findAll('a*')) ; size($s.findAll('.', $j))
 $numbers.sum() ; $numbers.min() ; $numbers.max() ; $numbers.isSorted() ; $numbers.indexOf($j) ; $numbers.lastIndexOf($j)
+$numbers.map(n, double(n)).sum() + 0.5 ; $numbers.map(n, $span).sum() < duration('2h')
 $j in $numbers ; $numbers[$j] ; $numbers == [1, 2] ; size($numbers + [1]) ; $numbers.all(n, 6 / n > 0) ; $numbers.exists(n, 6 / n == 3)
 $numbers.exists_one(n, n > 0) ; $numbers.map(n, n * 2).sum() ; $numbers.map(n, n > 0, 6 / n).sum() ; size($numbers.filter(n, n > $j))
 $numbers.all(i, n, i <= n) ; $numbers.exists(i, n, i == n) ; $numbers.existsOne(i, n, i < n) ; $numbers.transformList(i, n, i * n).sum()
@@ -70,7 +71,10 @@ const FIELDS: Record<string, [schema: object, values: fc.Arbitrary<unknown>]> = 
   s: [text, nearly(TEXTS.plain)],
   t: [text, one('', 'a', 'b', 'x', 'é', 'ab')],
   port: [{ 'x-kubernetes-int-or-string': true }, one<unknown>(80, 443, 'http')],
-  time: [{ ...text, format: 'date-time' }, one('2025-01-31T12:00:00Z', '2024-02-29T23:59:59.25+05:30', '1969-12-31T23:59:59.5Z')],
+  time: [
+    { ...text, format: 'date-time' },
+    one('2025-01-31T12:00:00Z', '2024-02-29T23:59:59.25+05:30', '1969-12-31T23:59:59.5Z'),
+  ],
   day: [{ ...text, format: 'date' }, one('2025-01-31', '2024-12-31')],
   span: [{ ...text, format: 'duration' }, one('1h', '-90s', '3 days', '1.5s', '59m')],
   blob: [{ ...text, format: 'byte' }, one('YQ==', 'YWJj', 'a+/b')],

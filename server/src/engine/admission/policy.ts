@@ -6,7 +6,7 @@ import { identityOf, type KubeObject } from '../object';
 import type { Path } from '../path';
 import { isSecret } from '../secret';
 import { joined, type Ruling } from '../write';
-import { type BoundPolicy, boundPolicies, parameterQuery } from './policy-parameters';
+import { boundPolicies, type BoundPolicy, parameterQuery } from './policy-parameters';
 import { matchConditions, requestScope, withVariables } from './policy-scope';
 import type { AdmissionRequest } from './request';
 
@@ -70,7 +70,7 @@ function objectionsWith(
   request: AdmissionRequest,
 ): Objection[] {
   const spec = objectAt(policy, 'spec');
-  // A computed message, or the key in an error, could hold a Secret's value.
+  // A computed message, or a key that was looked for in vain, could hold a Secret's value.
   const isDiscreet = isSecret(request.object) || isSecret(params);
   const failed = (what: string, why: string): string => `${what} fails${isDiscreet ? '' : ` with "${why}"`}`;
 
@@ -85,7 +85,8 @@ function objectionsWith(
     const result = evaluate(source, scope, budget);
     if (result.status === 'unknown') return validation ? [{ type: 'unknown', text: result.why }] : [];
     if (result.status === 'value' && (!validation || result.value === true)) return [];
-    const [path, stated] = [result.from?.path ?? [], stringAt(validation, 'message')?.trim()];
+    const place = isDiscreet && !result.from?.present ? result.from?.parent : result.from;
+    const [path, stated] = [place?.path ?? [], stringAt(validation, 'message')?.trim()];
     const rule = source.trim().replace(/\s+/g, ' ');
     if (result.status === 'error') {
       return [{ type: validation ? 'error' : 'fatal', text: failed(`its rule "${stated || rule}"`, result.why), path }];

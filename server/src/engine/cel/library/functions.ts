@@ -1,5 +1,5 @@
 import { fail, spend, Unknowable } from '../limits';
-import { type Functions, List, typeOf, type Value } from '../values';
+import { counted, type Functions, List, typeOf, type Value } from '../values';
 import { LIST_FUNCTIONS } from './lists';
 import { MEASURE_FUNCTIONS } from './measures';
 import { NETWORK_FUNCTIONS } from './network';
@@ -14,6 +14,7 @@ interface Overload {
 
 /** What stands before the dot in a function such as `sets.contains(a, b)`, which is no method. */
 const NAMESPACES = /^(sets|lists|strings|optional|format|ip)\./;
+const OPERATOR = /^[-+*/<>=!]=?$/;
 /** These take the same time for any size. */
 const CONSTANT_TIME = new Set(['size', '.size', 'dyn', 'type', '==', '!=']);
 
@@ -48,7 +49,16 @@ export function isFunction(name: string): boolean {
   return overloadsOf(name) !== undefined;
 }
 
-export function call(name: string, args: Value[]): Value {
+/** The sum of an empty list is a zero of the type that its items would have had. Only the other operand tells which. */
+function withFittingZero(args: Value[]): Value[] {
+  const other = args.find((value) => value !== 0n) ?? null;
+  const type = typeOf(other);
+  const zero = type === 'duration' || type === 'uint' ? counted(type, 0n) : type === 'double' ? 0 : 0n;
+  return args.map((value) => (value === 0n ? zero : value));
+}
+
+export function call(name: string, operands: Value[]): Value {
+  const args = operands.includes(0n) && OPERATOR.test(name) ? withFittingZero(operands) : operands;
   const given = args.map(typeOf);
   const candidates = overloadsOf(name)?.filter(({ types }) => types.length === args.length);
   if (!candidates?.length) throw new Unknowable(`it calls ${name.replace(/^\./, '')}, which is not known here`);

@@ -1,6 +1,6 @@
 import { ifPresent } from '../../fact';
 import { supports } from '../../features';
-import { at, isObject, type Json, listAt, stringAt } from '../../json';
+import { at, isObject, type Json, listAt, stringAt, withoutKeys } from '../../json';
 import type { KubeObject } from '../../object';
 import { Schema } from '../../schema';
 import { joined, type Problem, type Ruling, type Target } from '../../write';
@@ -27,7 +27,9 @@ export function customRuling(root: Place, target: Target): Ruling {
     ...(repeated.length && old && repeatedItems(old).length ? [] : repeated),
   ].filter(({ path }) => !hasStatus || path[0] !== 'f:status');
   const blocksRules = problems.some(({ cause }) => ['wrong-type', 'null-left', 'required'].includes(cause));
-  return joined([{ problems }, blocksRules ? {} : rulesRuling(root, old, kind)]);
+  // A new object gets the defaults of its status only after validation.
+  const judged = hasStatus && !live ? new Place(root.schema, withoutKeys(root.value, ['status'])) : root;
+  return joined([{ problems }, blocksRules ? {} : rulesRuling(judged, old, kind)]);
 }
 
 /** Every place that the schema describes, apart from metadata, where `wanted` holds. */
