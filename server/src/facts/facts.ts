@@ -8,6 +8,13 @@ import { InputError } from '../manifest/input-error';
 import type { Address, Leaver } from '../plan/step';
 
 export const CONFIG_MAPS = resourceOf('v1', 'ConfigMap', 'configmaps', true);
+export const NAMESPACES = resourceOf('v1', 'Namespace', 'namespaces', false);
+export const DEFINITIONS = resourceOf(
+  'apiextensions.k8s.io/v1',
+  'CustomResourceDefinition',
+  'customresourcedefinitions',
+  false,
+);
 export const SECRETS = resourceOf('v1', 'Secret', 'secrets', true);
 
 /** A resource that every cluster has, which saves asking discovery. */

@@ -1,31 +1,19 @@
-import type { Unverified } from '../engine/admission/unverified';
+import { unreadableFacts, type Unverified } from '../engine/admission/unverified';
 import { ifPresent } from '../engine/fact';
 import { stringAt } from '../engine/json';
 import type { Kind } from '../engine/kind';
-import { groupOf, type Identity, type KubeObject } from '../engine/object';
+import { groupOf, type Identity, identityOf, type KubeObject } from '../engine/object';
 import type { Target } from '../engine/write';
 import { wantsDefinition } from '../engine/writes/versions';
 import { Undecided } from '../findings/not-checked';
 import type { Standing } from '../plan/step';
 import type { Closure } from '../plan/write';
+import { readAdmission } from './admission';
 import { autoscalersOf } from './autoscalers';
-import type { Companions, Context } from './companions';
-import { type Facts, required, resourceOf } from './facts';
+import type { Destination } from './companions';
+import { DEFINITIONS, type Facts, NAMESPACES, required } from './facts';
 
-const NAMESPACES = resourceOf('v1', 'Namespace', 'namespaces', false);
-const DEFINITIONS = resourceOf(
-  'apiextensions.k8s.io/v1',
-  'CustomResourceDefinition',
-  'customresourcedefinitions',
-  false,
-);
-
-/** Where one object goes, and what else goes there with it. */
-export interface Destination {
-  facts: Facts;
-  context: Context;
-  companions: Companions;
-}
+const OPEN = { closure: undefined, unverified: [] };
 
 /** All that a write to one address meets. */
 export interface Site extends Standing {
@@ -43,20 +31,23 @@ export function kindAt(identity: Identity, { facts, context, companions }: Desti
   return companions.kind(context, identity, reader) ?? reader.kind(identity.apiVersion, identity.kind);
 }
 
-/** `identity` has its namespace filled in. */
-export async function readSite(identity: Identity, kind: Kind, destination: Destination): Promise<Site> {
+/** The manifest has its namespace filled in. */
+export async function readSite(manifest: KubeObject, kind: Kind, destination: Destination): Promise<Site> {
   const { facts, context, companions } = destination;
+  const identity = identityOf(manifest);
   const { namespace, name } = identity;
   const mayExist = !companions.kind(context, identity, facts.reader) || (await isInstalled(facts, kind));
   const inInput = companions.autoscalers(context, namespace ?? '', facts.cluster.namespace);
-  const [live, autoscalers] = await Promise.all([
-    mayExist ? facts.reader.get(kind.resource, namespace, name) : undefined,
+  const stored = mayExist ? facts.reader.get(kind.resource, namespace, name) : Promise.resolve(undefined);
+  const needsHome = namespace && !companions.named(context, 'Namespace', namespace);
+  const [live, autoscalers, admission, home] = await Promise.all([
+    stored,
     autoscalersOf(facts, kind, identity, inInput),
+    readAdmission(kind, manifest, stored, destination),
+    stored.then((found) => (!found && needsHome ? closureOf(facts, namespace) : OPEN)),
   ]);
-  const needsHome = !live && namespace && !companions.hasNamespace(context, namespace);
-  const home = needsHome ? await closureOf(facts, namespace) : { closure: undefined, unverified: [] };
   const definition = wantsDefinition({ kind, live }) ? await definitionOf(facts, kind) : undefined;
-  const target = { kind, live, definition, now: timestamp() };
+  const target = { kind, live, definition, admission, now: timestamp() };
   return { kind, live, target, autoscalers: autoscalers.names, knowsAutoscalers: autoscalers.areKnown, ...home };
 }
 
@@ -67,10 +58,7 @@ export async function definitionOf(facts: Facts, { resource }: Kind): Promise<Ku
 
 async function closureOf(facts: Facts, name: string): Promise<Pick<Site, 'closure' | 'unverified'>> {
   const namespace = await facts.get(NAMESPACES, undefined, name);
-  if (namespace.is === 'unreadable') {
-    const message = `The namespace ${name} may not be read, so it is not known whether it takes new objects.`;
-    return { closure: undefined, unverified: [{ type: 'admission', name: 'NamespaceLifecycle', message }] };
-  }
+  if (namespace.is === 'unreadable') return { closure: undefined, unverified: unreadableFacts({ namespace }) };
   if (namespace.is === 'absent') return { closure: 'absent', unverified: [] };
   const isLeaving = stringAt(namespace.value, 'metadata', 'deletionTimestamp') !== undefined;
   return { closure: isLeaving ? 'terminating' : undefined, unverified: [] };

@@ -1,7 +1,8 @@
 import { field, isEmpty, type Json, stringAt } from '../engine/json';
 import { groupKindOf } from '../engine/object';
-import { fieldPath, type Path, pathKey, samePath } from '../engine/path';
+import { fieldPath, type Path, pathKey, samePath, valueAt } from '../engine/path';
 import { says } from '../engine/says';
+import { decode } from '../engine/store/decode';
 import type { Assessment } from './assessment';
 import { isBulky } from './difference';
 import type { Descriptor, Found } from './finding';
@@ -39,21 +40,43 @@ function ignoredChanges(assessment: Assessment): Found[] {
   const data = assessment.sets(STRING_DATA) ? assessment.part('wanted', DATA) : undefined;
   const inData = data && assessment.alias(DATA) ? ignored(assessment, data, data, result.at(DATA)) : [];
   const all = [...ignored(assessment, sent, assessment.part('wanted'), result), ...inData];
-  return [...new Map(all.map((part) => [pathKey(part.path), part])).values()].map((part) => {
-    const live = assessment.part('live', part.path);
-    const message = sentences(describe(assessment, part), cause(assessment, part));
-    return {
-      path: part.path,
-      message,
-      addition: () => message,
-      managers: live ? managersOf(assessment.owners(live, 'other', 'earlier')) : [],
-      fixes: (trial) => [
-        ...otherWayToApply(trial, part.path),
-        ...writeDirectly(trial, part.path),
-        ...matchLive(trial, [part.path]),
-      ],
-    };
-  });
+  const dropped = unknownFields(assessment);
+  const others = all.filter(({ path }) => !dropped.some((field) => samePath(field.path, path)));
+  return [
+    ...dropped,
+    ...[...new Map(others.map((part) => [pathKey(part.path), part])).values()].map((part): Found => {
+      const live = assessment.part('live', part.path);
+      const message = sentences(describe(assessment, part), cause(assessment, part));
+      return {
+        path: part.path,
+        message,
+        addition: () => message,
+        managers: live ? managersOf(assessment.owners(live, 'other', 'earlier')) : [],
+        fixes: (trial) => [
+          ...otherWayToApply(trial, part.path),
+          ...writeDirectly(trial, part.path),
+          ...matchLive(trial, [part.path]),
+        ],
+      };
+    }),
+  ];
+}
+
+/** A tool that does not ask for strict validation gets only a warning, and the server drops the field. */
+function unknownFields({ applier, kind, prediction: { sent }, result }: Assessment): Found[] {
+  // A server-side apply is refused for such a field, and so does not come here with one.
+  if (applier.serverSide || applier.tool === 'kubectl') return [];
+  const why = kind.builtIn
+    ? `This cluster's ${kind.resource.kind} has no such field. Check its spelling and its place.`
+    : 'The installed CRD has no such field. If a newer CRD has, apply that first.';
+  return decode(kind, sent)
+    .problems.filter(({ cause, path }) => cause === 'unknown-field' && path[0] !== 'f:status')
+    .filter(({ path }) => !isEmpty(valueAt(sent, path)) && valueAt(result, path) === undefined)
+    .map(({ path }) => ({
+      path,
+      message: `${applier.subject} will succeed, but ${fieldName(path)} will not be stored. ${why}`,
+      managers: [],
+    }));
 }
 
 /** The parts of the manifest that the result does not say. */

@@ -12,6 +12,8 @@ import { NOT_CHECKED } from './not-checked';
 import { OBJECT_DELETED } from './object-deleted';
 import { OBJECT_ORPHANED } from './object-orphaned';
 import { FORCED_TAKEOVER, SILENT_OVERWRITE } from './overwrite';
+import { PODS_REFUSED } from './pods-refused';
+import { SERVER_WARNING } from './server-warning';
 import { SSA_CONFLICT } from './ssa-conflict';
 import { TWO_APPLIERS } from './two-appliers';
 
@@ -31,6 +33,8 @@ const ALL = [
   DRIFT_HIDDEN,
   OBJECT_DELETED,
   OBJECT_ORPHANED,
+  PODS_REFUSED,
+  SERVER_WARNING,
   TWO_APPLIERS,
   NOT_CHECKED,
 ] as const;

@@ -1,7 +1,7 @@
 import { pathKey } from '../engine/path';
 import type { Assessment } from './assessment';
 import { DESCRIPTORS } from './codes';
-import { type Descriptor, type Finding, findingOf } from './finding';
+import { type Descriptor, type Finding, findingOf, isLoud } from './finding';
 import { notChecked } from './not-checked';
 import { sentences } from './wording';
 
@@ -45,6 +45,6 @@ function findingsBy(descriptors: readonly Descriptor[], assessment: Assessment):
 
 /** The first finding of a path, carrying what a later one adds. It never makes a warning quieter. */
 function joined(first: Finding, later: Finding): Finding {
-  if (first.severity === 'information' && later.severity === 'warning') return later;
+  if (!isLoud(first) && isLoud(later)) return later;
   return { ...first, message: sentences(first.message, later.addition?.(first)) };
 }

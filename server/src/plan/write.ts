@@ -1,4 +1,4 @@
-import type { Unverified } from '../engine/admission/unverified';
+import { untestedVersion, type Unverified } from '../engine/admission/unverified';
 import type { Pointer } from '../engine/json';
 import { identityOf } from '../engine/object';
 import { fieldPath, isWithin, pathKey } from '../engine/path';
@@ -79,9 +79,21 @@ export function doubtsAbout(
   });
 }
 
+/** Each once. What else could refuse a write that is refused already is of no interest. */
+function unverifiedOf({ assessment: { kind, prediction }, unverified }: Draft): readonly Unverified[] {
+  const { result, isConfirmed } = prediction;
+  const all = [
+    ...(result.status === 'stored'
+      ? [...(result.unverified ?? []), ...unverified]
+      : unverified.filter(({ type }) => type !== 'admission')),
+    ...(isConfirmed ? [] : untestedVersion(kind.server)),
+  ];
+  return all.length > 0 ? [...new Map(all.map((entry) => [entry.message, entry])).values()] : BLANK.unverified;
+}
+
 /** What is known stays in the step, but an answer with a hole in it is `unknown`. */
 export function writeStep(address: Address, draft: Draft, basis: Write['basis'], find = findingsOf): Write {
-  const { assessment, notes, unverified, doubts, pins } = draft;
+  const { assessment, notes, doubts, pins } = draft;
   const { kind, live, prediction, situation } = assessment;
   const sure = find(assessment)
     .filter(({ path }) => !doubts.some((hole) => hole.path.length > 0 && isWithin(path, hole.path)))
@@ -99,7 +111,7 @@ export function writeStep(address: Address, draft: Draft, basis: Write['basis'],
     outcome,
     findings: [...sure, ...doubts],
     notes,
-    unverified,
+    unverified: unverifiedOf(draft),
     effects: [],
   };
 }

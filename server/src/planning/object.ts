@@ -2,8 +2,9 @@ import { Unavailable } from '../cluster/cluster';
 import { withValue } from '../engine/json';
 import { type Identity, identityOf } from '../engine/object';
 import { isSecret } from '../engine/secret';
+import { isSameAdmission } from '../facts/admission';
 import { UNLISTED_AUTOSCALERS } from '../facts/autoscalers';
-import { type Companions, contextOf } from '../facts/companions';
+import { contextOf, type Destination } from '../facts/companions';
 import { confirmed } from '../facts/dry-run';
 import { findingFor } from '../facts/facts';
 import { kindAt, readSite, type Site } from '../facts/standing';
@@ -21,9 +22,8 @@ const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against t
 const SEVERAL_DESTINATIONS =
   'The objects in --gitops send this to different namespaces. Name one with -n, or give only its governor.';
 
-export interface Services {
+export interface Services extends Pick<Destination, 'companions' | 'answers'> {
   scene: Scene;
-  companions: Companions;
   /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
   giveWay?: () => Promise<void>;
 }
@@ -38,7 +38,7 @@ export interface Answered {
 /** Reads what one object needs, and predicts its apply. It never rejects. `previous` is kept if nothing changed. */
 export async function planObject(job: Job, services: Services, habit?: Habit, previous?: Answered): Promise<Answered> {
   const { manifest, options } = job;
-  const { scene, companions } = services;
+  const { scene, companions, answers } = services;
   // These two grow as the check goes on, so that a late failure still leaves owners to show.
   let address: Address = { identity: identityOf(manifest.object) };
   let site: Site | undefined;
@@ -47,15 +47,15 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
     const facts = await scene.connect(options);
     address = facts.addressOf(address.identity);
     const governors = options.gitops && !job.contents.choose ? await scene.governors(options.gitops) : [];
-    const destination = { facts, companions, context: contextOf(facts.cluster, options.context) };
+    const destination = { facts, companions, answers, context: contextOf(facts.cluster, options.context) };
     const kind = await kindAt(address.identity, destination);
     const namespace = kind.resource.namespaced ? (namespaceOf(job, governors) ?? facts.cluster.namespace) : undefined;
     address = facts.addressOf({ ...address.identity, namespace });
-    site = await readSite(address.identity, kind, destination);
+    const object = withValue(manifest.object, ['metadata', 'namespace'], namespace);
+    site = await readSite(object, kind, destination);
     if (address.recordedAt && isSecret(site.live)) throw new Unavailable('not-recorded', NO_SECRETS);
     if (previous && governors.length === 0 && stillHolds(previous, address, site)) return previous;
 
-    const object = withValue(manifest.object, ['metadata', 'namespace'], namespace);
     const lookup = {
       facts,
       options,
@@ -119,7 +119,7 @@ function stillHolds({ step, site: old }: Answered, { context, identity }: Addres
   const isSameSite = (['kind', 'live', 'closure', 'knowsAutoscalers'] as const).every((key) => old[key] === site[key]);
   const isAsRead =
     old.autoscalers.join() === site.autoscalers.join() && old.unverified.length === site.unverified.length;
-  return isSamePlace && isSameSite && isAsRead;
+  return isSamePlace && isSameSite && isAsRead && isSameAdmission(old.target.admission, site.target.admission);
 }
 
 function invocationOf({ options, contents, manifest }: Job, context: string, { namespace }: Identity): Invocation {

@@ -1,12 +1,13 @@
 import { identityOf, type KubeObject } from '../engine/object';
-import { type Companion, Companions, isCompanion } from '../facts/companions';
+import { type Companion, Companions } from '../facts/companions';
 import { findingFor } from '../facts/facts';
 import { notChecked } from '../findings/not-checked';
 import { mergeOptions } from '../options/options';
+import { withSharedQuotas } from '../plan/shared-quotas';
 import { keyOf, type Step, unchecked } from '../plan/step';
 import type { Scene } from '../units/scene';
 import type { Habit } from '../units/tool';
-import type { Plan, Rendered } from '../units/unit';
+import type { Plan, Planned, Rendered } from '../units/unit';
 import { withCascades } from './cascade';
 import { type Job, jobsOf } from './jobs';
 import { type Answered, planObject, type Services } from './object';
@@ -27,7 +28,7 @@ export class Planner {
   private readonly answersByHabit: Memory = new WeakMap();
   /** How each object was last seen to be applied. A later edit by hand can wipe that from the object. */
   private readonly lastSeen = new Map<string, Habit>();
-  private companions = new Companions([]);
+  private readonly companions = new Companions();
   private epoch = 0;
 
   constructor(private readonly giveWay?: Services['giveWay']) {}
@@ -44,12 +45,13 @@ export class Planner {
   ): Promise<Plan[]> {
     const all = units.map((rendered) => ({ rendered, jobs: jobsOf(rendered, scene.workspace.cwd) }));
     this.noteCompanions(all);
-    const services: Services = { scene, companions: this.companions, giveWay: this.giveWay };
+    const services: Services = { scene, companions: this.companions, answers: new Map(), giveWay: this.giveWay };
     const total = units.reduce((sum, { contents, only }) => sum + (only?.size ?? contents.manifests.length), 0);
     let done = 0;
     const tick = onProgress && ((): void => onProgress(++done, total));
     // All are started in one turn, which lets the cluster layer answer many with one list.
     const plans = await Promise.all(all.map(({ rendered, jobs }) => this.planUnit(rendered, jobs, services, tick)));
+    shareQuotas(plans.flatMap(({ items }) => items));
     await withCascades(plans, scene);
     markOverlaps(plans, (path) => scene.workspace.shorten(path));
     return plans;
@@ -107,7 +109,7 @@ export class Planner {
   private noteCompanions(units: readonly { rendered: Rendered; jobs: Job[] }[]): void {
     const companions = units.flatMap(({ rendered: { unit, contents }, jobs }): Companion[] => [
       ...jobs
-        .filter(({ manifest }) => isCompanion(manifest.object))
+        .filter(({ manifest }) => !manifest.fragment)
         .map(({ manifest: { object }, options: { namespace, context } }) => ({
           object,
           namespace: contents.namespace ?? namespace,
@@ -118,10 +120,13 @@ export class Planner {
         context: unit.flags.given.context ?? unit.flags.fallback.context,
       })),
     ]);
-    if (this.companions.sameAs(companions)) return;
-    this.companions = new Companions(companions);
-    this.epoch++;
+    if (this.companions.update(companions)) this.epoch++;
   }
+}
+
+function shareQuotas(items: Planned[]): void {
+  const steps = withSharedQuotas(items.map(({ step }) => step));
+  for (const [i, item] of items.entries()) item.step = steps[i] ?? item.step;
 }
 
 async function furtherSteps({ unit, contents }: Rendered): Promise<Step[] | undefined> {

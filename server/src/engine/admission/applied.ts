@@ -20,7 +20,8 @@ export function withWritten(listed: readonly KubeObject[], written: readonly Kub
 /** What admission reads of an object, once its manifest is applied. */
 export function asApplied(manifest: KubeObject, live: KubeObject | undefined): KubeObject {
   const metadata = { ...objectAt(live, 'metadata'), ...objectAt(manifest, 'metadata') };
-  const labels = { ...labelsOfOthers(manifest, live), ...objectAt(manifest, 'metadata', 'labels') };
+  const own = manifest.kind === 'Namespace' && { 'kubernetes.io/metadata.name': identityOf(manifest).name };
+  const labels = { ...labelsOfOthers(manifest, live), ...objectAt(manifest, 'metadata', 'labels'), ...own };
   const object = { ...manifest, metadata: { ...metadata, labels } };
   if (groupKindOf(identityOf(manifest)) !== 'ResourceQuota') return object;
   // Its controller copies the limits into the status. What it has not counted so far is at least nothing.

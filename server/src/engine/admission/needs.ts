@@ -50,7 +50,7 @@ export function needsOfWrite(request: AdmissionRequest): Need[] {
 }
 
 /** What `needsOfWrite` can come to name while the manifest is edited. An editor reads it ahead. */
-export function needsOfEdits({ kind, object }: AdmissionRequest): ListName[] {
+export function needsOfEdits(kind: Kind, object: KubeObject): ListName[] {
   const name = groupKindOf(kind.resource);
   if (name === 'Pod' || workloadOf(kind.resource)) return ['priorityClasses', 'runtimeClasses'];
   if (name === 'PersistentVolumeClaim') return ['storageClasses'];

@@ -1,8 +1,8 @@
 import { ifPresent } from '../fact';
 import { at, equal, listAt, objectAt, stringAt } from '../json';
 import { identityOf, type KubeObject } from '../object';
-import { fieldPath, type Path } from '../path';
-import { joined, type Problem, type Ruling } from '../write';
+import { fieldPath, type Path, samePath } from '../path';
+import { joined, type Problem, type Ruling, type ServerWarning } from '../write';
 import { limitRanges } from './limit-ranges';
 import { type Amounts, amountsIn, rootOf, sum, times } from './pod';
 import { podSecurityWarnings } from './pod-security';
@@ -56,7 +56,8 @@ export function newPods(request: AdmissionRequest, { mutated, judged }: Stages):
     ...refusals.map((problem) => ({ ...problem, detail: problem.detail + caveat })),
     ...draws.flatMap((draw) => overQuota(rollout, draw)),
   ];
-  return joined([{ warnings, podProblems, draws }, newClaims(workload, request)]);
+  const isNews = ({ path }: ServerWarning): boolean => !refusals.some((refusal) => samePath(refusal.path, path));
+  return joined([{ warnings: warnings.filter(isNews), podProblems, draws }, newClaims(workload, request)]);
 }
 
 function pathOf(pointer: Workload['template']): Path {

@@ -21,6 +21,8 @@ export interface ParameterQuery {
   kind: string;
   /** Where to look if the kind has namespaces. Undefined if neither the binding nor the object names one. */
   namespace: string | undefined;
+  /** Whether it is the binding that names it. */
+  namesNamespace: boolean;
   /** Either a name or a label selector. */
   name: string | undefined;
   selector: Json | undefined;
@@ -55,6 +57,7 @@ export function parameterQuery(
     apiVersion: stringAt(kind, 'apiVersion') ?? '',
     kind: stringAt(kind, 'kind') ?? '',
     namespace: stringAt(reference, 'namespace') || namespace,
+    namesNamespace: Boolean(reference.namespace),
     name: stringAt(reference, 'name') || undefined,
     selector: reference.selector,
   };

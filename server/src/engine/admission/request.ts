@@ -29,7 +29,9 @@ export interface AdmissionFacts extends Partial<Record<ListName, Listed>> {
   /** A custom resource's CRD, which says whether its version is deprecated. */
   definition?: Fact<KubeObject>;
   /** The lists that hold only the input's own objects, because the cluster's could not be read. */
-  unread?: Partial<Record<ListName, Unreadable>>;
+  unread?: Partial<Record<ListName | 'namespace', Unreadable>>;
+  /** Whether any of this comes from the input, which a dry run does not see. */
+  hasWritten?: boolean;
   /** By the name of each binding that has a `paramRef`: the objects that it selects for this object's namespace. */
   parameters?: ReadonlyMap<string, Listed>;
 }

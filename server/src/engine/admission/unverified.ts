@@ -13,14 +13,14 @@ export interface Unverified {
   reason?: string;
 }
 
-const NOUNS: Partial<Record<keyof AdmissionFacts, string>> = {
+const NOUNS: Record<ListName | 'namespace', string> = {
   mutatingWebhooks: 'webhooks',
   validatingWebhooks: 'webhooks',
   policies: 'admission policies',
   bindings: 'admission policies',
   mutatingPolicies: 'admission policies',
   mutatingBindings: 'admission policies',
-  namespace: 'namespace labels',
+  namespace: 'namespaces',
   limitRanges: 'limit ranges',
   quotas: 'quotas',
   storageClasses: 'storage classes',
@@ -33,10 +33,10 @@ const NOUNS: Partial<Record<keyof AdmissionFacts, string>> = {
 /** One entry for each thing that admission reads and we could not. */
 export function unreadableFacts(facts: AdmissionFacts): Unverified[] {
   const entries = new Map<string, Unverified>();
-  for (const [key, name] of Object.entries(NOUNS)) {
-    const fact = facts.unread?.[key as ListName] ?? facts[key as ListName | 'namespace'];
+  for (const key of Object.keys(NOUNS) as (keyof typeof NOUNS)[]) {
+    const fact = facts.unread?.[key] ?? facts[key];
     if (fact?.is !== 'unreadable') continue;
-    const { reason } = fact;
+    const [name, reason] = [NOUNS[key], fact.reason];
     entries.set(name, { type: 'admission', name, message: cannotRead(name, reason), reason });
   }
   return [...entries.values()];

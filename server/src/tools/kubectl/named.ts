@@ -2,7 +2,9 @@ import { Unavailable } from '../../cluster/cluster';
 import { type Json, parseJson } from '../../engine/json';
 import { withoutEntries } from '../../engine/managed-fields';
 import { isSecret } from '../../engine/secret';
+import { readAdmission } from '../../facts/admission';
 import { autoscalersOf } from '../../facts/autoscalers';
+import { Companions } from '../../facts/companions';
 import { confirmed } from '../../facts/dry-run';
 import { type Facts, findingFor } from '../../facts/facts';
 import { definitionOf, timestamp } from '../../facts/standing';
@@ -93,7 +95,9 @@ async function patched({ address, standing }: Named, patch: PatchFlags, options:
   if (address.recordedAt && isSecret(live))
     throw new Unavailable('not-recorded', "A snapshot holds no Secret's values.");
   const definition = kind.builtIn ? undefined : await definitionOf(facts, kind);
-  const target = { kind, live, definition, now: timestamp() };
+  const destination = { facts, companions: new Companions(), context: [] };
+  const admission = await readAdmission(kind, live, Promise.resolve(live), destination);
+  const target = { kind, live, definition, admission, now: timestamp() };
   // A patch has no manifest of its own: it starts from the object as it is.
   const draft = draftOf({ manifest: withoutEntries(live), target, applier: patchApplier(patch), autoscalers });
   return writeStep(address, options.dryRun ? await confirmed(draft, facts.reader) : draft, 'said', findingsOfPatch);
