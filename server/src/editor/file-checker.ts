@@ -19,6 +19,7 @@ import { ObjectView } from '../views/object';
 import type { FileReport } from './file';
 import { problemsFrom, seenFrom } from './file-view';
 import { Histories } from './histories';
+import { Refusals } from './refusals';
 
 export type Findings = Omit<FileReport, 'version'>;
 
@@ -40,6 +41,7 @@ export class FileChecker {
   /** Stops the renders that checks of older text wait for. */
   private stop = new AbortController();
   private hasFailed = false;
+  private readonly refusals = new Refusals();
   private readonly histories = new Histories();
   /** Kept from one keystroke to the next for a file that is in no rendered unit. */
   private alone: { key: string; holding: Holding } | undefined;
@@ -105,6 +107,7 @@ export class FileChecker {
       if (holding.type === 'alone' && !reading.kubernetes) return { objects: [], problems: [], overlays: [] };
       const units = holding.type === 'units' ? holding.units : [fileUnit(file, reading, holding.flags, workspace)];
       const plans = await (given ? new Planner() : this.planner).plan(this.shown(units), scene);
+      if (given?.dryRun) this.refusals.remember(plans.flatMap(({ items }) => items));
       await this.giveWay();
       const findings = this.report(plans, overlaysAmong(units), scene);
       await this.giveWay();
@@ -151,7 +154,7 @@ export class FileChecker {
     const problems = plans.flatMap((plan) => plan.problems);
     const viewer = { cwd: workspace.cwd, elsewhere: elsewhereIn(scene) };
     const views = items.map((item) => {
-      const step = withOutage(item.step);
+      const step = withOutage(this.refusals.keptIn(item.step));
       return new ObjectView(step === item.step ? item : { ...item, step }, viewer, this.histories.observe(item.step));
     });
     // A document that is broken for a moment must not lose its history.

@@ -6,7 +6,6 @@ import type { FileReport, OpenFile, OpenRequest } from './file';
 import { FileChecker } from './file-checker';
 import { type Shown, withLastGood } from './last-good';
 import { withoutPassing } from './passing';
-import { Refusals } from './refusals';
 import { Subscriptions } from './subscriptions';
 
 /**
@@ -31,7 +30,6 @@ export class WatchedFile implements OpenFile {
   private version: number;
   private checker: FileChecker;
   private readonly subscriptions: Subscriptions;
-  private readonly refusals = new Refusals();
   /** Counts the checks that were started or called off. Only the latest may publish. */
   private turn = 0;
   private timer: NodeJS.Timeout | undefined;
@@ -56,7 +54,6 @@ export class WatchedFile implements OpenFile {
 
   update(text: string, version: number): void {
     [this.text, this.version] = [text, version];
-    this.refusals.forget();
     this.surroundings.edited(this.file, text);
     const { checker } = this;
     if (checker.isRendered) checker.sourcesChanged();
@@ -67,7 +64,6 @@ export class WatchedFile implements OpenFile {
   }
 
   configure(settings: Settings): void {
-    this.refusals.forget();
     this.checker.sourcesChanged();
     this.checker = this.checkerFor(settings);
     // Findings of another context must not be carried over while the text is broken.
@@ -91,17 +87,13 @@ export class WatchedFile implements OpenFile {
   }
 
   async confirm(): Promise<FileReport> {
-    this.refusals.forget();
     const { text } = this;
-    const local = await this.whatIf({});
     clearTimeout(this.timer);
     this.paused = false;
     const confirming = this.start(false, { dryRun: true });
     const { turn } = this;
     const confirmed = await confirming;
-    if (text !== this.text) return confirmed;
-    this.refusals.remember(confirmed, local);
-    if (turn !== this.turn) this.settle();
+    if (text === this.text && turn !== this.turn) this.settle();
     return confirmed;
   }
 
@@ -122,7 +114,6 @@ export class WatchedFile implements OpenFile {
 
   /** A source, a rule or a kustomization has changed. */
   sourcesChanged(): void {
-    this.refusals.forget();
     this.checker.sourcesChanged();
     this.callOff();
     this.afterPause();
@@ -175,7 +166,7 @@ export class WatchedFile implements OpenFile {
     if (!typing) this.asked = new Set(this.checker.questions(text));
     const finish = (found: FileReport): FileReport | Promise<FileReport> => {
       if (turn !== this.turn) return given ? found : this.current();
-      const report = withLastGood(this.refusals.keptIn(found), this.file, text, this.shown);
+      const report = withLastGood(found, this.file, text, this.shown);
       this.shown = { report: typing ? withoutPassing(report, this.shown?.report) : report, text };
       this.request.onReport(this.shown.report);
       return report;

@@ -1,33 +1,66 @@
-import { identityKey } from '../engine/object';
-import type { ObjectReport } from '../views/report';
-import type { FileReport } from './file';
+import { equal } from '../engine/json';
+import { type Path, valueAt } from '../engine/path';
+import type { Problem } from '../engine/write';
+import { Assessment } from '../findings/assessment';
+import { findingsOf } from '../findings/findings';
+import { keyOf, type Step, type Write } from '../plan/step';
+import type { Planned } from '../units/unit';
+
+const EARLIER = 'That was before your last edit, and Confirm With Server asks again';
+
+/** What the server answered, and the fields that the answer is taken to be about. */
+interface Answer {
+  confirmed: Assessment;
+  problems: Problem[];
+}
 
 /**
- * What only the server's dry run refused. A change in the cluster does not ask the server again, so without this the
- * file would turn green while the apply still fails.
+ * What only the server's dry run said. Neither an edit nor a change in the cluster asks the server again, so without
+ * this the file would turn green while the apply still fails.
  */
 export class Refusals {
-  private objects = new Map<string, ObjectReport>();
+  private answers = new Map<string, Answer>();
 
-  remember(confirmed: FileReport, local: FileReport): void {
-    const known = new Set(local.objects.filter(isRejected).map(identityKey));
-    const news = confirmed.objects.filter((object) => isRejected(object) && !known.has(identityKey(object)));
-    this.objects = new Map(news.map((object) => [identityKey(object), object]));
+  remember(items: readonly Planned[]): void {
+    this.answers.clear();
+    for (const { step } of items) {
+      const { assessment: confirmed } = step;
+      if (!confirmed?.prediction.isConfirmed) continue;
+      const { result } = confirmed.prediction;
+      const problems = result.status === 'invalid' ? result.problems.filter(({ isQuoted }) => isQuoted) : [];
+      this.answers.set(keyOf(step), { confirmed, problems });
+    }
   }
 
-  forget(): void {
-    this.objects.clear();
-  }
-
-  keptIn(report: FileReport): FileReport {
-    if (this.objects.size === 0) return report;
-    const objects = report.objects.map((object) =>
-      isRejected(object) ? object : (this.objects.get(identityKey(object)) ?? object),
-    );
-    return { ...report, objects };
+  /** A refusal stays until the fields that it is about change. An acceptance holds only for the very same apply. */
+  keptIn(step: Step): Step {
+    const answer = this.answers.size > 0 ? this.answers.get(keyOf(step)) : undefined;
+    if (!answer || !step.assessment?.result || step.outcome === 'unknown') return step;
+    const { confirmed, problems } = answer;
+    const [before, now] = [confirmed.prediction.sent, step.assessment.prediction.sent];
+    const stays = (path: Path): boolean => equal(valueAt(before, path), valueAt(now, path));
+    const standing = problems.filter(({ path }) => (path.length > 0 ? [path] : suspectsIn(confirmed)).every(stays));
+    if (standing.length > 0) {
+      const dated = standing.map((each) => ({ ...each, detail: `${each.detail.replace(/\.$/, '')}. ${EARLIER}` }));
+      return answered(step, { status: 'invalid', problems: equal(before, now) ? standing : dated });
+    }
+    const { result } = confirmed.prediction;
+    const isSame = result.status === 'stored' && confirmed.live === step.assessment.live && equal(before, now);
+    return isSame && confirmed.applier.subject === step.assessment.applier.subject ? answered(step, result) : step;
   }
 }
 
-function isRejected({ outcome }: ObjectReport): boolean {
-  return outcome === 'rejected';
+/** For a refusal that names no field: every field in which the manifest differs from the live object. */
+function suspectsIn(confirmed: Assessment): Path[] {
+  const fields = confirmed.part('sent')?.leaves() ?? [];
+  const added = fields.filter(({ path, value }) => !equal(confirmed.part('live', path)?.value, value));
+  return added.map(({ path }) => path);
+}
+
+function answered(step: Write, result: Assessment['prediction']['result']): Write {
+  const { situation, prediction } = step.assessment;
+  const assessment = new Assessment(situation, { ...prediction, result, isConfirmed: true });
+  const open = result.status === 'stored' ? (result.unverified ?? []) : [];
+  const unverified = [...open, ...step.unverified.filter(({ type }) => type === 'read' || type === 'hook')];
+  return { ...step, assessment, outcome: assessment.outcome, findings: findingsOf(assessment), unverified };
 }

@@ -43,6 +43,7 @@ export interface Problem {
     | 'stale-version' // metadata.resourceVersion or uid
     | 'removed-version' // `owner` is at an apiVersion that the CRD no longer has
     | 'bad-patch'
+    | 'allocated' // another Service has this node port or address
     | 'denied' // by admission: a policy, Pod Security, a quota
     | 'tool'; // the applier's own check, such as Helm's adoption rule
   /** May go on below a leaf, with `f:` and `i:` elements. */
@@ -51,6 +52,8 @@ export interface Problem {
   detail: string;
   rivals?: Path[];
   owner?: Entry;
+  /** It is the server's own word from a dry run, and no prediction. */
+  isQuoted?: true;
 }
 
 /** What the server says of a write that it accepts. */
@@ -58,6 +61,8 @@ export interface ServerWarning {
   path: Path;
   /** Whole sentences that name who warns. Never holds a Secret's value. */
   message: string;
+  /** Words by which the server's own text of this warning is known. */
+  mark?: string;
 }
 
 /** What there is to say of an accepted write besides its object. */

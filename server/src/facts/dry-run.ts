@@ -1,16 +1,18 @@
 import { type DryRunAnswer, type Reader, Unavailable } from '../cluster/cluster';
+import { unreadableForPods } from '../engine/admission/unverified';
+import { workloadOf } from '../engine/admission/workloads';
 import { applyEdits } from '../engine/edit';
 import { at, withValue } from '../engine/json';
 import { entriesOf, withEntries } from '../engine/managed-fields';
 import { identityOf, type KubeObject } from '../engine/object';
 import { pointerOf } from '../engine/path';
 import { assignment } from '../engine/path-edits';
-import type { WriteResult } from '../engine/write';
+import type { Remarks, WriteResult } from '../engine/write';
 import { LAST_APPLIED_PATH } from '../engine/writes/last-applied';
 import { Assessment } from '../findings/assessment';
 import { notChecked } from '../findings/not-checked';
 import type { Draft } from '../plan/write';
-import { refusalFrom } from './refusal';
+import { refusalFrom, warningsFrom } from './refusal';
 
 /** The server decides rejection and adds what admission changes. Without the right to ask, the local answer stands. */
 export async function confirmed(draft: Draft, reader: Reader, isDefinedInInput = false): Promise<Draft> {
@@ -25,7 +27,7 @@ export async function confirmed(draft: Draft, reader: Reader, isDefinedInInput =
   }
   let answer: DryRunAnswer;
   try {
-    answer = await ask(local, reader);
+    answer = await ask(local, reader, isDefinedInInput);
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
     if (error.reason === 'forbidden') {
@@ -39,7 +41,18 @@ export async function confirmed(draft: Draft, reader: Reader, isDefinedInInput =
       return stands('The dry run needs the namespace or the CRD of this input to be applied first.');
     }
   }
-  const told = answer.accepted ? accepted(local, answer.object) : refusalFrom(answer, local);
+  const facts = local.situation.target.admission ?? {};
+  if (answer.accepted && result.status === 'invalid') {
+    if (facts.hasWritten && result.problems.every(({ cause }) => cause === 'denied')) {
+      return stands('The dry run does not see the rules that are in this input.');
+    }
+    if (result.problems.every(({ cause }) => cause === 'allocated')) {
+      return stands('A dry run does not always look whether a port or an address is free.');
+    }
+  }
+  const told = answer.accepted
+    ? withRemarks(accepted(local, answer.object), answer.warnings, local)
+    : refusalFrom(answer, local);
   const assessment = new Assessment(local.situation, { ...local.prediction, result: told, isConfirmed: true });
   const agrees = assessment.outcome === local.outcome && assessment.changes.length === local.changes.length;
   const note = agrees
@@ -48,12 +61,14 @@ export async function confirmed(draft: Draft, reader: Reader, isDefinedInInput =
   return { ...draft, assessment, notes: [...draft.notes, note] };
 }
 
-async function ask(local: Assessment, reader: Reader): Promise<DryRunAnswer> {
+async function ask(local: Assessment, reader: Reader, isDefinedInInput: boolean): Promise<DryRunAnswer> {
   const { applier, kind, prediction, situation } = local;
   const { name, namespace } = identityOf(situation.manifest);
   const { type = 'apply', body = null, subresource } = prediction.request ?? {};
   const version = at(local.live, 'metadata', 'resourceVersion');
   const versioned = type === 'replace' ? withValue(body as KubeObject, ['metadata', 'resourceVersion'], version) : body;
+  // Only `kubectl apply` asks the server to refuse an unknown field. Under an old CRD, that refusal shows the CRD's age.
+  const lenient = !isDefinedInInput && (applier.tool !== 'kubectl' || !applier.words?.includes('apply'));
   const send = (force: boolean): Promise<DryRunAnswer> =>
     reader.dryRun({
       resource: kind.resource,
@@ -64,6 +79,7 @@ async function ask(local: Assessment, reader: Reader): Promise<DryRunAnswer> {
       body: versioned,
       manager: applier.manager,
       force,
+      lenient,
     });
   const answer = await send(applier.force);
   if (answer.accepted || applier.tool === 'kubectl' || !local.migrates) return answer;
@@ -93,6 +109,18 @@ function accepted(local: Assessment, object: KubeObject): WriteResult {
     status: 'unknown',
     why: 'The server accepts the apply, but a dry run hides what the move to server-side apply then deletes.',
   };
+}
+
+/** A dry run settles what was unverified. But it makes no pods, and does not see the rules of the same input. */
+function withRemarks(told: WriteResult, texts: string[], local: Assessment): WriteResult {
+  if (told.status !== 'stored') return told;
+  const { result } = local.prediction;
+  const { podProblems, draws, warnings = [], unverified }: Remarks = result.status === 'stored' ? result : {};
+  const facts = local.situation.target.admission ?? {};
+  const ofPods = workloadOf(local.kind.resource) ? unreadableForPods(facts) : [];
+  const heard = warningsFrom(texts, warnings, local);
+  const left = facts.hasWritten ? { unverified, warnings: [...new Set([...warnings, ...heard])] } : {};
+  return { status: 'stored', object: told.object, podProblems, draws, warnings: heard, unverified: ofPods, ...left };
 }
 
 /** A dry run shows only the first write of a migration. What the later ones prune comes from the local engine. */

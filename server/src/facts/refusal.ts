@@ -1,17 +1,16 @@
 import type { DryRunAnswer } from '../cluster/cluster';
 import { FieldSet } from '../engine/field-set';
-import { at, isObject, type Pointer } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { formatPath, isWithin, type Path } from '../engine/path';
 import { isSecret, MASK, spellingsIn } from '../engine/secret';
-import type { Conflict, Problem, WriteResult } from '../engine/write';
+import type { Conflict, Problem, ServerWarning, WriteResult } from '../engine/write';
 import type { Assessment } from '../findings/assessment';
+import { pathMeant, pathNamed } from './mentions';
 
 type Refusal = Extract<DryRunAnswer, { accepted: false }>;
 
 const OWNER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
-const MENTIONED_FIELD = /\b(?:object\.|\.)?((?:spec|metadata|data)(?:\.[\w-]+|\[[^\]\s]+\])+)/;
 const WHOLE_REQUEST = /Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.)*": /;
 const LONGEST_DETAIL = 500;
 
@@ -26,18 +25,16 @@ export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
   const causes = answer.causes.length > 0 ? answer.causes : [{ message: answer.message, field: undefined }];
   const told = causes.map(({ field, message }): Problem => {
     const document = merged ?? sent;
-    const named = field && field !== '<nil>' && field !== 'patch' ? field : MENTIONED_FIELD.exec(message)?.[1];
-    const path = named ? local.schema.pathOf(document, pointerFrom(named, document)) : [];
-    const cause = /immutable/.test(message) && path.length > 0 ? 'immutable' : 'invalid-value';
-    return {
-      cause,
-      path,
-      detail: `The server says: ${withoutSecrets(message, local).replace(WHOLE_REQUEST, '').slice(0, LONGEST_DETAIL)}`,
-    };
+    const isNamed = field && field !== '<nil>' && field !== 'patch';
+    const path = isNamed ? pathNamed(field, document, local) : placeOf(message, document, local);
+    const cause = /immutable/.test(message) && isNamed && path.length > 0 ? 'immutable' : 'invalid-value';
+    return { cause, path, detail: `The server says: ${inWords(message, local)}`, isQuoted: true };
   });
   if (result.status !== 'invalid') return { status: 'invalid', problems: told, merged };
   // The local account of a problem names its cause, where the server names only the symptom.
   const places = result.problems.flatMap(({ path, rivals = [] }) => [path, ...rivals]);
+  // Admission's refusals come as free text, so the place of one that was predicted is only a guess.
+  if (result.problems.some(({ cause }) => cause === 'denied') && causes.every(({ field }) => !field)) return result;
   const isNews = ({ path }: Problem): boolean =>
     !places.some((place) => isWithin(path, place) || isWithin(place, path));
   return { ...result, problems: [...result.problems, ...told.filter(isNews)] };
@@ -70,17 +67,27 @@ function conflictFrom({ field = '', message }: Refusal['causes'][number], local:
   return { owner, path: owner.fields.paths().find((path) => formatPath(path) === field) ?? whole };
 }
 
-/** Follows `spec.containers[0].env[FOO]` as far as the document has it, and one step further. */
-function pointerFrom(field: string, document: KubeObject): Pointer {
-  const pointer: (string | number)[] = [];
-  for (const [, name, inBrackets] of field.matchAll(/([^.[\]]+)|\[([^\]]*)\]/g)) {
-    const here = at(document, ...pointer);
-    const step = name ?? inBrackets ?? '';
-    if (Array.isArray(here) && /^\d+$/.test(step)) pointer.push(Number(step));
-    else if (isObject(here)) pointer.push(step);
-    else break;
-  }
-  return pointer;
+/** The server's warnings. One that was predicted keeps its own words and its place. */
+export function warningsFrom(texts: string[], predicted: readonly ServerWarning[], local: Assessment): ServerWarning[] {
+  const all = texts.flatMap((text) => {
+    const twins = predicted.filter(({ mark }) => mark && text.includes(mark));
+    const message = `The server says: ${inWords(text, local).replace(/\.?$/, '.')}`;
+    return twins.length > 0 ? twins : [{ path: pathMeant(text, local.prediction.sent, local), message }];
+  });
+  return [...new Set(all)];
+}
+
+function inWords(message: string, local: Assessment): string {
+  return withoutSecrets(message, local).replace(WHOLE_REQUEST, '').slice(0, LONGEST_DETAIL);
+}
+
+/** Where a refusal that names no field belongs. If the apply changes a single field, it can hardly be another. */
+function placeOf(message: string, document: KubeObject, local: Assessment): Path {
+  const { result } = local.prediction;
+  if (result.status === 'unknown' && result.path) return result.path;
+  const meant = pathMeant(message, document, local);
+  const [change, ...others] = /denied (the )?request/.test(message) ? local.changes : [];
+  return meant.length === 0 && change && others.length === 0 ? change.path : meant;
 }
 
 /** The server quotes values, plain or in base64, and sometimes the whole request. */

@@ -82,10 +82,10 @@ export function doubtsAbout(
 /** Each once. What else could refuse a write that is refused already is of no interest. */
 function unverifiedOf({ assessment: { kind, prediction }, unverified }: Draft): readonly Unverified[] {
   const { result, isConfirmed } = prediction;
+  const isOpen = result.status === 'stored' && !isConfirmed;
   const all = [
-    ...(result.status === 'stored'
-      ? [...(result.unverified ?? []), ...unverified]
-      : unverified.filter(({ type }) => type !== 'admission')),
+    ...((result.status === 'stored' && result.unverified) || []),
+    ...unverified.filter(({ type }) => isOpen || type !== 'admission'),
     ...(isConfirmed ? [] : untestedVersion(kind.server)),
   ];
   return all.length > 0 ? [...new Map(all.map((entry) => [entry.message, entry])).values()] : BLANK.unverified;

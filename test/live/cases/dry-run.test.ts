@@ -96,7 +96,7 @@ test("a Secret's value in the server's message is masked", async () => {
   expect(report).not.toMatch(new RegExp(`hunter2-marker|${encoded}`));
 });
 
-test('Confirm With Server shows the refusal until the next edit', async () => {
+test('Confirm With Server shows the refusal until its field is edited', async () => {
   const stage = await Stage.play(plane, tooMany);
   const settings = { context: 'writer', namespace: stage.namespace };
   const client = await LspClient.start({ env: plane.env, settings, initializationOptions: { extras: true } });
@@ -108,6 +108,9 @@ test('Confirm With Server shows the refusal until the next edit', async () => {
   await plane.must(['annotate', '-n', stage.namespace, 'deployment/guarded', 'seen=1']);
   await client.until(() => client.all('textDocument/publishDiagnostics').length > published);
   await document.shows('apply-rejected');
+  document.replace('apiVersion:', '# A note.\napiVersion:');
+  document.replace('  name: guarded', '  name: guarded\n  annotations: {team: shop}');
+  expect((await document.shows('apply-rejected'))[0]!.range.start.line).toBe(7);
   document.replace('replicas: 9', 'replicas: 4');
   await document.shows();
   await client.stop();
@@ -130,7 +133,8 @@ const rulesFor = (resource: string) => [
 ];
 
 async function addPolicy(name: string, expression: string, messageExpression: string) {
-  const validations = [{ expression, messageExpression }];
+  // Who applies is not known ahead, so only the server can evaluate this.
+  const validations = [{ expression: `request.userInfo.username == 'root' || ${expression}`, messageExpression }];
   const spec = { matchConstraints: { resourceRules: rulesFor(name) }, matchConditions, validations };
   await plane.request('POST', `${ADMISSION}/validatingadmissionpolicies`, { metadata: { name }, spec });
   const binding = { metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } };

@@ -38,7 +38,7 @@ export function allocations(request: AdmissionRequest): Ruling {
     if (!holder || identityKey(identityOf(holder)) === identityKey(identityOf(object))) return [];
     const { namespace = '', name } = identityOf(holder);
     const what = typeof value === 'number' ? `node port ${value}` : `address ${place.text}`;
-    return [place.problem('invalid-value', `The Service ${namespace}/${name} has the ${what} already`)];
+    return [place.problem('allocated', `The Service ${namespace}/${name} has the ${what} already`)];
   });
   return { problems };
 }

@@ -1,6 +1,6 @@
-import { type Feature, supports } from '../features';
 import { ifPresent } from '../fact';
-import { at, listAt, stringAt } from '../json';
+import { type Feature, supports } from '../features';
+import { at, type Json, listAt, stringAt } from '../json';
 import { groupOf } from '../object';
 import { fieldPath } from '../path';
 import type { Ruling } from '../write';
@@ -14,7 +14,8 @@ const RETIRING: Readonly<Record<string, { when: Feature; instead: string }>> = {
 /** The warning that the server gives for every request at a deprecated version. */
 export function deprecation(request: AdmissionRequest): Ruling {
   const message = request.kind.builtIn ? ofBuiltIn(request) : ofCustom(request);
-  return message ? { warnings: [{ path: fieldPath('apiVersion'), message }] } : {};
+  const mark = stringAt(ownVersion(request), 'deprecationWarning') ?? `${request.kind.resource.kind} is deprecated`;
+  return message ? { warnings: [{ path: fieldPath('apiVersion'), message, mark }] } : {};
 }
 
 function ofBuiltIn({ kind: { resource, server } }: AdmissionRequest): string | undefined {
@@ -27,13 +28,22 @@ function ofBuiltIn({ kind: { resource, server } }: AdmissionRequest): string | u
   return isSuperseded ? `${name} is deprecated, and a later Kubernetes will not serve it. Use ${stable}.` : undefined;
 }
 
-function ofCustom({ kind: { resource }, facts }: AdmissionRequest): string | undefined {
-  const versions = listAt(ifPresent(facts.definition), 'spec', 'versions');
-  const apiVersionOf = (name = ''): string => `${groupOf(resource.apiVersion)}/${name}`;
-  const own = versions.find((version) => apiVersionOf(stringAt(version, 'name')) === resource.apiVersion);
+function versionsOf({ facts }: AdmissionRequest): Json[] {
+  return listAt(ifPresent(facts.definition), 'spec', 'versions');
+}
+
+function ownVersion(request: AdmissionRequest): Json | undefined {
+  return versionsOf(request).find((version) =>
+    request.kind.resource.apiVersion.endsWith(`/${stringAt(version, 'name')}`),
+  );
+}
+
+function ofCustom(request: AdmissionRequest): string | undefined {
+  const { apiVersion, kind } = request.kind.resource;
+  const own = ownVersion(request);
   if (!at(own, 'deprecated')) return undefined;
-  const successor = versions.findLast((version) => at(version, 'served') && !at(version, 'deprecated'));
+  const successor = versionsOf(request).findLast((version) => at(version, 'served') && !at(version, 'deprecated'));
   const advice =
-    stringAt(own, 'deprecationWarning') ?? (successor && `Use ${apiVersionOf(stringAt(successor, 'name'))}`);
-  return `${resource.apiVersion} ${resource.kind} is deprecated.${advice ? ` ${advice.replace(/\.?$/, '.')}` : ''}`;
+    stringAt(own, 'deprecationWarning') ?? (successor && `Use ${groupOf(apiVersion)}/${stringAt(successor, 'name')}`);
+  return `${apiVersion} ${kind} is deprecated.${advice ? ` ${advice.replace(/\.?$/, '.')}` : ''}`;
 }

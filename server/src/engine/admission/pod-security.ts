@@ -33,6 +33,7 @@ export function podSecurityWarnings(pod: Place, request: AdmissionRequest): Serv
   return shortfalls(pod, standard).map(({ path, text }) => ({
     path,
     message: `This falls short of the Pod Security level ${standard.level}: ${text}.`,
+    mark: 'would violate PodSecurity',
   }));
 }
 

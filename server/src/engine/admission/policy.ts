@@ -42,7 +42,7 @@ function rulingOf(bound: BoundPolicy, request: AdmissionRequest): Ruling {
     if (!match.certain) return denies ? unverified('it selects namespaces by labels that could not be read') : {};
     if (denies) return { problems: [{ cause: 'denied', path, detail: `${subject} denies this: ${text}` }] };
     const message = `${subject} warns: ${text.replace(/\.$/, '')}.`;
-    return actions.includes('Warn') ? { warnings: [{ path, message }] } : {};
+    return actions.includes('Warn') ? { warnings: [{ path, message, mark: text }] } : {};
   });
   return joined(rulings);
 }

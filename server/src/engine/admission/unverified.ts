@@ -42,6 +42,11 @@ export function unreadableFacts(facts: AdmissionFacts): Unverified[] {
   return [...entries.values()];
 }
 
+/** The same, of what is evaluated for a workload's pods. */
+export function unreadableForPods(facts: AdmissionFacts): Unverified[] {
+  return unreadableFacts(facts).filter(({ name }) => name !== NOUNS.validatingWebhooks);
+}
+
 /** `what` may be a list, so that a report can say in one sentence all that has one reason. */
 export function cannotRead(what: string, reason: string): string {
   if (reason === 'forbidden') return `This user may not read ${what}.`;
