@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 /** The layers of server/src, from the bottom up. Each may import only those before it. docs/architecture.md says why. */
 const LAYERS = [
   ...['engine', 'send', 'findings', 'plan'],
-  ...['programs', 'manifest', 'tree', 'cluster', 'options', 'render'],
+  ...['bytes', 'programs', 'manifest', 'tree', 'cluster', 'options', 'render'],
   ...['facts', 'units', 'tools', 'planning', 'review', 'audit', 'views', 'editor', 'analysis', 'lsp', 'cli'],
 ];
 const PURE = ['engine', 'send', 'findings', 'plan'];

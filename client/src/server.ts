@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
-import { type CancellationToken, Disposable, EventEmitter, type LogOutputChannel, Uri, workspace } from 'vscode';
+import { type CancellationToken, Disposable, env, EventEmitter, type LogOutputChannel, Uri, workspace } from 'vscode';
 import {
   DidChangeConfigurationNotification,
   LanguageClient,
@@ -121,6 +121,7 @@ export class Server {
       initializationOptions: (): InitializationOptions => ({
         trusted: workspace.isTrusted,
         extras: true,
+        shell: env.shell,
         user: userSettings(),
       }),
       middleware: {

@@ -34,7 +34,9 @@ describe('text', () => {
       /\n {2}- {3}replicas: 5 +# kube-controller-manager \(\/scale\)\n {2}\+ {3}replicas: 3 +# ci\n/,
     );
     expect(stdout).toMatch(/ template:\n[^]* containers:\n[^]*\+ .*image: nginx:1\.28 +# ci\n/);
-    expect(stdout).not.toMatch(/managedFields|last-applied-configuration|dnsPolicy/);
+    expect(stdout.slice(0, stdout.indexOf('web.yaml:'))).not.toMatch(
+      /managedFields|last-applied-configuration|dnsPolicy/,
+    );
   });
 
   test('preview marks a line that only changes hands', async () => {

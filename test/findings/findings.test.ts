@@ -24,7 +24,9 @@ describe('a field that an autoscaler has taken', () => {
         'The 5 was set by an autoscaler (kube-controller-manager, through /scale).',
     ]);
     const removals = fixes.filter(({ edits }) => edits?.some(({ op }) => op === 'remove'));
-    expect(removals.map(({ command }) => command)).toEqual([expect.stringContaining('set-last-applied')]);
+    expect(removals.map(({ command }) => command)).toEqual([
+      expect.stringMatching(/^kubectl annotate [^|]*last-applied-configuration=[^|]*$/),
+    ]);
   });
 
   test('can be dropped in silence, even while last-applied has it', () => {

@@ -316,3 +316,57 @@ stringData: { token: MARKER-${age}-token }
     }
   });
 });
+
+describe('kuberc', () => {
+  const manifest = DEPLOYMENT.replace('name: web\n', 'name: habit\n');
+  const withDefaults = (defaults: Record<string, string>) => {
+    const options = Object.entries(defaults).map(([name, value]) => ({ name, default: value }));
+    const kuberc = { apiVersion: 'kubectl.config.k8s.io/v1beta1', kind: 'Preference' };
+    const HOME = folderWith({
+      '.kube/kuberc': JSON.stringify({ ...kuberc, defaults: [{ command: 'apply', options }] }),
+    });
+    const home = { HOME, KUBERC: '' };
+    const check = async (flags = '', stdin = manifest) =>
+      (await objectsOf(`check -n shop -f - ${flags}`.trim(), { stdin, env: { ...readerEnv(), ...home } }))[0];
+    return { home, check };
+  };
+  beforeAll(async () => {
+    await kubectl('apply -f -', manifest);
+    await kubectl('scale deployment habit --replicas=5');
+  });
+
+  test.each(['', '--applier=kubectl'])(
+    'server-side by default gives the conflict that kubectl reports: %s',
+    async (flags) => {
+      const { home, check } = withDefaults({ 'server-side': 'true' });
+      const { findings, notes } = await check(flags);
+      expect(findings).toMatchObject([
+        { ...CONFLICT, message: expect.stringContaining('kubectl apply --server-side') },
+      ]);
+      expect(notes).toContain('Your kuberc gives kubectl apply --server-side=true.');
+      const env = { ...plane.env, ...home };
+      const real = await run(kubernetes().kubectl, ['apply', '-n', 'shop', '-f', '-'], { env, stdin: manifest });
+      expect(real.stderr).toMatch(/1 conflict.*\.spec\.replicas/);
+    },
+  );
+
+  test('a flag wins, and the command that is named overrides the default', async () => {
+    const { findings } = await withDefaults({ 'server-side': 'true' }).check('--server-side=false');
+    expect(findings).toMatchObject([
+      { code: 'silent-overwrite', message: expect.stringContaining('--server-side=false') },
+    ]);
+  });
+
+  test("the user's force is not taken for a pipeline's", async () => {
+    const { check } = withDefaults({ 'server-side': 'true', 'force-conflicts': 'true' });
+    expect(await check('', DEPLOYMENT)).toMatchObject({
+      applier: { manager: 'ci', force: false },
+      outcome: 'rejected',
+    });
+  });
+
+  test('a default that is not followed is named', async () => {
+    const { notes } = await withDefaults({ overwrite: 'false' }).check();
+    expect(notes).toContain('Your kuberc gives kubectl apply --overwrite=false, which this check does not follow.');
+  });
+});

@@ -3,7 +3,7 @@ import { maskedLines } from '../../server/src/manifest/excerpt';
 import { HEAD } from './dialect-rows';
 
 const SECRET = HEAD.replace('ConfigMap', 'Secret');
-const mask = (text: string) => maskedLines(text, 'f').join('\n');
+const mask = (text: string) => maskedLines(text).join('\n');
 
 const HIDDEN = {
   plain: `${SECRET}data:\n  a: MARK\n`,

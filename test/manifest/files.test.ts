@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { buildSync } from 'esbuild';
 import { afterAll, expect, test } from 'vitest';
-import { decodeText } from '../../server/src/manifest/files';
+import { decodeText } from '../../server/src/manifest/limits';
 import { diskTree } from '../../server/src/tree/disk';
 import { manifestFiles } from '../../server/src/tree/tree';
 import { readManifests } from '../../server/src/manifest/reader';

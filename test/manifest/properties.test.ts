@@ -126,7 +126,7 @@ test('no prefix or random edit throws, and reading again equals reading afresh',
   ];
   const check = (text: string) => {
     expect(summary(reader.read(text))).toEqual(summary(readManifests(text, 'f')));
-    expect(maskedLines(text, 'f')).toHaveLength(text.split(/\r\n|\r|\n/).length);
+    expect(maskedLines(text)).toHaveLength(text.split(/\r\n|\r|\n/).length);
   };
   for (let length = 0; length < whole.length; length++) check(whole.slice(0, length));
   fc.assert(fc.property(mutated(whole), check), runs(300));

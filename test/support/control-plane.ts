@@ -47,7 +47,13 @@ export class ControlPlane {
   private constructor(version?: string) {
     this.programs = kubernetes(version);
     const PATH = pathWith(this.programs.kubectl);
-    this.env = { ...process.env, KUBECONFIG: this.kubeconfig, KUBECACHEDIR: join(this.dir, 'cache'), PATH };
+    this.env = {
+      ...process.env,
+      KUBECONFIG: this.kubeconfig,
+      KUBECACHEDIR: join(this.dir, 'cache'),
+      KUBERC: 'off',
+      PATH,
+    };
   }
 
   static async start(version?: string): Promise<ControlPlane> {

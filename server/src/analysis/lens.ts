@@ -7,7 +7,7 @@ import type { OpenFile, OpenRequest } from '../editor/file';
 import { OpenFiles } from '../editor/open-files';
 import { Facts } from '../facts/facts';
 import type { Code } from '../findings/codes';
-import { shellText } from '../findings/fixes/commands';
+import { shellText } from '../findings/fixes/shell';
 import { Undecided } from '../findings/not-checked';
 import type { TextEdit } from '../manifest/manifest';
 import type { Options } from '../options/options';
@@ -34,6 +34,7 @@ export function createLens(host: Host): Lens {
 }
 
 class Facade implements Lens {
+  private readonly host: Host;
   private readonly clusters: Clusters;
   private readonly editor: OpenFiles;
   private following = false;
@@ -41,9 +42,10 @@ class Facade implements Lens {
   /** Of the latest check. */
   private excerpts: Excerpts | undefined;
 
-  constructor(private readonly host: Host) {
+  constructor(host: Host) {
     this.clusters = new Clusters(host);
-    this.editor = new OpenFiles(host, (options) => this.cluster(options));
+    this.host = { ...host, kuberc: this.clusters.kuberc };
+    this.editor = new OpenFiles(this.host, (options) => this.cluster(options));
   }
 
   async check(run: Run, recorder?: Recorder): Promise<Report> {

@@ -1,8 +1,9 @@
 import { constants } from 'node:os';
 import { addAbortSignal } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { createLens, type Lens, type Options, type Run } from '../analysis/index';
-import { oneLine } from './escape';
+import { isatty } from 'node:tty';
+import { stripVTControlCharacters } from 'node:util';
+import { createLens, type Lens, type Options, readInput, type Run, shellOf } from '../analysis/index';
+import { inert, oneLine, visible } from './escape';
 import { statusOfFailure } from './failure';
 import { Progress } from './progress';
 import { stderr } from './terminal';
@@ -26,8 +27,22 @@ export async function runSession(
   command: (session: Session) => Promise<number>,
 ): Promise<void> {
   const log = (message: string): void => void (verbose && stderr.writeNow(`log: ${oneLine(message)}\n`));
-  const lens = createLens({ env: process.env, cwd: process.cwd(), log, trusted: true });
   const progress = new Progress();
+  const lens = createLens({
+    ...{ env: process.env, cwd: process.cwd(), log, trusted: true },
+    shell: shellOf(undefined, process.env, process.platform),
+    onLoginOutput: (_context, text) => {
+      progress.stop();
+      const lines = stripVTControlCharacters(text).split(/\r?\n/);
+      stderr.writeNow(lines.map((line) => inert(visible(line))).join('\n'));
+    },
+    lendTerminal: () => {
+      // As in kubectl, standard input cannot hold both the manifests and the answers.
+      const isFree = isatty(0) && !options.files?.includes('-');
+      if (isFree) progress.stop();
+      return isFree;
+    },
+  });
   const signal = watchForInterruption(() => {
     progress.stop();
     lens.close();
@@ -36,7 +51,7 @@ export async function runSession(
   const stdin = (): Promise<Uint8Array> => {
     // Progress would erase the line that is being typed.
     if (process.stdin.isTTY) progress.stop();
-    return buffer(addAbortSignal(signal, process.stdin));
+    return readInput(addAbortSignal(signal, process.stdin), '<stdin>');
   };
   const finish = (): void => {
     progress.stop();

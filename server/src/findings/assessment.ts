@@ -14,6 +14,7 @@ import type { Outcome } from './finding';
 import { nameManager, type Relation, relationOf } from './managers';
 import { Part } from './parts';
 import { listed } from './wording';
+import type { Shell } from './fixes/shell';
 
 export const REPLICAS = fieldPath('spec', 'replicas');
 
@@ -173,4 +174,5 @@ export interface Invocation {
   input: string[];
   context?: string;
   kubeconfig?: string;
+  shell?: Shell;
 }

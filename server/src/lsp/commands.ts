@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, ErrorCodes, type ExecuteCommandParams, ResponseError } from 'vscode-languageserver';
+import { temporaryFolderError } from '../analysis';
 import { findObject, titleOf } from './objects';
 import { previewDiff } from './printouts';
 import type { ClientCommand } from './protocol';
@@ -40,19 +41,22 @@ export class ServerCommands {
     const object = view && findObject(view, { position, id })?.object;
     if (!object) return editor.show('There is no Kubernetes object here to preview.');
     if (editor.capabilities.window?.showDocument?.support) {
-      const file = this.newFile(`${object.kind}-${object.name}`);
-      await writeFile(file, previewDiff(object));
-      if ((await this.connection.window.showDocument({ uri: uriOf(file), takeFocus: true })).success) return;
+      const file = await this.save(`${object.kind}-${object.name}`, previewDiff(object)).catch((error: unknown) => {
+        editor.show(withoutLinks(temporaryFolderError(error).message));
+      });
+      if (file && (await this.connection.window.showDocument({ uri: uriOf(file), takeFocus: true })).success) return;
     }
     editor.show(withoutLinks([titleOf(object), ...object.preview().heading.map(withoutMarks)].join('\n')));
   }
 
   /** A new name each time, because an editor would show the old buffer again. Only the user can read the folder. */
-  private newFile(name: string): string {
+  private async save(name: string, text: string): Promise<string> {
     if (!this.folder) {
       const folder = (this.folder = mkdtempSync(join(tmpdir(), 'applylens-preview-')));
       process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
     }
-    return join(this.folder, `${name.replace(/[^\w-]/g, '_').slice(0, 80)}-${++this.previews}.diff`);
+    const file = join(this.folder, `${name.replace(/[^\w-]/g, '_').slice(0, 80)}-${++this.previews}.diff`);
+    await writeFile(file, text);
+    return file;
   }
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import {
   type ClientCapabilities,
   CodeLensRefreshRequest,
@@ -15,14 +16,20 @@ import { oneLine, withoutLinks } from './text';
 const REFRESH_DELAY_MS = 50;
 /** How long a no to a login holds. Without it, every save would ask again. */
 const NOT_NOW_MS = 10 * 60_000;
+/** A login program writes its address and its code in several pieces, which make one message. */
+const LOGIN_OUTPUT_DELAY_MS = 200;
+const LONGEST_LOGIN_OUTPUT = 2000;
 
 /** The client: what it can do, and what the server tells or asks it unprompted. */
 export class Editor {
   readonly capabilities: ClientCapabilities;
   readonly extras: boolean;
   readonly trusted: boolean;
+  readonly shell: string | undefined;
   readonly hoverFormat: MarkupKind;
   private readonly logins = new Map<string, Promise<boolean>>();
+  /** What each context's login program has said, and is not shown yet. */
+  private readonly unshown = new Map<string, string>();
   private readonly warned = new Set<string>();
   private refreshTimer?: NodeJS.Timeout;
 
@@ -34,6 +41,7 @@ export class Editor {
     this.capabilities = params.capabilities;
     this.extras = options.extras === true;
     this.trusted = (options.trusted ?? true) === true;
+    this.shell = typeof options.shell === 'string' ? options.shell : undefined;
     const [format] = this.capabilities.textDocument?.hover?.contentFormat ?? [];
     this.hoverFormat = format === MarkupKind.Markdown ? format : MarkupKind.PlainText;
   }
@@ -72,6 +80,18 @@ export class Editor {
     if (this.extras) this.logins.delete(key);
     else setTimeout(() => this.logins.delete(key), NOT_NOW_MS);
     return false;
+  }
+
+  /** In a message, and never in the log: it can hold a code or a token. */
+  showLoginOutput(context: string, text: string): void {
+    const earlier = this.unshown.get(context);
+    this.unshown.set(context, ((earlier ?? '') + text).slice(-LONGEST_LOGIN_OUTPUT));
+    if (earlier !== undefined) return;
+    setTimeout(() => {
+      const said = stripVTControlCharacters(this.unshown.get(context) ?? '').trim();
+      this.unshown.delete(context);
+      if (said) this.show(withoutLinks(`Apply Lens: the login of context "${context}" says: ${said}`));
+    }, LOGIN_OUTPUT_DELAY_MS);
   }
 
   /** Has the client ask again for code lenses and inlay hints, which it otherwise does only after an edit. */

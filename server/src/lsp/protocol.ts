@@ -7,6 +7,8 @@ export interface InitializationOptions {
   /** The client speaks the messages below, draws blame itself, and has the commands in `ClientCommand`. */
   extras?: boolean;
   user?: UserSettings;
+  /** The path of the editor's default shell, which offered commands are quoted for. Absent means `SHELL`. */
+  shell?: string;
 }
 
 /** The `applylens` section of `workspace/configuration`, which the server asks for with each document's URI. */

@@ -8,7 +8,7 @@ import {
   type ServerCapabilities,
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
-import { createLens } from '../analysis';
+import { createLens, shellOf } from '../analysis';
 import { codeActions } from './code-actions';
 import { codeLenses } from './code-lenses';
 import { SERVER_COMMANDS, ServerCommands } from './commands';
@@ -50,6 +50,8 @@ function start(connection: Connection, params: InitializeParams): Session {
     trusted: editor.trusted,
     log: (message) => editor.log(message),
     mayLogIn: (context, command) => editor.mayLogIn(context, command),
+    onLoginOutput: (context, text) => editor.showLoginOutput(context, text),
+    shell: shellOf(editor.shell, process.env, process.platform),
   });
   process.on('exit', () => lens.close());
   const configurations = new Configurations(connection, params, editor);

@@ -22,7 +22,7 @@ const HARMLESS =
   /^(?:(?:apiVersion: *v1|kind: *Secret|---|metadata:|data:|stringData:)\s*$|(?:apiVersion|kind|metadata|type|data|stringData): |\s*)/;
 
 /** The lines of a file, with the values of Secrets as `***`. Where it is in doubt, it hides. */
-export function maskedLines(text: string, _file?: string): string[] {
+export function maskedLines(text: string): string[] {
   let afterSecret = false;
   // One document at a time, so that only one tree is held.
   const pieces = piecesOf(text).map((piece) => {

@@ -1,4 +1,5 @@
-import { MEGABYTE } from '../bytes/bytes';
+import { MEGABYTE, readUpTo, textOf } from '../bytes/bytes';
+import { InputError } from './input-error';
 
 /**
  * Far above real use: the API server itself takes at most 3 MB for one object. Memory depends more on the number of
@@ -24,4 +25,17 @@ export const TOO_DEEP = `This is nested more than ${LIMITS.depth} levels deep, w
 
 export function tooMany(whole: 'file' | 'document', limit: number, things: string): string {
   return `This ${whole} has more than ${limit} ${things}, which is the limit. Split it.`;
+}
+
+/** The text of an input that is within the limit. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  if (bytes.length > MAX_FILE_SIZE) throw new InputError(`${file} ${TOO_LARGE}`);
+  return textOf(bytes);
+}
+
+/** Reads a pipe no further than the limit. */
+export async function readInput(stream: AsyncIterable<Uint8Array>, name: string): Promise<Uint8Array> {
+  const bytes = await readUpTo(stream, MAX_FILE_SIZE);
+  if (!bytes) throw new InputError(`${name} ${TOO_LARGE}`);
+  return bytes;
 }

@@ -64,7 +64,7 @@ export function gravestDraft(situation: Situation, candidates: readonly Candidat
     [outcome, ...loud.map(({ code, path }) => `${code} ${pathKey(path)}`).sort()].join('\n');
   if (new Set(answers.map(gist)).size === 1) return { ...BLANK, assessment };
   const who = listed(candidates.map(({ applier }) => applier.subject));
-  const note = `${who} have each applied this object, and would do different things now. The graver answer is shown. Say which one applies it.`;
+  const note = `${who} may each be what applies this object, and would do different things now. The graver answer is shown. Say which one applies it.`;
   return { ...BLANK, assessment, notes: [note], pins: candidates.map(({ pin }) => pin) };
 }
 

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Finding } from '../findings/finding';
 import { counted } from '../findings/wording';
-import { decodeText } from '../manifest/files';
+import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
 import { startOf } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';

@@ -1,4 +1,5 @@
 import { Unavailable } from '../cluster/cluster';
+import type { Kuberc } from '../cluster/kubeconfig/kuberc';
 import { withValue } from '../engine/json';
 import { type Identity, identityOf } from '../engine/object';
 import { isSecret } from '../engine/secret';
@@ -33,6 +34,7 @@ export interface Answered {
   step: Step;
   site?: Site;
   governor?: Manifest;
+  kuberc?: Kuberc;
 }
 
 /** Reads what one object needs, and predicts its apply. It never rejects. `previous` is kept if nothing changed. */
@@ -54,13 +56,17 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
     const object = withValue(manifest.object, ['metadata', 'namespace'], namespace);
     site = await readSite(object, kind, destination);
     if (address.recordedAt && isSecret(site.live)) throw new Unavailable('not-recorded', NO_SECRETS);
-    if (previous && governors.length === 0 && stillHolds(previous, address, site)) return previous;
+    const { host } = scene.workspace;
+    const kuberc = await host.kuberc?.();
+    if (previous && previous.kuberc === kuberc && governors.length === 0 && stillHolds(previous, address, site))
+      return previous;
 
     const lookup = {
       facts,
       options,
       governors,
       habit,
+      kuberc,
       manifest: object,
       target: site.target,
       chart: job.contents.chart,
@@ -72,7 +78,7 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
       applier: choice.applier,
       autoscalers: site.autoscalers,
       plainText: (pointer) => manifest.plainText(pointer),
-      invocation: invocationOf(job, facts.cluster.context, address.identity),
+      invocation: { ...invocationOf(job, facts.cluster.context, address.identity), shell: host.shell },
     };
     if (services.giveWay) await services.giveWay();
     let draft = choice.candidates ? gravestDraft(situation, choice.candidates) : draftOf(situation, site.closure);
@@ -82,7 +88,7 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
     }
     if (services.giveWay) await services.giveWay();
     const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
-    return { step, site, governor: choice.governor };
+    return { step, site, governor: choice.governor, kuberc };
   } catch (error) {
     return { step: unchecked(address, findingFor(error), site) };
   }

@@ -1,7 +1,7 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
-import { decodeText } from '../manifest/files';
+import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
 import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
 

@@ -1,9 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { decodeText } from '../manifest/files';
 import { InputError } from '../manifest/input-error';
-import { MAX_FILE_SIZE } from '../manifest/limits';
+import { decodeText, MAX_FILE_SIZE } from '../manifest/limits';
 import type { Listed, Tree } from './tree';
 
 const CAUSES = new Map([

@@ -1,3 +1,4 @@
+import type { Kuberc } from '../cluster/kubeconfig/kuberc';
 import type { Unverified } from '../engine/admission/unverified';
 import type { Fact } from '../engine/fact';
 import type { KubeObject } from '../engine/object';
@@ -39,6 +40,7 @@ export interface Lookup {
   chart?: ChartRelease;
   /** How the objects beside it are applied, for one that does not show it itself. */
   habit?: Habit;
+  kuberc?: Kuberc;
 }
 
 export type Habit = Pick<Applier, 'serverSide' | 'manager'>;

@@ -1,4 +1,7 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import type { LoginHost } from '../cluster/http/credentials';
+import type { Kuberc } from '../cluster/kubeconfig/kuberc';
+import type { Shell } from '../findings/fixes/shell';
 import { parseFlags } from '../options/flags';
 import { mergeOptions, type Options } from '../options/options';
 import { Rules } from '../options/rules';
@@ -8,12 +11,14 @@ import type { Tree } from '../tree/tree';
 import { Renders } from './renders';
 
 /** What the program around the facade provides. */
-export interface Host {
+export interface Host extends LoginHost {
   env: NodeJS.ProcessEnv;
   cwd: string;
   log(message: string): void;
-  /** Asked before a context's login program first runs. Absent means yes. */
-  mayLogIn?: (context: string, command: string) => Promise<boolean>;
+  /** The shell that offered commands are quoted for. */
+  shell?: Shell;
+  /** The user's preferences for kubectl. The facade provides them. */
+  kuberc?: () => Promise<Kuberc>;
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
@@ -46,7 +51,7 @@ export class Workspace {
   constructor(
     readonly tree: Tree,
     readonly settings: Settings,
-    private readonly host: Host,
+    readonly host: Host,
   ) {
     const { helmPath, kustomizePath, root } = settings;
     this.environment = { tree, env: host.env, helmPath, kustomizePath, root };

@@ -23,7 +23,7 @@ export class Excerpts {
 
   async linesOf(file: string, text?: string): Promise<string[]> {
     text ??= await this.tree.read(file);
-    const lines = maskedLines(text, file);
+    const lines = maskedLines(text);
     if (
       !this.rendered.has(file) ||
       /[\\/](templates[\\/]|Chart\.yaml$)/.test(file) ||

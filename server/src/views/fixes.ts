@@ -3,7 +3,7 @@ import type { Pointer } from '../engine/json';
 import type { Assessment } from '../findings/assessment';
 import type { Finding, Fix } from '../findings/finding';
 import { findingsOf } from '../findings/findings';
-import { shellText } from '../findings/fixes/commands';
+import { shellText } from '../findings/fixes/shell';
 import { Trial } from '../findings/fixes/trial';
 import { counted, fieldName, listed } from '../findings/wording';
 import type { SourceChange } from '../manifest/manifest';

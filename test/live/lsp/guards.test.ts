@@ -54,6 +54,16 @@ describe('a context that logs in by running a program', () => {
     expect(JSON.stringify(client.received)).not.toContain('reader-token');
   });
 
+  test('shows what the program says in one message, and does not log it', async () => {
+    const { bench, env } = await withLogin(
+      `echo Open https://login.test >&2; echo Enter ABCD >&2; echo '${credential}'`,
+    );
+    const { client } = await bench.open(undefined, { ...VS_CODE, env, answers: { 'applylens/mayLogIn': () => true } });
+    const { message } = await client.until(() => client.all('window/showMessage')[0]);
+    expect(message).toMatch(/says: Open https:\/\/login.test\nEnter ABCD$/);
+    expect(JSON.stringify(client.all('window/logMessage'))).not.toContain('ABCD');
+  });
+
   test('does not ask again on a save after "Not now"', async () => {
     const { bench, login, env } = await withLogin('exit 1');
     const { client, document } = await bench.open(undefined, { env });

@@ -1,5 +1,5 @@
-import { readFile } from 'node:fs/promises';
-import { InputError, type PatchRequest } from '../../analysis/index';
+import { createReadStream } from 'node:fs';
+import { decodeText, InputError, readInput, type PatchRequest } from '../../analysis/index';
 import type { Session } from '../session';
 import { type CheckFlags, printReport } from './check';
 
@@ -32,8 +32,10 @@ async function patchRequest(target: string | undefined, flags: PreviewFlags): Pr
   return undefined;
 }
 
-function readPatch(file: string): Promise<string> {
-  return readFile(file, 'utf8').catch((error: Error) => {
+async function readPatch(file: string): Promise<string> {
+  const bytes = await readInput(createReadStream(file), file).catch((error: Error) => {
+    if (error instanceof InputError) throw error;
     throw new InputError(`The patch file could not be read: ${error.message}. Check the path after --patch-file.`);
   });
+  return decodeText(bytes, file);
 }

@@ -4,12 +4,11 @@ import { groupOf, identityOf, type KubeObject } from '../../engine/object';
 import { keyOf, type Path, pointerOf } from '../../engine/path';
 import { patchApplier } from '../../tools/kubectl/send/imperative';
 import type { Assessment, Invocation } from '../assessment';
+import { shellText } from './shell';
 
-/** Words as POSIX shell text. Single quotes keep everything in them literal. */
-export function shellText(words: readonly string[]): string {
-  const quoted = (word: string): string =>
-    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-  return words.map(quoted).join(' ');
+/** Words as a command for the user's shell. */
+export function commandText({ situation }: Assessment, words: readonly string[]): string {
+  return shellText(words, situation.invocation?.shell);
 }
 
 /** The flags that aim a command at a cluster. Inside a Pod it has no name that kubectl would know. */
@@ -32,14 +31,20 @@ export function resourceName({ apiVersion, plural }: Resource, name: string): st
 export function kubectlOn(assessment: Assessment, verb: string[], flags: string[] = []): string {
   const { name, namespace } = identityOf(assessment.situation.manifest);
   const where = [...(namespace ? [`--namespace=${namespace}`] : []), ...clusterWords(assessment)];
-  return shellText(['kubectl', ...verb, resourceName(assessment.kind.resource, name), ...where, ...flags]);
+  return commandText(assessment, [
+    'kubectl',
+    ...verb,
+    resourceName(assessment.kind.resource, name),
+    ...where,
+    ...flags,
+  ]);
 }
 
 /** The applier's own command with its input, if a person runs one. */
 export function applyCommand(assessment: Assessment, words: string[] | undefined): string | undefined {
   const input = assessment.situation.invocation?.input;
   const contextFlag = words?.[0] === 'helm' ? '--kube-context' : '--context';
-  return words && input && shellText([...words, ...input, ...clusterWords(assessment, contextFlag)]);
+  return words && input && commandText(assessment, [...words, ...input, ...clusterWords(assessment, contextFlag)]);
 }
 
 export function patchCommand(assessment: Assessment, operations: JsonObject[]): string {

@@ -5,10 +5,11 @@ import { entriesOf, type Entry, withEntries } from '../../engine/managed-fields'
 import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../engine/object';
 import { canonicalElement, fieldPath, type Path, samePath } from '../../engine/path';
 import { removal } from '../../engine/path-edits';
+import { isSecret } from '../../engine/secret';
 import { type Assessment, REPLICAS } from '../assessment';
 import type { Fix } from '../finding';
 import { relationOf } from '../managers';
-import { clusterWords, jsonPointer, kubectlOn, patchCommand, shellText } from './commands';
+import { clusterWords, commandText, jsonPointer, kubectlOn, patchCommand } from './commands';
 import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
 import type { Trial } from './trial';
 
@@ -19,6 +20,8 @@ interface Step {
 }
 
 const LAST_APPLIED_PATH = fieldPath('metadata', 'annotations', LAST_APPLIED);
+/** cmd.exe takes 8,191 characters, and quoting can double a record. */
+const LONGEST_RECORD = 3000;
 
 /** The command that makes the applier forget fields, so that a manifest without them leaves their values alone. */
 export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[] = []): Fix[] {
@@ -76,7 +79,6 @@ export function dropEntry(trial: Trial, path: Path, owner: Entry): Fix[] {
   return [{ title, preferred: true, command: patchCommand(assessment, operations) }];
 }
 
-// The annotation goes through a pipe, so that no value of it is in the command.
 function forget(assessment: Assessment, paths: readonly Path[]): Step | undefined {
   const { live, applier, prediction } = assessment;
   if (!live || !prediction.base || applier.keepsRecord) return undefined;
@@ -89,12 +91,48 @@ function forget(assessment: Assessment, paths: readonly Path[]): Step | undefine
     operations.push({ op: 'remove', path: jsonPointer(edit.pointer) });
   }
   if (operations.length === 0) return undefined;
-  const pipeline = [
+  const text = stringifyJson(record);
+  const fits = !isSecret(live) && text.length <= LONGEST_RECORD;
+  const command = fits ? rewriteRecord(assessment, live, text) : patchRecord(assessment, operations);
+  return { command, live: withAnnotation(live, LAST_APPLIED, text) };
+}
+
+/** Under the name of its owner, by which a later apply is recognised. It fails if the object has changed since. */
+function rewriteRecord(assessment: Assessment, live: KubeObject, record: string): string {
+  const owner = entriesOf(live).find(
+    ({ operation, fields }) => operation === 'Update' && fields.has(LAST_APPLIED_PATH),
+  );
+  const version = stringAt(live, 'metadata', 'resourceVersion');
+  return kubectlOn(
+    assessment,
+    ['annotate'],
+    [
+      '--overwrite',
+      `--field-manager=${(owner ?? assessment.applier).manager}`,
+      ...(version ? [`--resource-version=${version}`] : []),
+      `${LAST_APPLIED}=${record}`,
+    ],
+  );
+}
+
+/** The record goes through a pipe, so that no value of it is in the command. */
+function patchRecord(assessment: Assessment, operations: JsonObject[]): string {
+  return [
     kubectlOn(assessment, ['apply', 'view-last-applied'], ['-o', 'json']),
-    shellText(['kubectl', 'patch', '--local', '-f', '-', '--type=json', '-p', stringifyJson(operations), '-o', 'json']),
-    shellText(['kubectl', 'apply', 'set-last-applied', ...clusterWords(assessment), '-f', '-']),
-  ];
-  return { command: pipeline.join(' | '), live: withAnnotation(live, LAST_APPLIED, stringifyJson(record)) };
+    commandText(assessment, [
+      'kubectl',
+      'patch',
+      '--local',
+      '-f',
+      '-',
+      '--type=json',
+      '-p',
+      stringifyJson(operations),
+      '-o',
+      'json',
+    ]),
+    commandText(assessment, ['kubectl', 'apply', 'set-last-applied', ...clusterWords(assessment), '-f', '-']),
+  ].join(' | ');
 }
 
 // A placeholder manager would do too, but kubectl's apply for it could set off a migration that prunes everything.

@@ -5,7 +5,7 @@ import { identityOf } from '../../engine/object';
 import { type Path, pointerOf } from '../../engine/path';
 import type { Fix } from '../finding';
 import { fieldName } from '../wording';
-import { clusterWords, jsonPointer, shellText } from './commands';
+import { clusterWords, commandText, jsonPointer } from './commands';
 import { stays } from './titles';
 import type { Trial } from './trial';
 
@@ -29,7 +29,13 @@ export function ignoreRule(trial: Trial, path: Path, [owner]: readonly Manager[]
   const { name, namespace = 'argocd' } = identityOf(governor);
   const operations = edits.flatMap(asOperation);
   const words = ['kubectl', 'patch', `applications.argoproj.io/${name}`, `--namespace=${namespace}`];
-  const command = shellText([...words, ...clusterWords(assessment), '--type=json', '-p', stringifyJson(operations)]);
+  const command = commandText(assessment, [
+    ...words,
+    ...clusterWords(assessment),
+    '--type=json',
+    '-p',
+    stringifyJson(operations),
+  ]);
   const what = manager ? `the fields of ${manager}` : fieldName(path);
   const title = `Make the Application ${name} ignore ${what}, in syncs too${stays(assessment, [path])}`;
   return [{ title, preferred: false, governorEdits: edits, command }];

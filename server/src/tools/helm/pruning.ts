@@ -1,7 +1,8 @@
 import { annotation, type Identity, identityOf, type KubeObject } from '../../engine/object';
 import { type Facts, findingFor, required } from '../../facts/facts';
 import { timestamp } from '../../facts/standing';
-import { clusterFlags, resourceName, shellText } from '../../findings/fixes/commands';
+import { clusterFlags, resourceName } from '../../findings/fixes/commands';
+import { type Shell, shellText } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
 import { deletion, type Leaver, refusal, type Step, unchecked } from '../../plan/step';
 import type { Rendering } from '../../render/environment';
@@ -23,6 +24,7 @@ export interface ChartUpgrade extends Pick<Lookup, 'facts' | 'options' | 'govern
   chart: ChartRelease;
   rendering: Rendering;
   tools: readonly Tool[];
+  shell?: Shell;
 }
 
 /** The steps for the objects that the release has and the chart no longer does. */
@@ -72,12 +74,13 @@ async function pruned(recorded: KubeObject, leaver: Leaver, upgrade: ChartUpgrad
   // Argo CD takes no notice of a record that is left from the time before it.
   if (!applier.keepsRecord) return [];
   if (doubt) return [unchecked(leaver, doubt)];
-  const command = shellText([
+  const words = [
     ...['kubectl', 'annotate', resourceName(kind.resource, identity.name)],
     ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
     ...clusterFlags({ ...options, context }),
     ...['--overwrite', `${KEEP.annotation}=${KEEP.value}`],
-  ]);
+  ];
+  const command = shellText(words, upgrade.shell);
   const keep = { title: 'Copy the command that makes Helm keep the object', preferred: false, command };
   return [deletion(leaver, applier.subject, 'the release has it, and the chart no longer does', [keep])];
 }

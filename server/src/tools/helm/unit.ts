@@ -97,7 +97,7 @@ async function render(unit: Unit, dir: string, options: Options, scene: Scene): 
     ...contents,
     further: async () =>
       release
-        ? prunedSteps({ release, chart, rendering, options, governors, facts, tools })
+        ? prunedSteps({ release, chart, rendering, options, governors, facts, tools, shell: workspace.host.shell })
         : [unchecked({ identity: unit.identity }, unreadRecord(UNREAD).finding)],
   };
 }

@@ -2,11 +2,12 @@ import { claimsOf } from '../../engine/claims';
 import { entriesOf, type Entry } from '../../engine/managed-fields';
 import { schemaOf } from '../../engine/schema';
 import { LAST_APPLIED_PATH } from '../../engine/writes/last-applied';
-import { shellText } from '../../findings/fixes/commands';
+import { shellText } from '../../findings/fixes/shell';
 import { Undecided } from '../../findings/not-checked';
 import type { Candidate } from '../../plan/write';
 import type { Choice, Lookup } from '../../units/tool';
 import type { Applier } from '../send/applier';
+import { defaultsIn, kubercNotes } from './kuberc';
 import { kubectl, type KubectlFlags } from './send/apply';
 
 /** These come to own last-applied through other commands than an apply, so they are no name to apply under. */
@@ -18,15 +19,23 @@ export function chooseKubectl(lookup: Lookup): Choice {
   const { applier: tool, serverSide, fieldManager, forceConflicts } = lookup.options;
   const isInferred = tool === 'auto' || serverSide === 'auto';
   const asked = typeof serverSide === 'boolean' ? serverSide : undefined;
+  const defaults = defaultsIn(lookup.kuberc);
   const applierOf = (usual: KubectlFlags | undefined): Applier =>
     kubectl({
       serverSide: asked ?? usual?.serverSide ?? false,
       manager: fieldManager ?? usual?.manager,
-      force: forceConflicts,
+      force: forceConflicts ?? usual?.force,
+      defaults,
     });
-  const seen = isInferred ? appliersSeen(lookup, asked).map(applierOf) : [];
+  const seen = isInferred
+    ? appliersSeen(lookup, asked)
+        .flatMap((flags) => asRunHere(flags, defaults))
+        .map(applierOf)
+    : [];
   const distinct = [...new Map(seen.map((each) => [each.subject, each])).values()];
-  const [applier = applierOf(isInferred ? lookup.habit : undefined)] = distinct;
+  const habit = isInferred && lookup.habit ? asRunHere(lookup.habit, defaults).at(-1) : undefined;
+  const [applier = applierOf(habit ?? defaults)] = distinct;
+  const usesKuberc = defaults !== undefined && applier.subject === applierOf(defaults).subject;
   const isForceIdle = forceConflicts && !applier.serverSide;
   if (isForceIdle && !isInferred) {
     throw new Undecided(
@@ -38,7 +47,7 @@ export function chooseKubectl(lookup: Lookup): Choice {
     applier,
     basis: !isInferred ? 'said' : distinct.length > 0 ? 'read' : 'guessed',
     candidates: distinct.length > 1 ? distinct.map(candidateOf) : undefined,
-    notes: isForceIdle ? [NO_FORCE] : [],
+    notes: [...(isForceIdle ? [NO_FORCE] : []), ...(usesKuberc ? kubercNotes(lookup) : [])],
   };
 }
 
@@ -63,6 +72,19 @@ function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean
     .filter(({ entry, score }) => score >= enough && (score > 0 || entry.operation === 'Update'))
     .sort((a, b) => b.score - a.score)
     .map(({ entry }) => flagsOf(entry));
+}
+
+/**
+ * What someone's command would be for this user. An applier that the kuberc describes is the user. A plain
+ * `kubectl apply` may have been the user's or a pipeline's, so it stands for both.
+ */
+function asRunHere(seen: KubectlFlags, defaults: KubectlFlags | undefined): KubectlFlags[] {
+  if (!defaults) return [seen];
+  const [theirs, ours, plain] = [seen, defaults, { serverSide: false, manager: undefined }].map(
+    ({ serverSide, manager }) => kubectl({ serverSide, manager }).subject,
+  );
+  if (theirs === ours) return [defaults];
+  return theirs === plain ? [defaults, seen] : [seen];
 }
 
 function flagsOf({ manager, operation }: Entry): KubectlFlags {

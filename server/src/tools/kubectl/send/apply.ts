@@ -15,18 +15,22 @@ export interface KubectlFlags {
   manager?: string;
   /** `--force-conflicts`, which only a server-side apply has. */
   force?: boolean;
+  /** The user's kuberc defaults, which the command has to override where it differs. */
+  defaults?: KubectlFlags;
 }
 
 /** `kubectl apply`, client-side or server-side. */
 export function kubectl(flags: KubectlFlags): Applier {
-  const { serverSide } = flags;
+  const { serverSide, defaults } = flags;
   const usual = serverSide ? KUBECTL : 'kubectl-client-side-apply';
   const manager = flags.manager || usual;
   const force = serverSide && flags.force === true;
   const words = ['kubectl', 'apply'];
   if (serverSide) words.push('--server-side');
-  if (manager !== usual) words.push(`--field-manager=${manager}`);
+  else if (defaults?.serverSide) words.push('--server-side=false');
+  if (manager !== usual || manager !== (defaults?.manager ?? usual)) words.push(`--field-manager=${manager}`);
   if (force) words.push('--force-conflicts');
+  else if (defaults?.force) words.push('--force-conflicts=false');
   return {
     tool: 'kubectl',
     serverSide,
@@ -43,7 +47,7 @@ export function kubectl(flags: KubectlFlags): Applier {
 function predict(
   given: KubeObject,
   target: Target,
-  { serverSide, manager, force }: Required<KubectlFlags>,
+  { serverSide, manager, force }: Required<Omit<KubectlFlags, 'defaults'>>,
 ): Prediction {
   // kubectl drops a namespace that cannot apply, before it writes last-applied.
   const manifest = target.kind.resource.namespaced ? given : withValue(given, ['metadata', 'namespace'], undefined);
