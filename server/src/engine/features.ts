@@ -38,7 +38,28 @@ const FEATURES = {
   unallocatedNodePortsDropped: [[30]],
   /** The failure policy in a CronJob's template gets a Job's defaults. */
   jobTemplateDefaults: [[33]],
-  statefulSetMaxUnavailableDefault: [[35, [35, 4]], [37]],
+
+  // Fields that older servers publish and drop
+  sleepHooks: [[30]],
+  affinityLabelKeys: [[31]],
+  jobSuccessPolicy: [[31]],
+  recursiveReadOnlyMounts: [[31]],
+  selectableFields: [[31]],
+  trafficDistribution: [[31]],
+  jobManagedBy: [[32]],
+  podResizing: [[33]],
+  seLinuxChangePolicy: [[33]],
+  supplementalGroupsPolicy: [[33]],
+  userNamespaces: [[33]],
+  deviceClaims: [[34]],
+  podResources: [[34]],
+  preferSameTraffic: [[34]],
+  volumeAttributesClasses: [[34]],
+  containerRestartRules: [[35]],
+  /** A `restartPolicy` in a container that is no sidecar. */
+  containerRestartPolicy: [[0, 34], [35]],
+  /** With the field comes its default of 1. */
+  statefulSetMaxUnavailable: [[35, [35, 4]], [37]],
 
   // Validation
   /** An update of a custom resource may keep a value that its schema has stopped accepting. */
@@ -46,6 +67,22 @@ const FEATURES = {
   /** A CRD's schema may use the formats `k8s-short-name` and `k8s-long-name`. */
   nameFormats: [[35]],
   relaxedEnvNames: [[32]],
+  /** A search domain may hold "_", or be ".". */
+  relaxedDnsSearches: [[33]],
+  zeroConcurrencyShares: [[30]],
+  mutableDriverSettings: [[30]],
+  tokenPathValidated: [[32]],
+  /** A container's `restartPolicy` is dropped or allowed where it was refused. */
+  restartPolicyUnchecked: [[34]],
+  zeroSleep: [[33]],
+  nodeSelectorValuesValidated: [[33]],
+  shortestSliceAddresses: [[34]],
+  scaleTargetGroupValidated: [[34]],
+  /** The keys of a spread constraint are merged into its selector, so they may be there already. */
+  spreadKeysMerged: [[34]],
+  userNamespacesRefuseDevices: [[34]],
+  /** No tested server lets an autoscaler go down to 0. A newer one is given the benefit of the doubt. */
+  scaleToZero: [[35]],
   /** A Service's name may start with a digit. */
   relaxedServiceNames: [[36]],
   /** A StatefulSet's pod spec and claims are validated. Before, only its pods failed. */

@@ -31,6 +31,14 @@ const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersi
   'batch.JobTemplateSpec'(template, server) {
     if (supports(server, 'jobTemplateDefaults')) completeFailurePolicy(template);
   },
+  PersistentVolumeClaim(claim) {
+    Object.assign(claim, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' });
+  },
+  NodeSpec(spec) {
+    if (spec.podCIDR && spec.podCIDR !== listAt(spec, 'podCIDRs')[0]) spec.podCIDRs = [spec.podCIDR];
+    const [first] = listAt(spec, 'podCIDRs');
+    if (first) spec.podCIDR = first;
+  },
   ServicePort(port) {
     port.targetPort ||= port.port ?? 0;
   },

@@ -32,6 +32,9 @@ const ZERO_OF: Record<string, Json> = {
   'ResourceFieldSelector.divisor': '0',
 };
 
+/** An empty list that is not the same as none: it gets no default, and validation refuses it. */
+const KEEPS_EMPTY_LIST: FieldTable = { 'autoscaling.v2.HPAScalingRules': 'policies' };
+
 /** Their `name` is published with the default `""`, and dropped all the same. */
 const LOCAL_REFERENCE = /^(LocalObjectReference|(ConfigMap|Secret)(EnvSource|KeySelector|Projection|VolumeSource))$/;
 
@@ -70,7 +73,9 @@ function describe(kind: Kind, schema: Schema): GoStruct {
     const optionalZero =
       field.type === 'string'
         ? lists(KEEPS_EMPTY_STRING, name, key)
-        : !isCollection(field) && !lists(DROPS_ZERO, name, key);
+        : isCollection(field)
+          ? lists(KEEPS_EMPTY_LIST, name, key)
+          : !lists(DROPS_ZERO, name, key);
     struct.fields.set(key, { schema: field, keepsZero: optionalZero || zero !== undefined });
     if (zero !== undefined) struct.alwaysPresent.push([key, zero]);
   }

@@ -16,6 +16,7 @@ import { annotation, groupKindOf, type KubeObject, withAnnotation } from '../obj
 import type { Target } from '../write';
 import { TEMPLATE_GENERATION } from './default-values';
 import { withoutEmptyLists } from './empty-lists';
+import { withoutGatedFields } from './gated-fields';
 import { prepareService } from './service';
 
 type Preparation = (object: KubeObject, live: KubeObject | undefined, server: ServerVersion) => KubeObject;
@@ -42,9 +43,10 @@ const PREPARATIONS: Readonly<Record<string, Preparation>> = {
   },
 };
 
-export function prepare(object: KubeObject, { kind, live }: Target): KubeObject {
+export function prepare(object: KubeObject, target: Target): KubeObject {
+  const { kind, live } = target;
   const name = groupKindOf(kind.resource);
-  const owned = withoutRepeatedOwners(object);
+  const owned = withoutGatedFields(withoutRepeatedOwners(object), target);
   return kind.builtIn ? withoutEmptyLists(PREPARATIONS[name]?.(owned, live, kind.server) ?? owned) : owned;
 }
 
@@ -102,7 +104,9 @@ function mirrorDataSource(claim: KubeObject): KubeObject {
   if (source && !reference) {
     // Alone, `dataSource` takes only a claim or a snapshot, and anything else is dropped in silence.
     const isKnown =
-      source.kind === (source.apiGroup === 'snapshot.storage.k8s.io' ? 'VolumeSnapshot' : 'PersistentVolumeClaim');
+      source.kind === 'VolumeSnapshot'
+        ? source.apiGroup === 'snapshot.storage.k8s.io'
+        : source.kind === 'PersistentVolumeClaim' && !source.apiGroup;
     return isKnown
       ? withValue(claim, ['spec', 'dataSourceRef'], source)
       : withValue(claim, ['spec', 'dataSource'], undefined);

@@ -11,7 +11,8 @@ interface Quantity {
 const SYNTAX = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))$/;
 const DECIMAL = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-const ONE = 1_000_000_000n;
+/** The amount of the quantity `1`. */
+export const ONE = 1_000_000_000n;
 const MILLI = 1_000_000n;
 const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 /** Keeps `1e999999999` from taking all memory. */

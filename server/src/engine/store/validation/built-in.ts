@@ -1,50 +1,66 @@
 import { supports } from '../../features';
-import { isObject, type Json, listAt, stringifyJson } from '../../json';
-import type { Kind } from '../../kind';
+import { isObject, listAt } from '../../json';
 import type { Problem } from '../../write';
 import { goName } from '../go-type';
 import type { Place } from '../place';
-import { CONFIGURATION_RULES } from './configuration';
-import { CONTAINER_RULES } from './containers';
-import { EXTENSION_RULES } from './extensions';
-import { METADATA_RULES } from './metadata';
-import { NETWORK_RULES } from './network';
-import { POD_RULES } from './pods';
-import type { Rule } from './rule';
-import { WORKLOAD_RULES } from './workloads';
+import { ACCESS_RULES } from './kinds/access';
+import { AUTOSCALER_RULES } from './kinds/autoscalers';
+import { CONFIGURATION_RULES } from './kinds/configuration';
+import { CONTAINER_RULES } from './kinds/containers';
+import { DEFINITION_RULES } from './kinds/definitions';
+import { DEVICE_RULES } from './kinds/devices';
+import { EXTENSION_RULES } from './kinds/extensions';
+import { JOB_RULES } from './kinds/jobs';
+import { METADATA_RULES } from './kinds/metadata';
+import { NETWORK_RULES } from './kinds/network';
+import { POD_RULES } from './kinds/pods';
+import { RESOURCE_RULES } from './kinds/resources';
+import { SCHEDULING_RULES } from './kinds/scheduling';
+import { SECURITY_RULES } from './kinds/security';
+import { SERVICE_RULES } from './kinds/services';
+import { STORAGE_RULES } from './kinds/storage';
+import { VOLUME_RULES } from './kinds/volumes';
+import { WORKLOAD_RULES } from './kinds/workloads';
+import { enumProblems, formatProblem, type Occasion, type Rule } from './rule';
 
 export const RULES = new Map<string, Rule[]>();
 for (const rules of [
-  METADATA_RULES,
-  CONTAINER_RULES,
-  POD_RULES,
-  WORKLOAD_RULES,
-  NETWORK_RULES,
-  CONFIGURATION_RULES,
-  EXTENSION_RULES,
+  ...[METADATA_RULES, CONTAINER_RULES, POD_RULES, RESOURCE_RULES, SCHEDULING_RULES, SECURITY_RULES, VOLUME_RULES],
+  ...[WORKLOAD_RULES, JOB_RULES, AUTOSCALER_RULES, SERVICE_RULES, NETWORK_RULES, STORAGE_RULES, DEVICE_RULES],
+  ...[CONFIGURATION_RULES, ACCESS_RULES, EXTENSION_RULES, DEFINITION_RULES],
 ]) {
   for (const [type, more] of Object.entries(rules)) RULES.set(type, [...(RULES.get(type) ?? []), ...more]);
 }
 
-/** Fields that hold nothing that the rules could judge. */
+/** Fields that hold nothing that the rules for types could judge. */
 const SKIPPED = new Set(['metadata', 'status', 'openAPIV3Schema']);
 
-export function problemsByRules(type: string, struct: Place, { server }: Kind): Problem[] {
+/** Fields whose type has rules or an enum that the server does not hold them to, each with the type that holds it. */
+const UNCHECKED = new Set(['autoscaling.v2.MetricIdentifier.selector', 'batch.JobTemplateSpec.metadata']);
+
+/** Fields with an enum that may also be empty. */
+const MAY_BE_EMPTY = new Set(['storage.StorageClass.reclaimPolicy']);
+
+export function problemsByRules(type: string, struct: Place, occasion: Occasion): Problem[] {
   const problems: Problem[] = [];
-  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, server)) problems.push(problem);
+  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, occasion)) problems.push(problem);
   return problems;
 }
 
 /** Holds every struct in a built-in object against the rules for its type, and every string against its enum. */
-export function builtInProblems(object: Place, kind: Kind): Problem[] {
+export function builtInProblems(object: Place, occasion: Occasion): Problem[] {
   const problems: Problem[] = [];
   const visit = (place: Place): void => {
     const { schema, value } = place;
-    if (typeof value === 'string' && value && schema.node.enum) problems.push(...enumProblems(place));
-    if (typeof value !== 'object' || value === null || isUnchecked(place, kind)) return;
+    if (typeof value === 'string' && schema.node.enum && !listAt(schema.node, 'enum').includes(value)) {
+      const isTaken = UNCHECKED.has(fieldOf(place)) || (!value && MAY_BE_EMPTY.has(fieldOf(place)));
+      const problem = !isTaken && formatProblem(place, enumProblems(place)[0]?.detail);
+      if (problem) problems.push(problem);
+    }
+    if (typeof value !== 'object' || value === null || isUnchecked(place, occasion)) return;
     if (isObject(value)) {
       if (!schema.node.properties) return;
-      for (const problem of problemsByRules(goName(schema), place, kind)) problems.push(problem);
+      for (const problem of problemsByRules(goName(schema), place, occasion)) problems.push(problem);
     }
     place.children.forEach(visit);
   };
@@ -52,17 +68,17 @@ export function builtInProblems(object: Place, kind: Kind): Problem[] {
   return problems;
 }
 
-export function enumProblems(place: Place): Problem[] {
-  const allowed = listAt(place.schema.node, 'enum');
-  const spell = (value: Json | undefined): string =>
-    typeof value === 'string' && value ? value : stringifyJson(value);
-  if (allowed.some((value) => stringifyJson(value) === stringifyJson(place.value))) return [];
-  return [place.problem('invalid-value', `must be one of ${allowed.map(spell).join(', ')}`)];
+function fieldOf({ parent, step }: Place): string {
+  return parent ? `${goName(parent.schema)}.${step}` : '';
 }
 
-function isUnchecked({ step, parent }: Place, { resource, server }: Kind): boolean {
-  if (typeof step === 'string' && SKIPPED.has(step)) return true;
-  if (resource.kind !== 'StatefulSet' || supports(server, 'statefulSetTemplatesValidated')) return false;
+function isUnchecked(place: Place, { server }: Occasion): boolean {
+  const { step, parent } = place;
+  if (typeof step !== 'string') return false;
+  if (SKIPPED.has(step) || UNCHECKED.has(fieldOf(place))) return true;
   // Older servers take any pod spec and any claims in a StatefulSet; its pods fail later.
-  return step === 'volumeClaimTemplates' || (step === 'spec' && parent?.step === 'template');
+  const isTemplate = step === 'volumeClaimTemplates' || (step === 'spec' && parent?.step === 'template');
+  return (
+    isTemplate && place.root.at('kind').text === 'StatefulSet' && !supports(server, 'statefulSetTemplatesValidated')
+  );
 }

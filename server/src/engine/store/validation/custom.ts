@@ -55,6 +55,7 @@ function embeddedResources(root: Place): Place[] {
 }
 
 function embeddedProblems(resource: Place, { kind }: Target): Problem[] {
+  const occasion = { server: kind.server, live: undefined };
   const [apiVersion, name] = [resource.child('apiVersion'), resource.child('kind')];
   return [
     ...[apiVersion, name].filter(({ blank }) => blank).map((place) => place.problem('required', 'is required')),
@@ -62,8 +63,8 @@ function embeddedProblems(resource: Place, { kind }: Target): Problem[] {
     ...(/^([a-z]([-a-z\d]{0,61}[a-z\d])?)?$/i.test(name.text)
       ? []
       : [name.problem('invalid-value', 'must start with a letter, and hold only letters, digits and "-"')]),
-    ...valid('metadata.namespace', dnsLabel)(resource, kind.server),
-    ...problemsByRules('any object', resource, kind),
+    ...valid('metadata.namespace', dnsLabel)(resource, occasion),
+    ...problemsByRules('any object', resource, occasion),
   ];
 }
 

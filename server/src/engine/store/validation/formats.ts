@@ -1,3 +1,4 @@
+import { isObject } from '../../json';
 import { amountOf } from '../quantity';
 import type { Format } from './rule';
 
@@ -33,6 +34,34 @@ export function atMostLong(longest: number): Format {
   return matching(/^/, '', longest);
 }
 
+export function atMostItems(most: number): Format {
+  return (value) => {
+    const count = Array.isArray(value) ? value.length : isObject(value) ? Object.keys(value).length : 0;
+    return count > most ? `may have at most ${most} ${most === 1 ? 'item' : 'items'}` : undefined;
+  };
+}
+
+/** The complaint of the first format that has one. */
+export function allOf(...formats: Format[]): Format {
+  return (value) => formats.reduce<string | undefined>((detail, format) => detail ?? format(value), undefined);
+}
+
+export function orEmpty(format: Format): Format {
+  return (value) => (value === '' ? undefined : format(value));
+}
+
+/** A format for texts, which the server changes in some way before it judges them. */
+export function after(change: (text: string) => string, format: Format): Format {
+  return (value) => format(typeof value === 'string' ? change(value) : value);
+}
+
+export function quantity(isRight: (billionths: bigint) => boolean, detail: string): Format {
+  return (value) => {
+    const amount = typeof value === 'string' ? amountOf(value) : undefined;
+    return amount === undefined || isRight(amount) ? undefined : detail;
+  };
+}
+
 export const notNegative = between(0);
 export const positive = between(1);
 export const portNumber = between(1, 65535);
@@ -41,7 +70,12 @@ export const unixId = between(0, 2 ** 31 - 1);
 
 export const dnsLabel = matching(new RegExp(`^${LABEL}$`), `must hold only a-z, 0-9 and "-", ${ENDS}`, 63);
 export const dnsSubdomain = matching(SUBDOMAIN, `must hold only a-z, 0-9, "-" and ".", ${ENDS}`, 253);
-export const labelValue = matching(NAME, `must hold only letters, digits, "-", "_" and ".", ${ENDS}`, 63);
+export const letterLabel = allOf(dnsLabel, matching(/^[a-z]/, 'must start with a letter'));
+const plainName = matching(NAME, `must hold only letters, digits, "-", "_" and ".", ${ENDS}`, 63);
+export const labelValue = orEmpty(plainName);
+export const notBlank = matching(/\S/, 'must hold more than spaces');
+export const trimmed = matching(/^(?!\s)(?!.*\s$)/s, 'may not start or end with a space');
+export const noBacksteps = matching(/^(?!(?:.*\/)?\.\.(?:\/|$))/s, 'may not hold ".."');
 export const pathSegment = matching(/^(?!\.\.?$)[^/%]*$/, 'may not be "." or "..", nor hold "/" or "%"');
 export const absolutePath = matching(/^\//, 'must start with "/"');
 export const relativePath = matching(/^(?!\/)(?!(?:.*\/)?\.\.(?:\/|$))/, 'must be a relative path without ".."');
@@ -51,7 +85,7 @@ export const dataKey = matching(
   253,
 );
 
-const portName = matching(
+export const portName = matching(
   /^(?=.*[a-z])[a-z0-9]+(?:-[a-z0-9]+)*$/,
   `must hold only a-z, 0-9 and single "-", have a letter, ${ENDS}`,
   15,
@@ -64,17 +98,41 @@ export const countOrPercentage: Format = (value) => notNegative(value) ?? percen
 export const countOrShare: Format = (value) =>
   countOrPercentage(value) ?? (typeof value === 'string' && parseInt(value) > 100 ? 'may not pass 100%' : undefined);
 
-export const notNegativeQuantity: Format = (value) =>
-  typeof value === 'string' && (amountOf(value) ?? 0n) < 0n ? 'may not be negative' : undefined;
+export const notNegativeQuantity = quantity((amount) => amount >= 0n, 'may not be negative');
+export const positiveQuantity = quantity((amount) => amount > 0n, 'must be more than 0');
 
-export const host: Format = (value) => dnsSubdomain(typeof value === 'string' ? value.replace(/^\*\./, '') : value);
+export const host = allOf(
+  atMostLong(253),
+  after((text) => text.replace(/^\*\./, ''), dnsSubdomain),
+);
+export const driverName = allOf(atMostLong(63), inAnyCase(dnsSubdomain));
+export const domainPath = allOf(
+  matching(/^[^/]+\/[-\w/.~%!$&'()*+,;=:]+$/, 'must be a domain and a path, such as example.com/name'),
+  after((text) => text.slice(0, text.indexOf('/')), dnsSubdomain),
+);
 
 /** The key of a label: a name, perhaps after a DNS subdomain and a slash. */
 export const qualifiedName: Format = (value) => {
   if (typeof value !== 'string') return undefined;
   const slash = value.indexOf('/');
   const inPrefix = slash < 0 ? undefined : dnsSubdomain(value.slice(0, slash));
-  return inPrefix ? `${inPrefix} before the "/"` : labelValue(value.slice(slash + 1));
+  return inPrefix ? `${inPrefix} before the "/"` : plainName(value.slice(slash + 1));
 };
 
-export const annotationKey: Format = (value) => qualifiedName(typeof value === 'string' ? value.toLowerCase() : value);
+export const annotationKey = inAnyCase(qualifiedName);
+
+export function inAnyCase(format: Format): Format {
+  return after((text) => text.toLowerCase(), format);
+}
+
+/** The start of a name, which may end in "-". */
+export function prefixOf(format: Format): Format {
+  return after((text) => text.replace(/.-$/s, 'a'), format);
+}
+
+export function domainOf(parts: 2 | 3): Format {
+  return after(
+    (text) => text.replace(/\.$/, ''),
+    allOf(dnsSubdomain, matching(parts === 2 ? /\./ : /\..*\./, `must be a domain with at least ${parts} parts`)),
+  );
+}

@@ -1,10 +1,25 @@
-import { type Json, stringifyJson } from '../../json';
+import { type Feature, supports } from '../../features';
+import { at, type Json, listAt, stringifyJson } from '../../json';
 import type { ServerVersion } from '../../kind';
+import type { KubeObject } from '../../object';
 import type { Problem } from '../../write';
 import type { Place } from '../place';
 
+/** What a rule may know besides the object. */
+export interface Occasion {
+  server: ServerVersion;
+  /** Undefined for a creation. */
+  live: KubeObject | undefined;
+}
+
 /** One check of a struct. */
-export type Rule = (struct: Place, server: ServerVersion) => Problem[];
+export interface Rule {
+  (struct: Place, occasion: Occasion): Problem[];
+  /** Only servers with this feature have the rule. */
+  feature?: Feature;
+  /** Servers with this feature no longer have the rule. */
+  until?: Feature;
+}
 
 /** The rules for each Go type, wherever it occurs. */
 export type Rules = Readonly<Record<string, Rule[]>>;
@@ -12,14 +27,23 @@ export type Rules = Readonly<Record<string, Rule[]>>;
 /** Says what is wrong with a value, if anything. */
 export type Format = (value: Json) => string | undefined;
 
-export type Condition = (struct: Place, server: ServerVersion) => boolean;
+export type Condition = (struct: Place, occasion: Occasion) => boolean;
+
+type Check = (place: Place, struct: Place) => Problem | false | undefined;
 
 /**
  * Rules name their fields in one string: `image ports.*.name`. Spaces part the fields, dots lead downwards,
- * and `*` stands for every item or map value.
+ * and `*` stands for every item or map value. A field whose parent is absent is never found.
  */
-export function selector(fields: string): (struct: Place) => Place[] {
-  const routes = fields.split(' ').map((route) => route.split('.'));
+export function selector(fields: string, absent: 'found' | 'skipped' = 'skipped'): (struct: Place) => Place[] {
+  const routes = fields.split(/\s+/).map((route) => route.split('.'));
+  const collect = (place: Place, route: string[], depth: number, found: Place[]): void => {
+    const step = route[depth];
+    if (step === undefined) found.push(place);
+    else if (step === '*') for (const child of place.children) collect(child, route, depth + 1, found);
+    else if ((at(place.value, step) ?? null) !== null) collect(place.child(step), route, depth + 1, found);
+    else if (absent === 'found' && depth === route.length - 1) found.push(place.child(step));
+  };
   return (struct) => {
     const found: Place[] = [];
     for (const route of routes) collect(struct, route, 0, found);
@@ -27,17 +51,9 @@ export function selector(fields: string): (struct: Place) => Place[] {
   };
 }
 
-function collect(place: Place, route: string[], depth: number, found: Place[]): void {
-  const step = route[depth];
-  if (step === undefined) found.push(place);
-  else if (!place.present) return;
-  else if (step !== '*') collect(place.child(step), route, depth + 1, found);
-  else for (const child of place.children) collect(child, route, depth + 1, found);
-}
-
-/** A rule that looks at each of some fields by itself. A field whose parent is absent is skipped. */
-export function each(fields: string, check: (place: Place, struct: Place) => Problem | false | undefined): Rule {
-  const select = selector(fields);
+/** A rule that looks at each of some fields by itself. */
+export function each(fields: string, check: Check, absent?: 'found'): Rule {
+  const select = selector(fields, absent);
   return (struct) => {
     const problems: Problem[] = [];
     for (const place of select(struct)) {
@@ -49,20 +65,34 @@ export function each(fields: string, check: (place: Place, struct: Place) => Pro
 }
 
 export function required(fields: string, detail = 'is required'): Rule {
-  return each(fields, (place) => place.blank && place.problem('required', detail));
+  return each(fields, (place) => place.blank && place.problem('required', detail), 'found');
 }
 
 /** Like `required`, for fields in which `""` or `{}` is a value. */
-export function given(fields: string): Rule {
-  return each(fields, (place) => !place.present && place.problem('required', 'is required'));
+export function given(fields: string, detail = 'is required'): Rule {
+  return each(fields, (place) => !place.present && place.problem('required', detail), 'found');
 }
 
-/** Absent and empty values pass: that is a matter for `required`. */
+/** An absent value passes. Decoding has dropped each `""` that the server takes for absent, so the others are judged. */
 export function valid(fields: string, format: Format): Rule {
-  return each(fields, (place) => {
-    const detail = place.value === '' || !place.present ? undefined : format(place.value ?? null);
-    return detail !== undefined && place.problem('invalid-value', detail);
-  });
+  return each(fields, (place) => formatProblem(place, format(place.value ?? null)));
+}
+
+export function formatProblem(place: Place, detail: string | undefined): Problem | undefined {
+  if (detail === undefined) return undefined;
+  if (place.value !== '') return place.problem('invalid-value', detail);
+  // A field whose published default is "" holds that when it is left out.
+  return place.schema.node.default === '' && typeof place.step === 'string'
+    ? place.problem('required', 'is required')
+    : place.problem('invalid-value', `is empty, and ${detail}`);
+}
+
+export function enumProblems(place: Place): Problem[] {
+  const allowed = listAt(place.schema.node, 'enum');
+  const spell = (value: Json | undefined): string =>
+    typeof value === 'string' && value ? value : stringifyJson(value);
+  if (allowed.some((value) => stringifyJson(value) === stringifyJson(place.value))) return [];
+  return [place.problem('invalid-value', `must be one of ${allowed.map(spell).join(', ')}`)];
 }
 
 export function validKeys(maps: string, format: Format): Rule {
@@ -72,29 +102,41 @@ export function validKeys(maps: string, format: Format): Rule {
   });
 }
 
-export function refused(fields: string, detail: string): Rule {
-  return each(fields, (place) => place.present && place.problem('invalid-value', detail));
+/** Fields that may not be set, or not while `isWrong`. */
+export function refused(fields: string, detail: string, isWrong?: (place: Place, struct: Place) => boolean): Rule {
+  return each(fields, (place, struct) => (isWrong?.(place, struct) ?? true) && place.problem('invalid-value', detail));
 }
 
 /** Fields that the value of `rival` rules out. */
-export function excludedBy(rival: string, values: string[], fields: string): Rule {
+export function excludedBy(rival: string, values: Json[], fields: string): Rule {
   const rule = each(fields, (place, struct) => {
     const other = struct.at(rival);
-    return place.present && place.problem('one-of', `may not be set when ${rival} is ${other.text}`, [other]);
+    return place.problem('one-of', `may not be set when ${rival} is ${other.text || stringifyJson(other.value)}`, [
+      other,
+    ]);
   });
   return when(is(rival, ...values), rule);
 }
 
+/** A number that may not be greater than another of the same struct, where both are given. */
+export function notAbove(field: string, limit: string): Rule {
+  return each(field, (place, struct) => {
+    const most = struct.at(limit);
+    const passes = most.present && Number(place.value) > Number(most.value);
+    return passes && place.problem('invalid-value', `may not be more than ${limit}`, [most]);
+  });
+}
+
 export function atMostOne(fields: string): Rule {
-  const names = fields.split(' ');
-  return (struct) => doubled(struct.children.filter((child) => names.includes(String(child.step))));
+  const select = selector(fields);
+  return (struct) => doubled(select(struct).filter(({ value }) => value !== ''));
 }
 
 export function exactlyOne(fields: string): Rule {
-  const names = fields.split(' ');
+  const [select, detail] = [selector(fields), `needs one of ${fields.split(/\s+/).join(', ')}`];
   return (struct) => {
-    const given = struct.children.filter((child) => names.includes(String(child.step)));
-    return given.length ? doubled(given) : [struct.problem('required', `needs one of ${names.join(', ')}`)];
+    const given = select(struct);
+    return given.length ? doubled(given) : [struct.problem('required', detail)];
   };
 }
 
@@ -105,33 +147,73 @@ export function doubled([first, ...rivals]: Place[]): Problem[] {
   ];
 }
 
-/** No two of `items` may agree in all of `keys`. Items that lack the first key do not count. */
-export function unique(items: string, ...keys: [string, ...string[]]): Rule {
+/** No two of `items` may agree in all of `keys`, or without keys be equal. Items that lack the first key do not count. */
+export function unique(items: string, ...keys: string[]): Rule {
   const select = selector(items);
+  const detail = `must be unique, but another item ${keys.length ? `has the same ${keys.join(' and ')}` : 'is the same'}`;
   return (struct) => {
     const all = select(struct);
     if (all.length < 2) return [];
     const seen = new Map<string, Place>();
     return all.flatMap((item) => {
-      const place = item.child(keys[0]);
-      if (place.blank) return [];
-      const identity = keys.map((key) => stringifyJson(item.child(key).value ?? '')).join(' ');
+      const parts = keys.length ? keys.map((key) => item.at(key)) : [item];
+      const [place = item] = parts;
+      if (keys.length && !place.present) return [];
+      const identity = stringifyJson(parts.map(({ value }) => value ?? ''));
       const first = seen.get(identity);
       if (!first) seen.set(identity, place);
-      const detail = `must be unique, but another item has the same ${keys.join(' and ')}`;
       return first ? [place.problem('duplicate', detail, [first])] : [];
     });
   };
 }
 
-export function when(condition: Condition, rule: Rule): Rule {
-  return (struct, server) => (condition(struct, server) ? rule(struct, server) : []);
+/** Each of `fields` must hold one of the `names` that the same struct declares. */
+export function naming(fields: string, what: string, names: (struct: Place) => Place[]): Rule {
+  const select = selector(fields);
+  return (struct) => {
+    const users = select(struct);
+    const known = new Set(users.length ? names(struct).map(({ text }) => text) : []);
+    return users
+      .filter(({ text }) => text && !known.has(text))
+      .map((user) => user.problem('invalid-value', `must name ${what}, and there is none called ${user.text}`));
+  };
 }
 
+export function when(condition: Condition, ...rules: Rule[]): Rule {
+  return (struct, occasion) => (condition(struct, occasion) ? rules.flatMap((rule) => rule(struct, occasion)) : []);
+}
+
+/** Applies rules to the structs at `fields`, where their type has other rules elsewhere. */
+export function within(fields: string, ...rules: Rule[]): Rule {
+  const select = selector(fields);
+  return (struct, occasion) => select(struct).flatMap((inner) => rules.flatMap((rule) => rule(inner, occasion)));
+}
+
+export function since(feature: Feature, ...rules: Rule[]): Rule {
+  return Object.assign(
+    when((_, { server }) => supports(server, feature), ...rules),
+    { feature },
+  );
+}
+
+export function until(feature: Feature, ...rules: Rule[]): Rule {
+  return Object.assign(
+    when((_, { server }) => !supports(server, feature), ...rules),
+    { until: feature },
+  );
+}
+
+export const isCreation: Condition = (_, { live }) => !live;
+
 export function is(field: string, ...values: (Json | undefined)[]): Condition {
-  return (struct) => values.includes(struct.at(field).value);
+  const pointer = field.split('.');
+  return ({ value }) => values.includes(at(value, ...pointer) ?? undefined);
 }
 
 export function has(field: string): Condition {
-  return (struct) => !struct.at(field).blank;
+  return not(is(field, undefined));
+}
+
+export function not(condition: Condition): Condition {
+  return (struct, occasion) => !condition(struct, occasion);
 }

@@ -5,10 +5,9 @@ import { Schema } from '../../schema';
 import type { Problem } from '../../write';
 import { Place } from '../place';
 import { hasType, wrongType } from '../scalars';
-import { enumProblems } from './built-in';
 import { isUnchanged, pastsBelow } from './correlation';
 import { compiledPattern } from './pattern';
-import { doubled } from './rule';
+import { doubled, enumProblems } from './rule';
 import { schemaFormat } from './schema-formats';
 
 /** `old` is the same place in the live object. A value that the write does not change passes. */

@@ -1,0 +1,142 @@
+import { type Feature, isNewerThanTested, supports } from '../features';
+import { at, isEmpty, isObject, type Json, listAt, type Pointer, withValue } from '../json';
+import { groupKindOf, type KubeObject } from '../object';
+import type { Target } from '../write';
+
+/** Fields that a server without a feature drops. With none named, every tested version has the gate off. */
+type Gated = [fields: string, feature?: Feature, drop?: (object: KubeObject, pointer: Pointer) => KubeObject];
+
+const inEach = (parents: string, fields: string): string =>
+  parents
+    .split(' ')
+    .flatMap((parent) => fields.split(' ').map((field) => `${parent}.${field}`))
+    .join(' ');
+
+const CONTAINERS = 'containers.* initContainers.*';
+const AFFINITY_TERMS = inEach(
+  'affinity.podAffinity affinity.podAntiAffinity',
+  'requiredDuringSchedulingIgnoredDuringExecution.* preferredDuringSchedulingIgnoredDuringExecution.*.podAffinityTerm',
+);
+const IN_A_CLAIM: Gated[] = [['volumeAttributesClassName', 'volumeAttributesClasses']];
+const IN_A_POD: Gated[] = [
+  ['hostUsers', 'userNamespaces'],
+  [inEach(CONTAINERS, 'securityContext.procMount'), 'userNamespaces', resetToDefault],
+  ['resources', 'podResources'],
+  [`resourceClaims ${inEach(CONTAINERS, 'resources.claims')}`, 'deviceClaims'],
+  ['securityContext.supplementalGroupsPolicy', 'supplementalGroupsPolicy'],
+  ['securityContext.seLinuxChangePolicy', 'seLinuxChangePolicy'],
+  [inEach(CONTAINERS, 'resizePolicy'), 'podResizing'],
+  [inEach(CONTAINERS, 'volumeMounts.*.recursiveReadOnly'), 'recursiveReadOnlyMounts'],
+  [inEach(CONTAINERS, 'lifecycle.*.sleep'), 'sleepHooks', dropFromLifecycle],
+  [inEach(AFFINITY_TERMS, 'matchLabelKeys mismatchLabelKeys'), 'affinityLabelKeys'],
+  [inEach(CONTAINERS, 'restartPolicyRules'), 'containerRestartRules'],
+  ['containers.*.restartPolicy', 'containerRestartPolicy'],
+  ['initContainers.*.restartPolicy', 'containerRestartPolicy', dropUnlessAlways],
+  [inEach(CONTAINERS, 'lifecycle.stopSignal'), undefined, dropFromLifecycle],
+  [inEach(CONTAINERS, 'env.*.valueFrom.fileKeyRef')],
+  ['volumes.*.image', undefined, dropVolume],
+  [`hostnameOverride ${inEach('volumes.*.projected.sources.*', 'clusterTrustBundle podCertificate')}`],
+];
+
+const below = (parent: string, entries: Gated[]): Gated[] =>
+  entries.map(([fields, ...rest]) => [inEach(parent, fields), ...rest]);
+const IN_A_WORKLOAD = below('spec.template.spec', IN_A_POD);
+
+const GATED: Readonly<Record<string, Gated[]>> = {
+  Pod: below('spec', IN_A_POD),
+  PodTemplate: below('template.spec', IN_A_POD),
+  ReplicationController: IN_A_WORKLOAD,
+  'Deployment.apps': IN_A_WORKLOAD,
+  'ReplicaSet.apps': IN_A_WORKLOAD,
+  'DaemonSet.apps': IN_A_WORKLOAD,
+  'StatefulSet.apps': [
+    ...IN_A_WORKLOAD,
+    ['spec.updateStrategy.rollingUpdate.maxUnavailable', 'statefulSetMaxUnavailable'],
+  ],
+  'Job.batch': [...IN_A_WORKLOAD, ['spec.managedBy', 'jobManagedBy'], ['spec.successPolicy', 'jobSuccessPolicy']],
+  'CronJob.batch': below('spec.jobTemplate', IN_A_WORKLOAD),
+  'HorizontalPodAutoscaler.autoscaling': [['spec.behavior.*.tolerance']],
+  Service: [['spec.trafficDistribution', 'trafficDistribution']],
+  'EndpointSlice.discovery.k8s.io': [['endpoints.*.hints.forNodes', 'preferSameTraffic']],
+  PersistentVolumeClaim: [...below('spec', IN_A_CLAIM), ['spec.dataSourceRef.namespace', undefined, dropParent]],
+  PersistentVolume: below('spec', IN_A_CLAIM),
+  'CSIDriver.storage.k8s.io': [['spec.nodeAllocatableUpdatePeriodSeconds']],
+  'Lease.coordination.k8s.io': [['spec.strategy spec.preferredHolder']],
+  'ResourceClaim.resource.k8s.io': below('spec.devices', [
+    ['constraints.*.distinctAttribute requests.*.exactly.capacity requests.*.firstAvailable.*.capacity'],
+  ]),
+  'DeviceClass.resource.k8s.io': [['spec.extendedResourceName']],
+  'CustomResourceDefinition.apiextensions.k8s.io': [['spec.versions.*.selectableFields', 'selectableFields']],
+};
+
+const ROUTES = new Map(
+  Object.entries(GATED).map(([kind, entries]) => [
+    kind,
+    entries.map(([fields, feature, drop = dropField]) => ({
+      feature,
+      drop,
+      routes: fields.split(' ').map((field) => field.split('.')),
+    })),
+  ]),
+);
+
+/**
+ * A server publishes the fields of features that are off, and drops them in silence unless the live object has them.
+ * Feature gates cannot be read, so they are taken to be at their defaults.
+ */
+export function withoutGatedFields(object: KubeObject, { kind: { resource, server }, live }: Target): KubeObject {
+  let result = object;
+  for (const { feature, drop, routes } of ROUTES.get(groupKindOf(resource)) ?? []) {
+    if (feature ? supports(server, feature) : isNewerThanTested(server)) continue;
+    // From the end, since a list's items may go.
+    const without = (root: KubeObject): KubeObject =>
+      routes.flatMap((route) => pointersTo(root, route)).reduceRight(drop, root);
+    const dropped = without(result);
+    if (dropped !== result && (!live || without(live) === live)) result = dropped;
+  }
+  return result;
+}
+
+function dropField(object: KubeObject, pointer: Pointer): KubeObject {
+  return withValue(object, pointer, undefined);
+}
+
+function dropParent(object: KubeObject, pointer: Pointer): KubeObject {
+  return dropField(object, pointer.slice(0, -1));
+}
+
+function dropUnlessAlways(object: KubeObject, pointer: Pointer): KubeObject {
+  return at(object, ...pointer) === 'Always' ? object : dropField(object, pointer);
+}
+
+function resetToDefault(object: KubeObject, pointer: Pointer): KubeObject {
+  return at(object, ...pointer) === 'Default' ? object : withValue(object, pointer, 'Default');
+}
+
+/** A hook or a lifecycle that held nothing else goes too. */
+function dropFromLifecycle(object: KubeObject, pointer: Pointer): KubeObject {
+  const [result, parent] = [dropField(object, pointer), pointer.slice(0, -1)];
+  return parent.includes('lifecycle') && isEmpty(at(result, ...parent)) ? dropFromLifecycle(result, parent) : result;
+}
+
+/** The whole volume goes, with its mounts. */
+function dropVolume(object: KubeObject, pointer: Pointer): KubeObject {
+  const [spec, name] = [pointer.slice(0, -3), at(object, ...pointer.slice(0, -1), 'name')];
+  return ['containers', 'initContainers']
+    .flatMap((list) => pointersTo(at(object, ...spec), [list, '*', 'volumeMounts', '*']))
+    .map((mount) => [...spec, ...mount])
+    .filter((mount) => at(object, ...mount, 'name') === name)
+    .reduceRight(dropItem, dropItem(object, pointer.slice(0, -1)));
+}
+
+function dropItem(object: KubeObject, pointer: Pointer): KubeObject {
+  return listAt(object, ...pointer.slice(0, -1)).length > 1 ? dropField(object, pointer) : dropParent(object, pointer);
+}
+
+function pointersTo(value: Json | undefined, route: string[], depth = 0): Pointer[] {
+  const step = route[depth];
+  if (value === undefined || step === undefined) return value === undefined ? [] : [[]];
+  const steps =
+    step !== '*' ? [step] : Array.isArray(value) ? [...value.keys()] : Object.keys(isObject(value) ? value : {});
+  return steps.flatMap((next) => pointersTo(at(value, next), route, depth + 1).map((rest) => [next, ...rest]));
+}

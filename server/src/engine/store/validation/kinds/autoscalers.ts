@@ -1,0 +1,87 @@
+import { among, between, dnsLabel, matching, notNegative, pathSegment, positive, positiveQuantity } from '../formats';
+import {
+  atMostOne,
+  each,
+  exactlyOne,
+  given,
+  is,
+  not,
+  required,
+  type Rule,
+  type Rules,
+  since,
+  until,
+  valid,
+  when,
+  within,
+} from '../rule';
+import { containerResource } from './resources';
+
+/** Each type of metric, with the field that describes it. */
+const SOURCES = {
+  Resource: 'resource',
+  ContainerResource: 'containerResource',
+  Pods: 'pods',
+  Object: 'object',
+  External: 'external',
+};
+
+const REFERENCE: Rule[] = [required('kind name'), valid('kind name', pathSegment)];
+const SCALER: Rule[] = [
+  valid('minReplicas', notNegative),
+  each('maxReplicas', (most, spec) => {
+    const least = spec.at('minReplicas');
+    const tooFew = Number(most.value) < Math.max(1, Number(least.value));
+    return tooFew && most.problem('invalid-value', 'must be at least 1, and at least minReplicas', [least]);
+  }),
+  until('scaleToZero', valid('minReplicas', positive)),
+  since(
+    'scaleTargetGroupValidated',
+    within(
+      'scaleTargetRef',
+      when(
+        not(is('kind', 'ReplicationController')),
+        required('apiVersion'),
+        valid('apiVersion', matching(/^[^/]+\/[^/]*$/, 'must have a group, as in apps/v1')),
+      ),
+    ),
+  ),
+];
+
+export const AUTOSCALER_RULES: Rules = {
+  'autoscaling.HorizontalPodAutoscalerSpec': [...SCALER, valid('targetCPUUtilizationPercentage', positive)],
+  'autoscaling.CrossVersionObjectReference': REFERENCE,
+  'autoscaling.v2.HorizontalPodAutoscalerSpec': SCALER,
+  'autoscaling.v2.CrossVersionObjectReference': [
+    ...REFERENCE,
+    since('scaleTargetGroupValidated', valid('apiVersion', matching(/^[^/]*\/?[^/]*$/, 'may hold only one "/"'))),
+  ],
+  'autoscaling.v2.MetricSpec': [
+    valid('type', among(...Object.keys(SOURCES))),
+    atMostOne(Object.values(SOURCES).join(' ')),
+    ...Object.entries(SOURCES).map(([type, source]) =>
+      when(is('type', type), given(source, `is required when type is ${type}`)),
+    ),
+    within('resource.target containerResource.target', exactlyOne('averageUtilization averageValue')),
+    within('external.target', exactlyOne('value averageValue')),
+    within('object.target', when(is('value', undefined), given('averageValue', 'is required unless value is set'))),
+    given('pods.target.averageValue'),
+    required('resource.name containerResource.name'),
+    valid('containerResource.name', containerResource),
+    valid('containerResource.container', dnsLabel),
+  ],
+  'autoscaling.v2.MetricIdentifier': [required('name'), valid('name', pathSegment)],
+  'autoscaling.v2.MetricTarget': [
+    valid('type', among('Utilization', 'Value', 'AverageValue')),
+    valid('averageUtilization', positive),
+    valid('value averageValue', positiveQuantity),
+  ],
+  'autoscaling.v2.HPAScalingRules': [
+    valid('stabilizationWindowSeconds', between(0, 3600)),
+    valid('selectPolicy', among('Max', 'Min', 'Disabled')),
+    required('policies'),
+    valid('policies.*.type', among('Pods', 'Percent')),
+    valid('policies.*.value', positive),
+    valid('policies.*.periodSeconds', between(1, 1800)),
+  ],
+};

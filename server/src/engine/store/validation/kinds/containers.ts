@@ -1,0 +1,174 @@
+import type { Problem } from '../../../write';
+import type { Place } from '../../place';
+import {
+  among,
+  annotationKey,
+  between,
+  dataKey,
+  dnsLabel,
+  dnsSubdomain,
+  matching,
+  noBacksteps,
+  notNegative,
+  portName,
+  portNumber,
+  portNumberOrName,
+  positive,
+  prefixOf,
+  qualifiedName,
+  relativePath,
+} from '../formats';
+import {
+  atMostOne,
+  type Condition,
+  doubled,
+  each,
+  exactlyOne,
+  excludedBy,
+  type Format,
+  is,
+  not,
+  refused,
+  required,
+  type Rule,
+  type Rules,
+  since,
+  unique,
+  until,
+  valid,
+  when,
+} from '../rule';
+
+const strictEnvName = matching(
+  /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/,
+  'must hold only letters, digits, "-", "_" and ".", and may not start with a digit',
+);
+const relaxedEnvName = matching(/^[ -<>-~]+$/, 'must hold only printable ASCII other than "="');
+const envName = (field: string): Rule[] => [
+  until('relaxedEnvNames', valid(field, strictEnvName)),
+  since('relaxedEnvNames', valid(field, relaxedEnvName)),
+];
+
+const ENV_FIELDS = /^(metadata\.(name|namespace|uid)|spec\.(nodeName|host|serviceAccountName)|status\.(host|pod)IPs?)$/;
+const FILE_FIELDS = /^metadata\.(name|namespace|uid|labels|annotations)$/;
+
+/** A field that a pod can read about itself. */
+function podField(fields: RegExp, example: string): Format {
+  const whole = matching(fields, `must be a field that a pod can read here, such as metadata.name or ${example}`);
+  return (value) => {
+    const [, map, key = ''] =
+      (typeof value === 'string' && /^metadata\.(labels|annotations)\['(.*)'\]$/s.exec(value)) || [];
+    const inKey = map && (map === 'labels' ? qualifiedName : annotationKey)(key);
+    return map ? inKey && `has a key that ${inKey}` : whole(value);
+  };
+}
+
+const KEY_SELECTOR: Rule[] = [required('name key'), valid('name', dnsSubdomain), valid('key', dataKey)];
+
+const isInit: Condition = (container) => container.parent?.step === 'initContainers';
+const isPlainInit: Condition = (container, occasion) =>
+  isInit(container, occasion) && container.at('restartPolicy').value !== 'Always';
+
+export const CONTAINER_RULES: Rules = {
+  Container: [
+    required('name image'),
+    valid('name', dnsLabel),
+    unique('ports.*', 'name'),
+    unique('volumeMounts.*', 'mountPath'),
+    unique('volumeDevices.*', 'name'),
+    unique('volumeDevices.*', 'devicePath'),
+    each('volumeDevices.*', alsoMounted),
+    when(
+      not(is('securityContext.privileged', true)),
+      refused(
+        'volumeMounts.*.mountPropagation',
+        'may be Bidirectional only in a privileged container',
+        ({ text }) => text === 'Bidirectional',
+      ),
+    ),
+    valid('livenessProbe.successThreshold startupProbe.successThreshold', between(1, 1)),
+    refused('readinessProbe.terminationGracePeriodSeconds', 'may not be set on a readiness probe'),
+    when(
+      isPlainInit,
+      refused('lifecycle livenessProbe readinessProbe startupProbe', 'needs restartPolicy Always in an init container'),
+    ),
+    until(
+      'restartPolicyUnchecked',
+      when(isInit, valid('restartPolicy', among('Always'))),
+      when(not(isInit), refused('restartPolicy', 'may be set only in an init container')),
+    ),
+    unique('resizePolicy.*', 'resourceName'),
+  ],
+  ContainerResizePolicy: [
+    valid('resourceName', among('cpu', 'memory')),
+    valid('restartPolicy', among('NotRequired', 'RestartContainer')),
+  ],
+  ContainerPort: [valid('containerPort hostPort', portNumber), valid('name', portName)],
+  EnvVar: [required('name'), ...envName('name'), atMostOne('value valueFrom')],
+  EnvVarSource: [
+    (source) => (source.blank ? [source.problem('required', 'needs a source')] : doubled(source.children)),
+    valid('fieldRef.fieldPath', podField(ENV_FIELDS, 'status.podIP')),
+  ],
+  EnvFromSource: [
+    exactlyOne('configMapRef secretRef'),
+    required('configMapRef.name secretRef.name'),
+    valid('configMapRef.name secretRef.name', prefixOf(dnsSubdomain)),
+    ...envName('prefix'),
+  ],
+  ConfigMapKeySelector: KEY_SELECTOR,
+  SecretKeySelector: KEY_SELECTOR,
+  DownwardAPIVolumeFile: [
+    exactlyOne('fieldRef resourceFieldRef'),
+    valid('fieldRef.fieldPath', podField(FILE_FIELDS, 'metadata.labels')),
+    required('resourceFieldRef.containerName'),
+  ],
+  ObjectFieldSelector: [valid('apiVersion', among('v1'))],
+  ResourceFieldSelector: [
+    valid(
+      'resource',
+      matching(
+        /^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.*)$/,
+        'must be a limit or request, such as limits.cpu',
+      ),
+    ),
+    when(is('resource', 'limits.cpu', 'requests.cpu'), valid('divisor', matching(/^(0|1m?)$/, 'must be 1 or 1m'))),
+    when(
+      (field) => /\.(memory|ephemeral-storage|hugepages-.*)$/.test(field.at('resource').text),
+      valid('divisor', matching(/^(0|1([kMGTPE]|[KMGTPE]i)?)$/, 'must be 1 of a unit, such as 1, 1k or 1Mi')),
+    ),
+  ],
+  VolumeMount: [
+    required('name mountPath'),
+    atMostOne('subPath subPathExpr'),
+    valid('subPath subPathExpr', relativePath),
+    valid('recursiveReadOnly', among('Disabled', 'IfPossible', 'Enabled')),
+    when(
+      is('recursiveReadOnly', 'IfPossible', 'Enabled'),
+      when(not(is('readOnly', true)), refused('recursiveReadOnly', 'needs readOnly: true')),
+      excludedBy('mountPropagation', ['HostToContainer', 'Bidirectional'], 'recursiveReadOnly'),
+    ),
+  ],
+  VolumeDevice: [required('name devicePath'), valid('devicePath', noBacksteps)],
+  Probe: [
+    exactlyOne('exec httpGet tcpSocket grpc'),
+    valid('initialDelaySeconds timeoutSeconds periodSeconds successThreshold failureThreshold', notNegative),
+    valid('terminationGracePeriodSeconds', positive),
+  ],
+  LifecycleHandler: [exactlyOne('exec httpGet tcpSocket sleep')],
+  SleepAction: [until('zeroSleep', valid('seconds', positive)), since('zeroSleep', valid('seconds', notNegative))],
+  ExecAction: [required('command')],
+  HTTPGetAction: [
+    valid('port', portNumberOrName),
+    valid('httpHeaders.*.name', matching(/^[-A-Za-z0-9]+$/, 'must hold only letters, digits and "-"')),
+  ],
+  TCPSocketAction: [valid('port', portNumberOrName)],
+  GRPCAction: [valid('port', portNumber)],
+};
+
+function alsoMounted(device: Place, container: Place): Problem | undefined {
+  const [name, path] = [device.at('name').text, device.at('devicePath').text];
+  const mount = container
+    .at('volumeMounts')
+    .children.find((each) => each.at('name').text === name || each.at('mountPath').text === path);
+  return mount && device.problem('duplicate', 'may not share its volume or its path with a mount', [mount]);
+}

@@ -1,0 +1,112 @@
+import { listAt } from '../../../json';
+import {
+  among,
+  between,
+  dnsSubdomain,
+  inAnyCase,
+  matching,
+  orEmpty,
+  positiveQuantity,
+  qualifiedName,
+} from '../formats';
+import {
+  doubled,
+  given,
+  has,
+  is,
+  refused,
+  required,
+  type Rule,
+  type Rules,
+  unique,
+  valid,
+  validKeys,
+  when,
+  within,
+} from '../rule';
+import { nameRule } from './metadata';
+
+const ACCESS_MODES: Rule[] = [
+  required('accessModes'),
+  valid('accessModes.*', among('ReadWriteOnce', 'ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOncePod')),
+  refused('accessModes', 'may hold no other mode beside ReadWriteOncePod', ({ value }) => {
+    const modes = new Set(listAt(value));
+    return modes.has('ReadWriteOncePod') && modes.size > 1;
+  }),
+];
+
+const DATA_SOURCE: Rule[] = [
+  required('name kind'),
+  when(
+    is('apiGroup', undefined, ''),
+    valid('kind', matching(/^PersistentVolumeClaim$/, 'must be PersistentVolumeClaim, unless apiGroup is set')),
+  ),
+  valid('apiGroup', orEmpty(dnsSubdomain)),
+];
+
+/** The fields of a PersistentVolume's spec that are not its source. */
+export const VOLUME_SETTINGS = [
+  ...['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity', 'persistentVolumeReclaimPolicy'],
+  ...['storageClassName', 'volumeAttributesClassName', 'volumeMode'],
+];
+
+const PARAMETERS: Rule[] = [validKeys('parameters', matching(/./s, 'may not be empty'))];
+
+export const STORAGE_RULES: Rules = {
+  PersistentVolumeClaimSpec: [
+    ...ACCESS_MODES,
+    required('resources.requests resources.requests.storage'),
+    valid('resources.requests.storage', positiveQuantity),
+    valid('storageClassName volumeAttributesClassName', orEmpty(dnsSubdomain)),
+    within('dataSource dataSourceRef', when(is('namespace', undefined, ''), ...DATA_SOURCE)),
+    refused('dataSource', 'must name the same object as dataSourceRef', (source, spec) => {
+      const reference = spec.at('dataSourceRef');
+      return (
+        reference.present &&
+        reference.at('namespace').blank &&
+        ['apiGroup', 'kind', 'name'].some((key) => source.at(key).value !== reference.at(key).value)
+      );
+    }),
+  ],
+  PersistentVolumeSpec: [
+    ...ACCESS_MODES,
+    required('capacity capacity.storage'),
+    validKeys('capacity', among('storage')),
+    valid('capacity.storage', positiveQuantity),
+    valid('storageClassName volumeAttributesClassName', dnsSubdomain),
+    when(is('csi', undefined), refused('volumeAttributesClassName', 'needs a csi source')),
+    (spec) => {
+      const sources = spec.children.filter(({ step }) => !VOLUME_SETTINGS.includes(String(step)));
+      return sources.length ? doubled(sources) : [spec.problem('required', 'needs a source, such as csi or nfs')];
+    },
+    when(has('local'), given('nodeAffinity', 'is required for a local volume')),
+    given('nodeAffinity.required'),
+    when(
+      is('persistentVolumeReclaimPolicy', 'Recycle'),
+      valid('hostPath.path', matching(/[^/.]/, 'may not be "/" in a volume that is recycled')),
+    ),
+  ],
+  'storage.StorageClass': [
+    valid('provisioner', inAnyCase(qualifiedName)),
+    valid('reclaimPolicy', orEmpty(among('Delete', 'Retain'))),
+    ...PARAMETERS,
+    unique('allowedTopologies.*'),
+    required('allowedTopologies.*'),
+  ],
+  TopologySelectorTerm: [
+    unique('matchLabelExpressions.*', 'key'),
+    within('matchLabelExpressions.*', valid('key', qualifiedName), required('values'), unique('values.*')),
+  ],
+  'storage.VolumeAttributesClass': [
+    valid('driverName', inAnyCase(qualifiedName)),
+    required('parameters'),
+    ...PARAMETERS,
+  ],
+  'storage.CSIDriver': [nameRule(dnsSubdomain)],
+  'storage.CSIDriverSpec': [
+    valid('volumeLifecycleModes.*', among('Persistent', 'Ephemeral')),
+    valid('fsGroupPolicy', among('ReadWriteOnceWithFSType', 'File', 'None')),
+    unique('tokenRequests.*', 'audience'),
+    valid('tokenRequests.*.expirationSeconds', between(600, 2 ** 32)),
+  ],
+};
