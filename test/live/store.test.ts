@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import type { Reader } from '../../server/src/cluster/cluster';
 import { Clusters } from '../../server/src/cluster/clusters';
-import { supports, TESTED } from '../../server/src/engine/features';
+import { TESTED } from '../../server/src/engine/features';
 import { equal, withValue } from '../../server/src/engine/json';
 import type { Kind } from '../../server/src/engine/kind';
 import { decode } from '../../server/src/engine/store/decode';
@@ -15,7 +15,9 @@ import { store } from '../../server/src/engine/store/store';
 import { DROPS_ZERO, KEEPS_EMPTY_STRING, NULL_WHEN_ABSENT } from '../../server/src/engine/store/zero-values';
 import { ControlPlane } from '../support/control-plane';
 import { type Change, mutationsOf, variant } from './store/changes';
-import { unconfirmed, watched } from './store/coverage';
+import { unconfirmedOn, watched } from './store/coverage';
+import { randomTrials, readSpecimens, runTrials, witnesses } from './store/refusals/trials';
+import { judge, tally } from './store/refusals/verdicts';
 import { specimensOf } from './store/specimens';
 import { startTap, TAPPED } from './store/tap';
 
@@ -102,13 +104,12 @@ describe('decoding', () => {
     const listed = [DROPS_ZERO, KEEPS_EMPTY_STRING, NULL_WHEN_ABSENT]
       .flatMap((table) => Object.entries(table))
       .flatMap(([type, names]) => names.split(' ').map((name) => `${type}.${name}`));
-    // ClaimSource went in 1.31. The examples hold a webhook's path, and the recorded scenarios an autoscaler's status.
-    const elsewhere = [
-      'admissionregistration.ServiceReference.path',
-      'autoscaling.v2.HorizontalPodAutoscalerStatus.currentMetrics',
-    ];
+    // ClaimSource went in 1.31. The spoiled objects hold the untapped kinds, and the recorded scenarios an autoscaler's status.
+    const elsewhere = ['autoscaling.v2.HorizontalPodAutoscalerStatus.currentMetrics'];
     if (minor === NEWEST) {
-      expect(listed.filter((name) => !reached.has(name) && !name.startsWith('ClaimSource.'))).toEqual(elsewhere);
+      expect(
+        listed.filter((name) => !reached.has(name) && !/^(ClaimSource|admissionregistration)\./.test(name)),
+      ).toEqual(elsewhere);
     }
   });
 
@@ -256,13 +257,25 @@ describe('storing', () => {
       { timeout: 20_000, interval: 200 },
     );
   });
+});
 
-  it('has held every default, rule and immutable field against the server', ({ skip }) => {
-    if (minor !== NEWEST) skip();
-    const applicable = [...unconfirmed].filter(
-      ([{ until, feature }]) =>
-        !(until && supports(widgets.server, until)) && (!feature || supports(widgets.server, feature)),
-    );
-    expect(applicable.map(([, name]) => name)).toEqual([]);
+describe('spoiled objects', () => {
+  it('are refused if the server refuses them, and never otherwise', { timeout: 300_000 }, async () => {
+    const specimens = await readSpecimens(plane, reader);
+    const answers = await runTrials(plane, specimens, (write) => [
+      ...(minor === NEWEST ? witnesses(specimens, write) : []),
+      ...randomTrials(specimens, write, 600, 1),
+    ]);
+    const judged = answers.map((answer) => judge(answer, specimens));
+    const textsOf = (wanted: string) => judged.filter(({ verdict }) => verdict === wanted).map(({ text }) => text);
+    expect(textsOf('false refusal')).toEqual([]);
+    const { accepted, refusals, share } = tally(judged);
+    expect(Math.min(accepted, refusals)).toBeGreaterThan(400);
+    expect(share, textsOf('missed').join('\n')).toBeGreaterThanOrEqual(0.99);
   });
+});
+
+it('has held every default, rule and immutable field against the server', ({ skip }) => {
+  if (minor !== NEWEST) skip();
+  expect(unconfirmedOn(widgets.server)).toEqual([]);
 });

@@ -1,17 +1,29 @@
-import type { Feature } from '../../../server/src/engine/features';
+import { type Feature, supports } from '../../../server/src/engine/features';
 import { field, isObject } from '../../../server/src/engine/json';
+import type { ServerVersion } from '../../../server/src/engine/kind';
 import { DEFAULTS } from '../../../server/src/engine/store/default-values';
 import { RULES } from '../../../server/src/engine/store/validation/built-in';
 import { IMMUTABLE } from '../../../server/src/engine/store/validation/immutable-fields';
 
 /** Every entry of the tables that has yet to make a difference to an answer that the server confirmed. */
-export const unconfirmed = new Map<{ until?: Feature; feature?: Feature }, string>();
+const unconfirmed = new Map<{ until?: Feature; feature?: Feature }, string>();
 let used: object[] = [];
 
+/** The names of those entries that this server has. */
+export function unconfirmedOn(server: ServerVersion): string[] {
+  return [...unconfirmed]
+    .filter(([{ until, feature }]) => !(until && supports(server, until)) && (!feature || supports(server, feature)))
+    .map(([, name]) => name);
+}
+
 /** Runs a prediction. Call `confirm` if the server agrees with it. */
-export function watched<T>(predict: () => T): { result: T; confirm: () => void } {
+export function watched<T>(predict: () => T): { result: T; confirm: () => object[] } {
   const entries: object[] = (used = []);
-  return { result: predict(), confirm: () => entries.forEach((entry) => unconfirmed.delete(entry)) };
+  const confirm = () => {
+    for (const entry of entries) unconfirmed.delete(entry);
+    return entries;
+  };
+  return { result: predict(), confirm };
 }
 
 /** Replaces each entry of a table with one that tells when it is used. Types may share an entry. */
@@ -20,7 +32,7 @@ function watch<T extends object>(table: string, rows: [string, T[]][], spy: (ent
     if (seen.has(entries)) continue;
     seen.add(entries);
     entries.forEach((entry, index) => {
-      unconfirmed.set(entry, `${table} ${index} of ${type}`);
+      if (!unconfirmed.has(entry)) unconfirmed.set(entry, `${table} ${index} of ${type}`);
       entries[index] = spy(entry, () => used.push(entry));
     });
   }
@@ -40,8 +52,8 @@ watch('default', Object.entries(DEFAULTS), (entry, use) => ({
   },
 }));
 
-watch('rule', [...RULES], (rule, use) => (struct, server) => {
-  const problems = rule(struct, server);
+watch('rule', [...RULES], (rule, use) => (struct, occasion) => {
+  const problems = rule(struct, occasion);
   if (problems.length) use();
   return problems;
 });
