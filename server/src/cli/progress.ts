@@ -1,3 +1,4 @@
+import { oneLine } from './escape';
 import { stderr } from './terminal';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -8,9 +9,16 @@ const ERASE_LINE = '\r\u001b[K';
 /** One line on a terminal's stderr that shows what a long run is doing. A short run, or a log, gets nothing. */
 export class Progress {
   private text = 'Reading';
+  private readonly downloads: string[] = [];
   private frame = 0;
   private due = Date.now() + QUIET_MS;
   private timer = stderr.interactive ? setInterval(() => this.draw(), FRAME_MS).unref() : undefined;
+
+  /** Downloads come before all else on the line, until the function that this returns is called. */
+  download(what: string): () => void {
+    this.downloads.push(what);
+    return () => void this.downloads.splice(this.downloads.indexOf(what), 1);
+  }
 
   show(activity: string, done: number, total: number): void {
     this.text = `${activity}: ${done} of ${total}`;
@@ -27,6 +35,7 @@ export class Progress {
   private draw(): void {
     if (!this.timer || Date.now() < this.due) return;
     this.due = Date.now() + FRAME_MS / 2;
-    stderr.writeNow(`${ERASE_LINE}${FRAMES[this.frame++ % FRAMES.length]} ${this.text}`);
+    const text = this.downloads[0] ? `Downloading ${oneLine(this.downloads[0]).slice(0, 60)}` : this.text;
+    stderr.writeNow(`${ERASE_LINE}${FRAMES[this.frame++ % FRAMES.length]} ${text}`);
   }
 }

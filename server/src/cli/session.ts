@@ -29,6 +29,7 @@ export async function runSession(
   const log = (message: string): void => void (verbose && stderr.writeNow(`log: ${oneLine(message)}\n`));
   const progress = new Progress();
   const lens = createLens({
+    showDownload: (what) => progress.download(what),
     ...{ env: process.env, cwd: process.cwd(), log, trusted: true },
     shell: shellOf(undefined, process.env, process.platform),
     onLoginOutput: (_context, text) => {

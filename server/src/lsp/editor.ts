@@ -94,6 +94,13 @@ export class Editor {
     }, LOGIN_OUTPUT_DELAY_MS);
   }
 
+  /** Shows progress until the function that it returns is called. */
+  showDownload(what: string): () => void {
+    const progress = this.connection.window.createWorkDoneProgress().catch(() => undefined);
+    void progress.then((shown) => shown?.begin(withoutLinks(oneLine(`Apply Lens: downloading ${what}`))));
+    return () => void progress.then((shown) => shown?.done());
+  }
+
   /** Has the client ask again for code lenses and inlay hints, which it otherwise does only after an edit. */
   refresh(): void {
     this.refreshTimer ??= setTimeout(() => {

@@ -49,6 +49,7 @@ function start(connection: Connection, params: InitializeParams): Session {
     cwd: process.cwd(),
     trusted: editor.trusted,
     log: (message) => editor.log(message),
+    showDownload: (what) => editor.showDownload(what),
     mayLogIn: (context, command) => editor.mayLogIn(context, command),
     onLoginOutput: (context, text) => editor.showLoginOutput(context, text),
     shell: shellOf(editor.shell, process.env, process.platform),

@@ -19,6 +19,8 @@ const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: nev
   ['--values <file>', 'a values file for the chart (repeatable)', values.paths],
   ['--set <key=value>', 'a value for the chart (repeatable)', values.words],
   ['--create-namespace [=false]', "Helm creates the release's namespace", bool],
+  ['--fetch [=false]', 'allow the downloads that the input names: charts, their dependencies, other sources', bool],
+  ['--lookup [=false]', "let a chart's lookup read the cluster, with your rights", bool],
   ['--applier <tool>', 'who will apply: auto (the default), kubectl, helm, argocd or flux', values.applier],
   ['--server-side [=false|auto]', 'the apply is server-side', values.serverSide],
   ['--field-manager <name>', 'the name that the apply is made under', values.word],
@@ -39,12 +41,16 @@ const SWITCHES = new Map([
   ['--server-side', '--server-side=true'],
   ['--force-conflicts', '--force-conflicts=true'],
   ['--create-namespace', '--create-namespace=true'],
+  ['--fetch', '--fetch=true'],
+  ['--lookup', '--lookup=true'],
 ]);
 
 /** A cloned repository must not be able to run a program, or to send anything but reads. */
 const GUARDED = new Map([
   ['--kubeconfig', 'Give it on the command line, or set applylens.kubeconfig in your user settings.'],
   ['--dry-run', 'Give it on the command line, or run Confirm With Server.'],
+  ['--fetch', 'Give it on the command line, or turn on applylens.fetch in your user settings.'],
+  ['--lookup', 'Give it on the command line, or turn on applylens.lookup in your user settings.'],
   ['--helm-path', 'Put helm on PATH, or set applylens.helmPath in your user settings.'],
   ['--kustomize-path', 'Put kustomize on PATH, or set applylens.kustomizePath in your user settings.'],
   ['--post-renderer', 'Render the chart yourself, and check the result with -f -.'],
@@ -98,6 +104,8 @@ export function optionsFrom(command: Command, base: string): Options {
     ignore: given.ignore,
     kubeconfig: given.kubeconfig && path(given.kubeconfig),
     dryRun: given.dryRun,
+    fetch: given.fetch,
+    lookup: given.lookup,
   };
   return mergeOptions([options]);
 }

@@ -18,6 +18,19 @@ export interface Options {
   release?: string;
   values?: string[];
   set?: string[];
+  setString?: string[];
+  setJson?: string[];
+  /** `key=path`. */
+  setFile?: string[];
+  setLiteral?: string[];
+  reuseValues?: boolean;
+  resetValues?: boolean;
+  resetThenReuseValues?: boolean;
+  takeOwnership?: boolean;
+  forceReplace?: boolean;
+  noHooks?: boolean;
+  skipCrds?: boolean;
+  skipSchemaValidation?: boolean;
   createNamespace?: boolean;
   applier?: ApplierName;
   serverSide?: boolean | 'auto';
@@ -31,6 +44,8 @@ export interface Options {
   // These never come from a comment or a workspace file.
   kubeconfig?: string;
   dryRun?: boolean;
+  fetch?: boolean;
+  lookup?: boolean;
 }
 
 /** For each flag the first place that gives it wins, except that `--ignore` adds up. */

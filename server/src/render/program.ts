@@ -12,6 +12,8 @@ export interface Call {
   program: string;
   words: string[];
   stdin?: string;
+  /** Beats the isolated environment. */
+  env?: NodeJS.ProcessEnv;
 }
 
 export interface Finished {
@@ -73,7 +75,11 @@ function isolatedEnv(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv 
 
 async function run(call: Call, folder: string, environment: RenderEnvironment): Promise<Finished> {
   const { milliseconds, outputBytes } = limitsOf(environment);
-  const setting = { cwd: folder, env: isolatedEnv(environment.env, folder), signal: environment.signal };
+  const setting = {
+    cwd: folder,
+    env: { ...isolatedEnv(environment.env, folder), ...call.env },
+    signal: environment.signal,
+  };
   try {
     const { status, stdout, stderr } = await runProgram({ ...call, ...setting, milliseconds, outputBytes });
     return { ok: status === 0, stdout: textOf(stdout), stderr };

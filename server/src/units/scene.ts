@@ -36,9 +36,12 @@ export class Scene {
     return { ...this.workspace.environment, signal: this.signal };
   }
 
-  async render<Request>(renderer: Renderer<Request>, request: Request): Promise<Rendering> {
+  async render<Request, Result extends Rendering>(
+    renderer: Renderer<Request, Result>,
+    request: Request,
+  ): Promise<Result> {
     this.requireTrust();
-    return this.workspace.renders.get(renderer, request, this.signal);
+    return this.workspace.renders.get(renderer, request, this.signal) as Promise<Result>;
   }
 
   /** Does a piece of work once in this scene. */

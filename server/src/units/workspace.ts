@@ -19,11 +19,13 @@ export interface Host extends LoginHost {
   shell?: Shell;
   /** The user's preferences for kubectl. The facade provides them. */
   kuberc?: () => Promise<Kuberc>;
+  /** Shows that something is being downloaded, until the function that it returns is called. */
+  showDownload?: (what: string) => () => void;
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
 
-/** The editor's settings for one file. `kubeconfig` and the program paths must come from user scope. */
+/** The editor's settings for one file. `kubeconfig`, `fetch`, `lookup` and the program paths must come from user scope. */
 export interface Settings {
   context?: string;
   namespace?: string;
@@ -31,6 +33,8 @@ export interface Settings {
   kubeconfig?: string;
   helmPath?: string;
   kustomizePath?: string;
+  fetch?: boolean;
+  lookup?: boolean;
   /** The workspace folder: relative paths in `flags` start here, and rendering reads nothing outside it. */
   root?: string;
   /** For files that several units share: the folder of the one to show. */
@@ -66,6 +70,22 @@ export class Workspace {
   async fallback(...files: string[]): Promise<Options> {
     const rules = await Promise.all(files.filter(isAbsolute).map((file) => this.rules.optionsFor(file)));
     return mergeOptions([...rules, this.fromSettings()]);
+  }
+
+  /** Whether the command line, or else the user's own setting, allows downloads or a chart's reads of the cluster. */
+  allows(flag: 'fetch' | 'lookup', options: Options): boolean {
+    return (options[flag] ?? this.settings[flag]) === true;
+  }
+
+  /** Shows the progress of a download. `what` is a phrase: "the chart podinfo 6.5.0". */
+  async download<T>(what: string, work: () => Promise<T>): Promise<T> {
+    this.host.log(`Downloading ${what}`);
+    const end = this.host.showDownload?.(what);
+    try {
+      return await work();
+    } finally {
+      end?.();
+    }
   }
 
   /** A path as a command would name it. */

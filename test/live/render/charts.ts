@@ -1,5 +1,6 @@
 import type { RenderEnvironment } from '../../../server/src/render/environment';
-import { type ChartRequest, renderChart } from '../../../server/src/render/helm/render';
+import { renderTemplates } from '../../../server/src/render/helm/render';
+import type { ChartRequest } from '../../../server/src/render/helm/request';
 import { Workspace } from '../../render/workspace';
 
 export const chartYaml = (name: string, more = '') => `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n${more}`;
@@ -18,7 +19,7 @@ export class Chart extends Workspace {
   }
 
   render(request: Partial<ChartRequest> = {}, environment: Partial<RenderEnvironment> = {}) {
-    const usual = { chart: this.path('shop'), release: 'web', namespace: 'prod', values: [], set: [], isUpgrade: true };
-    return renderChart({ ...usual, ...request }, this.environment({ helmPath: this.helmPath, ...environment }));
+    const usual = { chart: this.path('shop'), release: 'web', namespace: 'prod', values: [], isUpgrade: true };
+    return renderTemplates({ ...usual, ...request }, this.environment({ helmPath: this.helmPath, ...environment }));
   }
 }

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { helm, kustomize } from '../../../scripts/programs';
-import { helmMajor } from '../../../server/src/render/helm/version';
+import { helmMajor } from '../../../server/src/render/helm/run';
+import { only, problemOf, remove, type Workspace } from '../../render/workspace';
 import { Chart, chartYaml, configMap } from './charts';
 import { Overlay } from './overlays';
-import { only, problemOf, remove, type Workspace } from '../../render/workspace';
 
 const PROD = 'overlays/prod/kustomization.yaml';
 const MAP = { 'templates/map.yaml': configMap('  a: b') };
@@ -65,7 +65,9 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
   it('takes a release name and values as data', async () => {
     const shop = new Chart(helm(major), { 'templates/map.yaml': configMap('  a: {{ .Values.a | quote }}') });
     const text = `$(touch ${shop.path('ran')}); --help`;
-    expect(only(await shop.render({ set: [`a=${text}`] }), 'ConfigMap').object.data).toEqual({ a: text });
+    expect(only(await shop.render({ values: [{ type: 'set', text: `a=${text}` }] }), 'ConfigMap').object.data).toEqual({
+      a: text,
+    });
     expect(existsSync(shop.path('ran'))).toBe(false);
     expect(problemOf(await shop.render({ release: '--help' })).message).toContain('release name');
   });
@@ -88,11 +90,13 @@ describe('a chart', () => {
     symlinkSync('../../outside', shop.path('shop/other'));
     for (const root of [shop.root, undefined]) {
       expect(problemOf(await shop.render({}, { root })).message).toContain('link that leaves');
-      expect(problemOf(await shop.render({ values: [shop.path('values.yaml')] }, { root })).message).toContain(
-        'leads out',
-      );
+      expect(
+        problemOf(await shop.render({ values: [{ type: 'file', file: shop.path('values.yaml') }] }, { root })).message,
+      ).toContain('leads out');
     }
-    expect(problemOf(await shop.render({ values: [shop.path('../outside')] })).message).toContain('leads out');
+    expect(
+      problemOf(await shop.render({ values: [{ type: 'file', file: shop.path('../outside') }] })).message,
+    ).toContain('leads out');
     shop.write({ 'shop/.helmignore': '# links\nother\n' });
     expect((await shop.render()).problems).toEqual([]);
     symlinkSync('.', shop.path('shop/loop'));
@@ -108,7 +112,10 @@ describe('a chart', () => {
     const seen = shop.path('../seen');
     const report = `{ ls -ld . | cut -c 1-10; grep -rl hunter2 .; echo "$*" | grep hunter2; } >> '${seen}'`;
     const helmPath = shop.program('helm', `${report}\nexec '${helm(4)}' "$@"`);
-    const map = only(await shop.render({ previousValues: { a: 'hunter2' } }, { helmPath }), 'ConfigMap');
+    const map = only(
+      await shop.render({ values: [{ type: 'inline', values: { a: 'hunter2' } }] }, { helmPath }),
+      'ConfigMap',
+    );
     await map.edit([remove('data/a')]);
     expect(map.object.data).toEqual({ a: 'hunter2' });
     expect(new Set(readFileSync(seen, 'utf8').trim().split('\n'))).toEqual(new Set(['drwx------']));
@@ -149,7 +156,9 @@ describe('a chart', () => {
       'Helm 2',
     );
     expect(problemOf(await shop.render({ chart: shop.root })).message).toContain('no Chart.yaml');
-    expect(problemOf(await shop.render({ values: [shop.path('no.yaml')] })).message).toContain('no.yaml is not a file');
+    expect(problemOf(await shop.render({ values: [{ type: 'file', file: shop.path('no.yaml') }] })).message).toContain(
+      'no.yaml is not a file',
+    );
     shop.write({ 'shop/charts/db.tgz': 'not an archive' });
     expect(problemOf(await shop.render()).message).toContain('db.tgz is damaged');
   });

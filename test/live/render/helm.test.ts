@@ -4,9 +4,9 @@ import { describe, expect, it } from 'vitest';
 import { helm } from '../../../scripts/programs';
 import { readManifests } from '../../../server/src/manifest/reader';
 import { fieldsOf } from '../../../server/src/render/fields';
-import { helmMajor } from '../../../server/src/render/helm/version';
-import { Chart, chartYaml, configMap } from './charts';
+import { helmMajor } from '../../../server/src/render/helm/run';
 import { only, pointer, problemOf, remove, set } from '../../render/workspace';
+import { Chart, chartYaml, configMap } from './charts';
 
 const CONTAINER = 'spec/template/spec/containers/0';
 
@@ -94,7 +94,15 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
     const values = [shop.path('prod, "eu".yaml')];
     shop.unsaved.set(values[0], 'b: typed\n');
     const previousValues = { a: 'stored', c: 0 };
-    const given = only(await shop.render({ values, set: ['d=false'], previousValues }), 'ConfigMap');
+    const given = only(
+      await shop.render({
+        values: [
+          { type: 'file', file: values[0] },
+          { type: 'set', text: 'd=false' },
+        ],
+      }),
+      'ConfigMap',
+    );
     expect(given.object.data).toEqual({ a: 'one', b: 'typed', c: '0', d: 'false' });
     expect([...'abcd'].map((key) => shop.where(given, `data/${key}`)[0])).toEqual([
       'shop/values.yaml: a: one',
@@ -102,7 +110,7 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
       'shop/values.yaml: c: 0',
       'shop/templates/map.yaml: d: {{ .Values.d | quote }}',
     ]);
-    const reused = only(await shop.render({ previousValues }), 'ConfigMap');
+    const reused = only(await shop.render({ values: [{ type: 'inline', values: previousValues }] }), 'ConfigMap');
     expect(reused.object.data).toMatchObject({ a: 'stored', b: 'two' });
     expect([...'abcd'].map((key) => shop.where(reused, `data/${key}`).length)).toEqual([1, 2, 1, 2]);
   });

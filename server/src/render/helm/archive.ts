@@ -1,6 +1,25 @@
+import { createHash } from 'node:crypto';
 import { gunzipSync } from 'node:zlib';
+import { stringAt } from '../../engine/json';
+import { InputError } from '../../manifest/input-error';
+import { yamlIn } from '../../manifest/yaml-document';
+import type { PackedChart } from './request';
 
 const BLOCK = 512;
+
+/** Throws an InputError if a path could lead out of the folder that the chart is copied to. */
+export function packedChart(files: ReadonlyMap<string, Buffer>): PackedChart {
+  const hash = createHash('sha256');
+  for (const [path, content] of files) {
+    if (path.split(/[\\/]/).some((step) => step === '..' || step === '' || step.includes('\0'))) {
+      throw new InputError('A packed chart has a file outside its own folder. Do not use that chart.');
+    }
+    hash.update(`${path} ${content.length} `).update(content);
+  }
+  const metadata = yamlIn(files.get('Chart.yaml')?.toString());
+  const [name = '', version = ''] = [stringAt(metadata, 'name'), stringAt(metadata, 'version')];
+  return { name, version, files, digest: hash.digest('hex') };
+}
 
 /** Each file in a packed chart, by its path below the chart's folder. Nothing is written to disk. */
 export function readArchive(packed: Buffer, maxBytes: number): Map<string, Buffer> {

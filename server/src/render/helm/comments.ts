@@ -16,8 +16,9 @@ export function templateDirectives({ manifest, templates }: Mapped, home: Locati
 
 /** In a values file, a comment at the end of a line governs the fields that it feeds, and any other the whole chart. */
 export function valuesDirectives(mapped: Mapped, values: Values): Directive[] {
-  const documents = [...new Set(values.files.flatMap((file) => file.documents))];
-  const all = documents.flatMap((document) => document.directives);
+  const each = values.documents.flatMap((document) => document.directives);
+  // A subchart that is used under two aliases has its comments once.
+  const all = [...new Map(each.map((directive) => [JSON.stringify(directive.location), directive])).values()];
   const general = all.filter(({ scope }) => scope !== 'field').map((found) => ({ ...found, scope: 'file' as const }));
   if (general.length === all.length) return general;
   const fed = fieldsOf(mapped.manifest.object).flatMap((pointer) =>
@@ -39,10 +40,10 @@ export function commentInChart(
   layout: Layout,
 ): SourceChange | undefined {
   const { manifest, section, templates, values } = mapped;
-  const [place] = values.placesOf(pointer);
+  const place = values.placesOf(pointer).find(({ document }) => document.locate([]).length > 0);
   if (place) return place.document.comment(place.pointer, flags);
   const [printed] = manifest.comment(pointer, flags)?.edits ?? [];
-  if (!printed || isIncluded(section.source, layout)) return undefined;
+  if (!printed || !mapped.isEditable || isIncluded(section.source, layout)) return undefined;
   const edit = toTemplate(printed, section.text, templates);
   const line = templates.templateLine(printed.range.start.line);
   if (!edit || !line || line.named) return undefined;

@@ -1,9 +1,10 @@
 import type { FieldEdit } from '../../engine/edit';
-import { at, isObject, type Json } from '../../engine/json';
+import { at, isObject, type Json, type Pointer } from '../../engine/json';
 import type { SourceChange } from '../../manifest/manifest';
 import { existingPart, isScalar } from '../fields';
 import { type Candidate, firstProved, type Output, prove } from '../proof';
-import type { Printed } from './output';
+import type { Printed } from './run';
+import type { Piece } from './template';
 import { toTemplate } from './template-edit';
 import type { TemplateMap } from './template-map';
 import type { ValuesPlace } from './values';
@@ -13,6 +14,8 @@ import type { ValuesMap } from './values-map';
 export interface Mapped extends Printed {
   templates: TemplateMap;
   values: ValuesMap;
+  /** Whether its template is in the tree. */
+  isEditable: boolean;
 }
 
 export async function editChart(
@@ -23,39 +26,47 @@ export async function editChart(
   const { object } = mapped.manifest;
   const [only] = edits;
   if (only?.op === 'remove' && edits.length === 1) {
-    const flips = await Promise.all(switchesFor(mapped, only).map((flip) => prove(output, object, edits, [flip])));
+    const flips = await Promise.all(
+      (await switchesFor(mapped, only)).map((flip) => prove(output, object, edits, [flip])),
+    );
     const proved = flips.filter((flip) => flip !== undefined);
     if (proved.length === 1) return proved[0];
   }
   const candidates = await Promise.all(
-    edits.map(async (edit) => [...inValues(mapped, edit), ...(await inTemplate(mapped, edit))]),
+    edits.map(async (edit) => [
+      ...(await inValues(mapped, edit)),
+      ...(mapped.isEditable ? await inTemplate(mapped, edit) : []),
+    ]),
   );
   return firstProved(output, object, edits, candidates);
 }
 
-/** The booleans that the conditions around a field read, each flipped. */
-function switchesFor({ manifest, templates, values }: Mapped, { pointer }: FieldEdit): Candidate[] {
-  const blocks = templates.markAt(manifest.locate(pointer)[0].range.start.line)?.piece.blocks ?? [];
-  return blocks
+/** The booleans that the conditions around a field read, each flipped. One that holds the whole object is no use. */
+async function switchesFor({ manifest, templates, values }: Mapped, { pointer }: FieldEdit): Promise<Candidate[]> {
+  const blocksAround = (field: Pointer): readonly Piece[] =>
+    templates.markAt(manifest.locate(field)[0].range.start.line)?.piece.blocks ?? [];
+  const flips = blocksAround(pointer)
+    .filter((block) => !blocksAround([]).includes(block))
     .flatMap((block) => values.readBy(block))
     .filter(({ value }) => typeof value === 'boolean')
-    .flatMap(({ document, pointer, value }) => document.edit([{ op: 'set', pointer, value: !value }]) ?? []);
+    .map((place) => values.set(place, !place.value));
+  return (await Promise.all(flips)).filter((flip) => flip !== undefined);
 }
 
-function inValues({ manifest, values }: Mapped, edit: FieldEdit): Candidate[] {
+async function inValues({ manifest, values }: Mapped, edit: FieldEdit): Promise<Candidate[]> {
   const existing = existingPart(manifest.object, edit.pointer);
   const current = at(manifest.object, ...existing);
   const missing = edit.pointer.slice(existing.length);
-  return values.placesOf(existing).flatMap((place): Candidate[] => {
+  const all = values.placesOf(existing).map(async (place): Promise<Candidate | undefined> => {
     const pointer = [...place.pointer, ...missing];
     if (edit.op === 'remove') {
-      const change = place.document.edit([{ op: 'remove', pointer }]);
-      return change && isPrintedFromValues(values, edit) ? [change] : [];
+      return isPrintedFromValues(values, edit) ? place.document.edit({ op: 'remove', pointer }) : undefined;
     }
     const value = missing.length > 0 ? edit.value : valueFor(place, current, edit.value);
-    const change = value === undefined ? undefined : place.document.edit([{ op: 'set', pointer, value }]);
-    return change ? [{ ...change, shared: true }] : [];
+    const change = value === undefined ? undefined : await values.set({ ...place, pointer }, value);
+    return change && { ...change, shared: true };
   });
+  return (await Promise.all(all)).filter((change) => change !== undefined);
 }
 
 /** Removing `replicaCount` would leave `replicas:` behind, but a map or list that is printed whole loses its key too. */

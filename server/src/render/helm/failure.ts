@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { isObject, listAt } from '../../engine/json';
+import { isSecret, spellingsIn } from '../../engine/secret';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml } from '../../manifest/yaml-document';
@@ -6,9 +8,11 @@ import { scalarsOf } from '../fields';
 import { lineOf, redact } from '../problem';
 import type { Layout } from './layout';
 import { markedRender } from './marked-render';
+import { folderOf, pathIn } from './request';
 import type { ChartJob } from './run';
+import { placeOfRefusal, REFUSED_VALUES } from './schema';
 import { TemplateMap } from './template-map';
-import { assignmentsOf, type Values } from './values';
+import type { Values } from './values';
 
 /** Helm's complaint as one message on the line that caused it. */
 export async function helmFailure(stderr: string, job: ChartJob, layout: Layout, values: Values): Promise<InputError> {
@@ -18,6 +22,11 @@ export async function helmFailure(stderr: string, job: ChartJob, layout: Layout,
     .replace(/[^\s"']*applylens-\w+[\\/]copy/g, '');
   if (complaint.includes('unknown flag: --skip-schema-validation')) {
     return new InputError('This Helm is too old to render without fetching schemas. Use Helm 3.16 or later.');
+  }
+  if (REFUSED_VALUES.test(complaint)) {
+    const cause = redact(complaint.replace(REFUSED_VALUES, ''), secretsOf(job, values, undefined));
+    const message = `Helm refuses these values, because of values.schema.json: ${cause}.`;
+    return new InputError(message, placeOfRefusal(complaint, values, layout.name));
   }
   const invalid = /^YAML parse error on (\S+):/.exec(complaint)?.[1];
   const unreadable = invalid === undefined ? unreadableFile(complaint, job) : undefined;
@@ -31,8 +40,9 @@ export async function helmFailure(stderr: string, job: ChartJob, layout: Layout,
 /** The reader says where a values file or Chart.yaml is broken, and quotes none of it. */
 function unreadableFile(complaint: string, { sources, request }: ChartJob): InputError | undefined {
   if (!/^(failed to parse|cannot load|error unpacking)/.test(complaint)) return undefined;
+  const given = request.values.flatMap((layer) => (layer.type === 'file' ? [pathIn(request, layer.file)] : []));
   const own = sources.files.filter((file) => /[\\/](Chart|values)\.yaml$/.test(file));
-  const files = [...request.values, join(request.chart, 'Chart.yaml'), ...own];
+  const files = [...given, join(folderOf(request), 'Chart.yaml'), ...own];
   const [problem] = files.flatMap((file) => readYaml(sources.text(file), file).problems);
   return problem && new InputError(problem.message, problem.location);
 }
@@ -70,12 +80,12 @@ function withoutTrail(complaint: string): string {
 
 /** Any value may end in a Secret. One that the failing line spells out is the template's own word. */
 function secretsOf({ request, sources }: ChartJob, values: Values, location: Location | undefined): string[] {
-  const trees = [
-    request.previousValues,
-    ...values.files.flatMap(({ documents }) => documents.map(({ value }) => value)),
+  const found = Object.values(request.found ?? {}).flatMap((answer) => [answer, ...listAt(answer, 'items')]);
+  const written = values.documents.flatMap(({ value }) => scalarsOf(value));
+  const all = [
+    ...written.filter(({ value }) => typeof value !== 'boolean').map(({ value }) => String(value)),
+    ...found.filter(isObject).filter(isSecret).flatMap(spellingsIn),
   ];
-  const written = trees.flatMap((tree) => scalarsOf(tree)).filter(({ value }) => typeof value !== 'boolean');
-  const all = [...written, ...assignmentsOf(request.set)].map(({ value }) => String(value));
   const line = location ? (sources.text(location.file).split('\n')[location.range.start.line] ?? '') : '';
   return all.filter((value) => !line.includes(value));
 }

@@ -1,12 +1,13 @@
 import { join, relative, sep } from 'node:path';
-import { listAt, type Pointer, stringAt } from '../../engine/json';
+import { type Json, listAt, type Pointer, stringAt } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { isInside } from '../../tree/boundary';
 import { lineOf } from '../problem';
-import type { Sources } from '../sources';
 import { readArchive } from './archive';
+import { folderOf } from './request';
+import type { ChartJob } from './run';
 
 export interface TemplateFile {
   /** What Helm calls it: `shop/charts/cache/templates/service.yaml`. */
@@ -22,6 +23,11 @@ export interface TemplateFile {
 
 /** A chart and its subcharts, as Helm names them. */
 export interface Layout {
+  name: string;
+  /** The files in crds/. */
+  definitions: TemplateFile[];
+  /** The text of each values.schema.json, by its name. */
+  schemas: Map<string, string>;
   templates: Map<string, TemplateFile>;
   /** Each values.yaml that is not packed, a parent's before its subcharts'. */
   defaults: { file: string; scope: Pointer }[];
@@ -35,16 +41,22 @@ interface Chart {
   packed: boolean;
 }
 
-interface Dependency {
+/** An entry of Chart.yaml. */
+export interface Dependency {
   name: string;
+  /** As Chart.lock has it, if that does. */
+  version?: string;
+  repository?: string;
   alias?: string;
   location: Location;
 }
 
 const MAX_DEPTH = 16;
 
-export function layoutOf(dir: string, sources: Sources, maxBytes: number): Layout {
-  const layout: Layout = { templates: new Map(), defaults: [] };
+export function layoutOf(job: ChartJob, maxBytes: number): Layout {
+  const { sources, borrowed } = job;
+  const top = topChart(job);
+  const layout: Layout = { name: nameOf(top), templates: new Map(), defaults: [], definitions: [], schemas: new Map() };
   const visit = (chart: Chart, prefix: string, scope: Pointer, entry?: Location): void => {
     if (scope.length > MAX_DEPTH) {
       throw new InputError(`Subcharts are nested over ${MAX_DEPTH} deep. Check ${chart.path}.`);
@@ -52,31 +64,47 @@ export function layoutOf(dir: string, sources: Sources, maxBytes: number): Layou
     for (const [path, content] of chart.files) {
       const file = chart.packed ? undefined : join(chart.path, path);
       if (file && path === 'values.yaml') layout.defaults.push({ file, scope });
-      if (!path.startsWith('templates/')) continue;
+      if (path === 'values.schema.json') layout.schemas.set(`${prefix}/${path}`, content.toString());
+      if (!/^templates\/|^crds\/.*\.(json|ya?ml)$/.test(path)) continue;
       const [name, text] = [`${prefix}/${path}`, file ? sources.text(file) : content.toString()];
-      const top = file ? lineOf(file, text, 0) : lineOf(chart.path, '', 0);
-      layout.templates.set(name, { name, text, file, scope, home: !file && entry ? [entry, top] : [top] });
+      const start = file ? lineOf(file, text, 0) : lineOf(chart.path, '', 0);
+      const home: TemplateFile['home'] = entry && (!file || borrowed.has(file)) ? [entry, start] : [start];
+      if (path.startsWith('crds/')) layout.definitions.push({ name, text, file, scope, home });
+      else layout.templates.set(name, { name, text, file, scope, home });
     }
     for (const { subchart, name, location } of usesOf(chart, maxBytes)) {
-      visit(subchart, `${prefix}/charts/${name}`, [...scope, name], chart.packed ? entry : location);
+      visit(
+        subchart,
+        `${prefix}/charts/${name}`,
+        [...scope, name],
+        chart.packed || borrowed.has(location?.file ?? '') ? entry : location,
+      );
     }
   };
-  const inside = sources.files.filter((file) => isInside(file, dir));
-  const files = new Map(inside.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)]));
-  const top = { files, path: dir, packed: false };
-  requireDependencies(top, maxBytes);
-  visit(top, nameOf(top), []);
+  const missing = missingDependencies(job, maxBytes);
+  if (missing.length > 0) {
+    const names = missing.map(({ name }) => name).join(', ');
+    const message = `charts/ lacks what this chart depends on: ${names}. Run \`helm dependency build\`.`;
+    throw new InputError(message, missing[0]?.location);
+  }
+  visit(top, layout.name, []);
   return layout;
 }
 
-function requireDependencies(chart: Chart, maxBytes: number): void {
+function topChart({ request, sources }: ChartJob): Chart {
+  const dir = folderOf(request);
+  const inside = sources.files.filter((file) => isInside(file, dir));
+  const files = new Map(inside.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)]));
+  return { files, path: dir, packed: false };
+}
+
+/** The dependencies that charts/ lacks, each once. */
+export function missingDependencies(job: ChartJob, maxBytes: number): Dependency[] {
+  const chart = topChart(job);
   const wanted = dependenciesOf(chart);
   const present = wanted.length > 0 ? subchartsOf(chart, maxBytes).map(nameOf) : [];
   const missing = wanted.filter(({ name }) => !present.includes(name));
-  if (missing.length === 0) return;
-  const names = [...new Set(missing.map(({ name }) => name))].join(', ');
-  const message = `charts/ lacks what this chart depends on: ${names}. Run \`helm dependency build\`; Apply Lens downloads nothing.`;
-  throw new InputError(message, missing[0]?.location);
+  return missing.filter(({ name }, i) => missing.findIndex((other) => other.name === name) === i);
 }
 
 /** A subchart is rendered once for each alias. */
@@ -124,8 +152,16 @@ function nameOf(chart: Chart): string {
 function dependenciesOf(chart: Chart): Dependency[] {
   const document = documentOf(chart, 'requirements.yaml') ?? documentOf(chart, 'Chart.yaml');
   if (!document) return [];
+  const locked = listAt(documentOf(chart, 'Chart.lock')?.value, 'dependencies');
+  const lockedVersion = (entry: Json): string | undefined =>
+    stringAt(
+      locked.find((each) => stringAt(each, 'name') === stringAt(entry, 'name')),
+      'version',
+    );
   return listAt(document.value, 'dependencies').map((entry, i) => ({
     name: stringAt(entry, 'name') ?? '',
+    version: lockedVersion(entry) ?? stringAt(entry, 'version'),
+    repository: stringAt(entry, 'repository'),
     alias: stringAt(entry, 'alias') || undefined,
     location: document.locate(['dependencies', i, 'name'])[0],
   }));

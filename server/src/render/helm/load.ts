@@ -1,23 +1,63 @@
-import { basename, join, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError } from '../../manifest/input-error';
-import { boundaryOf, requireInside, staysInside } from '../../tree/boundary';
+import { boundaryOf, isInside, requireInside, staysInside } from '../../tree/boundary';
 import type { RenderEnvironment } from '../environment';
-import type { Sources } from '../sources';
-import type { ChartRequest } from './run';
+import { Sources } from '../sources';
+import { assignmentsOf } from './assignments';
+import { type ChartRequest, folderOf, type PackedChart, pathIn } from './request';
+import type { ChartJob } from './run';
 
 type Ignored = (path: string, isFolder: boolean) => boolean;
 
-/** Reads a chart's folder and the values files. Links are followed, but never out of the boundary. */
-export async function loadChart(
-  request: ChartRequest,
-  sources: Sources,
-  environment: RenderEnvironment,
-): Promise<void> {
-  const { chart, values } = request;
+/** Packed charts are laid over the tree, so that they are read, marked and copied like any other. */
+export function jobFor(request: ChartRequest, environment: RenderEnvironment): ChartJob {
+  const dir = folderOf(request);
+  const laidAt = (folder: string, { files }: PackedChart): [string, Buffer][] =>
+    // Helm takes no notice of this file in an archive.
+    [...files].filter(([path]) => path !== '.helmignore').map(([path, content]) => [join(folder, path), content]);
+  const packed = new Map([
+    ...(typeof request.chart === 'string' ? [] : laidAt(dir, request.chart)),
+    ...(request.subcharts ?? []).flatMap((subchart, i) => laidAt(join(dir, 'charts', `packed-${i}`), subchart)),
+  ]);
+  const tree = {
+    ...environment.tree,
+    bytes: async (file: string, most: number) => packed.get(file) ?? environment.tree.bytes(file, most),
+  };
+  return { request, environment, sources: new Sources({ ...environment, tree }), borrowed: new Set(packed.keys()) };
+}
+
+/** Reads the chart and the files of its values. Links are followed, but never out of the boundary. */
+export async function loadChart({ request, sources, environment, borrowed }: ChartJob): Promise<void> {
+  const dir = folderOf(request);
+  const isPacked = typeof request.chart !== 'string';
+  if (!isPacked) await loadFolder(dir, sources, environment);
+  for (const file of borrowed) await sources.add(file);
+  for (const { file, optional, flag } of valuesFilesOf(request)) {
+    const path = pathIn(request, file);
+    if (borrowed.has(path)) continue;
+    const isOwn = isPacked && (!isAbsolute(file) || isInside(path, dir));
+    const near = isPacked ? dirname(request.home?.file ?? path) : dir;
+    if (!isOwn) await requireInside(path, (await boundaryOf(near, environment)) ?? near, environment);
+    if (!isOwn && (await sources.canRead(path))) await sources.add(path);
+    else if (!optional) throw new InputError(`${isOwn ? file : path} is not a file. Check the path ${flag}.`);
+  }
+}
+
+function valuesFilesOf({ values, defaults = [] }: ChartRequest): { file: string; optional?: boolean; flag: string }[] {
+  const given = values.flatMap((layer) => {
+    if (layer.type === 'file') return [{ ...layer, flag: 'after --values' }];
+    const paths = layer.type === 'set-file' ? assignmentsOf(layer) : [];
+    return paths.map(({ value }) => ({ file: typeof value === 'string' ? value : '', flag: 'after --set-file' }));
+  });
+  return [...defaults.map((file) => ({ file, flag: 'of these values' })), ...given];
+}
+
+/** Reads the files of an unpacked chart, but for those that .helmignore lists. */
+export async function loadFolder(chart: string, sources: Sources, environment: RenderEnvironment): Promise<void> {
   const { tree } = environment;
   const boundary = (await boundaryOf(chart, environment)) ?? chart;
-  for (const path of [chart, ...values]) await requireInside(path, boundary, environment);
+  await requireInside(chart, boundary, environment);
   if (!(await sources.canRead(join(chart, 'Chart.yaml')))) {
     throw new InputError(`${chart} has no Chart.yaml. Give --chart the folder of an unpacked chart.`);
   }
@@ -39,10 +79,6 @@ export async function loadChart(
     }
   };
   await visit(chart, []);
-  for (const file of values) {
-    if (!(await sources.canRead(file))) throw new InputError(`${file} is not a file. Check the path after --values.`);
-    await sources.add(file);
-  }
 }
 
 /** Helm applies .helmignore again in the copy, so this may keep too much, but must never drop too much. */

@@ -1,18 +1,20 @@
+import { join } from 'node:path';
 import { at, equal, type Pointer } from '../../engine/json';
-import type { KubeObject } from '../../engine/object';
+import { annotation, type KubeObject } from '../../engine/object';
 import type { Directive, Location, Manifest, Reading } from '../../manifest/manifest';
-import { readManifests } from '../../manifest/reader';
 import { differences, isSecretValue } from '../fields';
+import { lineOf } from '../problem';
 import type { Output } from '../proof';
 import { tracedManifest } from '../traced-manifest';
 import { commentInChart, templateDirectives, valuesDirectives } from './comments';
 import { editChart, type Mapped } from './edit';
 import type { Layout } from './layout';
-import { type ChartJob, helmTemplate, type Section, sectionsOf } from './run';
+import { folderOf } from './request';
+import { type ChartJob, helmTemplate, readSection, type Section, sectionsOf } from './run';
 import { isComplete, type Survey } from './survey';
 import { TemplateMap } from './template-map';
 import { uncertainFields } from './uncertain';
-import type { Values } from './values';
+import { editedLayers, type Values } from './values';
 import { type ValuesEvidence, ValuesMap } from './values-map';
 
 export interface SurveyedChart extends Survey {
@@ -20,8 +22,8 @@ export interface SurveyedChart extends Survey {
   layout: Layout;
   values: Values;
   sections: Section[];
-  /** The top of Chart.yaml. */
-  home: Location;
+  /** Whether an edit must satisfy values.schema.json. */
+  validates: boolean;
 }
 
 interface Found extends Mapped {
@@ -31,38 +33,42 @@ interface Found extends Mapped {
 }
 
 /** The objects of a chart's output, with positions in its templates and values. */
-export function chartManifests(chart: SurveyedChart): Reading {
+export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifest[] } {
   const readings = chart.sections.map((section) => readMapped(section, chart));
   const found = readings.flatMap((reading) => reading.found);
   const output: Output = {
     objects: found.map(({ manifest }) => manifest.object),
     noise: found.map(({ noise }) => noise),
     sources: chart.job.sources,
-    renderWith: async (changes) => {
-      const { ok, stdout } = await helmTemplate(chart.job, changes);
+    locate: (index, pointer) => all[index]?.locate(pointer) ?? [],
+    renderWith: async (changes, chosen) => {
+      const request = { ...chart.job.request, values: editedLayers(chart.job.request.values, chosen) };
+      const { ok, stdout } = await helmTemplate({ ...chart.job, request }, changes, chart.validates ? [] : undefined);
       return ok ? sectionsOf(stdout).flatMap(objectsIn) : undefined;
     },
   };
   const fileWide = readings.flatMap((reading) => reading.fileWide);
-  const manifests = found.map((one) => {
+  const all = found.map((one) => {
     const shared = fileWide.filter(({ source }) => source === one.section.source).map(({ directive }) => directive);
     return manifestOf(one, shared, output, chart);
   });
-  return { manifests, problems: readings.flatMap((reading) => reading.problems) };
+  const isHook = ({ object }: Manifest): boolean => annotation(object, 'helm.sh/hook') !== undefined;
+  const problems = readings.flatMap((reading) => reading.problems);
+  return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook), problems };
 }
 
 function objectsIn(section: Section | undefined): KubeObject[] {
-  return section ? readManifests(section.text, section.source).manifests.map(({ object }) => object) : [];
+  return section ? readSection(section).manifests.map(({ object }) => object) : [];
 }
 
 function readMapped(
   section: Section,
   chart: SurveyedChart,
 ): { found: Found[]; fileWide: { source: string; directive: Directive }[]; problems: Reading['problems'] } {
-  const { manifests, problems, directives } = readManifests(section.text, section.source);
+  const { manifests, problems, directives } = readSection(section);
   const templates = new TemplateMap(chart.lines.get(section) ?? []);
   const template = chart.layout.templates.get(section.source);
-  const [home, scope] = [template?.home ?? ([chart.home] satisfies [Location]), template?.scope ?? []];
+  const [home, scope] = [homeOf(template?.home ?? [], chart.job), template?.scope ?? []];
   const again = chart.again.get(section);
   const repeated = again?.text === section.text ? manifests.map(({ object }) => object) : objectsIn(again);
   const found = manifests.map((manifest, i): Found => {
@@ -72,30 +78,45 @@ function readMapped(
         return object && object.kind === manifest.object.kind ? [{ object, tagged }] : [];
       });
     const values = new ValuesMap({ manifest, templates, values: chart.values, scope, twins });
-    return { section, manifest, templates, values, home, noise: differences(manifest.object, repeated[i]) };
+    const isEditable = template?.file !== undefined && !chart.job.borrowed.has(template.file);
+    return { section, manifest, templates, values, home, isEditable, noise: differences(manifest.object, repeated[i]) };
   });
   const placed = <T extends { location: Location }>(item: T): T => ({
     ...item,
-    location: templates.place(item.location.range.start.line) ?? home[0],
+    location: inTree([templates.place(item.location.range.start.line)], chart.job)[0] ?? home[0],
   });
   const fileWide = directives.map((directive) => ({ source: section.source, directive: placed(directive) }));
   return { found, fileWide, problems: problems.map(placed) };
+}
+
+function inTree(places: (Location | undefined)[], { borrowed }: ChartJob): Location[] {
+  return places.flatMap((place) => (place && !borrowed.has(place.file) ? [place] : []));
+}
+
+function homeOf(places: Location[], job: ChartJob): [Location, ...Location[]] {
+  const [first, ...rest] = inTree(places, job);
+  const chartFile = join(folderOf(job.request), 'Chart.yaml');
+  return [first ?? job.request.home ?? lineOf(chartFile, job.sources.text(chartFile), 0), ...rest];
 }
 
 function manifestOf(found: Found, fileWide: Directive[], output: Output, chart: SurveyedChart): Manifest {
   const { manifest, section, templates, values, home } = found;
   const { object } = manifest;
   const doubts = chart.doubts.get(section.source) ?? [];
-  const isMapped = isComplete(templates.lines, section) && chart.layout.templates.get(section.source)?.file;
+  const file = chart.layout.templates.get(section.source)?.file;
+  const isMapped = isComplete(templates.lines, section) && file;
   const uncertain = uncertainFields(found, found.noise, doubts, isMapped ? templates : undefined);
   return tracedManifest({
     object,
     home,
     uncertain: uncertain.length > 0 ? uncertain : undefined,
-    directives: [...templateDirectives(found, home[0]), ...fileWide, ...valuesDirectives(found, chart.values)],
+    directives: [
+      ...(chart.job.borrowed.has(file ?? '') ? [] : [...templateDirectives(found, home[0]), ...fileWide]),
+      ...valuesDirectives(found, chart.values),
+    ],
     places: (pointer) => [
-      ...values.placesOf(pointer).map((place) => place.document.locate(place.pointer)[0]),
-      ...templates.locate(manifest.locate(pointer)[0].range.start),
+      ...values.placesOf(pointer).flatMap((place) => place.document.locate(place.pointer)),
+      ...inTree(templates.locate(manifest.locate(pointer)[0].range.start), chart.job),
     ],
     plainText: (pointer) => {
       if (isSecretValue(object, pointer)) return undefined;

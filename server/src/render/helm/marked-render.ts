@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { diffArrays } from 'diff';
 import { optional } from '../problem';
+import type { Doubt } from './doubts';
 import type { Layout, TemplateFile } from './layout';
 import { type Spot, spotsOf, stripMarkers, withMarkers } from './marker';
+import { folderOf } from './request';
 import { type ChartJob, helmTemplate, type Section, sectionsOf } from './run';
-import type { Doubt } from './doubts';
 
 export interface Mark extends Spot {
   template: TemplateFile;
@@ -35,7 +36,7 @@ export async function markedRender(
   options: { named: boolean },
 ): Promise<MarkedOutput | undefined> {
   const marks: Mark[] = [];
-  const changes = new Map([[join(job.request.chart, 'templates', 'applylens-invalid.yaml'), 'a: b: [']]);
+  const changes = new Map([[join(folderOf(job.request), 'templates', 'applylens-invalid.yaml'), 'a: b: [']]);
   for (const template of layout.templates.values()) {
     if (template.file === undefined || changes.has(template.file)) continue;
     const doubtful = (doubts.get(template.name) ?? []).map((doubt) => ({ ...doubt, doubt }));
@@ -43,7 +44,9 @@ export async function markedRender(
     const numbered = spots.map((spot) => ({ ...spot, id: marks.push({ ...spot, template }) - 1 }));
     changes.set(template.file, withMarkers(template.text, numbered));
   }
-  const sections = sectionsOf((await optional(helmTemplate(job, changes, ['--debug'])))?.stdout ?? '');
+  const sections = sectionsOf(
+    (await optional(helmTemplate(job, changes, ['--skip-schema-validation', '--debug'])))?.stdout ?? '',
+  );
   if (sections.length === 0) return undefined;
   return new Map(sections.map(({ source, text }) => [source, documentsIn(text, marks)]));
 }

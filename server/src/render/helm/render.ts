@@ -1,48 +1,94 @@
 import { join } from 'node:path';
-import { stringifyJson } from '../../engine/json';
+import type { Manifest } from '../../manifest/manifest';
 import { limitsOf, type RenderEnvironment, type Rendering } from '../environment';
-import { failedRendering, lineOf } from '../problem';
+import { failedRendering } from '../problem';
 import type { Renderer } from '../renderer';
-import { Sources } from '../sources';
+import { definitionsOf } from './definitions';
 import { helmFailure } from './failure';
-import { layoutOf } from './layout';
-import { loadChart } from './load';
+import { type Dependency, layoutOf, missingDependencies } from './layout';
+import { jobFor, loadChart } from './load';
 import { chartManifests } from './manifests';
-import { type ChartRequest, helmTemplate, sectionsOf } from './run';
+import { type ChartRequest, folderOf, keyOf } from './request';
+import { type ChartJob, helmTemplate, sectionsOf } from './run';
+import { foreignSchemas } from './schema';
 import { survey } from './survey';
 import { Values } from './values';
 
-export type { ChartRequest };
+/** The manifests are what `helm upgrade --install` would apply, without what Helm adds later. */
+export interface ChartRendering extends Rendering {
+  /** Every hook but the tests, whether or not it would run. */
+  hooks: Manifest[];
+  /** The objects in crds/, of the chart and of its enabled subcharts. */
+  definitions: () => Promise<Manifest[]>;
+  /** What was left unchecked. Whole sentences. */
+  notes: string[];
+  /** If it failed for want of dependencies: those that charts/ lacks. */
+  missing?: Dependency[];
+  /** The same, with its lines in the places that an equal request names. */
+  placedFor: (request: ChartRequest) => ChartRendering;
+}
 
-export const HELM_TEMPLATE: Renderer<ChartRequest> = {
-  keyOf: (request) => `helm ${stringifyJson(request)}`,
-  folderOf: ({ chart }) => chart,
-  render: renderChart,
-};
+export const HELM_TEMPLATE: Renderer<ChartRequest, ChartRendering> = { keyOf, folderOf, render: renderTemplates };
 
-/** The objects that `helm upgrade --install` would apply, without hooks and crds/, and without what Helm adds later. */
-export async function renderChart(request: ChartRequest, environment: RenderEnvironment): Promise<Rendering> {
-  const sources = new Sources(environment);
-  const job = { request, sources, environment };
-  const chartFile = join(request.chart, 'Chart.yaml');
+export async function renderTemplates(request: ChartRequest, environment: RenderEnvironment): Promise<ChartRendering> {
+  const job = jobFor(request, environment);
+  const { sourceBytes } = limitsOf(environment);
+  let missing: Dependency[] | undefined;
   try {
-    await loadChart(request, sources, environment);
-    const layout = layoutOf(request.chart, sources, limitsOf(environment).sourceBytes);
+    await loadChart(job);
+    missing = missingDependencies(job, sourceBytes);
+    const layout = layoutOf(job, sourceBytes);
     const values = new Values(job, layout);
-    const { ok, stdout, stderr } = await helmTemplate(job);
+    const notes = request.skipsSchema ? [] : foreignSchemas(layout);
+    const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
+    const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
     if (!ok) throw await helmFailure(stderr, job, layout, values);
     const sections = sectionsOf(stdout);
     const surveyed = await survey(job, layout, values, sections);
-    const home = lineOf(chartFile, sources.text(chartFile), 0);
-    const reading = chartManifests({ ...surveyed, job, layout, values, sections, home });
     const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
-    return { ...reading, sources: sources.files, incomplete };
+    const definitions = definitionsOf(job, layout);
+    return placed(request, (asked) => {
+      const again = { ...job, request: asked };
+      const own = asked === request ? values : new Values(again, layout);
+      const reading = chartManifests({ ...surveyed, job: again, layout, values: own, sections, validates });
+      return { ...reading, sources: sourcesOf(job), incomplete, notes, definitions: () => definitions(asked.home) };
+    });
   } catch (error) {
-    return failedRendering(
-      error,
-      chartFile,
-      [...new Set([...sources.files, chartFile, ...request.values])],
-      environment,
-    );
+    const chartFile = join(folderOf(request), 'Chart.yaml');
+    const files = request.values.flatMap((layer) => (layer.type === 'file' ? [layer.file] : []));
+    const sources = [...new Set([...sourcesOf(job), chartFile, ...files])].filter((file) => !job.borrowed.has(file));
+    const failed = failedRendering(error, chartFile, sources, environment);
+    return placed(request, ({ home }) => ({
+      ...failed,
+      problems: failed.problems.map((problem) =>
+        home && job.borrowed.has(problem.location.file) ? { ...problem, location: home } : problem,
+      ),
+      hooks: [],
+      definitions: () => Promise.resolve([]),
+      notes: [],
+      missing,
+    }));
   }
+}
+
+function sourcesOf({ sources, borrowed }: ChartJob): string[] {
+  return sources.files.filter((file) => !borrowed.has(file));
+}
+
+/** The objects that give values move in their files far more often than Helm has to run. */
+function placed(
+  first: ChartRequest,
+  make: (request: ChartRequest) => Omit<ChartRendering, 'placedFor'>,
+): ChartRendering {
+  const placesOf = ({ values, home }: ChartRequest): unknown[] => [
+    JSON.stringify(home),
+    ...values.map((layer) => layer.type !== 'file' && layer.origin?.manifest),
+  ];
+  const placedFor = (request: ChartRequest): ChartRendering => {
+    const places = placesOf(request);
+    if (places.some((place, i) => place !== last.places[i])) last = { places, result: { ...make(request), placedFor } };
+    return last.result;
+  };
+  let last = { places: placesOf(first), result: { ...make(first), placedFor } };
+  return last.result;
 }

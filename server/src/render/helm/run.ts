@@ -1,27 +1,22 @@
-import { type JsonObject, isEmpty, stringifyJson } from '../../engine/json';
+import { join } from 'node:path';
+import { at, equal, type Json, stringifyJson } from '../../engine/json';
+import { InputError } from '../../manifest/input-error';
+import type { Manifest } from '../../manifest/manifest';
+import { type FileReading, readManifests } from '../../manifest/reader';
+import { readYaml } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
-import type { Finished } from '../program';
+import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
 import { type Changes, inCopy, type Sources } from '../sources';
-import { runHelm } from './version';
-
-export interface ChartRequest {
-  chart: string;
-  release: string;
-  namespace: string;
-  values: string[];
-  set: string[];
-  isUpgrade: boolean;
-  /** The release's stored user values. They are never written to disk. */
-  previousValues?: JsonObject;
-  kubeVersion?: string;
-  apiVersions?: readonly string[];
-}
+import { type Assignment, assignmentsOf, escaped, merged, textOf, withAssignments } from './assignments';
+import { type ChartRequest, folderOf, isSetLayer, pathIn, type SetLayer, type ValuesLayer } from './request';
 
 /** All that is needed to render a chart again. */
 export interface ChartJob {
   request: ChartRequest;
   sources: Sources;
   environment: RenderEnvironment;
+  /** The sources that are not in the tree, so that no line of them can be shown or edited. */
+  borrowed: ReadonlySet<string>;
 }
 
 /** One piece of Helm's output. Its text starts after the `# Source:` line. */
@@ -30,41 +25,145 @@ export interface Section {
   text: string;
 }
 
-/** Helm reuses a release's values only when it is given none at all. */
-export function reusedValues({ values, set, previousValues }: ChartRequest): JsonObject | undefined {
-  return values.length === 0 && set.length === 0 && !isEmpty(previousValues) ? previousValues : undefined;
+/** An object of Helm's output. The manifest's positions lie in its section's text. */
+export interface Printed {
+  section: Section;
+  manifest: Manifest;
 }
 
-/** `helm template` on a copy with these changes. */
-export function helmTemplate(job: ChartJob, changes: Changes = new Map(), flags: string[] = []): Promise<Finished> {
+export async function runHelm(
+  prepare: (folder: string) => Promise<Omit<Call, 'program'>>,
+  environment: RenderEnvironment,
+): Promise<Finished> {
+  const program = environment.helmPath || 'helm';
+  try {
+    return await runIsolated(async (folder) => ({ program, ...(await prepare(folder)) }), environment);
+  } catch (error) {
+    if (!(error instanceof ProgramNotFound)) throw error;
+    throw new InputError(`${error.message} Install Helm 3 or 4 and put it on PATH, or set applylens.helmPath.`);
+  }
+}
+
+/** Which Helm's rules apply. */
+export async function helmMajor(environment: RenderEnvironment): Promise<3 | 4> {
+  const { stdout } = await runHelm(() => Promise.resolve({ words: ['version', '--short'] }), environment);
+  const major = /^v?(\d+)\.\d+/m.exec(stdout)?.[1];
+  if (major === '3') return 3;
+  if (major === '4') return 4;
+  const found = major ? `is Helm ${major}` : 'did not print a Helm version';
+  throw new InputError(`${environment.helmPath || 'helm'} ${found}. Use Helm 3 or 4, or set applylens.helmPath.`);
+}
+
+/** `helm template` on a copy with these changes. Only `flags` can turn the schema on: its `$ref` may name a URL. */
+export function helmTemplate(
+  job: ChartJob,
+  changes: Changes = new Map(),
+  flags = ['--skip-schema-validation'],
+): Promise<Finished> {
   const { request, sources, environment } = job;
-  const reused = reusedValues(request);
+  const read = (file: string): string => changes.get(file) ?? sources.text(file);
   return runHelm(async (folder) => {
-    await sources.copyTo(folder, changes);
+    const all = new Map(changes);
+    if (request.defaults) {
+      const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
+      all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
+    }
+    await sources.copyTo(folder, all);
+    const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));
     const words = [
       'template',
-      '--no-hooks',
-      // A `$ref` in values.schema.json would make Helm fetch a URL.
-      '--skip-schema-validation',
+      '--skip-tests',
       `--namespace=${request.namespace}`,
       ...(request.isUpgrade ? ['--is-upgrade'] : []),
       ...(request.kubeVersion ? [`--kube-version=${request.kubeVersion}`] : []),
       ...(request.apiVersions?.length ? [`--api-versions=${request.apiVersions.join(',')}`] : []),
-      // Helm reads this flag as a line of CSV.
-      ...request.values.map((file) => `--values="${inCopy(folder, file).replaceAll('"', '""')}"`),
-      ...request.set.map((assignment) => `--set=${assignment}`),
-      ...(reused ? ['--values=-'] : []),
+      ...values.words,
       ...flags,
       // No release name can pass for a flag.
       '--',
       request.release,
-      inCopy(folder, request.chart),
+      inCopy(folder, folderOf(request)),
     ];
-    return { words, stdin: reused && stringifyJson(reused) };
+    return { words, stdin: values.stdin };
   }, environment);
+}
+
+/** Files and flags go to Helm as they are. Other layers have no place in its order, so all is merged for its input. */
+function valuesCall(
+  { request, sources }: ChartJob,
+  read: (file: string) => string,
+  copyOf: (file: string) => string,
+): Omit<Call, 'program'> {
+  const end = request.values.findLastIndex((layer) => !isSetLayer(layer) || layer.secret) + 1;
+  const [early, late] = [request.values.slice(0, end), request.values.slice(end).filter(isSetLayer)];
+  const flagOf = (layer: SetLayer): string => {
+    if (layer.type !== 'set-file') return `--${layer.type}=${layer.text}`;
+    const copies = assignmentsOf(layer).map(({ key, value }) => ({ key, text: escaped(copyOf(value as string)) }));
+    return `--set-file=${textOf(copies)}`;
+  };
+  if (early.every((layer) => layer.type === 'file')) {
+    const files = early.filter(({ file }) => sources.content(pathIn(request, file)).length > 0);
+    // Helm reads this flag as a line of CSV.
+    const words = files.map(({ file }) => `--values="${copyOf(file).replaceAll('"', '""')}"`);
+    return { words: [...words, ...late.map(flagOf)] };
+  }
+  const values = mergedValues(early, request, read);
+  // From a flag 1000000 is an integer. From a file it is a float, which a template prints as 1e+06.
+  const integers = early
+    .flatMap((layer) => (layer.type === 'set' && !layer.secret ? assignmentsOf(layer) : []))
+    .filter(({ pointer, value }) => typeof value === 'number' && equal(at(values, ...pointer), value));
+  const again = integers.map((each) => `--set=${textOf([each])}`);
+  return { words: ['--values=-', ...again, ...late.map(flagOf)], stdin: stringifyJson(values) };
+}
+
+/** What these layers say together, without the chart's own values. */
+export function mergedValues(
+  layers: readonly ValuesLayer[],
+  request: ChartRequest,
+  read: (file: string) => string,
+): Json {
+  return layers.reduce<Json>((values, layer) => {
+    if (layer.type === 'inline') return merged(values, layer.values);
+    if (layer.type !== 'file') return withAssignments(values, contentsOf(layer, request, read));
+    const file = pathIn(request, layer.file);
+    const { documents, problems } = readYaml(read(file), file);
+    if (problems[0]) throw new InputError(problems[0].message, problems[0].location);
+    return documents.reduce((result, { value }) => merged(result, value), values);
+  }, {});
+}
+
+/** A layer's assignments, with the text of the files that they name. */
+export function contentsOf(layer: SetLayer, request: ChartRequest, read: (file: string) => string): Assignment[] {
+  const all = assignmentsOf(layer);
+  if (layer.type !== 'set-file') return all;
+  return all.map((each) => ({ ...each, value: read(pathIn(request, each.value as string)) }));
 }
 
 export function sectionsOf(output: string): Section[] {
   const [, ...parts] = output.split(/(?<=^|\n)---\n# Source: (.*)\n/);
   return parts.flatMap((source, i) => (i % 2 === 0 ? [{ source, text: parts[i + 1] ?? '' }] : []));
+}
+
+/** A hook may leave its name to the server, which adds five characters. */
+export function readSection({ text, source }: Section): FileReading {
+  const reading = readManifests(text, source);
+  if (reading.problems.length === 0 || !text.includes('helm.sh/hook')) return reading;
+  return readManifests(text.replace(/generateName: *["']?([\w.-]{1,58})[\w.-]*["']?/, 'name: $1xxxxx'), source);
+}
+
+/** Each section's twin in another render. A file that printed another number of sections there has none. */
+export function twinsOf(sections: Section[], others: Section[]): Map<Section, Section> {
+  const theirs = bySource(others);
+  const twins = new Map<Section, Section>();
+  for (const [source, own] of bySource(sections)) {
+    const candidates = theirs.get(source) ?? [];
+    if (candidates.length === own.length) own.forEach((section, i) => twins.set(section, candidates[i] ?? section));
+  }
+  return twins;
+}
+
+function bySource(sections: Section[]): Map<string, Section[]> {
+  const groups = new Map<string, Section[]>(sections.map(({ source }) => [source, []]));
+  for (const section of sections) groups.get(section.source)?.push(section);
+  return groups;
 }

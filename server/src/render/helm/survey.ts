@@ -1,13 +1,12 @@
 import { limitsOf, MEBIBYTE } from '../environment';
 import { scalarsOf } from '../fields';
+import { type Doubt, doubtsIn } from './doubts';
 import type { Layout } from './layout';
 import { alignSections, type LineMap, markedRender } from './marked-render';
-import { twinsOf } from './output';
-import { type ChartJob, helmTemplate, reusedValues, type Section, sectionsOf } from './run';
+import { type ChartJob, helmTemplate, type Section, sectionsOf, twinsOf } from './run';
 import { type Tagged, taggedRenders } from './tagged-render';
-import { type Doubt, doubtsIn } from './doubts';
 import { reachedDoubts } from './uncertain';
-import { assignmentsOf, type Values } from './values';
+import type { Values } from './values';
 
 /** What further renders tell about the clean one. */
 export interface Survey {
@@ -47,13 +46,10 @@ function withTighterLimits(job: ChartJob, sections: Section[]): ChartJob {
   return { ...job, environment: { ...job.environment, limits } };
 }
 
-function dataOf({ request, sources }: ChartJob, layout: Layout, values: Values): string[] {
-  const trees = [
-    reusedValues(request),
-    ...values.files.flatMap(({ documents }) => documents.map(({ value }) => value)),
-  ];
-  const given = [...trees.flatMap((tree) => scalarsOf(tree)), ...assignmentsOf(request.set)];
-  const known = new Set([...layout.templates.values(), ...values.files].map(({ file }) => file));
+function dataOf({ sources }: ChartJob, layout: Layout, values: Values): string[] {
+  const given = values.documents.flatMap(({ value }) => scalarsOf(value));
+  const templates = [...layout.templates.values(), ...layout.definitions].map(({ file }) => file);
+  const known = new Set([...templates, ...values.documents.map(({ source }) => source)]);
   const others = sources.files.filter((file) => !known.has(file) && !/\.(md|tgz|gotmpl)$/.test(file));
   const texts = [...given.map(({ value }) => String(value)), ...others.map((file) => sources.text(file))];
   return texts.filter((text) => text.includes('{{'));

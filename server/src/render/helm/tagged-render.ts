@@ -1,15 +1,15 @@
-import { at, type Pointer, stringifyJson } from '../../engine/json';
+import { at, type Pointer } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
-import { isScalar, mapScalars, type Scalar } from '../fields';
+import { isScalar, type Scalar } from '../fields';
 import { optional } from '../problem';
-import { twinsOf } from './output';
-import { type ChartJob, helmTemplate, type Section, sectionsOf } from './run';
+import { type ChartJob, helmTemplate, type Section, sectionsOf, twinsOf } from './run';
 import type { Values, ValuesPlace } from './values';
 
 /** A render in which each value bears a token of its own. Helm merges the files, so a token names the winning line. */
 export interface Tagged {
   twins: Map<Section, Section>;
-  places: Map<string, ValuesPlace>;
+  /** By token. `index` is the document's place among the values. */
+  tags: Map<string, { index: number; pointer: Pointer; value: Scalar }>;
 }
 
 const TOKEN = /zq\d+qz|\d+/g;
@@ -27,38 +27,45 @@ const isPlainString = (value: Scalar): boolean => typeof value === 'string' && /
 const isCount = (value: Scalar): boolean => typeof value === 'number' && value !== 0;
 
 async function taggedRender(
-  job: ChartJob,
+  { environment }: ChartJob,
   values: Values,
   clean: Section[],
   wanted: (value: Scalar) => boolean,
 ): Promise<Tagged> {
   const taken = new Set(clean.flatMap(({ text }) => text.match(/\d+/g) ?? []));
-  const places = new Map<string, ValuesPlace>();
+  const tags: Tagged['tags'] = new Map();
   let number = FIRST_NUMBER;
-  const tag = (place: ValuesPlace): Scalar => {
+  const { job, changes } = values.with((value, pointer, index) => {
+    if (!wanted(value)) return value;
     while (taken.has(String(++number)));
-    const token = typeof place.value === 'string' ? `zq${number}qz` : String(number);
-    places.set(token, place);
-    return typeof place.value === 'string' ? place.value + token : number;
-  };
-  const changes = new Map<string, string>();
-  for (const { file, documents } of values.files) {
-    const tagged = documents.map((document) =>
-      mapScalars(document.value, (value, pointer) => (wanted(value) ? tag({ document, pointer, value }) : value)),
-    );
-    if (tagged.length > 0) changes.set(file, tagged.map((value) => stringifyJson(value)).join('\n---\n'));
-  }
-  if (places.size === 0) return { twins: twinsOf(clean, clean), places };
-  const finished = await optional(helmTemplate(job, changes));
-  return { twins: twinsOf(clean, finished?.ok ? sectionsOf(finished.stdout) : []), places };
+    const token = typeof value === 'string' ? `zq${number}qz` : String(number);
+    tags.set(token, { index, pointer, value });
+    return typeof value === 'string' ? value + token : number;
+  });
+  if (tags.size === 0) return { twins: twinsOf(clean, clean), tags };
+  const finished = await optional(helmTemplate({ ...job, environment }, changes));
+  return { twins: twinsOf(clean, finished?.ok ? sectionsOf(finished.stdout) : []), tags };
+}
+
+/** The values whose tokens are in a text, last first. */
+export function placesIn(text: string, { tags }: Tagged, values: Values): ValuesPlace[] {
+  return [...new Set(text.match(TOKEN))].reverse().flatMap((token) => {
+    const tag = tags.get(token);
+    const document = tag && values.documents[tag.index];
+    return document ? [{ document, pointer: tag.pointer, value: tag.value }] : [];
+  });
 }
 
 /** The values whose tokens reached a field, last first, if the clean field bears them out. */
-export function taggedPlaces(clean: KubeObject, twin: KubeObject, pointer: Pointer, { places }: Tagged): ValuesPlace[] {
-  const [value, tagged] = [at(clean, ...pointer), at(twin, ...pointer)];
+export function taggedPlaces(
+  clean: KubeObject,
+  twin: { object: KubeObject; tagged: Tagged },
+  pointer: Pointer,
+  values: Values,
+): ValuesPlace[] {
+  const [value, tagged] = [at(clean, ...pointer), at(twin.object, ...pointer)];
   if (!isScalar(value) || !isScalar(tagged)) return [];
-  const found = (String(tagged).match(TOKEN) ?? []).flatMap((token) => places.get(token) ?? []);
-  return [...new Set(found)]
-    .filter((place) => isScalar(place.value) && String(value).includes(String(place.value)))
-    .reverse();
+  return placesIn(String(tagged), twin.tagged, values).filter(
+    (place) => isScalar(place.value) && String(value).includes(String(place.value)),
+  );
 }

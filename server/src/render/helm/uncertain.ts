@@ -1,10 +1,10 @@
 import type { Pointer } from '../../engine/json';
 import type { Manifest, Position } from '../../manifest/manifest';
 import { fieldsOf, samePointer, startsWith } from '../fields';
+import type { Doubt } from './doubts';
 import type { TemplateFile } from './layout';
 import type { MarkedOutput } from './marked-render';
-import type { Printed } from './output';
-import type { Doubt } from './doubts';
+import type { Printed } from './run';
 import type { TemplateMap } from './template-map';
 
 type Uncertain = NonNullable<Manifest['uncertain']>[number];

@@ -2,11 +2,12 @@ import { at, equal, type Json, type Pointer } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import type { Manifest } from '../../manifest/manifest';
 import { isScalar, isSecretValue } from '../fields';
+import type { Candidate } from '../proof';
 import type { Mark } from './marked-render';
 import { type Tagged, taggedPlaces } from './tagged-render';
 import { valuesReadBy } from './template';
 import type { TemplateMap } from './template-map';
-import type { Values, ValuesPlace } from './values';
+import type { Values, ValuesDocument, ValuesPlace } from './values';
 
 export interface ValuesEvidence {
   /** The object as printed. */
@@ -32,11 +33,24 @@ export class ValuesMap {
     if (value === undefined || pointer.length === 0 || isSecretValue(object, pointer)) return [];
     this.twins ??= this.evidence.twins();
     for (const twin of this.twins) {
-      const places = taggedPlaces(object, twin.object, pointer, twin.tagged);
+      const places = taggedPlaces(object, twin, pointer, this.evidence.values);
       if (places.length > 0) return places;
     }
     const place = this.byName(pointer, value) ?? this.byContent(pointer, value);
     return place ? [place] : [];
+  }
+
+  /** Sets a value where it is written. A default that cannot be edited is overridden in the strongest place that can. */
+  async set({ document, pointer }: ValuesPlace, value: Json): Promise<Candidate | undefined> {
+    const { documents } = this.evidence.values;
+    const isWritten = (each: ValuesDocument): boolean => each.locate([]).length > 0;
+    if (isWritten(document)) return document.edit({ op: 'set', pointer, value });
+    const stronger = documents.slice(0, documents.indexOf(document)).filter((each) => each.scope.length === 0);
+    for (const other of document.isDefault ? stronger.filter(isWritten) : []) {
+      const change = await other.edit({ op: 'set', pointer: [...document.scope, ...pointer], value });
+      if (change) return change;
+    }
+    return undefined;
   }
 
   /** The lines that an action names. */

@@ -1,67 +1,174 @@
-import { at, type Json, type Pointer } from '../../engine/json';
+import { applyEdits, type FieldEdit } from '../../engine/edit';
+import { at, isObject, type Json, type Pointer, stringifyJson } from '../../engine/json';
+import type { Directive, Location, SourceChange } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
-import { startsWith } from '../fields';
+import { isScalar, mapScalars, type Scalar, startsWith } from '../fields';
+import { applyTextEdits, type Candidate } from '../proof';
+import type { Changes } from '../sources';
+import { assignmentsOf, escaped, textOf, withAssignments } from './assignments';
 import type { Layout } from './layout';
-import { type ChartJob, reusedValues } from './run';
+import { type InlineLayer, pathIn, type SetLayer, type ValuesLayer } from './request';
+import { type ChartJob, contentsOf } from './run';
 
-export interface ValuesFile {
-  file: string;
-  documents: YamlDocument[];
+/** Values that are given in one place: a document of a file, a part of another object, or a flag. */
+export interface ValuesDocument {
+  value: Json;
   /** Where its keys lie in the top chart's values. */
   scope: Pointer;
+  /** A file's path, or the layer's place in the request. */
+  source: string | number;
+  isSecret: boolean;
+  /** It is the chart's own, and so shared by every release. */
+  isDefault: boolean;
+  directives: readonly Directive[];
+  /** Empty if it has no line in the tree. */
+  locate(pointer: Pointer): Location[];
+  plainText(pointer: Pointer): string | undefined;
+  comment(pointer: Pointer, flags: string): SourceChange | undefined;
+  edit(edit: FieldEdit): Promise<Candidate | undefined>;
 }
 
-/** A line of a values file. */
+/** One value, and who gives it. */
 export interface ValuesPlace {
-  document: YamlDocument;
+  document: ValuesDocument;
   pointer: Pointer;
   value: Json;
 }
 
-/** All the values of a render, and which file has the last word on each. */
+const UNWRITTEN = {
+  directives: [],
+  locate: () => [],
+  plainText: () => undefined,
+  comment: () => undefined,
+  edit: () => Promise.resolve(undefined),
+};
+
+/** All the values of a render, and who has the last word on each. */
 export class Values {
   /** The strongest first. */
-  readonly files: ValuesFile[];
-  private readonly reused: Json | undefined;
-  private readonly setKeys: Pointer[];
+  readonly documents: ValuesDocument[];
 
-  constructor({ request, sources }: ChartJob, layout: Layout) {
-    const given = request.values.toReversed().map((file) => ({ file, scope: [] }));
-    const all = [...given, ...layout.defaults];
-    // A subchart that is used under two aliases has one file, and one reading of it.
-    const readings = new Map(all.map(({ file }) => [file, readYaml(sources.text(file), file).documents]));
-    this.files = all.map(({ file, scope }) => ({ file, scope, documents: readings.get(file) ?? [] }));
-    this.reused = reusedValues(request);
-    this.setKeys = assignmentsOf(request.set).map(({ key }) => key);
+  constructor(
+    private readonly job: ChartJob,
+    layout: Layout,
+  ) {
+    const { request } = job;
+    const given = request.values.flatMap((layer, i) =>
+      layer.type === 'file' ? this.inFile(pathIn(request, layer.file), [], false) : [this.inLayer(layer, i)],
+    );
+    const own = request.defaults?.flatMap((file) => this.inFile(pathIn(request, file), [], true)) ?? [];
+    const defaults = layout.defaults
+      .filter(({ scope }) => !request.defaults || scope.length > 0)
+      .flatMap(({ file, scope }) => this.inFile(file, scope, true).reverse());
+    this.documents = [...given.reverse(), ...own.reverse(), ...defaults];
   }
 
-  /** The line that gives a path its value. Undefined if `--set` or the release's stored values give it. */
+  /** Who gives a path its value. */
   winner(path: Pointer): ValuesPlace | undefined {
     // A list is replaced whole.
     const firstIndex = path.findIndex((step) => typeof step === 'number');
-    const merged = firstIndex < 0 ? path : path.slice(0, firstIndex);
-    if (this.setKeys.some((key) => startsWith(merged, key) || startsWith(key, merged))) return undefined;
-    if (at(this.reused, ...merged) !== undefined) return undefined;
-    for (const { documents, scope } of this.files.filter(({ scope }) => startsWith(merged, scope))) {
-      const document = documents.findLast(({ value }) => at(value, ...merged.slice(scope.length)) !== undefined);
-      if (!document) continue;
-      const pointer = path.slice(scope.length);
-      const value = at(document.value, ...pointer);
-      return value === undefined ? undefined : { document, pointer, value };
+    const whole = firstIndex < 0 ? path : path.slice(0, firstIndex);
+    const document = this.documents.find(
+      ({ scope, value }) => startsWith(whole, scope) && at(value, ...whole.slice(scope.length)) !== undefined,
+    );
+    const pointer = path.slice(document?.scope.length);
+    const value = at(document?.value, ...pointer);
+    return document && value !== undefined ? { document, pointer, value } : undefined;
+  }
+
+  /** The same job with other scalars. `index` is the document's place in `documents`. */
+  with(change: (value: Scalar, pointer: Pointer, index: number) => Scalar): { job: ChartJob; changes: Changes } {
+    const layers = [...this.job.request.values];
+    const files = new Map<string, Map<Json, string>>();
+    for (const [index, { source, value }] of this.documents.entries()) {
+      const changed = (): Json => mapScalars(value, (scalar, pointer) => change(scalar, pointer, index));
+      const layer = typeof source === 'number' ? layers[source] : undefined;
+      if (typeof source === 'string') {
+        // A subchart that is used under two aliases has one file.
+        const texts = files.get(source) ?? new Map<Json, string>();
+        if (!texts.has(value)) files.set(source, texts.set(value, stringifyJson(changed())));
+      } else if (layer && layer.type !== 'file') {
+        layers[source] = withValues(layer, changed());
+      }
     }
-    return undefined;
+    const changes = new Map([...files].map(([file, texts]) => [file, [...texts.values()].reverse().join('\n---\n')]));
+    return { job: { ...this.job, request: { ...this.job.request, values: layers } }, changes };
+  }
+
+  private readonly readings = new Map<string, YamlDocument[]>();
+
+  private inFile(file: string, scope: Pointer, isDefault: boolean): ValuesDocument[] {
+    const documents = this.readings.get(file) ?? readYaml(this.job.sources.text(file), file).documents;
+    this.readings.set(file, documents);
+    return documents.map((document) => {
+      const common = { value: document.value, scope, source: file, isSecret: false, isDefault };
+      if (this.job.borrowed.has(file)) return { ...common, ...UNWRITTEN };
+      return {
+        ...common,
+        directives: document.directives,
+        locate: (pointer) => document.locate(pointer),
+        plainText: (pointer) => document.plainText(pointer),
+        comment: (pointer, flags) => document.comment(pointer, flags),
+        edit: (edit) => Promise.resolve(document.edit([edit])),
+      };
+    });
+  }
+
+  private inLayer(layer: InlineLayer | SetLayer, source: number): ValuesDocument {
+    const { request, sources } = this.job;
+    const read = (file: string): string => sources.text(file);
+    const value = layer.type === 'inline' ? layer.values : withAssignments({}, contentsOf(layer, request, read));
+    const common = { ...UNWRITTEN, value, scope: [], source, isSecret: layer.secret === true, isDefault: false };
+    if (!layer.origin || layer.secret) return common;
+    const { manifest, pointer: base } = layer.origin;
+    const isMap = layer.type === 'inline' && typeof at(manifest.object, ...base) !== 'string';
+    const inOrigin = (pointer: Pointer): Pointer => (isMap ? [...base, ...pointer] : base);
+    return {
+      ...common,
+      locate: (pointer) => manifest.locate(inOrigin(pointer)).slice(0, 1),
+      plainText: (pointer) => (isMap ? manifest.plainText(inOrigin(pointer)) : undefined),
+      edit: async (edit) => {
+        const outer = isMap ? { ...edit, pointer: inOrigin(edit.pointer) } : editOfText(layer, edit);
+        const change = outer && (await manifest.edit([outer]));
+        return change && { ...change, input: { index: source, edit } };
+      },
+    };
   }
 }
 
-/** What `--set` flags say, with each key cut at its first list index. */
-export function assignmentsOf(flags: string[]): { key: Pointer; value: string }[] {
-  const unescape = (text: string): string => text.replace(/\\(.)/g, '$1');
-  return flags
-    .flatMap((flag) => flag.split(/(?<!\\),/))
-    .map((assignment) => {
-      const equals = assignment.indexOf('=');
-      const key = assignment.slice(0, Math.max(0, equals)).replace(/\[.*/, '');
-      const value = assignment.slice(equals + 1).replace(/^\{|\}$/g, '');
-      return { key: key.split(/(?<!\\)\./).map(unescape), value: unescape(value) };
-    });
+/** The layers after the edits that candidates make to them. */
+export function editedLayers(layers: readonly ValuesLayer[], chosen: readonly Candidate[]): ValuesLayer[] {
+  return layers.map((layer, i) => {
+    const edits = chosen.flatMap(({ input }) => (input?.index === i ? [input.edit] : []));
+    if (edits.length === 0 || layer.type === 'file') return layer;
+    const before = layer.type === 'inline' ? layer.values : withAssignments({}, assignmentsOf(layer));
+    return isObject(before) ? withValues(layer, applyEdits(before, edits)) : layer;
+  });
+}
+
+/** A flag keeps its keys, and takes only new scalars. */
+function withValues(layer: InlineLayer | SetLayer, values: Json): ValuesLayer {
+  if (layer.type === 'inline') return isObject(values) ? { ...layer, values } : layer;
+  if (layer.type === 'set-file') return layer;
+  const assignments = assignmentsOf(layer).map(({ key, text, pointer, value: old }) => {
+    const value = at(values, ...pointer) ?? old;
+    if (layer.type === 'set-json') return { key, text: stringifyJson(value) };
+    if (!isScalar(value) || value === old) return { key, text };
+    return { key, text: layer.type === 'set-literal' ? String(value) : escaped(String(value)) };
+  });
+  return { ...layer, text: textOf(assignments) };
+}
+
+/** The edit of a string in another object: of YAML in it, or of the value of one assignment. */
+function editOfText(layer: InlineLayer | SetLayer, edit: FieldEdit): FieldEdit | undefined {
+  const { manifest, pointer } = layer.origin ?? {};
+  const text = pointer && at(manifest?.object, ...pointer);
+  if (!pointer || typeof text !== 'string' || layer.type === 'set-file') return undefined;
+  if (layer.type !== 'inline') {
+    const isOne = edit.op === 'set' && isScalar(edit.value) && assignmentsOf(layer).length === 1;
+    return isOne ? { op: 'set', pointer, value: String(edit.value as Scalar) } : undefined;
+  }
+  const edits = readYaml(text, 'values').documents[0]?.edit([edit])?.edits;
+  const value = edits && applyTextEdits({ text: () => text }, edits)?.get('values');
+  return value === undefined ? undefined : { op: 'set', pointer, value };
 }

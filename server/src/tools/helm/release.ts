@@ -1,10 +1,22 @@
 import { gunzipSync } from 'node:zlib';
 import { Unavailable } from '../../cluster/cluster';
 import { type Fact, ifPresent, known } from '../../engine/fact';
-import { type Json, type JsonObject, objectAt, parseJson, stringAt } from '../../engine/json';
+import {
+  at,
+  isEmpty,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  parseJson,
+  stringAt,
+  stringifyJson,
+} from '../../engine/json';
 import { groupKindOf, type Identity, identityOf, type KubeObject, label } from '../../engine/object';
 import { CONFIG_MAPS, type Facts, SECRETS } from '../../facts/facts';
 import { readManifests } from '../../manifest/reader';
+import { packedChart } from '../../render/helm/archive';
+import type { PackedChart } from '../../render/helm/request';
 import type { ChartRelease } from '../../units/unit';
 
 /** What Helm's record says of a release. It may hold Secrets: it is never logged, shown or stored. */
@@ -15,6 +27,10 @@ export interface Release {
   objects: readonly KubeObject[];
   /** The user's values in that revision. */
   values?: JsonObject;
+  /** The chart of that revision. Undefined if it has subcharts, which a record leaves out. */
+  chart(): PackedChart | undefined;
+  /** The chart's own values in that revision. */
+  defaults?: JsonObject;
   baseIsServerSide: boolean;
   newestIsServerSide: boolean;
   /** Why Helm refuses to upgrade, as a clause. */
@@ -28,11 +44,19 @@ interface Revision {
   namespace?: string;
   serverSide: boolean;
   values?: JsonObject;
+  defaults?: JsonObject;
   objects: () => KubeObject[];
+  packed: () => PackedChart | undefined;
 }
 
 const LARGEST_RECORD = 256 * 1024 * 1024;
-const NO_RELEASE: Release = { installed: false, objects: [], baseIsServerSide: false, newestIsServerSide: false };
+const NO_RELEASE: Release = {
+  installed: false,
+  objects: [],
+  chart: () => undefined,
+  baseIsServerSide: false,
+  newestIsServerSide: false,
+};
 const revisions = new WeakMap<KubeObject, Revision>();
 
 /** Never absent: with no record, the release is one that is not installed. */
@@ -57,6 +81,8 @@ function releaseIn(history: readonly KubeObject[], name: string): Release {
     installed: true,
     objects: base.objects(),
     values: base.values,
+    defaults: base.defaults,
+    chart: base.packed,
     baseIsServerSide: base.serverSide,
     newestIsServerSide: revisionOf(newest).serverSide,
     blocked: startable
@@ -114,13 +140,38 @@ function decodeRecord(holder: KubeObject): Revision {
   const record = unpack(holder);
   const text = stringAt(record, 'manifest') ?? '';
   let objects: KubeObject[] | undefined;
+  let packed: PackedChart | undefined;
   return {
     chart: stringAt(record, 'chart', 'metadata', 'name'),
     namespace: stringAt(record, 'namespace'),
     serverSide: stringAt(record, 'apply_method') === 'ssa',
     values: objectAt(record, 'config'),
+    defaults: objectAt(record, 'chart', 'values'),
     objects: () => (objects ??= objectsIn(text, holder)),
+    packed: () => (packed ??= wholeChartIn(record)),
   };
+}
+
+function wholeChartIn(record: Json): PackedChart | undefined {
+  const chart = objectAt(record, 'chart');
+  // Helm also drops a disabled dependency from the metadata, but not from the lock.
+  const names = [
+    stringAt(record, 'manifest'),
+    ...listAt(record, 'hooks').map((hook) => `# Source: ${stringAt(hook, 'path')}`),
+  ];
+  const hasSubcharts = !isEmpty(at(chart, 'metadata', 'dependencies')) || !isEmpty(at(chart, 'lock'));
+  if (!chart || hasSubcharts || /^# Source: [^/\n]+\/charts\//m.test(names.join('\n'))) return undefined;
+  const decoded = (text = ''): Buffer => Buffer.from(text, 'base64');
+  const files = new Map(
+    [...listAt(chart, 'templates'), ...listAt(chart, 'files')].map((file) => [
+      stringAt(file, 'name') ?? '',
+      decoded(stringAt(file, 'data')),
+    ]),
+  );
+  files.set('Chart.yaml', Buffer.from(stringifyJson(chart.metadata ?? {})));
+  files.set('values.yaml', Buffer.from(stringifyJson(chart.values ?? {})));
+  if (chart.schema) files.set('values.schema.json', decoded(stringAt(chart, 'schema')));
+  return packedChart(files);
 }
 
 function unpack(holder: KubeObject): Json {

@@ -7,8 +7,8 @@ import { readManifests } from '../../manifest/reader';
 import { mergeOptions, type Options } from '../../options/options';
 import { unchecked } from '../../plan/step';
 import { chartOf } from '../../render/helm/chart';
-import { type ChartRequest, HELM_TEMPLATE } from '../../render/helm/render';
-import { helmMajor } from '../../render/helm/version';
+import type { ValuesLayer } from '../../render/helm/request';
+import { helmMajor } from '../../render/helm/run';
 import { filesUnder, isManifestName } from '../../tree/tree';
 import { destinationOf } from '../../units/choose';
 import { failure, type Scene } from '../../units/scene';
@@ -18,6 +18,7 @@ import type { Workspace } from '../../units/workspace';
 import { unreadRecord } from './choose';
 import { prunedSteps } from './pruning';
 import { readRelease, type ReleaseName, releasesOf } from './release';
+import { capabilitiesOf, renderChart } from './render';
 
 const UNREAD = 'neither the objects that the upgrade deletes nor the values that it reuses are known';
 const IN_SQL =
@@ -65,31 +66,33 @@ async function render(unit: Unit, dir: string, options: Options, scene: Scene): 
   if (!named || another) return unknownRelease(unit, releases);
   const { name, namespace, storage = namespace } = named;
 
-  const [record, version, apiVersions] = await Promise.all([
+  const [record, capabilities] = await Promise.all([
     keepsRelease ? readRelease(facts, name, storage) : undefined,
-    facts.reader.version(),
-    facts.reader.apiVersions(),
+    capabilitiesOf(facts),
   ]);
   const release = ifPresent(record);
+  const given: ValuesLayer[] = [
+    ...(options.values ?? []).map((file) => ({ type: 'file' as const, file })),
+    ...(options.set ?? []).map((text) => ({ type: 'set' as const, text })),
+  ];
   const request = {
     chart: dir,
     release: name,
     namespace,
-    values: options.values ?? [],
-    set: options.set ?? [],
+    values: given.length === 0 && release?.values ? [{ type: 'inline' as const, values: release.values }] : given,
     isUpgrade: release?.installed ?? keepsRelease,
-    previousValues: release?.values,
-    kubeVersion: `v${version.major}.${version.minor}.${version.patch}`,
-    apiVersions,
+    ...capabilities,
   };
-  const rendering = await scene.render(HELM_TEMPLATE, request);
+  const rendering = await renderChart(request, options, scene);
   const chart = { ...named, major };
   const contents: Contents = {
     ...rendering,
     chart,
     namespace,
-    inputs: [join(dir, 'values.yaml'), ...request.values],
-    input: keepsRelease ? helmInput(request, workspace) : ['-f', '-', `--namespace=${namespace}`],
+    inputs: [join(dir, 'values.yaml'), ...(options.values ?? [])],
+    input: keepsRelease
+      ? helmInput({ ...options, release: name, chart: dir, namespace }, workspace)
+      : ['-f', '-', `--namespace=${namespace}`],
     installsFirst: release?.installed ? undefined : await definitionsIn(dir, workspace),
   };
   if (!keepsRelease || rendering.problems.length > 0) return contents;
@@ -113,7 +116,10 @@ async function definitionsIn(dir: string, { tree }: Workspace): Promise<KubeObje
 }
 
 /** The words that name the release, the chart and its values to `helm upgrade`. */
-function helmInput({ release, chart, namespace, values, set }: ChartRequest, workspace: Workspace): string[] {
+function helmInput(
+  { release = '', chart = '', namespace, values = [], set = [] }: Options,
+  workspace: Workspace,
+): string[] {
   return [
     release,
     workspace.shorten(chart),
