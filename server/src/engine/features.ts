@@ -66,6 +66,8 @@ const FEATURES = {
   ratcheting: [[30]],
   /** A CRD's schema may use the formats `k8s-short-name` and `k8s-long-name`. */
   nameFormats: [[35]],
+  /** The format `ipv6` refuses a group of more than four digits, such as `00001`. */
+  shortIpv6Groups: [[32]],
   relaxedEnvNames: [[32]],
   /** A search domain may hold "_", or be ".". */
   relaxedDnsSearches: [[33]],

@@ -13,7 +13,7 @@ function kindOf(apiVersion: string, kind: string, Root: any = {}): Kind {
 describe("a CRD's rule", () => {
   const widget = (size: number) => ({ metadata: { name: 'a' }, spec: { size } });
   function judged(rule: object, size: number, { atRoot = false, live = undefined as any } = {}) {
-    const rules = { 'x-kubernetes-validations': [rule] };
+    const rules = { 'x-kubernetes-validations': [rule].flat() };
     const spec = { type: 'object', properties: { size: { type: 'integer' } }, ...(!atRoot && rules) };
     const kind = kindOf('example.com/v1', 'Widget', { type: 'object', properties: { spec }, ...(atRoot && rules) });
     return validate(widget(size), { kind, live, now: '' });
@@ -32,6 +32,14 @@ describe("a CRD's rule", () => {
     expect(judged({ rule: "self.metadata.name == 'b' || self.spec.size < 3" }, 5, { atRoot: true }).problems).toEqual([
       { cause: 'invalid-value', path: ['f:spec', 'f:size'], detail: expect.stringContaining('self.spec.size < 3') },
     ]);
+  });
+
+  it('shares one problem with the other rules that fault its field', () => {
+    const rules = [
+      { rule: 'self.size < 3', message: 'too large' },
+      { rule: 'self.size % 2 == 0', message: 'odd' },
+    ];
+    expect(judged(rules, 5).problems).toMatchObject([{ detail: 'The CRD says: too large. The CRD says: odd' }]);
   });
 
   it('only warns of a value that the write leaves as it is', () => {

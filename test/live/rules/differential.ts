@@ -16,6 +16,8 @@ import { FORMAT_SCHEMA, formatted, keywordSchema, SETTINGS } from './schemas';
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const GROUP = 'rules.example.com';
+/** Where servers before 1.34 have faults that the engine does not copy. docs/rules.md lists them. */
+const OLD_FAULTS = /self\.s\.(lastI|i)ndexOf|containsCIDR|"note":null/;
 
 export class Tally {
   /** Single verdicts: of one expression, one format, or one write. */
@@ -37,14 +39,16 @@ export async function compareExpressions(plane: ControlPlane, count: number, see
     definitionOf('Probe', { type: 'object', properties: { spec: probeSchema(rules) } });
   const { json } = await plane.request('POST', `${CRDS}?dryRun=All`, crdWith(PROBE_RULES));
   const faults: any[] = json.details?.causes ?? [];
-  if (faults.length && (await minorOf(plane)) >= 34) throw new Error(json.message);
+  const isOld = (await minorOf(plane)) < 34;
+  if (faults.length && !isOld) throw new Error(json.message);
   const rules = PROBE_RULES.filter((_, i) => !faults.some(({ field }) => field.includes(`validations[${i}]`)));
   const kind = await install(plane, crdWith(rules));
   const tally = new Tally();
   for (const spec of sample(probes, count, seed)) {
     const [real, predicted] = await messagesByField(plane, kind, spec);
     for (const { fieldPath, messageExpression } of rules) {
-      const path = `spec${fieldPath}`;
+      if (isOld && OLD_FAULTS.test(messageExpression)) continue;
+      const path = lastName(fieldPath);
       const read = Object.entries(spec).filter(([name]) => new RegExp(`self\\.\\??${name}\\b`).test(messageExpression));
       tally.add(valueIn(real.get(path)), valueIn(predicted.get(path)), [messageExpression, ...read]);
     }
@@ -63,7 +67,7 @@ export async function compareFormats(plane: ControlPlane, count: number, seed: n
   for (const spec of sample(formatted, count, seed)) {
     const [real, predicted] = await messagesByField(plane, kind, spec);
     for (const entry of Object.entries(spec)) {
-      tally.add(real.get(`spec.${entry[0]}`) && 'refused', predicted.get(`spec.${entry[0]}`) && 'refused', entry);
+      tally.add(real.get(entry[0]) && 'refused', predicted.get(entry[0]) && 'refused', entry);
     }
   }
   return tally;
@@ -71,7 +75,8 @@ export async function compareFormats(plane: ControlPlane, count: number, seed: n
 
 /** Every value on creation, and every change of a field from one value to another. Live objects predate the schema. */
 export async function compareKeywords(plane: ControlPlane, everyNth = 1): Promise<Tally> {
-  const schema = keywordSchema(await minorOf(plane));
+  const minor = await minorOf(plane);
+  const schema = keywordSchema(minor);
   const lax = await install(
     plane,
     definitionOf('Gadget', { type: 'object', 'x-kubernetes-preserve-unknown-fields': true }),
@@ -86,6 +91,7 @@ export async function compareKeywords(plane: ControlPlane, everyNth = 1): Promis
   );
   const tally = new Tally();
   const compare = async (object: any, live?: any) => {
+    if (minor < 34 && OLD_FAULTS.test(JSON.stringify(object.spec))) return;
     const real = await dryRun(plane, kind, object, live);
     const { problems, unverified } = predict(object, { kind, live, definition });
     const about = [live?.spec, object.spec, real.json.message, problems, unverified];
@@ -175,9 +181,14 @@ async function messagesByField(plane: ControlPlane, kind: Kind, spec: object) {
   const causes: any[] = (await dryRun(plane, kind, object)).json.details?.causes ?? [];
   const { problems = [] } = predict(object, { kind, live: undefined });
   return [
-    new Map<string, string>(causes.map(({ field, message }) => [field, message])),
-    new Map(problems.map(({ path, detail }) => [formatPath(path).slice(1), detail])),
+    new Map<string, string>(causes.map(({ field, message }) => [lastName(field), message])),
+    new Map(problems.map(({ path, detail }) => [lastName(formatPath(path)), detail])),
   ] as const;
+}
+
+/** Only this part of a path can be trusted: 1.29 joins the `fieldPath` of each rule to those before it. */
+function lastName(path: string): string {
+  return path.slice(path.lastIndexOf('.') + 1);
 }
 
 function dryRun(plane: ControlPlane, kind: Kind, object: any, live?: any) {

@@ -8,8 +8,9 @@ import { supports } from '../../features';
 import { at, isObject, type Json, listAt, objectAt, stringAt } from '../../json';
 import type { Kind } from '../../kind';
 import { groupKindOf } from '../../object';
+import { pathKey } from '../../path';
 import { Schema } from '../../schema';
-import type { Ruling } from '../../write';
+import type { Problem, Ruling } from '../../write';
 import type { Place } from '../place';
 import { isUnchanged, pastsBelow } from './correlation';
 
@@ -48,10 +49,22 @@ export function rulesRuling(root: Place, old: Place | undefined, kind: Kind): Ru
 
   const unverified = new Map(rulings.flatMap((each) => each.unverified ?? []).map((each) => [each.message, each]));
   return {
-    problems: rulings.flatMap((each) => each.problems ?? []),
+    problems: oneForEachPath(rulings.flatMap((each) => each.problems ?? [])),
     warnings: rulings.flatMap((each) => each.warnings ?? []),
     unverified: [...unverified.values()],
   };
+}
+
+/** A path gets one finding, so that one carries what every rule has to say there. */
+function oneForEachPath(problems: Problem[]): Problem[] {
+  const byPath = new Map<string, Problem>();
+  for (const problem of problems) {
+    const key = `${problem.cause} ${pathKey(problem.path)}`;
+    const earlier = byPath.get(key)?.detail.replace(/\.$/, '');
+    const isNew = earlier && earlier !== problem.detail;
+    byPath.set(key, isNew ? { ...problem, detail: `${earlier}. ${problem.detail}` } : problem);
+  }
+  return [...byPath.values()];
 }
 
 function once(ask: () => boolean): () => boolean {

@@ -59,8 +59,14 @@ const FORMATS = new Map<string, SchemaFormat>(
   }),
 );
 
+const PADDED_IPV6 = format(
+  'an IPv6 address',
+  (text) => parseAddress(text.replace(/(^|:)0+(?=\w{4})/g, '$1'), 'strict')?.bits === 128,
+);
+
 /** What a `format` asks of a string, if anything. Without a server, every known format counts. */
 export function schemaFormat(name: string, server?: ServerVersion): SchemaFormat | undefined {
+  if (name === 'ipv6' && server && !supports(server, 'shortIpv6Groups')) return PADDED_IPV6;
   const found = FORMATS.get(name.replaceAll('-', ''));
   return found?.needs && server && !supports(server, found.needs) ? undefined : found;
 }
