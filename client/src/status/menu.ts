@@ -32,7 +32,9 @@ function choices(state: DocumentState, at: ObjectParams): Entry[] {
   const object = objectAt(state, at);
   const applier = object?.applier && `${object.applier}${object.inferred ? ' (inferred)' : ''}`;
   const overlay = object?.renderedFrom && workspace.asRelativePath(object.renderedFrom);
+  const [doubt] = object?.recordedAt ? [] : (object?.unverified ?? []);
   return [
+    ...(doubt ? [choice('$(verified) Confirm With Server', 'confirmWithServer', doubt)] : []),
     ...(state.unresolvedChart ? [choice('$(package) Select Release…', 'selectRelease')] : []),
     choice('$(server) Select Context…', 'selectContext', object?.context),
     choice('$(rocket) Select Applier…', 'selectApplier', applier),

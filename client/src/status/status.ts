@@ -30,7 +30,8 @@ export function statusOf(state: DocumentState, at: ObjectParams, now: number): S
   const overlay = overlays.length > 1 && object?.renderedFrom ? `overlay ${basename(object.renderedFrom)}` : undefined;
   const context = object && sourceLabel(object);
   const gap = unresolvedChart ? 'choose a release' : notChecked && gapLabel(notChecked.reason);
-  const parts = [context, gap ?? object?.applier, overlay].filter((part) => part !== undefined);
+  const doubt = !gap && object?.unverified ? 'not verified' : undefined;
+  const parts = [context, gap ?? object?.applier, overlay, doubt].filter((part) => part !== undefined);
   const icon = gap ? 'warning' : object?.recordedAt ? 'device-camera' : 'eye';
   return {
     text: `$(${icon}) ${parts.map((part) => inLabel(shortened(part, LONGEST_PART))).join(' · ') || 'Apply Lens'}`,
@@ -65,6 +66,7 @@ function details(object: ObjectState | undefined, now: number): string[] {
   const { title, summary, context, recordedAt, applier, inferred, renderedFrom } = object;
   return [
     `${title}: ${summary}`,
+    ...(object.unverified ?? []).map((cause) => `Not verified: ${cause}`),
     context && `Context: ${context}`,
     recordedAt && `From a snapshot recorded ${ago(recordedAt, now)}`,
     applier && `Applier: ${applier}${inferred ? ' (inferred)' : ''}`,

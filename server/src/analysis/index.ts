@@ -7,6 +7,7 @@ export type { Host, Settings } from '../units/workspace';
 export type { Unverified } from '../engine/admission/unverified';
 export type { Effect } from '../plan/step';
 export type * from '../views/report';
+export { briefly, type Cause, causesOf } from '../views/unverified';
 export { createLens } from './lens';
 export { type Json, stringifyJson } from '../engine/json';
 export type { Manager } from '../engine/managed-fields';

@@ -33,7 +33,7 @@ export const EXIT_STATUSES = `
 Exit status:
   0  clean
   1  findings at or above --fail-on
-  2  a wrong call, or something could not be checked`;
+  2  a wrong call, or something could not be checked (with --strict, or verified)`;
 
 /** `program` is the name that the user started it by. */
 export function examples(program: string, topic: keyof typeof EXAMPLES): string {

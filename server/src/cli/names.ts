@@ -1,5 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import type { Location, Manager, ObjectReport } from '../analysis/index';
+import type { Cause, Location, Manager, ObjectReport } from '../analysis/index';
 
 // How files, objects and managers are named in every format. Nothing here is escaped.
 
@@ -27,6 +27,12 @@ export function objectName({ kind, namespace, name }: ObjectReport): string {
 export function someObjects(objects: ObjectReport[]): string {
   const named = objects.slice(0, 3).map(objectName).join(', ');
   return objects.length > 3 ? `${named} and ${objects.length - 3} more` : named;
+}
+
+/** Why some objects are not fully verified, and which. */
+export function unverifiedText({ message, objects }: Cause<ObjectReport>): string {
+  const [first] = objects;
+  return `${message} (${first && objects.length === 1 ? objectName(first) : count(objects.length, 'object')})`;
 }
 
 export function managerName({ manager, subresource }: Manager): string {

@@ -118,7 +118,12 @@ function withRemarks(told: WriteResult, texts: string[], local: Assessment): Wri
   const { podProblems, draws, warnings = [], unverified }: Remarks = result.status === 'stored' ? result : {};
   const facts = local.situation.target.admission ?? {};
   const ofPods = workloadOf(local.kind.resource) ? unreadableForPods(facts) : [];
-  const heard = warningsFrom(texts, warnings, local);
+  // A field that the server drops is a `change-ignored` already.
+  const heard = warningsFrom(
+    texts.filter((text) => !text.startsWith('unknown field')),
+    warnings,
+    local,
+  );
   const left = facts.hasWritten ? { unverified, warnings: [...new Set([...warnings, ...heard])] } : {};
   return { status: 'stored', object: told.object, podProblems, draws, warnings: heard, unverified: ofPods, ...left };
 }

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Connection, ErrorCodes, type ExecuteCommandParams, ResponseError } from 'vscode-languageserver';
 import { temporaryFolderError } from '../analysis';
+import { confirm } from './extras';
 import { findObject, titleOf } from './objects';
 import { previewDiff } from './printouts';
 import type { ClientCommand } from './protocol';
@@ -12,7 +13,11 @@ import { withoutLinks, withoutMarks } from './text';
 import { uriOf } from './uris';
 
 /** These stand in for the VS Code client's commands, and take the same arguments. */
-export const SERVER_COMMANDS = { showCommand: 'applylens.showCommand', showPreview: 'applylens.showPreview' };
+export const SERVER_COMMANDS = {
+  showCommand: 'applylens.showCommand',
+  showPreview: 'applylens.showPreview',
+  showConfirmation: 'applylens.showConfirmation',
+};
 
 /** Runs the commands of code lenses and quick fixes for clients that have none of their own. */
 export class ServerCommands {
@@ -27,10 +32,12 @@ export class ServerCommands {
   async execute({ command, arguments: args = [] }: ExecuteCommandParams): Promise<null> {
     const known = Object.values(SERVER_COMMANDS);
     if (!known.includes(command) || typeof args[0] !== 'string') {
-      const advice = `Apply Lens runs ${known.join(' and ')}, with the arguments from a quick fix or a code lens.`;
+      const advice = `Apply Lens runs ${known.join(', ')}, with the arguments from a quick fix or a code lens.`;
       throw new ResponseError(ErrorCodes.InvalidParams, advice);
     }
     if (command === SERVER_COMMANDS.showCommand) this.session.editor.show(args[0]);
+    else if (command === SERVER_COMMANDS.showConfirmation)
+      this.session.editor.show(await confirm(args[0], this.session));
     else await this.showPreview(...(args as ClientCommand['applylens.previewApply']));
     return null;
   }

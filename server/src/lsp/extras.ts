@@ -40,10 +40,7 @@ export function serveExtras(connection: Connection, session: Session): void {
     const lines = view ? blameOf(view).map(({ line, owners }) => ({ line, owners: owners.map(ownerView) })) : [];
     return { version: view?.report.version ?? documents.get(uri)?.text.version ?? 0, lines };
   });
-  answer('applylens/confirm', async ({ uri }) => {
-    const report = await documents.get(uri)?.confirm();
-    return { message: withoutLinks(withoutMarks(confirmation(report))) };
-  });
+  answer('applylens/confirm', async ({ uri }) => ({ message: await confirm(uri, session) }));
   answer('applylens/contexts', async ({ uri }) => lens.contexts(await settingsOf(uri)));
   answer('applylens/checkWorkspace', ({ workDoneToken }, token) =>
     workspaceCheck.run(connection.window.attachWorkDoneProgress(workDoneToken), token),
@@ -108,6 +105,11 @@ function ownershipView({ id, object }: Identified, { documents }: Session): Owne
 }
 
 /** Refusals come first, so that cutting the list short cannot hide them all. */
+/** Asks the server's dry run about a document, and sums up the answer. */
+export async function confirm(uri: string, { documents }: Session): Promise<string> {
+  return withoutLinks(withoutMarks(confirmation(await documents.get(uri)?.confirm())));
+}
+
 function confirmation(report: FileReport | undefined): string {
   if (!report?.objects.length) return report?.problems[0]?.message ?? 'There is no Kubernetes object here to confirm.';
   const rank = (outcome: string): number => ['unknown', 'rejected'].indexOf(outcome);

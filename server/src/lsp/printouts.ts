@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import type { ObjectReport, OwnedLine, Ownership } from '../analysis';
+import { causesOf, type ObjectReport, type OwnedLine, type Ownership, type Preview } from '../analysis';
 import { titleOf } from './objects';
 import { describeOwner, labelsOf } from './owners';
 import { oneLine, shortened, withoutMarks, wrapped } from './text';
@@ -11,9 +11,17 @@ const LATEST_CHANGES = 10;
 /** Beyond this many changed lines, finding the smallest diff takes too long. */
 const MOST_EDITS = 2000;
 
+/** With what is not verified, which the command line says once for all objects instead. */
+export function previewOf(object: ObjectReport): Preview {
+  const preview = object.preview();
+  const causes = causesOf([object]).map(({ message }) => `Not verified: ${message}`);
+  const advice = causes.length > 0 && !object.recordedAt ? ['Confirm With Server asks the server itself.'] : [];
+  return { ...preview, heading: [...preview.heading, ...causes, ...advice] };
+}
+
 /** The first lines differ, so a diff editor opens at the heading and not below it. */
 export function previewSides(object: ObjectReport): { live: string; predicted: string } {
-  const { heading, live, predicted } = object.preview();
+  const { heading, live, predicted } = previewOf(object);
   const side = (label: string, lines: OwnedLine[]): string =>
     joined([...comments([`${label}: ${placeOf(object)}`]), ...comments(heading), ...lines.map(yamlOf)]);
   return { live: side('Now', live), predicted: side('After', predicted) };
@@ -21,7 +29,7 @@ export function previewSides(object: ObjectReport): { live: string; predicted: s
 
 /** The preview as one unified diff. */
 export function previewDiff(object: ObjectReport): string {
-  const { heading, live, predicted } = object.preview();
+  const { heading, live, predicted } = previewOf(object);
   const [before, after] = [live.map(yamlOf), predicted.map(yamlOf)];
   const options = { context: before.length, maxEditLength: MOST_EDITS };
   const patch = structuredPatch('', '', joined(before), joined(after), '', '', options);

@@ -37,6 +37,7 @@ export interface UserSettings {
 export interface ClientCommand {
   /** Several objects can share a position, so pass on the id. */
   'applylens.previewApply': [uri: string, position: Position, id?: ObjectId];
+  'applylens.confirmWithServer': [uri: string];
   'applylens.copyCommand': [text: string];
 }
 
@@ -68,6 +69,8 @@ export interface DocumentState {
     inferred: boolean;
     outcome: string;
     summary: string;
+    /** Why it is not fully verified, in whole sentences. Absent if it is. */
+    unverified?: string[];
     renderedFrom?: string;
   }[];
   /** Why something is not checked, if anything is not. */

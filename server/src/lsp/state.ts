@@ -1,4 +1,4 @@
-import type { FileReport } from '../analysis';
+import { causesOf, type FileReport } from '../analysis';
 import { rangeIn } from './diagnostics';
 import { identified, titleOf } from './objects';
 import type { DocumentState } from './protocol';
@@ -17,6 +17,7 @@ export function documentState(uri: string, file: string, report: FileReport): Do
     inferred: object.applier?.inferred ?? false,
     outcome: object.outcome,
     summary: oneLine(object.summary),
+    unverified: object.unverified.length > 0 ? causesOf([object]).map(({ message }) => oneLine(message)) : undefined,
     renderedFrom: object.renderedFrom,
   }));
   return { uri, version, objects, notChecked: notChecked(report), overlays, unresolvedChart };

@@ -31,6 +31,7 @@ const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: nev
   ['--kubeconfig <file>', 'the kubeconfig', values.word],
   ['--snapshot <file>', 'read a recorded cluster instead of a live one', values.word],
   ['--dry-run <server|none>', "also ask the server's dry run, which needs the right to patch", values.dryRun],
+  ['--strict [=false]', 'exit with 2 if anything that could refuse an object was not verified', bool],
   ['--ignore <code[:manager]>', 'drop these findings (repeatable)', values.ignoreRules],
 ];
 
@@ -40,6 +41,7 @@ const SWITCHES = new Map([
   ['--recursive', '--recursive=true'],
   ['--server-side', '--server-side=true'],
   ['--force-conflicts', '--force-conflicts=true'],
+  ['--strict', '--strict=true'],
   ['--create-namespace', '--create-namespace=true'],
   ['--fetch', '--fetch=true'],
   ['--lookup', '--lookup=true'],
@@ -101,6 +103,7 @@ export function optionsFrom(command: Command, base: string): Options {
     context: given.context,
     namespace: given.namespace,
     snapshot: given.snapshot && path(given.snapshot),
+    strict: given.strict,
     ignore: given.ignore,
     kubeconfig: given.kubeconfig && path(given.kubeconfig),
     dryRun: given.dryRun,

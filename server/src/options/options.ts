@@ -40,6 +40,7 @@ export interface Options {
   context?: string;
   namespace?: string;
   snapshot?: string;
+  strict?: boolean;
   ignore?: IgnoreRule[];
   // These never come from a comment or a workspace file.
   kubeconfig?: string;

@@ -9,6 +9,7 @@ import type { Scene } from '../units/scene';
 import type { Habit } from '../units/tool';
 import type { Plan, Planned, Rendered } from '../units/unit';
 import { withCascades } from './cascade';
+import { admitDeletions } from './deletions';
 import { type Job, jobsOf } from './jobs';
 import { type Answered, planObject, type Services } from './object';
 import { markOverlaps } from './overlaps';
@@ -52,6 +53,7 @@ export class Planner {
     // All are started in one turn, which lets the cluster layer answer many with one list.
     const plans = await Promise.all(all.map(({ rendered, jobs }) => this.planUnit(rendered, jobs, services, tick)));
     shareQuotas(plans.flatMap(({ items }) => items));
+    await admitDeletions(plans, services);
     await withCascades(plans, scene);
     markOverlaps(plans, (path) => scene.workspace.shorten(path));
     return plans;

@@ -67,6 +67,10 @@ export class ObjectView implements ObjectReport {
     return { tool, serverSide, manager, force, inferred: step.basis !== 'said' };
   }
 
+  get strict(): boolean | undefined {
+    return this.planned.options.strict;
+  }
+
   get deployedBy(): ObjectReport['deployedBy'] {
     const definition = this.planned.plan.unit.deployedBy;
     if (!definition) return undefined;

@@ -51,6 +51,8 @@ export interface ObjectReport extends Identity {
   /** Remarks that are no findings: the dry run was forbidden, or agrees. Whole sentences. */
   notes: readonly string[];
   unverified: readonly Unverified[];
+  /** Whether `--strict` holds for it. */
+  strict?: boolean;
   effects: readonly Effect[];
   /** Its `kind` line, in each file that feeds it. Empty for an object that is named on the command line or pruned. */
   locations: Location[];

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compare } from 'fast-json-patch';
 import { Clusters } from '../../../server/src/cluster/clusters';
-import type { Reader } from '../../../server/src/cluster/cluster';
 import type { WriteResult } from '../../../server/src/engine/write';
 import { replace } from '../../../server/src/engine/writes/update';
+import { readAdmission } from '../../../server/src/facts/admission';
+import { Companions } from '../../../server/src/facts/companions';
+import { Facts } from '../../../server/src/facts/facts';
 import type { ControlPlane } from '../../support/control-plane';
 import type { Setting } from './random';
 
@@ -46,14 +48,15 @@ export async function compareAdmission(plane: ControlPlane, settings: Setting[])
   const clusters = new Clusters({ env: plane.env, cwd: plane.dir, log: () => undefined });
   const tally: Tally = { accepted: 0, refused: 0, invalid: 0, disagreements: [] };
   try {
-    const { reader } = await clusters.open({ kubeconfig: plane.readerKubeconfig });
+    const cluster = await clusters.open({ kubeconfig: plane.readerKubeconfig });
+    const facts = new Facts(cluster, cluster.reader);
     for (const [i, { objects, ...rules }] of settings.entries()) {
       const named = objects.map((each) => ({
         ...each,
         metadata: { ...each.metadata, name: 'shop', namespace: `setting-${i}` },
       }));
       for (const object of named) {
-        const fault = await faultIn(plane, reader, object, tally);
+        const fault = await faultIn(plane, facts, object, tally);
         if (fault) tally.disagreements.push(`${fault}\n${JSON.stringify(rules)}\n${JSON.stringify(object)}`);
       }
     }
@@ -63,8 +66,8 @@ export async function compareAdmission(plane: ControlPlane, settings: Setting[])
   return tally;
 }
 
-async function faultIn(plane: ControlPlane, reader: Reader, object: any, tally: Tally): Promise<string | undefined> {
-  const { apiVersion, plural } = (await reader.kind(object.apiVersion, object.kind)).resource;
+async function faultIn(plane: ControlPlane, facts: Facts, object: any, tally: Tally): Promise<string | undefined> {
+  const { apiVersion, plural } = (await facts.reader.kind(object.apiVersion, object.kind)).resource;
   const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/namespaces/${object.metadata.namespace}/${plural}`;
   const real = await plane.request('POST', `${path}?dryRun=All`, object);
   const isRefused = real.status !== 201;
@@ -72,7 +75,7 @@ async function faultIn(plane: ControlPlane, reader: Reader, object: any, tally: 
   tally[isRefused ? 'refused' : 'accepted']++;
   const says = isRefused ? real.json.message : 'accepted';
 
-  const predicted = await predict(reader, object);
+  const predicted = await predict(facts, object);
   if (predicted.status !== (isRefused ? 'invalid' : 'stored')) return `${says}, but ${told(predicted)}`;
   if (predicted.status === 'stored') {
     const differences = compare(predicted.object, real.json).filter(({ path }) => !UNPREDICTED.test(path));
@@ -81,7 +84,7 @@ async function faultIn(plane: ControlPlane, reader: Reader, object: any, tally: 
       return `warns ${real.warning}, but ${told(predicted)}`;
   }
   if (object.kind !== 'Pod') return undefined;
-  const workload = await predict(reader, deploymentOf(object));
+  const workload = await predict(facts, deploymentOf(object));
   const stalls = workload.status !== 'stored' || Boolean(workload.podProblems);
   return stalls === isRefused ? undefined : `${says}, but for a Deployment ${told(workload)}`;
 }
@@ -96,25 +99,10 @@ function deploymentOf({ metadata: { annotations, ...metadata }, spec }: any) {
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec: { selector: { matchLabels: labels }, template } };
 }
 
-async function predict(reader: Reader, object: any): Promise<WriteResult> {
-  const kind = await reader.kind(object.apiVersion, object.kind);
-  const { namespace } = object.metadata;
-  const admission: any = {
-    namespace: { is: 'present', value: await reader.get((await reader.resource('namespaces'))!, undefined, namespace) },
-  };
-  for (const [k, n] of Object.entries({
-    limitRanges: 'limitranges',
-    quotas: 'resourcequotas',
-    storageClasses: 'storageclasses',
-    priorityClasses: 'priorityclasses',
-    ingressClasses: 'ingressclasses',
-    runtimeClasses: 'runtimeclasses',
-    services: 'services',
-  }))
-    admission[k] = {
-      is: 'present',
-      value: await reader.list((await reader.resource(n))!, k === 'services' ? {} : { namespace }),
-    };
+async function predict(facts: Facts, object: any): Promise<WriteResult> {
+  const kind = await facts.reader.kind(object.apiVersion, object.kind);
+  const destination = { facts, companions: new Companions(), context: [] };
+  const admission = await readAdmission(kind, object, Promise.resolve(undefined), destination);
   return replace(object, { kind, live: undefined, now: '2030-01-01T00:00:00Z', admission }, { manager: 'test' });
 }
 

@@ -92,7 +92,7 @@ export class Stage {
     const base = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
     const { resources } = (await this.plane.request('GET', base)).json;
     const { name, namespaced } = resources.find((each: any) => each.kind === kind && !each.name.includes('/'));
-    const place = `${base}${namespaced ? `/namespaces/${this.namespace}` : ''}/${name}/${metadata.name}`;
+    const place = `${base}${namespaced ? `/namespaces/${metadata.namespace ?? this.namespace}` : ''}/${name}/${metadata.name}`;
     const { status, json } = await this.plane.request('GET', place);
     return status === 200 ? json : undefined;
   }

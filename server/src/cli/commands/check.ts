@@ -1,13 +1,13 @@
 import type { Report } from '../../analysis/index';
-import { githubAnnotations } from '../formats/github';
+import { githubAnnotations, unverifiedAnnotations } from '../formats/github';
 import { jsonReport } from '../formats/json';
 import { entriesOf, groupsOf, locationOf, type Results, resultsOf, tryFixes } from '../results';
 import type { Session } from '../session';
 import { stderr, stdout, styleOf } from '../terminal';
 import { readSources } from '../text/excerpt';
 import { findingLines, problemLines } from '../text/findings';
-import { summaryLines, uncheckedLines } from '../text/summary';
-import { exitStatus, NO_ANSWER, type Policy } from '../verdict';
+import { summaryLines, uncheckedLines, unverifiedLines } from '../text/summary';
+import { exitStatus, failsStrict, NO_ANSWER, type Policy } from '../verdict';
 
 export interface CheckFlags extends Policy {
   output: 'text' | 'json' | 'sarif' | 'github';
@@ -34,7 +34,10 @@ export async function printReport(report: Report, flags: CheckFlags, session: Se
   // The report has most likely gone to a file or a program, and whoever reads the log needs to know why it failed.
   await stderr.print(problems);
   if (flags.output === 'github') await stderr.print(summaryLines(results, flags, stderr));
-  else if (status === NO_ANSWER) await stderr.print(uncheckedLines(results.objects, stderr));
+  else if (status === NO_ANSWER) {
+    const { objects } = results;
+    await stderr.print([...uncheckedLines(objects, stderr), ...unverifiedLines(objects.filter(failsStrict), stderr)]);
+  }
   return status;
 }
 
@@ -56,7 +59,8 @@ async function textBody({ objects }: Results, { preview }: CheckFlags, session: 
 async function machineReport(results: Results, { output, preview }: CheckFlags, session: Session): Promise<string> {
   if (output === 'github') {
     const groups = groupsOf(results.objects);
-    return githubAnnotations(groups, results.problems, await tryFixes(groups, session));
+    const annotations = githubAnnotations(groups, results.problems, await tryFixes(groups, session));
+    return annotations + unverifiedAnnotations(results.objects);
   }
   const fixes = await tryFixes(entriesOf(results.objects), session);
   if (output === 'sarif') return (await import('../formats/sarif')).sarifReport(results, fixes);

@@ -5,7 +5,7 @@ import { resultsOf } from '../results';
 import type { Session } from '../session';
 import { stderr, stdout } from '../terminal';
 import { problemLines } from '../text/findings';
-import { uncheckedLines } from '../text/summary';
+import { uncheckedLines, unverifiedLines } from '../text/summary';
 import { CLEAN, exitStatus, isUnchecked } from '../verdict';
 
 export interface SnapshotFlags {
@@ -18,11 +18,13 @@ export async function snapshot({ outputFile, allowUnchecked }: SnapshotFlags, se
   const recording = await session.lens.snapshot(session.run);
   session.finish();
   const { objects, problems } = resultsOf(recording.report);
-  const status = exitStatus({ objects, problems }, { failOn: 'never', allowUnchecked });
+  const gaps = allowUnchecked ? [] : objects.filter(isUnchecked);
+  const status = exitStatus({ objects: gaps, problems }, { failOn: 'never' });
   const text = inertJson(recording.text);
   await stderr.print([
     ...problems.flatMap((problem) => problemLines(problem, stderr)),
     ...uncheckedLines(objects, stderr),
+    ...unverifiedLines(objects, stderr),
   ]);
   if (status !== CLEAN) {
     const advice = problems.length === 0 ? ' To record the rest, add --allow-unchecked.' : '';

@@ -1,7 +1,15 @@
-import { type FixReport, type Location, SEVERITIES, type Severity } from '../../analysis/index';
+import {
+  causesOf,
+  type FixReport,
+  type Location,
+  type ObjectReport,
+  SEVERITIES,
+  type Severity,
+} from '../../analysis/index';
 import { inert, oneLine, visible } from '../escape';
-import { objectName, repositoryFileName, someObjects } from '../names';
+import { objectName, repositoryFileName, someObjects, unverifiedText } from '../names';
 import { type Fixes, type Group, locationOf, type Problem } from '../results';
+import { failsStrict } from '../verdict';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', information: 'notice', hint: 'notice' };
 
@@ -14,6 +22,16 @@ export function githubAnnotations(groups: Group[], problems: Problem[], fixes: F
     ),
     ...groups.toSorted((a, b) => rank(a) - rank(b)).map((group) => findingAnnotation(group, fixes(group.finding))),
   ].join('');
+}
+
+/** One for each cause, on no line: a cluster with a policy engine would have one on every object. */
+export function unverifiedAnnotations(objects: ObjectReport[]): string {
+  return causesOf(objects)
+    .map((cause) => {
+      const level = cause.objects.some(failsStrict) ? 'error' : 'notice';
+      return annotation(level, 'Not verified', undefined, [oneLine(unverifiedText(cause))]);
+    })
+    .join('');
 }
 
 function findingAnnotation(group: Group, fixes: FixReport[]): string {

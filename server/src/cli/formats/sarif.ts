@@ -1,11 +1,19 @@
 import { createHash } from 'node:crypto';
 import type * as Sarif from 'sarif';
 import { version } from '../../../../package.json';
-import { CODES, descriptorOf, type FixReport, type Location, type Range, type Severity } from '../../analysis/index';
+import {
+  causesOf,
+  CODES,
+  descriptorOf,
+  type FixReport,
+  type Location,
+  type Range,
+  type Severity,
+} from '../../analysis/index';
 import { inertJson, oneLine } from '../escape';
-import { objectName, repositoryFileName } from '../names';
+import { objectName, repositoryFileName, unverifiedText } from '../names';
 import { entriesOf, type Entry, type Fixes, locationOf, type Problem, type Results } from '../results';
-import { isUnchecked } from '../verdict';
+import { failsStrict, isUnchecked } from '../verdict';
 
 const LEVELS: Record<Severity, Sarif.Result.level> = {
   error: 'error',
@@ -32,13 +40,14 @@ const FIRST_LINE: Range = { start: { line: 0, character: 0 }, end: { line: 0, ch
 
 /** SARIF 2.1.0, with all that GitHub code scanning asks for. */
 export function sarifReport({ objects, problems }: Results, fixes: Fixes): string {
-  const notes = [...new Set(objects.flatMap((object) => object.notes))];
+  const unverified = causesOf(objects).map((cause) => `Not verified: ${unverifiedText(cause)}`);
+  const notes = [...new Set(objects.flatMap((object) => object.notes)), ...unverified];
   const notifications = notes.map((text): Sarif.Notification => ({ level: 'note', message: plainMessage(text) }));
   const run: Sarif.Run = {
     tool: { driver: { name: 'Apply Lens', semanticVersion: version, rules: RULES } },
     invocations: [
       {
-        executionSuccessful: problems.length === 0 && !objects.some(isUnchecked),
+        executionSuccessful: problems.length === 0 && !objects.some(isUnchecked) && !objects.some(failsStrict),
         toolExecutionNotifications: notifications.length > 0 ? notifications : undefined,
       },
     ],

@@ -1,9 +1,9 @@
-import { type ObjectReport, type Outcome, SEVERITIES, type Severity } from '../../analysis/index';
+import { causesOf, type ObjectReport, type Outcome, SEVERITIES, type Severity } from '../../analysis/index';
 import { visible } from '../escape';
-import { count, someObjects } from '../names';
+import { count, someObjects, unverifiedText } from '../names';
 import { entriesOf, groupsOf, type Results } from '../results';
 import type { Style } from '../terminal';
-import { isUnchecked, type Policy } from '../verdict';
+import { failsStrict, isUnchecked, type Policy } from '../verdict';
 import { SEVERITY_COLORS } from './findings';
 import { moment, paragraph } from './prose';
 
@@ -16,6 +16,7 @@ const OUTCOMES: Record<Outcome, string> = {
   unknown: 'not checked',
 };
 const NOUNS: Record<Severity, string> = { error: 'error', warning: 'warning', information: 'notice', hint: 'hint' };
+const MOST_CAUSES = 20;
 
 /** The closing lines of a report. The last is the verdict. */
 export function summaryLines(results: Results, policy: Policy, style: Style): string[] {
@@ -24,6 +25,7 @@ export function summaryLines(results: Results, policy: Policy, style: Style): st
   return [
     ...(results.notes ?? []).flatMap((note) => paragraph(note, style, 'note: ')),
     ...noteLines(objects, style),
+    ...unverifiedLines(objects, style),
     ...recordingLines(objects, style),
     outcomeLine(objects),
     verdictLine(results, policy, style),
@@ -42,6 +44,14 @@ export function uncheckedLines(objects: ObjectReport[], style: Style): string[] 
     .flatMap(({ object, finding, others }) =>
       paragraph(`${someObjects([object, ...others])}: ${finding.message}`, style),
     );
+}
+
+export function unverifiedLines(objects: ObjectReport[], style: Style): string[] {
+  const causes = causesOf(objects);
+  const more = causes.length - MOST_CAUSES;
+  const rest = more > 0 ? [`${count(more, 'more cause')}, which \`-o json\` lists.`] : [];
+  const texts = [...causes.slice(0, MOST_CAUSES).map(unverifiedText), ...rest];
+  return texts.flatMap((text) => paragraph(text, style, 'Not verified: '));
 }
 
 function noteLines(objects: ObjectReport[], style: Style): string[] {
@@ -80,5 +90,9 @@ function verdictLine({ objects, problems }: Results, { allowUnchecked }: Policy,
       colors.red(`${count(problems.length, 'problem')} with the input, so the check is incomplete.`),
     unchecked > 0 && colors[allowUnchecked ? 'yellow' : 'red'](`${count(unchecked, 'object')} could not be checked.`),
   ].filter(Boolean);
-  return colors.bold(sentences.join(' ') || colors.green('No findings.'));
+  const open = objects.filter(({ unverified }) => unverified.length > 0).length;
+  if (open === 0) return colors.bold(sentences.join(' ') || colors.green('No findings.'));
+  const gap = `${count(open, 'object')} ${open === 1 ? 'is' : 'are'} not fully verified`;
+  const ending = objects.some(failsStrict) ? colors.red(`${gap}, which fails --strict.`) : `${gap}.`;
+  return colors.bold(sentences.length > 0 ? `${sentences.join(' ')} ${ending}` : `No findings, but ${ending}`);
 }

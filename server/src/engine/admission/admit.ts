@@ -1,3 +1,4 @@
+import type { Kind } from '../kind';
 import type { KubeObject } from '../object';
 import { joined, type Ruling, type Target, type WriteResult } from '../write';
 import { allocations } from './allocations';
@@ -8,7 +9,7 @@ import { newPods } from './new-pods';
 import { podSecurity } from './pod-security';
 import { policies } from './policy';
 import { quotas } from './quotas';
-import type { AdmissionRequest, Mutation } from './request';
+import type { AdmissionFacts, AdmissionRequest, Mutation } from './request';
 import { unreadableFacts } from './unverified';
 import { mutatorsOf, validatingWebhooks } from './webhooks';
 
@@ -51,4 +52,12 @@ export function admit(object: KubeObject, { kind, live, admission: facts }: Targ
     { unverified: [...mutators, ...validatingWebhooks(request), ...unreadableFacts(facts)] },
   ]);
   return problems ? { status: 'invalid', problems, merged: object } : { status: 'stored', object, ...remarks };
+}
+
+/** Only webhooks and policies have a say in a deletion. */
+export function admitDeletion(kind: Kind, live: KubeObject, facts: AdmissionFacts): Ruling {
+  const request = { kind, object: live, live, facts, isDeletion: true };
+  const { limitRanges, quotas, priorityClasses, runtimeClasses, ...gates } = facts;
+  const unverified = [...mutatorsOf(request), ...validatingWebhooks(request), ...unreadableFacts(gates)];
+  return joined([policies(request), { unverified }]);
 }

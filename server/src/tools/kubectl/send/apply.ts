@@ -87,9 +87,11 @@ type Applied = Pick<Prediction, 'result' | 'adopted' | 'stopsHalfway' | 'request
  */
 function applyServerSide(manifest: KubeObject, target: Target, options: ApplyOptions): Applied {
   const result = serverSideApply(manifest, target, options);
-  const outcome =
-    result.status === 'stored' ? migrate(manifest, { ...target, live: result.object }, options) : { result };
-  return { ...outcome, request: { type: 'apply', body: manifest } };
+  const request = { type: 'apply' as const, body: manifest };
+  if (result.status !== 'stored') return { result, request };
+  const { result: last, ...outcome } = migrate(manifest, { ...target, live: result.object }, options);
+  // Admission's remarks are about the change, which the first write makes.
+  return { ...outcome, result: last.status === 'stored' ? { ...result, object: last.object } : last, request };
 }
 
 function migrate(manifest: KubeObject, target: LiveTarget, options: ApplyOptions): Applied {
