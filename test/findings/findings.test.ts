@@ -152,4 +152,14 @@ describe('Secrets', () => {
       expect(JSON.stringify(result)).not.toContain(value);
     }
   });
+
+  test.each([
+    ['Secret', encoded(first)],
+    ['ConfigMap', 'long'.repeat(1000)],
+  ])('the hand-over keeps the record of this %s out of its command', (kind, kept) => {
+    const manifest = data({ kept, k: encoded('a') });
+    const { fixes } = check(kind, [csa(manifest), csa(data({ kept }))]);
+    expect(fixes.flatMap(({ command }) => command ?? [])).toEqual([expect.stringContaining('set-last-applied')]);
+    expect(JSON.stringify(fixes)).not.toContain(kept);
+  });
 });
