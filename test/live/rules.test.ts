@@ -29,7 +29,10 @@ it('agrees on keywords, transition rules and ratcheting', async () => {
 });
 
 it('agrees on policies', async ({ skip }) => {
-  if ((await plane.request('GET', '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies')).status === 404)
+  if (
+    (await plane.request('GET', '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies')).status === 404
+  ) {
     skip();
+  }
   expectAgreement(await comparePolicies(plane, 2, 1), 40);
 });

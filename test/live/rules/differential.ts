@@ -122,8 +122,9 @@ export async function comparePolicies(plane: ControlPlane, count: number, seed: 
   const path = collectionOf(kind, 'policies');
   const olds = sample(choices, BOUND.length, seed);
   const lives = [];
-  for (const [i, old] of olds.entries())
+  for (const [i, old] of olds.entries()) {
     lives.push(await must(plane, 'POST', path, deploymentOf(`policy-${i}`, `old-${i}`, old)));
+  }
 
   const api = '/apis/admissionregistration.k8s.io/v1';
   const [all, bindings] = [[] as any[], [] as any[]];

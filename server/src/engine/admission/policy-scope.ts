@@ -86,7 +86,9 @@ function namespaceOf({ kind, facts }: AdmissionRequest): Traced {
 
 /** Adds a policy's `variables`. Each is evaluated once, when it is first read. */
 export function withVariables(outer: Scope, definitions: Json[]): Scope {
-  const variables = new Variables(definitions, (name) => (name === 'variables' ? { value: variables } : outer(name)));
+  const variables: Variables = new Variables(definitions, (name) =>
+    name === 'variables' ? { value: variables } : outer(name),
+  );
   return variables.scope;
 }
 

@@ -76,8 +76,9 @@ function objectionsWith(
 
   const conditions = matchConditions(spec, request, match, params);
   if (conditions.status === 'unmet') return [];
-  if (conditions.status === 'error')
+  if (conditions.status === 'error') {
     return [{ type: 'error', text: failed('a match condition', conditions.why), path: [] }];
+  }
 
   const scope = withVariables(requestScope(request, match, params), listAt(spec, 'variables'));
   const budget = new Budget();

@@ -77,9 +77,11 @@ function definitionProblems(root: Place, old: Place | undefined, { kind, definit
   const replicas = replicasPath ? root.at(replicasPath.slice(1)) : undefined;
   const count = replicas?.value ?? 0;
   const isCount = hasType(count, 'integer') && Number(count) >= 0 && Number(count) < 2 ** 31;
+  // A value of the wrong type has its problem already.
+  const isFaulted = replicas && !isCount && hasType(count, replicas.schema.type);
   return [
     ...(metadata ? schemaProblems(metadata, old?.child('metadata'), kind.server) : []),
-    ...(replicas && !isCount ? [replicas.problem('invalid-value', 'must be a number of replicas, 0 or more')] : []),
+    ...(isFaulted ? [replicas.problem('invalid-value', 'must be a number of replicas, 0 or more')] : []),
   ];
 }
 

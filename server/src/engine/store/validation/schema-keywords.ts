@@ -56,8 +56,9 @@ function limitsBroken({ schema: { node }, value }: Place, server: ServerVersion)
   const isSized = node.minLength !== undefined || node.maxLength !== undefined;
   const broken = isSized ? sizesBroken(node, [...value].length, 'Length', 'character') : [];
   const { pattern } = node;
-  if (typeof pattern === 'string' && compiledPattern(pattern)?.test(value) === false)
+  if (typeof pattern === 'string' && compiledPattern(pattern)?.test(value) === false) {
     broken.push(`must match ${pattern}`);
+  }
   const format = typeof node.format === 'string' ? schemaFormat(node.format, server) : undefined;
   if (format && !format.test(value)) broken.push(`must be ${format.wanted}`);
   return broken;
