@@ -68,6 +68,7 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
       habit,
       kuberc,
       manifest: object,
+      isUnplaced: namespace !== undefined && namespaceOf({ ...job, options: {} }, governors) === undefined,
       target: site.target,
       chart: job.contents.chart,
     };

@@ -33,6 +33,8 @@ export interface Lookup {
   options: Options;
   /** With its namespace filled in. */
   manifest: KubeObject;
+  /** Set if that namespace is a default: neither the object nor what governs it names one. */
+  isUnplaced?: boolean;
   target: Target;
   /** The objects in the `--gitops` files. */
   governors: readonly Governor[];

@@ -3,7 +3,7 @@ import { at, equal, isObject, type JsonObject, type Pointer, stringAt } from '..
 import { type Directive, type Location, type Manifest, type SourceChange, startOf } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Tree } from '../../tree/tree';
-import type { Customization } from './customized';
+import type { Customization, OpenView } from './customized';
 import { editIn } from './edit';
 import { blockDocuments, type Spot } from './inputs';
 import { type Graft, graftAt, type Setting } from './settings';
@@ -93,22 +93,23 @@ export class StagedAuthors extends Authors {
   private constructor(
     private readonly request: Customization,
     private readonly staged: Staged | undefined,
+    private readonly view: OpenView | undefined,
     /** The text of each file in which an inline patch is written. */
     private readonly texts: Map<string, string>,
   ) {
     super();
   }
 
-  static async of(request: Customization, staged: Staged | undefined, tree: Tree): Promise<StagedAuthors> {
+  static async of(request: Customization, staged: Staged | undefined, view: OpenView | undefined, tree: Tree): Promise<StagedAuthors> {
     const texts = new Map<string, string>();
-    const authors = new StagedAuthors(request, staged, texts);
+    const authors = new StagedAuthors(request, staged, view, texts);
     const files = [...(staged?.patches.keys() ?? [])].flatMap((file) => authors.patchLine(file)?.file ?? []);
     for (const file of new Set(files)) texts.set(file, await tree.read(file).catch(() => ''));
     return authors;
   }
 
   override realPath(path: string): string {
-    return this.request.view?.realPath(path) ?? path;
+    return this.view?.realPath(path) ?? path;
   }
 
   override of({ document, pointer }: Spot): Written | undefined {

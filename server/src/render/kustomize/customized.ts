@@ -38,9 +38,21 @@ export interface Customization {
 export interface View {
   /** Equal for equal views. */
   key: string;
-  over(tree: Tree): Tree;
+  /** The real folder in which a new file could change it, if that is not the one that is built. */
+  folder?: string;
+  open(tree: Tree): Promise<OpenView>;
+}
+
+export interface OpenView {
+  tree: Tree;
   /** The checkout's own path for one of the view. */
   realPath(path: string): string;
+  /** The files that have been read to make it. */
+  read: string[];
+  /** Those, and the ones that would have been read if they were there. */
+  sought(): string[];
+  /** Set once a file is read whose text is not known. A whole sentence. */
+  doubt?: string;
 }
 
 export interface Customized extends Rendering {
@@ -58,7 +70,7 @@ interface Stage {
   render<Request>(renderer: Renderer<Request>, request: Request): Promise<Rendering>;
 }
 
-type StagedBuild = Build & { staged?: Staged };
+type StagedBuild = Build & { staged?: Staged; view?: OpenView; read: string[] };
 
 /** The build depends on the settings' values alone, so it is kept while their lines move. */
 const CUSTOMIZED: Renderer<Customization> = {
@@ -67,40 +79,47 @@ const CUSTOMIZED: Renderer<Customization> = {
     const all = stringifyJson([dir, root, unrestricted, generates, view?.key, values]);
     return `customized ${createHash('sha256').update(all).digest('hex')}`;
   },
-  folderOf: ({ dir, view }) => view?.realPath(dir) ?? dir,
+  folderOf: ({ dir, view }) => view?.folder ?? dir,
   render: buildStaged,
 };
 
 /** The objects of the build, with positions in the files, the settings and the given resources. */
 export async function renderCustomized(request: Customization, stage: Stage): Promise<Customized> {
-  const { built, problems, sources, staged, isRemote } = (await stage.render(CUSTOMIZED, request)) as StagedBuild;
+  const build = (await stage.render(CUSTOMIZED, request)) as StagedBuild;
+  const { built, problems, read, staged, view, isRemote, incomplete } = build;
   const { environment } = stage.workspace;
-  const authors = await StagedAuthors.of(request, staged, environment.tree);
+  const authors = await StagedAuthors.of(request, staged, view, environment.tree);
   return {
     manifests: built.map((each) => manifestOf(each, authors)),
     printed: built.map(({ printed }) => printed),
     problems: problems.map(({ message, location }) => ({ message, location: authors.relocate(location) })),
-    sources,
+    sources: read,
+    incomplete,
     entry: staged?.original && authors.realPath(staged.original.file),
     isRemote,
   };
 }
 
 async function buildStaged(request: Customization, environment: RenderEnvironment): Promise<StagedBuild> {
-  const { dir, root, unrestricted, view } = request;
-  const tree = view?.over(environment.tree) ?? environment.tree;
-  const real = (files: string[]): string[] => files.map((file) => view?.realPath(file) ?? file);
+  const { dir, root, unrestricted } = request;
+  let view: OpenView | undefined;
+  const seen = (build: Build, files: string[]): StagedBuild => {
+    const read = [...new Set([...files.map((file) => view?.realPath(file) ?? file), ...(view?.read ?? [])])];
+    return { ...build, view, read, sources: [...read, ...(view?.sought() ?? [])], incomplete: view?.doubt };
+  };
   try {
+    view = await request.view?.open(environment.tree);
+    const tree = view?.tree ?? environment.tree;
     await requireInside(dir, root, { tree, root });
     const staged = await stage(request, tree);
     const kind: Tree['kind'] = async (path) => (staged.texts.has(path) ? 'file' : tree.kind(path));
     const inner = { ...environment, root, tree: { ...withTexts(tree, staged.texts), kind } };
     const build = await buildKustomization(dir, inner, unrestricted);
     const read = build.sources.filter((file) => !staged.texts.has(file) || file === staged.original?.file);
-    return { ...build, staged, sources: real(read) };
+    return { ...seen(build, read), staged };
   } catch (error) {
     const named = error instanceof InputError && error.location ? [error.location.file] : [];
-    return { ...failedRendering(error, '', real(named), environment), built: [] };
+    return seen({ ...failedRendering(error, '', [], environment), built: [] }, named);
   }
 }
 

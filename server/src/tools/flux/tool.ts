@@ -5,15 +5,16 @@ import { annotation, groupKindOf, identityOf, type KubeObject, label } from '../
 import { unread } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
 import { governorIn } from '../../units/choose';
-import type { Choice, Governing, Lookup, Tool } from '../../units/tool';
+import type { Choice, GitOps, Governing, Lookup, Tool } from '../../units/tool';
 import { chooseHelm, type Controlled } from '../helm/choose';
 import { readRelease } from '../helm/release';
 import { HELM_CONTROLLER } from '../helm/send/upgrade';
 import { wasWrittenBy } from '../send/marks';
+import { KUSTOMIZATION } from './inventory';
+import { KUSTOMIZATIONS } from './kustomization';
 import { helmReleaseOverride, kustomizationOverride } from './overrides';
 import { flux, FLUX_MANAGER, FLUX_PREFIX, fluxMarks } from './send/reconcile';
 
-const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
 const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
 const HELM_PREFIX = 'helm.toolkit.fluxcd.io';
 
@@ -30,7 +31,21 @@ export const FLUX: Tool = {
     isMarked(live, FLUX_PREFIX) || isMarked(live, HELM_PREFIX) || wasWrittenBy(live, [FLUX_MANAGER, HELM_CONTROLLER]),
   choose: (lookup) => (isHelmRelease(lookup) ? chooseHelmController(lookup) : chooseKustomizeController(lookup)),
   governs,
+  gitops: together([KUSTOMIZATIONS]),
 };
+
+/** Flux's controllers as one. Each answers for its own kinds. */
+function together(controllers: [GitOps, ...GitOps[]]): GitOps {
+  const of = (object: KubeObject): GitOps =>
+    controllers.find(({ kinds }) => kinds.includes(groupKindOf(identityOf(object)))) ?? controllers[0];
+  return {
+    kinds: controllers.flatMap(({ kinds }) => kinds),
+    originsOf: (definition, repository) => of(definition.object).originsOf(definition, repository),
+    unitsOf: (definition, repository) => of(definition.object).unitsOf(definition, repository),
+    parentOf: (live) => controllers.map((controller) => controller.parentOf(live)).find(Boolean),
+    takesAlong: (live, facts, scene) => of(live).takesAlong(live, facts, scene),
+  };
+}
 
 function governs(object: KubeObject): Governing | undefined {
   const identity = identityOf(object);
@@ -63,7 +78,9 @@ async function chooseKustomizeController(lookup: Lookup): Promise<Choice> {
   // Only Flux's own output has its labels already.
   const setting = kustomization && !isMarked(manifest, FLUX_PREFIX) && kustomizationOverride(kustomization, manifest);
   if (setting) throw overridden('Kustomization', setting, 'Check the output of `flux build kustomization` instead.');
-  return { applier: flux(kustomization), ...remarksOn('Kustomization', found) };
+  // With -n, the user says that something on the way gives it that namespace.
+  const lacksNamespace = lookup.isUnplaced && kustomization !== undefined && lookup.options.namespace === undefined;
+  return { applier: flux(kustomization, lacksNamespace), ...remarksOn('Kustomization', found) };
 }
 
 async function chooseHelmController(lookup: Lookup): Promise<Choice> {

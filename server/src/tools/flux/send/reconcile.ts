@@ -1,7 +1,8 @@
 import { at, listAt, stringAt } from '../../../engine/json';
 import { entriesOf, type Entry } from '../../../engine/managed-fields';
 import { annotation, type KubeObject, label, LAST_APPLIED, withAnnotation } from '../../../engine/object';
-import type { Path } from '../../../engine/path';
+import { fieldPath, type Path } from '../../../engine/path';
+import { isSecret } from '../../../engine/secret';
 import type { Target } from '../../../engine/write';
 import { adoptEntries } from '../../../engine/writes/adopt';
 import { serverSideApply } from '../../../engine/writes/apply';
@@ -15,10 +16,16 @@ import { selects } from './selection';
 export const FLUX_MANAGER = 'kustomize-controller';
 export const FLUX_PREFIX = 'kustomize.toolkit.fluxcd.io';
 
+const NO_NAMESPACE = 'is missing, and Flux has no default for it. Set it, or give the Kustomization a targetNamespace';
+const NOT_DECRYPTED = 'shows that the Secret is encrypted. Give the Kustomization a spec.decryption';
+
 const FORCED = { manager: FLUX_MANAGER, force: true };
 
-/** One reconciliation by Flux's kustomize-controller. Without its Kustomization, the live labels say which it is. */
-export function flux(kustomization: KubeObject | undefined): Applier {
+/**
+ * One reconciliation by Flux's kustomize-controller. Without its Kustomization, the live labels say which it is.
+ * `lacksNamespace` is for an object whose namespace is only our default, since Flux has none.
+ */
+export function flux(kustomization: KubeObject | undefined, lacksNamespace = false): Applier {
   const interval = stringAt(kustomization, 'spec', 'interval');
   const when = interval ? `at least every ${interval}` : 'at its next interval';
   const suspended = at(kustomization, 'spec', 'suspend') === true;
@@ -28,7 +35,8 @@ export function flux(kustomization: KubeObject | undefined): Applier {
     ...FORCED,
     subject: 'A Flux reconciliation',
     heals: suspended ? undefined : `Flux undoes a manual change to this field ${when}.`,
-    predict: (manifest, target) => predict(kustomization, manifest, target),
+    predict: (manifest, target) =>
+      lacksNamespace ? refused(manifest, NO_NAMESPACE, 'metadata', 'namespace') : predict(kustomization, manifest, target),
   };
 }
 
@@ -44,6 +52,9 @@ export function fluxMarks(prefix: string, governor: KubeObject | undefined, live
 
 function predict(kustomization: KubeObject | undefined, manifest: KubeObject, target: Target): Prediction {
   const { live } = target;
+  if (isSecret(manifest) && at(manifest, 'sops', 'mac') && !hasPolicy('decrypt', 'disabled', manifest)) {
+    return refused(manifest, NOT_DECRYPTED, 'sops');
+  }
   const marked = withMarks(manifest, fluxMarks(FLUX_PREFIX, kustomization, live));
   const skip = skipReason(marked, live);
   if (skip && live)
@@ -54,6 +65,10 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
     where.live ? reconcile(kustomization, marked, { ...where, live: where.live }) : apply(marked, where);
   const recreates = at(kustomization, 'spec', 'force') === true || hasPolicy('force', 'enabled', marked, live);
   return recreates ? orRecreate(sendTo, "Flux's force", target) : sendTo(target);
+}
+
+function refused(sent: KubeObject, detail: string, ...names: string[]): Prediction {
+  return { sent, result: { status: 'invalid', problems: [{ cause: 'invalid-value', path: fieldPath(...names), detail }] } };
 }
 
 function reconcile(kustomization: KubeObject | undefined, manifest: KubeObject, target: LiveTarget): Prediction {
@@ -88,7 +103,7 @@ function skipReason(manifest: KubeObject, live: KubeObject | undefined): string 
   return createdOnce ? 'Flux never updates an object marked `ssa: IfNotPresent`' : undefined;
 }
 
-function hasPolicy(name: string, value: string, ...objects: (KubeObject | undefined)[]): boolean {
+export function hasPolicy(name: string, value: string, ...objects: (KubeObject | undefined)[]): boolean {
   const key = `${FLUX_PREFIX}/${name}`;
   return objects.some((object) =>
     [annotation(object, key), label(object, key)].some((text) => text?.toLowerCase() === value),

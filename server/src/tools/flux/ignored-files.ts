@@ -1,0 +1,99 @@
+import { dirname, join, relative, sep } from 'node:path';
+import ignore from 'ignore';
+import type { OpenView } from '../../render/kustomize/customized';
+import { isInside, upwardsFrom } from '../../tree/boundary';
+import { type Listed, readIfThere, type Tree } from '../../tree/tree';
+
+const IGNORE_FILE = '.sourceignore';
+const GIT_FILES = '.git/ .gitignore .gitmodules .gitattributes';
+/** These are left out only if the user has no pattern at all. */
+const USUAL_FILES = [
+  '*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .goreleaser.yml .sops.yaml .flux.yaml .github/ .circleci/',
+  '.travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml',
+].join(' ');
+
+/** Whether a line speaks of a path: true if it leaves it out, false if it takes it in again. */
+type Pattern = (path: string, isFolder: boolean) => boolean | undefined;
+
+/** What a GitRepository says of the files that it takes. */
+export interface Selection {
+  root: string;
+  /** Patterns as in a `.sourceignore` at the top. */
+  ignore?: string;
+  /** If there are any, only these folders are checked out. */
+  sparse?: string[];
+}
+
+/** Whether Flux leaves a file out of an archive for which nobody has given a pattern. */
+export function leftOutByDefault(root: string): (file: string) => boolean {
+  const patterns = patternsIn(`${GIT_FILES} ${USUAL_FILES}`.replaceAll(' ', '\n'), root);
+  return (file) => verdictOf(patterns, file, false);
+}
+
+/** A checkout as source-controller archives it: without ignored files, and without links. */
+export function archived({ root, ignore: own = '', sparse = [] }: Selection, tree: Tree): OpenView {
+  const sought = new Map<string, Promise<Pattern[]>>();
+  const read: string[] = [];
+  const listings = new Map<string, Promise<Listed[]>>();
+  const always = patternsIn(GIT_FILES.replaceAll(' ', '\n'), root);
+  const usual = patternsIn(USUAL_FILES.replaceAll(' ', '\n'), root);
+  const last = patternsIn(own, root);
+  let hasAny: Promise<boolean> | undefined;
+
+  const listing = (dir: string): Promise<Listed[]> => {
+    if (!listings.has(dir)) listings.set(dir, tree.list(dir).catch(() => []));
+    return listings.get(dir) as Promise<Listed[]>;
+  };
+  const readPatterns = async (file: string): Promise<Pattern[]> => {
+    const isThere = (await listing(dirname(file))).some(({ path, type }) => path === file && type === 'file');
+    if (isThere) read.push(file);
+    return patternsIn(isThere ? ((await readIfThere(tree, file)) ?? '') : '', dirname(file));
+  };
+  const patternsOf = (dir: string): Promise<Pattern[]> => {
+    const file = join(dir, IGNORE_FILE);
+    if (!sought.has(file)) sought.set(file, readPatterns(file));
+    return sought.get(file) as Promise<Pattern[]>;
+  };
+  const hasPatternsBelow = async (dir: string): Promise<boolean> => {
+    if ((await patternsOf(dir)).length > 0) return true;
+    for (const { name, path, type } of await listing(dir)) {
+      if (type === 'folder' && !['.git', 'node_modules'].includes(name) && (await hasPatternsBelow(path))) return true;
+    }
+    return false;
+  };
+  const isKept = async ({ path, type }: Listed): Promise<boolean> => {
+    const isFolder = type === 'folder';
+    const isWanted = (dir: string): boolean =>
+      isInside(path, join(root, dir)) || (isFolder && isInside(join(root, dir), path));
+    if (type === 'link' || path === join(root, '.git') || (sparse.length > 0 && !sparse.some(isWanted))) return false;
+    const above = upwardsFrom(dirname(path)).filter((dir) => isInside(dir, root));
+    const patterns = [...(await Promise.all(above.reverse().map(patternsOf))).flat(), ...last];
+    if (verdictOf([...always, ...patterns], path, isFolder)) return isFolder && (await list(path)).length > 0;
+    return patterns.length > 0 || !verdictOf(usual, path, isFolder) || (hasAny ??= hasPatternsBelow(root));
+  };
+  const list = async (dir: string): Promise<Listed[]> => {
+    const all = await listing(dir);
+    const kept = await Promise.all(all.map(isKept));
+    return all.filter((_, i) => kept[i]);
+  };
+  const kind: Tree['kind'] = async (path) => {
+    if (path === root || !isInside(path, root)) return path === root ? 'folder' : undefined;
+    const listed = (await listing(dirname(path))).find((each) => each.path === path);
+    return listed && (await isKept(listed)) ? tree.kind(path) : undefined;
+  };
+  return { tree: { ...tree, list, kind }, realPath: (path) => path, read, sought: () => [...sought.keys()] };
+}
+
+/** Unlike in Git, the last line that matches decides, even for a file below a folder that is left out. */
+function verdictOf(patterns: readonly Pattern[], path: string, isFolder: boolean): boolean {
+  return patterns.findLast((pattern) => pattern(path, isFolder) !== undefined)?.(path, isFolder) ?? false;
+}
+
+function patternsIn(text: string, dir: string): Pattern[] {
+  const lines = text.split(/\r?\n/).filter((line) => line.trim() !== '' && !line.startsWith('#'));
+  return lines.map((line) => {
+    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, ''));
+    return (path, isFolder) =>
+      matcher.ignores(relative(dir, path).replaceAll(sep, '/') + (isFolder ? '/' : '')) ? !line.startsWith('!') : undefined;
+  });
+}

@@ -1,0 +1,130 @@
+import { at, listAt, stringAt } from '../../engine/json';
+import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../../engine/object';
+import { type Facts, findingFor, required } from '../../facts/facts';
+import type { Fix } from '../../findings/finding';
+import { clusterFlags, resourceName, shellText } from '../../findings/fixes/commands';
+import { notChecked } from '../../findings/not-checked';
+import type { Manifest } from '../../manifest/manifest';
+import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
+import { NAME_HASH } from './encryption';
+import { FLUX_PREFIX, hasPolicy } from './send/reconcile';
+
+export const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
+
+const SUBJECT = 'A Flux reconciliation';
+const SPARING = [
+  ['prune', 'disabled'],
+  ['reconcile', 'disabled'],
+  ['ssa', 'ignore'],
+] as const;
+
+/** Why some objects leave a Kustomization, and what it does about them. */
+interface Leaving {
+  /** The Kustomization. */
+  owner: Identity;
+  /** A clause that says why they are deleted. */
+  why: string;
+  /** Set if none of them is deleted: a clause that says why. */
+  spared?: string;
+  facts: Facts;
+  kubeconfig?: string;
+}
+
+/** The steps for what the live Kustomization has applied and its build no longer has. */
+export async function prunedSteps(
+  kustomization: KubeObject,
+  manifests: readonly Manifest[],
+  facts: Facts,
+  kubeconfig?: string,
+): Promise<Step[]> {
+  const owner = identityOf(kustomization);
+  const found = await facts.get(KUSTOMIZATION, owner.namespace, owner.name);
+  const live = required(found, `It is not known what the Kustomization ${owner.name} would delete.`);
+  const built = manifests.map(({ object }) => identityOf(object));
+  const keys = new Set(built.flatMap((each) => [each, { ...each, namespace: undefined }]).map(identityKey));
+  const unplaced = new Set(built.filter(({ namespace }) => !namespace).map(identityKey));
+  const gone = inventoryOf(live).filter(
+    (entry) => !keys.has(identityKey(entry)) && !unplaced.has(identityKey({ ...entry, namespace: undefined })),
+  );
+  const hidden = manifests.filter(({ fragment }) => fragment).map(({ object }) => identityOf(object));
+  const spared = at(kustomization, 'spec', 'prune') === true ? undefined : 'the Kustomization does not have `prune: true`';
+  const why = `the Kustomization ${owner.name} has applied it, and no longer builds it`;
+  const steps = gone.map(async (entry): Promise<Step[]> => {
+    const twins = hidden.filter((each) => groupKindOf(each) === groupKindOf(entry));
+    const stem = (name: string): string => name.replace(NAME_HASH, '');
+    if (twins.some(({ name, namespace }) => namespace === entry.namespace && stem(name) === stem(entry.name))) return [];
+    if (!twins.some(({ name, namespace }) => `${namespace}${name}`.includes('${'))) {
+      return stepsFor(entry, { owner, why, spared, facts, kubeconfig });
+    }
+    const doubt = `It is not known whether Flux deletes this object: the build has a ${entry.kind} whose name holds a variable that is not known.`;
+    return [unchecked(facts.addressOf(entry), notChecked('fragment', doubt))];
+  });
+  return (await Promise.all(steps)).flat();
+}
+
+/** What goes, or is left behind, when a Kustomization is deleted. */
+export async function inventorySteps(live: KubeObject, facts: Facts): Promise<Step[]> {
+  const owner = identityOf(live);
+  const spared = sparedOnDeletion(live);
+  if (at(live, 'spec', 'kubeConfig')) {
+    const doubt = `The Kustomization ${owner.name} deploys to another cluster, and deletes its objects there. Look at its status.inventory.`;
+    return spared ? [] : [unchecked(facts.addressOf(owner), notChecked('beyond-model', doubt))];
+  }
+  const leaving = { owner, why: `it goes with the Kustomization ${owner.name}`, spared, facts };
+  return (await Promise.all(inventoryOf(live).map((entry) => stepsFor(entry, leaving)))).flat();
+}
+
+function sparedOnDeletion(live: KubeObject): string | undefined {
+  const policy = stringAt(live, 'spec', 'deletionPolicy') ?? 'MirrorPrune';
+  const isDeleted = 'the Kustomization is deleted';
+  if (at(live, 'spec', 'suspend') === true) return `${isDeleted} while it is suspended`;
+  if (policy === 'Orphan') return `${isDeleted}, and has \`deletionPolicy: Orphan\``;
+  const prunes = policy !== 'MirrorPrune' || at(live, 'spec', 'prune') === true;
+  return prunes ? undefined : `${isDeleted}, and does not have \`prune: true\``;
+}
+
+/** An id is `namespace_name_group_kind`. The colons of a name are written `__`. */
+export function inventoryOf(kustomization: KubeObject | undefined): Identity[] {
+  return listAt(kustomization, 'status', 'inventory', 'entries').flatMap((entry) => {
+    const [, namespace, name, group, kind] = /^([^_]*)_(.+)_([^_]*)_([^_]+)$/.exec(stringAt(entry, 'id') ?? '') ?? [];
+    if (!name || !kind) return [];
+    const apiVersion = [group, stringAt(entry, 'v') ?? 'v1'].filter(Boolean).join('/');
+    return [{ apiVersion, kind, namespace: namespace || undefined, name: name.replaceAll('__', ':') }];
+  });
+}
+
+async function stepsFor(entry: Identity, leaving: Leaving): Promise<Step[]> {
+  const { owner, why, facts } = leaving;
+  try {
+    const consequence = 'It is not known whether Flux deletes this object.';
+    const resource = required(await facts.resource(groupKindOf(entry)), consequence);
+    const found = resource && (await facts.get(resource, resource.namespaced ? entry.namespace : undefined, entry.name));
+    const live = found && required(found, consequence);
+    if (!live || at(live, 'metadata', 'deletionTimestamp')) return [];
+    const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
+    const isOwn = name === owner.name && namespace === owner.namespace;
+    // Another Kustomization has taken it over.
+    if (name && namespace && !isOwn) return [];
+    const mark = SPARING.find(([key, value]) => hasPolicy(key, value, live));
+    const marked = mark && `it is marked \`${mark.join(': ')}\``;
+    const spared = leaving.spared ?? marked ?? (isOwn ? undefined : "it has lost the Kustomization's labels");
+    const leaver = await facts.leaverOf(live);
+    if (spared) {
+      const remove = command('Copy the command that deletes the object', 'delete', [], leaver, leaving);
+      return [orphan(leaver, `the Kustomization ${owner.name}`, spared, [remove])];
+    }
+    // Flux would take a field of kubectl's for its own at the next reconciliation, and remove it.
+    const words = ['--overwrite', '--field-manager=flux-client-side-apply', `${FLUX_PREFIX}/prune=disabled`];
+    const keep = command('Copy the command that makes Flux keep the object', 'annotate', words, leaver, leaving);
+    return [deletion(leaver, SUBJECT, why, [keep])];
+  } catch (error) {
+    return [unchecked(facts.addressOf(entry), findingFor(error))];
+  }
+}
+
+function command(title: string, verb: string, words: string[], leaver: Leaver, { kubeconfig }: Leaving): Fix {
+  const { kind, identity, context } = leaver;
+  const where = [...(identity.namespace ? [`--namespace=${identity.namespace}`] : []), ...clusterFlags({ context, kubeconfig })];
+  const text = shellText(['kubectl', verb, resourceName(kind.resource, identity.name), ...where, ...words]);
+  return { title, preferred: false, command: text };
+}

@@ -1,0 +1,143 @@
+import { dirname, join } from 'node:path';
+import { ifPresent } from '../../engine/fact';
+import { at, type Json, listAt, stringAt, stringifyJson } from '../../engine/json';
+import { identityOf, type KubeObject } from '../../engine/object';
+import { required } from '../../facts/facts';
+import { Undecided } from '../../findings/not-checked';
+import type { View } from '../../render/kustomize/customized';
+import type { Tree } from '../../tree/tree';
+import type { Origin, Repository } from '../../units/tool';
+import { commonFolder, copied, type Copy, fixedPart } from './copied-files';
+import { archived } from './ignored-files';
+
+const GIT_REPOSITORY = 'GitRepository.source.toolkit.fluxcd.io';
+const GENERATOR = 'ArtifactGenerator.source.extensions.fluxcd.io';
+
+/** A `sourceRef`, with its namespace filled in. */
+export interface SourceRef {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+/** The files that a source hands to a controller. */
+export interface Artifact {
+  /** Where they lie in the view. For files that are copied together, no such folder exists. */
+  root: string;
+  view: View;
+  /** Said of each object that comes from it. */
+  notes: string[];
+}
+
+export function sourceRefIn(reference: Json | undefined, holder: KubeObject): SourceRef {
+  const namespace = stringAt(reference, 'namespace') ?? identityOf(holder).namespace ?? '';
+  return { kind: stringAt(reference, 'kind') ?? '', namespace, name: stringAt(reference, 'name') ?? '' };
+}
+
+/** The folders of Git repositories that a path in a source comes from. Empty for any other source. */
+export async function sourceOrigins(source: SourceRef, path: string, repository: Repository): Promise<Origin[]> {
+  if (source.kind === 'GitRepository') {
+    const found = ifPresent(await repository.find(GIT_REPOSITORY, source.namespace, source.name));
+    return [{ url: stringAt(found?.object, 'spec', 'url') ?? standIn(source), path }];
+  }
+  if (source.kind !== 'ExternalArtifact') return [];
+  const copies = copiesFor(source, ifPresent(await repository.all(GENERATOR)) ?? []) ?? [];
+  const fromGit = copies.filter((copy) => copy.source.kind === 'GitRepository');
+  return (await Promise.all(fromGit.map((copy) => sourceOrigins(copy.source, fixedPart(copy.from), repository)))).flat();
+}
+
+/** Rejects with `Undecided` for a source whose files are not at hand. */
+export async function artifactOf(source: SourceRef, repository: Repository, above: string[] = []): Promise<Artifact> {
+  const name = nameOf(source);
+  if (above.includes(name)) throw new Undecided('bad-input', `The ${name} is made from itself. Break the circle.`);
+  const open = (inner: SourceRef): Promise<Artifact> => artifactOf(inner, repository, [...above, name]);
+  if (source.kind === 'GitRepository') return gitArtifact(source, repository, open);
+  const generators = source.kind === 'ExternalArtifact' ? await repository.all(GENERATOR) : undefined;
+  const planned = generators && copiesFor(source, required(generators, `It is not known what makes the ${name}.`) ?? []);
+  if (!planned || planned.some(({ strategy }) => strategy === 'Extract')) {
+    const advice = 'Check its files with -k or -f.';
+    throw new Undecided('beyond-model', `The files of the ${name} do not come from Git as they stand. ${advice}`);
+  }
+  const copies = await Promise.all(planned.map(async (copy) => ({ ...copy, source: await open(copy.source) })));
+  return assembled(name, copies, repository.root, true);
+}
+
+/** The real folder that has a file of an artifact, such as a chart's Chart.yaml. Undefined if it has no such file. */
+export async function folderWith({ root, view }: Artifact, file: string, tree: Tree): Promise<string | undefined> {
+  const opened = await view.open(tree);
+  return (await opened.tree.kind(join(root, file))) ? dirname(opened.realPath(join(root, file))) : undefined;
+}
+
+async function gitArtifact(
+  source: SourceRef,
+  repository: Repository,
+  open: (source: SourceRef) => Promise<Artifact>,
+): Promise<Artifact> {
+  const name = nameOf(source);
+  const found = await repository.find(GIT_REPOSITORY, source.namespace, source.name);
+  const spec = at(ifPresent(found)?.object, 'spec');
+  const url = stringAt(spec, 'url');
+  if (!repository.isOurs(standIn(source)) && !(url && repository.isOurs(url))) {
+    required(found, `It is not known which repository the ${name} is.`);
+    if (!url) throw new Undecided('bad-input', `The ${name} is neither in the checkout nor in the cluster. Add it.`);
+    throw new Undecided('not-fetched', `The ${name} is another repository. Pass --fetch to download it.`);
+  }
+  const { root } = repository;
+  const sparse = listAt(spec, 'sparseCheckout').filter((dir) => typeof dir === 'string');
+  const selection = { root, ignore: stringAt(spec, 'ignore'), sparse };
+  const view: View = { key: stringifyJson(selection), open: (tree) => Promise.resolve(archived(selection, tree)) };
+  const own = { root, view, notes: notesOn(name, spec) };
+  const included = listAt(spec, 'include').map(async (entry) => {
+    const other = stringAt(entry, 'repository', 'name') ?? '';
+    const from = `${stringAt(entry, 'fromPath') ?? '.'}/**`;
+    return { source: await open({ ...source, name: other }), from, to: stringAt(entry, 'toPath') ?? other, exclude: [] };
+  });
+  if (included.length === 0) return own;
+  return assembled(name, [{ source: own, from: '**', to: '', exclude: [] }, ...(await Promise.all(included))], root, false);
+}
+
+function assembled(name: string, copies: (Copy & { source: Artifact })[], checkout: string, filters: boolean): Artifact {
+  const root = join(checkout, `(${name.replace('/', ' ')})`);
+  const key = stringifyJson([root, copies.map(({ source, ...copy }) => [source.view.key, copy])]);
+  const view: View = { key, folder: commonFolder(copies, checkout), open: (tree) => copied(root, copies, tree, filters) };
+  return { root, view, notes: [...new Set(copies.flatMap(({ source }) => source.notes))] };
+}
+
+type PlannedCopy = Omit<Copy, 'source'> & { source: SourceRef; strategy?: string };
+
+/** Undefined if no generator makes the artifact. */
+function copiesFor(artifact: SourceRef, generators: readonly { object: KubeObject }[]): PlannedCopy[] | undefined {
+  for (const { object } of generators) {
+    const made = listAt(object, 'spec', 'artifacts').find((each) => at(each, 'name') === artifact.name);
+    if (!made || identityOf(object).namespace !== artifact.namespace) continue;
+    return listAt(made, 'copy').map((copy) => {
+      const [, alias, from = ''] = /^@([^/]*)\/(.*)$/s.exec(stringAt(copy, 'from') ?? '') ?? [];
+      const source = listAt(object, 'spec', 'sources').find((each) => at(each, 'alias') === alias);
+      return {
+        source: sourceRefIn(source, object),
+        from,
+        to: (stringAt(copy, 'to') ?? '').replace(/^@artifact/, '.'),
+        exclude: listAt(copy, 'exclude').filter((pattern) => typeof pattern === 'string'),
+        strategy: stringAt(copy, 'strategy'),
+        merges: at(copy, 'strategy') === 'Merge',
+        optional: at(copy, 'optional') === true,
+      };
+    });
+  }
+  return undefined;
+}
+
+function notesOn(name: string, spec: Json | undefined): string[] {
+  if (at(spec, 'suspend') === true) return [`The ${name} is suspended: this happens once it resumes.`];
+  const pin = ['commit', 'semver', 'tag'].find((key) => at(spec, 'ref', key));
+  return pin ? [`The ${name} follows a ${pin === 'semver' ? 'range of tags' : pin}: this happens once it reaches these files.`] : [];
+}
+
+function nameOf({ kind, namespace, name }: SourceRef): string {
+  return `${kind} ${namespace}/${name}`;
+}
+
+/** Stands for the URL of a source that cannot be read. */
+function standIn({ namespace, name }: SourceRef): string {
+  return `gitrepository/${namespace}/${name}`;
+}

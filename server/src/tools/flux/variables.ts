@@ -1,0 +1,76 @@
+import { ifPresent } from '../../engine/fact';
+import { at, listAt, objectAt, stringAt } from '../../engine/json';
+import { identityOf, type KubeObject } from '../../engine/object';
+import { InputError } from '../../manifest/input-error';
+import type { Manifest } from '../../manifest/manifest';
+import type { Repository } from '../../units/tool';
+import type { Definition } from '../../units/unit';
+
+export type Variable =
+  | { value: string; isSecret: boolean }
+  /** A sentence on why the value is not known. */
+  | { unknown: string };
+
+/** What a Kustomization's `postBuild` gives. */
+export interface Scope {
+  variables: Map<string, Variable>;
+  /** Set if a source could not be read, so that a variable that is not in the map may still have a value. */
+  unknown?: string;
+  /** The files in which the sources are written. */
+  files: string[];
+}
+
+const POST_BUILD = ['spec', 'postBuild'];
+
+export async function scopeOf({ object, manifest }: Definition, repository: Repository): Promise<Scope> {
+  const scope: Scope = { variables: new Map(), files: [] };
+  const { namespace } = identityOf(object);
+  for (const [i, reference] of listAt(object, ...POST_BUILD, 'substituteFrom').entries()) {
+    const [kind = '', name = ''] = [stringAt(reference, 'kind'), stringAt(reference, 'name')];
+    const found = await repository.find(kind, namespace, name);
+    if (found.is === 'absent' && at(reference, 'optional') !== true) {
+      const message = `Flux cannot substitute from the ${kind} ${name}: it is neither in the checkout nor in the cluster. Add it, or mark it as optional.`;
+      throw new InputError(message, manifest?.locate([...POST_BUILD, 'substituteFrom', i])[0]);
+    }
+    if (found.is === 'present') await addSource(scope, found.value, repository);
+    if (found.is !== 'unreadable') continue;
+    scope.unknown = `The ${kind} ${name} may not be read. ${found.message}`;
+    scope.variables.clear();
+  }
+  for (const [name, value] of Object.entries(objectAt(object, ...POST_BUILD, 'substitute') ?? {})) {
+    scope.variables.set(name, variable(typeof value === 'string' ? value : '', false, manifest));
+  }
+  const bad = [...scope.variables.keys()].find((name) => !/^[A-Za-z_]\w*$/.test(name));
+  if (bad === undefined) return scope;
+  const message = `Flux refuses the variable name ${JSON.stringify(bad)}. Use only letters, digits and _, and no digit first.`;
+  throw new InputError(message, manifest?.locate([...POST_BUILD, 'substitute', bad])[0]);
+}
+
+/** An object that is encrypted in the checkout gives its names, and the cluster's copy gives their values. */
+async function addSource(scope: Scope, { object, manifest }: Definition, { facts }: Repository): Promise<void> {
+  const { kind, namespace, name } = identityOf(object);
+  if (manifest) scope.files.push(manifest.locate([])[0].file);
+  const isHidden = manifest?.fragment !== undefined;
+  const plain = isHidden ? ifPresent(await facts.get(kind, namespace, name)) : object;
+  const isRecorded = kind === 'Secret' && facts.cluster.recordedAt !== undefined && (isHidden || !manifest);
+  const values = valuesIn(isRecorded ? undefined : plain);
+  for (const key of valuesIn(object).keys()) {
+    const value = values.get(key);
+    const unknown = `Its value in the ${kind} ${name} ${isRecorded ? 'is in no snapshot' : 'is encrypted, and cannot be read from the cluster'}.`;
+    scope.variables.set(key, value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest));
+  }
+}
+
+function valuesIn(object: KubeObject | undefined): Map<string, string> {
+  const texts = (key: string): [string, string][] =>
+    Object.entries(objectAt(object, key) ?? {}).map(([name, value]) => [name, typeof value === 'string' ? value : '']);
+  if (object?.kind !== 'Secret') return new Map(texts('data'));
+  const decoded = texts('data').map(([name, value]): [string, string] => [name, Buffer.from(value, 'base64').toString()]);
+  return new Map([...decoded, ...texts('stringData')]);
+}
+
+/** A value that was itself filled in from a Secret stays secret. */
+function variable(text: string, isSecret: boolean, holder: Manifest | undefined): Variable {
+  const inherits = holder?.secrets?.values.some((secret) => text.includes(secret)) === true;
+  return { value: text.replaceAll('\n', ''), isSecret: isSecret || inherits };
+}
