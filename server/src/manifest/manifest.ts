@@ -55,6 +55,8 @@ export interface Manifest {
   readonly fragment?: string;
   /** Places whose value is not known ahead, such as a chart's random strings. `[]` stands for the whole object. */
   readonly uncertain?: readonly { pointer: Pointer; why: string }[];
+  /** What it has from a Secret, whatever its own kind: the fields that hold it, and the values. None may be shown. */
+  readonly secrets?: { fields: readonly Pointer[]; values: readonly string[] };
 
   /**
    * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its

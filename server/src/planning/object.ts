@@ -68,7 +68,7 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
       habit,
       kuberc,
       manifest: object,
-      isUnplaced: namespace !== undefined && namespaceOf({ ...job, options: {} }, governors) === undefined,
+      isUnplaced: namespace !== undefined && !(identityOf(manifest.object).namespace ?? job.contents.namespace),
       target: site.target,
       chart: job.contents.chart,
     };

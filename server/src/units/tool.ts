@@ -33,7 +33,7 @@ export interface Lookup {
   options: Options;
   /** With its namespace filled in. */
   manifest: KubeObject;
-  /** Set if that namespace is a default: neither the object nor what governs it names one. */
+  /** Set if that namespace is not the object's own, nor its unit's. */
   isUnplaced?: boolean;
   target: Target;
   /** The objects in the `--gitops` files. */

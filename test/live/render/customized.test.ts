@@ -57,7 +57,10 @@ class Deployed extends Overlay {
   build(more: Partial<Customization> = {}) {
     return renderCustomized(
       { dir: this.path('overlays/prod'), root: this.root, settings: this.settings, ...more },
-      { workspace: { environment: this.setting }, render: (renderer, request) => this.renders.get(renderer, request) },
+      {
+        workspace: { environment: this.setting },
+        render: (renderer, request): any => this.renders.get(renderer, request),
+      },
     );
   }
 }

@@ -242,13 +242,20 @@ describe('Flux', () => {
   const labelled = (object: object, prefix = PREFIX) =>
     marked(object, { labels: { [`${prefix}/name`]: 'shop', [`${prefix}/namespace`]: scene.namespace } });
   const policy = (name: string, value: string) => marked(web, { annotations: { [`${PREFIX}/${name}`]: value } });
+  /** Flux sends a Deployment with the empty parts of its Go type. */
+  const typed = (object: any) => {
+    const sent = structuredClone(object);
+    sent.spec.strategy = {};
+    sent.spec.template.spec.containers[0].resources = {};
+    return labelled(sent);
+  };
   const apply = (object: object) => () =>
-    scene.kubectl(`apply --server-side --force-conflicts --field-manager=${MANAGER}`, labelled(object));
+    scene.kubectl(`apply --server-side --force-conflicts --field-manager=${MANAGER}`, typed(object));
 
   describe('kustomize-controller', () => {
     beforeEach(async () => {
       await govern({});
-      await scene.apply(labelled(web), MANAGER);
+      await scene.apply(typed(web), MANAGER);
       await scene.scale(5);
     });
 

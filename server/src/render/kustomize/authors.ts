@@ -100,7 +100,12 @@ export class StagedAuthors extends Authors {
     super();
   }
 
-  static async of(request: Customization, staged: Staged | undefined, view: OpenView | undefined, tree: Tree): Promise<StagedAuthors> {
+  static async of(
+    request: Customization,
+    staged: Staged | undefined,
+    view: OpenView | undefined,
+    tree: Tree,
+  ): Promise<StagedAuthors> {
     const texts = new Map<string, string>();
     const authors = new StagedAuthors(request, staged, view, texts);
     const files = [...(staged?.patches.keys() ?? [])].flatMap((file) => authors.patchLine(file)?.file ?? []);

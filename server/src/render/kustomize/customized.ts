@@ -67,13 +67,13 @@ export interface Customized extends Rendering {
 /** What a scene offers. */
 interface Stage {
   workspace: { environment: RenderEnvironment };
-  render<Request>(renderer: Renderer<Request>, request: Request): Promise<Rendering>;
+  render<Request, Result extends Rendering>(renderer: Renderer<Request, Result>, request: Request): Promise<Result>;
 }
 
 type StagedBuild = Build & { staged?: Staged; view?: OpenView; read: string[] };
 
 /** The build depends on the settings' values alone, so it is kept while their lines move. */
-const CUSTOMIZED: Renderer<Customization> = {
+const CUSTOMIZED: Renderer<Customization, StagedBuild> = {
   keyOf: ({ dir, root, settings, unrestricted, generates, resources, view }) => {
     const values = [settings.map(({ key, value, how }) => [key, value, how]), resources?.map(({ object }) => object)];
     const all = stringifyJson([dir, root, unrestricted, generates, view?.key, values]);
@@ -85,7 +85,7 @@ const CUSTOMIZED: Renderer<Customization> = {
 
 /** The objects of the build, with positions in the files, the settings and the given resources. */
 export async function renderCustomized(request: Customization, stage: Stage): Promise<Customized> {
-  const build = (await stage.render(CUSTOMIZED, request)) as StagedBuild;
+  const build = await stage.render(CUSTOMIZED, request);
   const { built, problems, read, staged, view, isRemote, incomplete } = build;
   const { environment } = stage.workspace;
   const authors = await StagedAuthors.of(request, staged, view, environment.tree);

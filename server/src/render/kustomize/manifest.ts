@@ -16,6 +16,7 @@ export function manifestOf(built: Built, authors: Authors): Manifest {
     object,
     fragment: built.fragment ?? given?.fragment,
     uncertain: given?.uncertain,
+    secrets: given?.secrets,
     directives: directivesOf(built, authors),
     home: [authors.of(provenance.home)?.locations[0] ?? authors.fallback(provenance.home.document)],
     places: (pointer) => provenance.placesOf(pointer).flatMap((spot) => authors.of(spot)?.locations ?? []),

@@ -57,7 +57,8 @@ export async function copied(root: string, copies: readonly Copy[], tree: Tree, 
       read: async (file) => find(file).view.tree.read(find(file).path),
       bytes: async (file, most) => find(file).view.tree.bytes(find(file).path, most),
       kind: (path) => Promise.resolve(files.has(path) ? 'file' : folders.has(path) ? 'folder' : undefined),
-      list: (dir) => Promise.resolve([...(folders.get(dir)?.values() ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1))),
+      list: (dir) =>
+        Promise.resolve([...(folders.get(dir)?.values() ?? [])].sort((a, b) => (a.name < b.name ? -1 : 1))),
       resolveLinks: (path) => Promise.resolve(path),
     },
     realPath: (path) => files.get(path)?.view.realPath(files.get(path)?.path ?? '') ?? path,
@@ -69,7 +70,9 @@ export async function copied(root: string, copies: readonly Copy[], tree: Tree, 
 
 /** The deepest folder that holds all that is copied from a checkout. */
 export function commonFolder(copies: readonly Copy[], root: string): string {
-  const starts = copies.map(({ source, from }) => join(source.root, fixedPart(from))).filter((dir) => isInside(dir, root));
+  const starts = copies
+    .map(({ source, from }) => join(source.root, fixedPart(from)))
+    .filter((dir) => isInside(dir, root));
   return upwardsFrom(starts[0] ?? root).find((dir) => starts.every((start) => isInside(start, dir))) ?? root;
 }
 

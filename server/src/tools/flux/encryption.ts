@@ -19,7 +19,8 @@ export function withUnknownValues(manifests: readonly Manifest[]): Manifest[] {
   const hashed = [...encrypted].map(({ object }) => identityOf(object).name).filter((name) => NAME_HASH.test(name));
   return manifests.map((manifest) => {
     if (encrypted.has(manifest)) return { ...manifest, fragment: ENCRYPTED };
-    const uses = hashed.length > 0 ? scalarsOf(manifest.object).filter(({ value }) => hashed.includes(String(value))) : [];
+    const uses =
+      hashed.length > 0 ? scalarsOf(manifest.object).filter(({ value }) => hashed.includes(String(value))) : [];
     if (uses.length === 0) return manifest;
     return { ...manifest, uncertain: uses.map(({ pointer }) => ({ pointer, why: HASHED })) };
   });
@@ -30,6 +31,7 @@ function isEncrypted(object: KubeObject): boolean {
   if (annotation(object, `${FLUX_PREFIX}/decrypt`)?.toLowerCase() === 'disabled') return false;
   if (at(object, 'sops', 'mac') !== undefined) return true;
   if (!isSecret(object)) return false;
-  const decodes = (value: unknown): boolean => typeof value === 'string' && Buffer.from(value, 'base64').includes(CIPHER);
+  const decodes = (value: unknown): boolean =>
+    typeof value === 'string' && Buffer.from(value, 'base64').includes(CIPHER);
   return Object.values(objectAt(object, 'data') ?? {}).some(decodes) || stringifyJson(object).includes(CIPHER);
 }

@@ -41,7 +41,11 @@ export function archived({ root, ignore: own = '', sparse = [] }: Selection, tre
   let hasAny: Promise<boolean> | undefined;
 
   const listing = (dir: string): Promise<Listed[]> => {
-    if (!listings.has(dir)) listings.set(dir, tree.list(dir).catch(() => []));
+    if (!listings.has(dir))
+      listings.set(
+        dir,
+        tree.list(dir).catch(() => []),
+      );
     return listings.get(dir) as Promise<Listed[]>;
   };
   const readPatterns = async (file: string): Promise<Pattern[]> => {
@@ -94,6 +98,8 @@ function patternsIn(text: string, dir: string): Pattern[] {
   return lines.map((line) => {
     const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(line.replace(/^!/, ''));
     return (path, isFolder) =>
-      matcher.ignores(relative(dir, path).replaceAll(sep, '/') + (isFolder ? '/' : '')) ? !line.startsWith('!') : undefined;
+      matcher.ignores(relative(dir, path).replaceAll(sep, '/') + (isFolder ? '/' : ''))
+        ? !line.startsWith('!')
+        : undefined;
   });
 }

@@ -2,10 +2,12 @@ import { at, listAt, stringAt } from '../../engine/json';
 import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../../engine/object';
 import { type Facts, findingFor, required } from '../../facts/facts';
 import type { Fix } from '../../findings/finding';
-import { clusterFlags, resourceName, shellText } from '../../findings/fixes/commands';
+import { clusterFlags, resourceName } from '../../findings/fixes/commands';
+import { type Shell, shellText } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
 import type { Manifest } from '../../manifest/manifest';
 import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
+import type { Scene } from '../../units/scene';
 import { NAME_HASH } from './encryption';
 import { FLUX_PREFIX, hasPolicy } from './send/reconcile';
 
@@ -18,8 +20,14 @@ const SPARING = [
   ['ssa', 'ignore'],
 ] as const;
 
+/** What the commands that are offered need to know. */
+interface Terminal {
+  kubeconfig?: string;
+  shell?: Shell;
+}
+
 /** Why some objects leave a Kustomization, and what it does about them. */
-interface Leaving {
+interface Leaving extends Terminal {
   /** The Kustomization. */
   owner: Identity;
   /** A clause that says why they are deleted. */
@@ -27,7 +35,6 @@ interface Leaving {
   /** Set if none of them is deleted: a clause that says why. */
   spared?: string;
   facts: Facts;
-  kubeconfig?: string;
 }
 
 /** The steps for what the live Kustomization has applied and its build no longer has. */
@@ -35,7 +42,7 @@ export async function prunedSteps(
   kustomization: KubeObject,
   manifests: readonly Manifest[],
   facts: Facts,
-  kubeconfig?: string,
+  terminal: Terminal,
 ): Promise<Step[]> {
   const owner = identityOf(kustomization);
   const found = await facts.get(KUSTOMIZATION, owner.namespace, owner.name);
@@ -47,14 +54,16 @@ export async function prunedSteps(
     (entry) => !keys.has(identityKey(entry)) && !unplaced.has(identityKey({ ...entry, namespace: undefined })),
   );
   const hidden = manifests.filter(({ fragment }) => fragment).map(({ object }) => identityOf(object));
-  const spared = at(kustomization, 'spec', 'prune') === true ? undefined : 'the Kustomization does not have `prune: true`';
+  const spared =
+    at(kustomization, 'spec', 'prune') === true ? undefined : 'the Kustomization does not have `prune: true`';
   const why = `the Kustomization ${owner.name} has applied it, and no longer builds it`;
   const steps = gone.map(async (entry): Promise<Step[]> => {
     const twins = hidden.filter((each) => groupKindOf(each) === groupKindOf(entry));
     const stem = (name: string): string => name.replace(NAME_HASH, '');
-    if (twins.some(({ name, namespace }) => namespace === entry.namespace && stem(name) === stem(entry.name))) return [];
+    if (twins.some(({ name, namespace }) => namespace === entry.namespace && stem(name) === stem(entry.name)))
+      return [];
     if (!twins.some(({ name, namespace }) => `${namespace}${name}`.includes('${'))) {
-      return stepsFor(entry, { owner, why, spared, facts, kubeconfig });
+      return stepsFor(entry, { owner, why, spared, facts, ...terminal });
     }
     const doubt = `It is not known whether Flux deletes this object: the build has a ${entry.kind} whose name holds a variable that is not known.`;
     return [unchecked(facts.addressOf(entry), notChecked('fragment', doubt))];
@@ -63,14 +72,20 @@ export async function prunedSteps(
 }
 
 /** What goes, or is left behind, when a Kustomization is deleted. */
-export async function inventorySteps(live: KubeObject, facts: Facts): Promise<Step[]> {
+export async function inventorySteps(live: KubeObject, facts: Facts, { workspace }: Scene): Promise<Step[]> {
   const owner = identityOf(live);
   const spared = sparedOnDeletion(live);
   if (at(live, 'spec', 'kubeConfig')) {
     const doubt = `The Kustomization ${owner.name} deploys to another cluster, and deletes its objects there. Look at its status.inventory.`;
     return spared ? [] : [unchecked(facts.addressOf(owner), notChecked('beyond-model', doubt))];
   }
-  const leaving = { owner, why: `it goes with the Kustomization ${owner.name}`, spared, facts };
+  const leaving = {
+    owner,
+    why: `it goes with the Kustomization ${owner.name}`,
+    spared,
+    facts,
+    shell: workspace.host.shell,
+  };
   return (await Promise.all(inventoryOf(live).map((entry) => stepsFor(entry, leaving)))).flat();
 }
 
@@ -98,7 +113,8 @@ async function stepsFor(entry: Identity, leaving: Leaving): Promise<Step[]> {
   try {
     const consequence = 'It is not known whether Flux deletes this object.';
     const resource = required(await facts.resource(groupKindOf(entry)), consequence);
-    const found = resource && (await facts.get(resource, resource.namespaced ? entry.namespace : undefined, entry.name));
+    const found =
+      resource && (await facts.get(resource, resource.namespaced ? entry.namespace : undefined, entry.name));
     const live = found && required(found, consequence);
     if (!live || at(live, 'metadata', 'deletionTimestamp')) return [];
     const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
@@ -122,9 +138,12 @@ async function stepsFor(entry: Identity, leaving: Leaving): Promise<Step[]> {
   }
 }
 
-function command(title: string, verb: string, words: string[], leaver: Leaver, { kubeconfig }: Leaving): Fix {
+function command(title: string, verb: string, words: string[], leaver: Leaver, { kubeconfig, shell }: Terminal): Fix {
   const { kind, identity, context } = leaver;
-  const where = [...(identity.namespace ? [`--namespace=${identity.namespace}`] : []), ...clusterFlags({ context, kubeconfig })];
-  const text = shellText(['kubectl', verb, resourceName(kind.resource, identity.name), ...where, ...words]);
+  const where = [
+    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
+    ...clusterFlags({ context, kubeconfig }),
+  ];
+  const text = shellText(['kubectl', verb, resourceName(kind.resource, identity.name), ...where, ...words], shell);
   return { title, preferred: false, command: text };
 }

@@ -32,7 +32,8 @@ export const KUSTOMIZATIONS: GitOps = {
   kinds: [KUSTOMIZATION],
   originsOf: async ({ object }, repository) =>
     isElsewhere(object) ? [] : sourceOrigins(sourceOf(object), pathOf(object), repository),
-  unitsOf: async (definition, repository) => (isElsewhere(definition.object) ? [] : [await unitOf(definition, repository)]),
+  unitsOf: async (definition, repository) =>
+    isElsewhere(definition.object) ? [] : [await unitOf(definition, repository)],
   parentOf(live) {
     const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
     return name ? { groupKind: KUSTOMIZATION, namespace, name } : undefined;
@@ -84,7 +85,15 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
   const { facts, flags } = repository;
   const { root, view } = artifact;
   const home = manifest?.locate(['spec', 'path'])[0];
-  const request = { dir, root, view, home, settings: await settingsOf(job, scene), unrestricted: true, generates: true };
+  const request = {
+    dir,
+    root,
+    view,
+    home,
+    settings: await settingsOf(job, scene),
+    unrestricted: true,
+    generates: true,
+  };
   const build = await renderCustomized(request, scene);
   if (build.isRemote) throw new Undecided('not-fetched', 'Its build has a remote base. Pass --fetch to download it.');
   if (build.incomplete) throw new Undecided('beyond-model', `${build.incomplete} Check its files with -k or -f.`);
@@ -103,9 +112,12 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
       manifests: manifests.map((each) => withDefinition(each, definition)),
       problems: [],
       sources: [...new Set([...build.sources, ...files])],
-      notes: [...artifact.notes, ...(isSuspended ? ['The Flux Kustomization is suspended: this happens once it resumes.'] : [])],
+      notes: [
+        ...artifact.notes,
+        ...(isSuspended ? ['The Flux Kustomization is suspended: this happens once it resumes.'] : []),
+      ],
       choose: ({ isUnplaced }) => Promise.resolve({ applier: flux(object, isUnplaced) }),
-      further: () => prunedSteps(object, manifests, facts, kubeconfig),
+      further: () => prunedSteps(object, manifests, facts, { kubeconfig, shell: scene.workspace.host.shell }),
     };
   } catch (error) {
     const location = error instanceof InputError ? error.location : undefined;
@@ -129,7 +141,12 @@ async function settingsOf({ definition, repository, artifact, dir }: Reconciliat
   }
   const merges = listAt(object, 'spec', 'images').length > 0 && (await isRecent(object, repository));
   const images = itemsAsSettings(definition, ['spec', 'images'], 'images', merges ? 'merge' : 'replace');
-  return [...replaced, ...itemsAsSettings(definition, ['spec', 'patches'], 'patches', 'append'), ...components, ...images];
+  return [
+    ...replaced,
+    ...itemsAsSettings(definition, ['spec', 'patches'], 'patches', 'append'),
+    ...components,
+    ...images,
+  ];
 }
 
 /** The objects after decryption and substitution, and the files that gave the variables. */
@@ -143,7 +160,8 @@ async function finished(
   const manifests = at(spec, 'decryption') ? withUnknownValues(plain) : plain;
   if (!at(spec, 'postBuild')) return { manifests, files: [] };
   const scope = await scopeOf(definition, repository);
-  const isIdle = scope.variables.size === 0 && !scope.unknown && at(spec, 'postBuild', 'substituteStrategy') !== 'Always';
+  const isIdle =
+    scope.variables.size === 0 && !scope.unknown && at(spec, 'postBuild', 'substituteStrategy') !== 'Always';
   if (isIdle) return { manifests, files: scope.files };
   const { substituted } = await import('./substitution');
   const results = manifests.map((manifest, i) => substituted(manifest, printed[i] ?? '', scope));
@@ -156,7 +174,12 @@ async function finished(
 function withDefinition(manifest: Manifest, { object, manifest: own }: Definition): Manifest {
   const values = own?.secrets?.values ?? [];
   const holds = (value: Json): boolean => values.some((secret) => String(value as string).includes(secret));
-  const fields = values.length > 0 ? scalarsOf(manifest.object).filter(({ value }) => holds(value)).map(({ pointer }) => pointer) : [];
+  const fields =
+    values.length > 0
+      ? scalarsOf(manifest.object)
+          .filter(({ value }) => holds(value))
+          .map(({ pointer }) => pointer)
+      : [];
   const common = ([first, ...rest]: Pointer): Pointer | undefined => {
     const pointer = ['spec', 'commonMetadata', ...rest];
     return first === 'metadata' && rest.length === 2 && at(object, ...pointer) !== undefined ? pointer : undefined;
@@ -164,7 +187,10 @@ function withDefinition(manifest: Manifest, { object, manifest: own }: Definitio
   const { secrets } = manifest;
   return {
     ...manifest,
-    secrets: values.length > 0 ? { fields: [...(secrets?.fields ?? []), ...fields], values: [...(secrets?.values ?? []), ...values] } : secrets,
+    secrets:
+      values.length > 0
+        ? { fields: [...(secrets?.fields ?? []), ...fields], values: [...(secrets?.values ?? []), ...values] }
+        : secrets,
     locate: (pointer) => (common(pointer) && own?.locate(common(pointer) ?? [])) ?? manifest.locate(pointer),
   };
 }

@@ -43,7 +43,9 @@ export async function sourceOrigins(source: SourceRef, path: string, repository:
   if (source.kind !== 'ExternalArtifact') return [];
   const copies = copiesFor(source, ifPresent(await repository.all(GENERATOR)) ?? []) ?? [];
   const fromGit = copies.filter((copy) => copy.source.kind === 'GitRepository');
-  return (await Promise.all(fromGit.map((copy) => sourceOrigins(copy.source, fixedPart(copy.from), repository)))).flat();
+  return (
+    await Promise.all(fromGit.map((copy) => sourceOrigins(copy.source, fixedPart(copy.from), repository)))
+  ).flat();
 }
 
 /** Rejects with `Undecided` for a source whose files are not at hand. */
@@ -53,7 +55,8 @@ export async function artifactOf(source: SourceRef, repository: Repository, abov
   const open = (inner: SourceRef): Promise<Artifact> => artifactOf(inner, repository, [...above, name]);
   if (source.kind === 'GitRepository') return gitArtifact(source, repository, open);
   const generators = source.kind === 'ExternalArtifact' ? await repository.all(GENERATOR) : undefined;
-  const planned = generators && copiesFor(source, required(generators, `It is not known what makes the ${name}.`) ?? []);
+  const planned =
+    generators && copiesFor(source, required(generators, `It is not known what makes the ${name}.`) ?? []);
   if (!planned || planned.some(({ strategy }) => strategy === 'Extract')) {
     const advice = 'Check its files with -k or -f.';
     throw new Undecided('beyond-model', `The files of the ${name} do not come from Git as they stand. ${advice}`);
@@ -90,16 +93,35 @@ async function gitArtifact(
   const included = listAt(spec, 'include').map(async (entry) => {
     const other = stringAt(entry, 'repository', 'name') ?? '';
     const from = `${stringAt(entry, 'fromPath') ?? '.'}/**`;
-    return { source: await open({ ...source, name: other }), from, to: stringAt(entry, 'toPath') ?? other, exclude: [] };
+    return {
+      source: await open({ ...source, name: other }),
+      from,
+      to: stringAt(entry, 'toPath') ?? other,
+      exclude: [],
+    };
   });
   if (included.length === 0) return own;
-  return assembled(name, [{ source: own, from: '**', to: '', exclude: [] }, ...(await Promise.all(included))], root, false);
+  return assembled(
+    name,
+    [{ source: own, from: '**', to: '', exclude: [] }, ...(await Promise.all(included))],
+    root,
+    false,
+  );
 }
 
-function assembled(name: string, copies: (Copy & { source: Artifact })[], checkout: string, filters: boolean): Artifact {
+function assembled(
+  name: string,
+  copies: (Copy & { source: Artifact })[],
+  checkout: string,
+  filters: boolean,
+): Artifact {
   const root = join(checkout, `(${name.replace('/', ' ')})`);
   const key = stringifyJson([root, copies.map(({ source, ...copy }) => [source.view.key, copy])]);
-  const view: View = { key, folder: commonFolder(copies, checkout), open: (tree) => copied(root, copies, tree, filters) };
+  const view: View = {
+    key,
+    folder: commonFolder(copies, checkout),
+    open: (tree) => copied(root, copies, tree, filters),
+  };
   return { root, view, notes: [...new Set(copies.flatMap(({ source }) => source.notes))] };
 }
 
@@ -130,7 +152,9 @@ function copiesFor(artifact: SourceRef, generators: readonly { object: KubeObjec
 function notesOn(name: string, spec: Json | undefined): string[] {
   if (at(spec, 'suspend') === true) return [`The ${name} is suspended: this happens once it resumes.`];
   const pin = ['commit', 'semver', 'tag'].find((key) => at(spec, 'ref', key));
-  return pin ? [`The ${name} follows a ${pin === 'semver' ? 'range of tags' : pin}: this happens once it reaches these files.`] : [];
+  return pin
+    ? [`The ${name} follows a ${pin === 'semver' ? 'range of tags' : pin}: this happens once it reaches these files.`]
+    : [];
 }
 
 function nameOf({ kind, namespace, name }: SourceRef): string {

@@ -79,7 +79,8 @@ async function chooseKustomizeController(lookup: Lookup): Promise<Choice> {
   const setting = kustomization && !isMarked(manifest, FLUX_PREFIX) && kustomizationOverride(kustomization, manifest);
   if (setting) throw overridden('Kustomization', setting, 'Check the output of `flux build kustomization` instead.');
   // With -n, the user says that something on the way gives it that namespace.
-  const lacksNamespace = lookup.isUnplaced && kustomization !== undefined && lookup.options.namespace === undefined;
+  const isPlaced = lookup.options.namespace ?? stringAt(kustomization, 'spec', 'targetNamespace');
+  const lacksNamespace = lookup.isUnplaced && kustomization !== undefined && !isPlaced;
   return { applier: flux(kustomization, lacksNamespace), ...remarksOn('Kustomization', found) };
 }
 

@@ -57,7 +57,10 @@ async function addSource(scope: Scope, { object, manifest }: Definition, { facts
   for (const key of valuesIn(object).keys()) {
     const value = values.get(key);
     const unknown = `Its value in the ${kind} ${name} ${isRecorded ? 'is in no snapshot' : 'is encrypted, and cannot be read from the cluster'}.`;
-    scope.variables.set(key, value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest));
+    scope.variables.set(
+      key,
+      value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest),
+    );
   }
 }
 
@@ -65,7 +68,10 @@ function valuesIn(object: KubeObject | undefined): Map<string, string> {
   const texts = (key: string): [string, string][] =>
     Object.entries(objectAt(object, key) ?? {}).map(([name, value]) => [name, typeof value === 'string' ? value : '']);
   if (object?.kind !== 'Secret') return new Map(texts('data'));
-  const decoded = texts('data').map(([name, value]): [string, string] => [name, Buffer.from(value, 'base64').toString()]);
+  const decoded = texts('data').map(([name, value]): [string, string] => [
+    name,
+    Buffer.from(value, 'base64').toString(),
+  ]);
   return new Map([...decoded, ...texts('stringData')]);
 }
 

@@ -11,6 +11,7 @@ import { update } from '../../../engine/writes/update';
 import { type Applier, orRecreate, type Prediction } from '../../send/applier';
 import { doubtAbout, ignoredFields, type IgnoreRule, withLiveValues, without } from '../../send/ignore-rules';
 import { type Marks, marksIn, withMarks } from '../../send/marks';
+import { normalized } from './normalize';
 import { selects } from './selection';
 
 export const FLUX_MANAGER = 'kustomize-controller';
@@ -36,7 +37,9 @@ export function flux(kustomization: KubeObject | undefined, lacksNamespace = fal
     subject: 'A Flux reconciliation',
     heals: suspended ? undefined : `Flux undoes a manual change to this field ${when}.`,
     predict: (manifest, target) =>
-      lacksNamespace ? refused(manifest, NO_NAMESPACE, 'metadata', 'namespace') : predict(kustomization, manifest, target),
+      lacksNamespace
+        ? refused(manifest, NO_NAMESPACE, 'metadata', 'namespace')
+        : predict(kustomization, manifest, target),
   };
 }
 
@@ -55,28 +58,40 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
   if (isSecret(manifest) && at(manifest, 'sops', 'mac') && !hasPolicy('decrypt', 'disabled', manifest)) {
     return refused(manifest, NOT_DECRYPTED, 'sops');
   }
-  const marked = withMarks(manifest, fluxMarks(FLUX_PREFIX, kustomization, live));
+  const marked = withMarks(normalized(manifest, target.kind), fluxMarks(FLUX_PREFIX, kustomization, live));
   const skip = skipReason(marked, live);
   if (skip && live)
     return { sent: manifest, result: { status: 'stored', object: live }, leavesAlone: skip, skips: true };
   if (skip) return { sent: manifest, result: { status: 'unknown', why: `The object does not exist, and ${skip}.` } };
 
-  const sendTo = (where: Target): Prediction =>
-    where.live ? reconcile(kustomization, marked, { ...where, live: where.live }) : apply(marked, where);
+  if (!live) return apply(marked, target);
+  // Flux tries the apply on the object as it stands, before it takes kubectl's fields, and stops if that fails.
+  const trial = reconcile(kustomization, marked, { ...target, live }, false);
+  if (trial.result.status === 'stored') {
+    const takesOver = !hasPolicy('ssa', 'merge', marked, live) && hasLeftovers(live);
+    return takesOver ? reconcile(kustomization, marked, { ...target, live }, true) : trial;
+  }
   const recreates = at(kustomization, 'spec', 'force') === true || hasPolicy('force', 'enabled', marked, live);
-  return recreates ? orRecreate(sendTo, "Flux's force", target) : sendTo(target);
+  return recreates ? orRecreate((where) => (where.live ? trial : apply(marked, where)), "Flux's force", target) : trial;
 }
 
 function refused(sent: KubeObject, detail: string, ...names: string[]): Prediction {
-  return { sent, result: { status: 'invalid', problems: [{ cause: 'invalid-value', path: fieldPath(...names), detail }] } };
+  return {
+    sent,
+    result: { status: 'invalid', problems: [{ cause: 'invalid-value', path: fieldPath(...names), detail }] },
+  };
 }
 
-function reconcile(kustomization: KubeObject | undefined, manifest: KubeObject, target: LiveTarget): Prediction {
+function reconcile(
+  kustomization: KubeObject | undefined,
+  manifest: KubeObject,
+  target: LiveTarget,
+  takesOver: boolean,
+): Prediction {
   const fields = ignoredFields(ignoreRules(kustomization, manifest), true, manifest, target);
   const why = doubtAbout(fields);
   if (why) return { sent: manifest, result: { status: 'unknown', why } };
-  const merges = hasPolicy('ssa', 'merge', manifest, target.live);
-  const { object: live, adopted } = merges ? { object: target.live, adopted: [] } : takeOver(target);
+  const { object: live, adopted } = takesOver ? takeOver(target) : { object: target.live, adopted: [] };
   const drifted = fields.filter(({ differs }) => differs).map(({ path }) => path);
   const sent = drifted.reduce((object, path) => sparing(object, live, path), manifest);
   // `drift-hidden` is about Argo CD's status; here the rules only keep the live values.
@@ -110,10 +125,18 @@ export function hasPolicy(name: string, value: string, ...objects: (KubeObject |
   );
 }
 
+function isTaken({ manager, operation }: Entry): boolean {
+  return (
+    manager.startsWith('kubectl') || (operation === 'Update' && ['before-first-apply', FLUX_MANAGER].includes(manager))
+  );
+}
+
+function hasLeftovers(live: KubeObject): boolean {
+  return entriesOf(live).some(isTaken) || annotation(live, LAST_APPLIED) !== undefined;
+}
+
 /** Before each apply Flux makes kubectl's fields its own, so it then prunes those that Git lacks. */
 function takeOver(target: LiveTarget): { object: KubeObject; adopted: string[] } {
-  const isTaken = ({ manager, operation }: Entry): boolean =>
-    manager.startsWith('kubectl') || (operation === 'Update' && ['before-first-apply', FLUX_MANAGER].includes(manager));
   const taken = adoptEntries(target.live, FLUX_MANAGER, isTaken, { anyVersion: true });
   if (annotation(taken.object, LAST_APPLIED) === undefined) return taken;
   const cleaned = update(withAnnotation(taken.object, LAST_APPLIED, undefined), target, { manager: FLUX_MANAGER });
