@@ -9,11 +9,11 @@ import {
   window,
 } from 'vscode';
 import type { ObjectParams } from '../../server/src/lsp/protocol';
-import type { Blame } from './blame/blame';
+import type { Blame } from './blame';
 import { checkWorkspace } from './check-workspace';
 import type { Documents } from './documents';
-import { copyExample } from './example';
-import { explain } from './explanations';
+import { applyFix } from './fixes';
+import { explain, openExample } from './help';
 import type { OwnershipDocuments } from './ownership/documents';
 import type { Destination } from './ownership/nodes';
 import { inNotification } from './plain-text';
@@ -55,6 +55,7 @@ export function registerCommands(parts: Parts): Disposable {
     // These are for links, fixes and views. The palette does not list them.
     showMenu: () => showMenu(documents),
     copyCommand,
+    applyFix,
     explain: (code: string) => explain(context.extensionUri, code),
     goToField: (destination: Destination) => ownership.goTo(destination),
   };
@@ -92,9 +93,4 @@ async function confirmWithServer(server: Server, uri: string): Promise<void> {
 async function copyCommand(text: string): Promise<void> {
   await env.clipboard.writeText(text);
   window.setStatusBarMessage('$(clippy) Copied the command. Nothing was run.', 8000);
-}
-
-async function openExample({ extensionUri, globalStorageUri }: ExtensionContext): Promise<void> {
-  const manifest = await copyExample(Uri.joinPath(extensionUri, 'examples').fsPath, globalStorageUri.fsPath);
-  await window.showTextDocument(Uri.file(manifest), { preview: false });
 }

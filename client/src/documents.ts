@@ -1,8 +1,22 @@
-import { commands, Disposable, EventEmitter, languages, type TextEditor, Uri, window, workspace } from 'vscode';
+import {
+  commands,
+  Disposable,
+  EventEmitter,
+  languages,
+  type TextDocument,
+  type TextEditor,
+  Uri,
+  window,
+  workspace,
+} from 'vscode';
 import type { DocumentState, ObjectParams } from '../../server/src/lsp/protocol';
-import { SERVED } from './relevance';
 import type { Server } from './server';
-import { subjectOf } from './view-uri';
+import { subjectOf } from './views';
+
+/** Other schemes hold copies, such as old revisions and our own previews, which nobody applies. */
+export const SERVED = ['yaml', 'json', 'helm'].flatMap((language) =>
+  ['file', 'untitled'].map((scheme) => ({ language, scheme })),
+);
 
 /** What the server last said about each open document, and which of them the user is working on. */
 export class Documents {
@@ -13,12 +27,22 @@ export class Documents {
   private readonly listeners: Disposable;
   private lastEditor = window.activeTextEditor;
   private announced = '';
+  /** The version of each document whose text `share` has sent. */
+  private readonly shared = new Map<string, number>();
 
-  constructor(server: Server) {
+  constructor(private readonly server: Server) {
     this.listeners = Disposable.from(
       server.onState((state) => this.remember(state)),
-      server.onDidStartOrStop(() => [...this.states.keys()].forEach((uri) => this.forget(uri))),
-      workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri.toString())),
+      server.onDidStartOrStop(() => {
+        this.shared.clear();
+        for (const uri of [...this.states.keys()]) this.forget(uri);
+      }),
+      workspace.onDidCloseTextDocument((document) => {
+        this.forget(document.uri.toString());
+        this.share(document);
+      }),
+      workspace.onDidChangeTextDocument(({ document }) => this.share(document)),
+      workspace.onDidSaveTextDocument((document) => this.share(document)),
       window.onDidChangeActiveTextEditor((editor) => {
         if (!editor || !isServed(editor)) return;
         this.lastEditor = editor;
@@ -61,6 +85,23 @@ export class Documents {
     if (!workspace.textDocuments.some(({ uri }) => uri.toString() === state.uri)) return;
     this.states.set(state.uri, state);
     this.changed(state.uri);
+    for (const document of workspace.textDocuments) this.share(document);
+  }
+
+  /** A template or a patch can have any language. The server must see its unsaved text all the same. */
+  private share(document: TextDocument): void {
+    const uri = document.uri.toString();
+    const isRead = (): boolean => [...this.states.values()].some(({ sources }) => sources?.includes(uri));
+    if (!document.isDirty || document.isClosed) {
+      if (this.shared.delete(uri)) this.server.notify('applylens/unsaved', { uri });
+    } else if (
+      !isServed({ document }) &&
+      this.shared.get(uri) !== document.version &&
+      (this.shared.has(uri) || isRead())
+    ) {
+      this.shared.set(uri, document.version);
+      this.server.notify('applylens/unsaved', { uri, text: document.getText() });
+    }
   }
 
   private forget(uri: string): void {
@@ -83,11 +124,30 @@ export class Documents {
   }
 }
 
-function isServed({ document }: TextEditor): boolean {
+function isServed({ document }: Pick<TextEditor, 'document'>): boolean {
   return languages.match(SERVED, document) > 0;
 }
 
 function atCursor({ document, selection }: TextEditor): ObjectParams {
   const { line, character } = selection.active;
   return { uri: document.uri.toString(), position: { line, character } };
+}
+
+/** Runs an action once events have stopped for a moment. */
+export class Pause {
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly milliseconds: number,
+    private readonly action: () => void,
+  ) {}
+
+  restart(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(this.action, this.milliseconds);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
 }

@@ -1,14 +1,13 @@
 import { type ExtensionContext, window } from 'vscode';
-import { Blame } from './blame/blame';
-import { Choices } from './choices';
+import { Blame } from './blame';
 import { registerCommands } from './commands';
 import { Documents } from './documents';
 import { LoginConsent } from './login-consent';
-import { colourOwnerColumns } from './ownership/colours';
-import { OwnershipDocuments } from './ownership/documents';
+import { colourOwnerColumns, OwnershipDocuments } from './ownership/documents';
 import { OwnershipTree } from './ownership/tree';
 import { Previews } from './previews';
 import { Server } from './server';
+import { Choices } from './settings';
 import { startOnDemand } from './start-on-demand';
 import { StatusBar } from './status/bar';
 import { Pickers } from './status/pickers';

@@ -1,15 +1,8 @@
 import type { OwnerView } from '../../server/src/lsp/protocol';
+import { ago, oneLine, shortened, withoutCodeMarks } from './plain-text';
 
 /** The managers' theme colours, which package.json declares. */
 export const COLOURS = Array.from({ length: 8 }, (_, index) => `applylens.manager${index + 1}`);
-
-const UNITS: [Intl.RelativeTimeFormatUnit, seconds: number][] = [
-  ['year', 365 * 86_400],
-  ['month', 30 * 86_400],
-  ['day', 86_400],
-  ['hour', 3600],
-  ['minute', 60],
-];
 
 /** The theme colour of a manager. It depends on the name alone, so it is the same in every file and window. */
 export function colourOf(manager: string | undefined): string {
@@ -29,8 +22,48 @@ export function lastWrite({ time }: OwnerView, now: number): string | undefined 
   return time && `last wrote ${ago(time, now)}`;
 }
 
-export function ago(time: string, now: number): string {
-  const seconds = (now - Date.parse(time)) / 1000;
-  const unit = UNITS.find(([, length]) => seconds >= length);
-  return unit ? new Intl.RelativeTimeFormat('en').format(-Math.floor(seconds / unit[1]), unit[0]) : 'just now';
+const WIDEST_COLUMN = 28;
+const NOBODY = 'no owner';
+
+/** The note at the end of the current line. */
+export function lineNote(owners: OwnerView[], now: number): string {
+  const [owner] = owners;
+  if (!owner) return NOBODY;
+  if (owners.length > 1) return oneLine(`shared by ${new Intl.ListFormat('en').format(distinctNames(owners))}`);
+  return withoutCodeMarks(`${owner.manager} · ${lastWrite(owner, now) ?? owner.about}`);
+}
+
+/** A line's cell in the column of whole-file blame. `+1` marks a co-owner, and is never cut off. */
+export function columnLabel([first, ...others]: OwnerView[]): string {
+  if (!first) return NOBODY;
+  const mark = others.length > 0 ? ` +${others.length}` : '';
+  return shortened(oneLine(first.manager), WIDEST_COLUMN - mark.length) + mark;
+}
+
+/** One manager can own a field twice, by two ways of writing. */
+function distinctNames(owners: OwnerView[]): string[] {
+  const isRepeated = (owner: OwnerView): boolean => owners.some((o) => o !== owner && o.manager === owner.manager);
+  return owners.map((owner) => (isRepeated(owner) ? `${owner.manager} (${howWritten(owner)})` : owner.manager));
+}
+
+export interface Label {
+  line: number;
+  start: number;
+  end: number;
+  /** Absent where nobody owns the line. */
+  manager?: string;
+}
+
+/** The managers' names in an ownership view's owner column: `ci, kube-controller-manager/scale │ …`. */
+export function labelsIn(text: string): Label[] {
+  return text.split('\n').flatMap((content, line): Label[] => {
+    const column = content.slice(0, Math.max(0, content.indexOf(' │ '))).trimEnd();
+    if (column === '(no owner)') return [{ line, start: 0, end: column.length }];
+    return [...column.matchAll(/[^,\s][^,]*/g)].map(({ 0: label, index }) => ({
+      line,
+      start: index,
+      end: index + label.length,
+      manager: label.replace(/\/(scale|status|resize|ephemeralcontainers)$/, ''),
+    }));
+  });
 }

@@ -1,11 +1,9 @@
 import { commands, type Disposable, type Uri, window } from 'vscode';
 import type { ObjectParams } from '../../server/src/lsp/protocol';
-import { columnBeside } from './columns';
 import type { Documents } from './documents';
-import { serveLiveContent } from './live-content';
-import { oneLine } from './plain-text';
+import { inNotification, oneLine } from './plain-text';
 import type { Server } from './server';
-import { PREVIEW_SCHEME, type PreviewMode, type Subject, viewUri } from './view-uri';
+import { groupBeside, PREVIEW_SCHEME, type PreviewMode, serveLiveContent, type Subject, viewUri } from './views';
 
 const TITLES: Record<PreviewMode, string> = {
   configured: 'live ↔ after apply',
@@ -19,18 +17,21 @@ export class Previews {
 
   constructor(
     private readonly server: Server,
-    documents: Documents,
+    private readonly documents: Documents,
   ) {
     this.content = serveLiveContent(PREVIEW_SCHEME, documents, (subject) => this.read(subject));
   }
 
   async show(object: ObjectParams, mode: PreviewMode): Promise<void> {
     const preview = await this.server.request('applylens/preview', { ...object, mode });
-    if (!preview) return void window.showInformationMessage('This file has no Kubernetes object to preview.');
+    if (!preview) {
+      const [why = 'This file has no Kubernetes object to preview.'] = this.documents.state(object.uri)?.notes ?? [];
+      return void window.showInformationMessage(inNotification(why));
+    }
     const subject = { uri: object.uri, id: preview.id, mode };
     const uriOf = (side: Subject['side']): Uri => viewUri(PREVIEW_SCHEME, `${side}.yaml`, { ...subject, side });
     const title = `${oneLine(preview.title)} (${TITLES[mode]})`;
-    const options = { viewColumn: columnBeside(object.uri) };
+    const options = { viewColumn: await groupBeside(object.uri) };
     await commands.executeCommand('vscode.diff', uriOf('live'), uriOf('predicted'), title, options);
   }
 
@@ -39,7 +40,7 @@ export class Previews {
   }
 
   private async read({ uri, id, mode = 'configured', side = 'predicted' }: Subject): Promise<string> {
-    const preview = await this.server.request('applylens/preview', { uri, id, mode });
+    const preview = await this.server.request('applylens/preview', { uri, id, mode, following: true });
     return preview?.[side] ?? '# Not checked: the manifest no longer has this object.\n';
   }
 }

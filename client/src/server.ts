@@ -20,12 +20,11 @@ import type {
   Requests,
   ServerRequests,
 } from '../../server/src/lsp/protocol';
-import type { Choices } from './choices';
-import { linkToExplanation } from './explanations';
+import { SERVED } from './documents';
+import { guarded } from './fixes';
+import { linkToExplanation } from './help';
 import type { LoginConsent } from './login-consent';
-import { SERVED } from './relevance';
-import { configurationFor, userSettings } from './settings';
-import { traceChannel } from './trace';
+import { type Choices, configurationFor, traceChannel, userSettings } from './settings';
 
 const MAY_LOG_IN = new RequestType<ServerRequests['applylens/mayLogIn'][0], boolean, void>('applylens/mayLogIn');
 
@@ -125,6 +124,8 @@ export class Server {
         user: userSettings(),
       }),
       middleware: {
+        provideCodeActions: async (document, range, context, token, next) =>
+          (await next(document, range, context, token))?.map(guarded),
         handleDiagnostics: (uri, diagnostics, next) => next(uri, diagnostics.map(linkToExplanation)),
         workspace: {
           configuration: ({ items }) =>

@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
-import { type Uri, workspace } from 'vscode';
+import { type Event, EventEmitter, LogLevel, type LogOutputChannel, type Memento, type Uri, workspace } from 'vscode';
 import type { Configuration, UserSettings } from '../../server/src/lsp/protocol';
-import type { Choices } from './choices';
-import { withApplier } from './status/appliers';
+import { withApplier } from './status/options';
 
 export type BlameMode = NonNullable<Configuration['blame']>;
 
@@ -26,6 +25,7 @@ export function configurationFor(uri: Uri | undefined, choices: Choices): Config
     blame: blameMode(uri),
     codeLens: settings.get('codeLens'),
     overlay: picked.overlay,
+    hiddenUnits: picked.hiddenUnits,
   };
 }
 
@@ -49,4 +49,54 @@ function text(value: unknown): string | undefined {
 
 function path(value: unknown): string | undefined {
   return text(value)?.replace(/^~(?=[\\/])/, homedir);
+}
+
+export interface Picked {
+  context?: string;
+  /** The flags that name it. */
+  applier?: string;
+  /** An earlier release kept one for the whole folder. It holds until the next choice. */
+  overlay?: string;
+  hiddenUnits?: string[];
+}
+
+/** What was picked in the status bar, for each workspace folder. It is written to no settings file or kubeconfig. */
+export class Choices {
+  private readonly changes = new EventEmitter<void>();
+  readonly onDidChange = this.changes.event;
+
+  constructor(private readonly store: Memento) {}
+
+  for(document: Uri | undefined): Picked {
+    return this.store.get(keyOf(document), {});
+  }
+
+  async pick(document: Uri | undefined, picked: Picked): Promise<void> {
+    await this.store.update(keyOf(document), { ...this.for(document), ...picked });
+    this.changes.fire();
+  }
+}
+
+/** An unsaved document belongs to the first folder. Files outside every folder share one choice. */
+function keyOf(document: Uri | undefined): string {
+  const folder = document?.scheme === 'file' ? workspace.getWorkspaceFolder(document) : workspace.workspaceFolders?.[0];
+  return `picked:${folder?.uri.toString() ?? ''}`;
+}
+
+/** The language client traces when its channel is at the Trace level. This view of the log follows the setting. */
+export function traceChannel(log: LogOutputChannel): LogOutputChannel {
+  const level = (): LogLevel =>
+    workspace.getConfiguration('applylens').get('trace.server', 'off') === 'off' ? LogLevel.Info : LogLevel.Trace;
+  const onDidChangeLogLevel: Event<LogLevel> = (listener) =>
+    workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration('applylens.trace.server')) listener(level());
+    });
+  return {
+    ...log,
+    get logLevel() {
+      return level();
+    },
+    onDidChangeLogLevel,
+    trace: (message) => log.info(message),
+  };
 }

@@ -1,7 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { columnLabel, lineNote } from '../../client/src/blame/labels';
-import { colourOf } from '../../client/src/owners';
-import { labelsIn } from '../../client/src/ownership/column';
+import { colourOf, columnLabel, labelsIn, lineNote } from '../../client/src/owners';
 import { objectNode } from '../../client/src/ownership/nodes';
 import { inNotification } from '../../client/src/plain-text';
 import { contributes } from '../../package.json';

@@ -1,9 +1,11 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
-import { copyExample } from '../../client/src/example';
-import { liesInProject, looksLikeManifest } from '../../client/src/relevance';
+import { afterAll, expect, test, vi } from 'vitest';
+import { copyExample } from '../../client/src/help';
+import { liesInProject, looksLikeManifest } from '../../client/src/start-on-demand';
+
+vi.mock('vscode', () => ({}));
 
 const scratch = mkdtempSync(join(tmpdir(), 'applylens-'));
 afterAll(() => rmSync(scratch, { recursive: true }));

@@ -1,6 +1,6 @@
 import { parse } from 'shell-quote';
 import { describe, expect, test } from 'vitest';
-import { APPLIERS, withApplier, withManager } from '../../client/src/status/appliers';
+import { APPLIERS, contextOptions, unitOptions, withApplier, withManager } from '../../client/src/status/options';
 import { statusOf } from '../../client/src/status/status';
 import { parseFlags } from '../../server/src/options/flags';
 
@@ -15,6 +15,10 @@ const web = {
   outcome: 'rejected',
   summary: 'refused: 1 conflict',
 };
+const units = (eu: boolean, us: boolean) => [
+  { id: 'eu', label: 'overlays/eu', isShown: eu },
+  { id: 'us', label: 'overlays/us', isShown: us },
+];
 const status = (state, at = {}) =>
   statusOf({ uri: 'u', version: 1, objects: [web], overlays: [], ...state }, { uri: 'u', ...at }, NOW);
 
@@ -55,15 +59,32 @@ describe('the status bar', () => {
     });
   });
 
+  test('says "not checked" only of the object that is not', () => {
+    const notChecked = { reason: 'unknown-kind', message: 'No such kind.' };
+    const state = { notChecked, objects: [web, { ...web, id: 'widget', line: 21, notChecked }] };
+    expect(status(state)).toMatchObject({ text: '$(eye) prod · kubectl apply --server-side', warns: false });
+    expect(status(state).tooltip).toContain('1 other object in this file is not checked');
+    expect(status(state, { id: 'widget' }).text).toContain('not checked: unknown kind');
+  });
+
+  test('says why nothing is raised in a file that nothing deploys', () => {
+    const note = 'Flux and Argo CD do not deploy this file to prod.';
+    expect(status({ objects: [], notes: [note] })).toEqual({
+      text: '$(circle-slash) not deployed',
+      tooltip: expect.stringContaining(note),
+      warns: false,
+    });
+  });
+
   test('never lets a snapshot pass for a cluster', () => {
     const { text, tooltip } = status({ objects: [{ ...web, recordedAt: '2025-06-07T11:00:00Z' }] });
     expect(text).toContain('snapshot of prod');
     expect(tooltip).toContain('recorded 3 days ago');
   });
 
-  test('says which overlay is meant, and asks for a release', () => {
-    const objects = [{ ...web, renderedFrom: '/repo/overlays/eu' }];
-    expect(status({ objects, overlays: ['/repo/overlays/eu', '/repo/overlays/us'] }).text).toContain('overlay eu');
+  test('says which units are shown, and asks for a release', () => {
+    expect(status({ units: units(true, true) }).text).toContain('all 2 units');
+    expect(status({ units: units(true, false) }).text).toContain('only overlays/eu');
     expect(status({ objects: [], unresolvedChart: { chart: '/c', candidates: [] } }).text).toContain(
       'choose a release',
     );
@@ -73,6 +94,22 @@ describe('the status bar', () => {
     const { text } = status({ objects: [{ ...web, context: '$(check)\nfine' }] });
     expect(text.match(/\$\(/g)).toHaveLength(1);
     expect(text).not.toContain('\n');
+  });
+});
+
+describe('the pickers', () => {
+  test('mark the context that a rule chose as in use, and not the one that was picked', () => {
+    const rows = contextOptions({ names: ['dev', 'prod'], current: 'dev' }, 'dev', 'prod');
+    expect(rows.map(({ description }) => description)).toEqual([
+      undefined,
+      expect.stringMatching(/rule wins/),
+      '$(check) in use',
+    ]);
+  });
+
+  test("hide the other units of one app, and leave another app's choice alone", () => {
+    const rows = unitOptions(units(true, false), ['us', 'other']);
+    expect(rows.map(({ value }) => value)).toEqual([['other'], ['other', 'us'], ['other', 'eu']]);
   });
 });
 

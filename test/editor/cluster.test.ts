@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
 import { ControlPlane } from '../support/control-plane';
+import { startControllers } from '../support/controllers';
 import { run } from '../support/run';
 import { eventually, pictureIfFailed } from './checks';
 import { CodeServer } from './code-server';
@@ -295,9 +296,77 @@ describe('choosing', () => {
     await eventually(async () => (await window.hover(editor, 'count')).innerText()).toMatch(/from 6 to 2/);
 
     const base = await window.openFile('base/api.yaml');
-    await eventually(status).toContain('overlay eu');
+    await eventually(status).toContain('all 2 units');
     await choose('Select Overlay…', 'overlays/us');
-    await eventually(status).toContain('overlay us');
+    await eventually(status).toContain('only overlays/us');
     await eventually(() => lens(base).innerText()).toMatch(/creat/);
   });
+
+  test('each folder of a workspace has its own settings', async () => {
+    const text = await contested(plane, 'twofold');
+    const settings = JSON.stringify({ 'applylens.flags': '--applier=kubectl' });
+    const both = vscode.write('both', {
+      'one/first.yaml': text,
+      'two/second.yaml': text,
+      'two/.vscode/settings.json': settings,
+      'both.code-workspace': JSON.stringify({ folders: [{ path: 'one' }, { path: 'two' }] }),
+    });
+    const other = await vscode.open(join(both, 'both.code-workspace'));
+    onTestFinished(() => other.close());
+    const first = await other.openFile('first.yaml');
+    await eventually(() => underlined(first, 'error')).toEqual(['replicas: 3']);
+    const second = await other.openFile('second.yaml');
+    await eventually(() => underlined(second, 'warning')).toEqual(['replicas: 3']);
+  });
+});
+
+describe('a fix in another file', () => {
+  /** A release whose replicas were scaled by hand. */
+  async function scaledChart(name: string, template: string) {
+    vscode.write(`shop/${name}`, {
+      'Chart.yaml': `apiVersion: v2\nname: ${name}\nversion: 1.0.0\n`,
+      'values.yaml': 'count: 3\n',
+      [`templates/${template}`]: deployment(name).replace('replicas: 3', 'replicas: {{ .Values.count }}'),
+    });
+    await helmAsAdmin('install', name, name);
+    await autoscale(plane, name, 5);
+  }
+
+  test('opens the closed file that it edits, and clears its finding', async () => {
+    await scaledChart('shut', 'web.gotmpl');
+    const values = await window.openFile('shut/values.yaml');
+    await eventually(() => underlined(values, 'error')).toEqual(['count: 3']);
+    await eventually(() => lens(values).innerText()).toMatch(/refused/);
+    await window.click(values, 'count');
+    await window.fix(values, /Remove replicas/);
+    const template = window.editor('templates/web.gotmpl');
+    await eventually(() => textOf(template)).toBe(deployment('shut').replace('  replicas: 3\n', ''));
+    await window.openFile('shut/values.yaml');
+    await eventually(() => lens(values).innerText()).toMatch(/no.change/);
+    expect(await underlined(values, 'error')).toEqual([]);
+  });
+
+  test('is refused if that file changes while the light bulb is open', async () => {
+    await scaledChart('stale', 'web.helm');
+    const template = await window.openFile('stale/templates/web.helm');
+    await eventually(() => underlined(template, 'error')).toEqual(['replicas: {{ .Values.count }}']);
+    expect(await window.page.locator('[id="status.editor.mode"]').innerText()).toContain('helm');
+    await eventually(() => lens(template).innerText()).toMatch(/refused/);
+    await window.click(template, 'replicas');
+    await window.fix(template, /Match the live value/, () =>
+      vscode.write('shop/stale', { 'values.yaml': 'extra: 1\ncount: 3\n' }),
+    );
+    await window.notification('values.yaml has changed since this fix was made').waitFor();
+    expect(await window.page.locator('.tab.dirty').count()).toBe(0);
+  });
+});
+
+test('a real autoscaler takes replicas, and the editor sees it happen', async () => {
+  const editor = await openApplied('scaled');
+  await plane.must(['delete', 'hpa', '--all']);
+  await plane.must(['autoscale', 'deployment', 'scaled', '--min=4', '--max=9']);
+  onTestFinished(startControllers(plane, ['horizontalpodautoscaling']));
+  await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
+  const hover = await window.hover(editor, 'replicas');
+  await eventually(() => hover.innerText()).toMatch(/live 4[^]*kube-controller-manager.*the autoscaler scaled/);
 });

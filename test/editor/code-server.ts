@@ -96,13 +96,14 @@ export class CodeServer {
     return ours.map((file) => readFileSync(join(logs, file), 'utf8')).join('');
   }
 
-  /** A new window, on a folder or empty. */
+  /** A new window, on a folder or a workspace file, or empty. */
   async open(folder?: string, viewport = { width: 1400, height: 900 }): Promise<Workbench> {
     if (!this.browser) throw new Error('The editor has stopped.');
     const context = await this.browser.newContext({ viewport, permissions: ['clipboard-read', 'clipboard-write'] });
     const page = await context.newPage();
     page.setDefaultTimeout(60_000);
-    await page.goto(`http://${this.host}/?${new URLSearchParams(folder ? { folder } : { ew: 'true' }).toString()}`);
+    const query = folder ? { [folder.endsWith('.code-workspace') ? 'workspace' : 'folder']: folder } : { ew: 'true' };
+    await page.goto(`http://${this.host}/?${new URLSearchParams(query).toString()}`);
     await page.locator('.statusbar-item').first().waitFor();
     return new Workbench(page);
   }
@@ -131,6 +132,10 @@ export class CodeServer {
   }
 
   private async install(env: NodeJS.ProcessEnv): Promise<void> {
+    // It stands in for the extensions that give templates a language of their own.
+    const languages = [{ id: 'helm', extensions: ['.helm'] }];
+    const about = { name: 'helm', publisher: 'test', version: '1.0.0', engines: { vscode: '*' } };
+    this.write('plugins/test.helm-1.0.0', { 'package.json': JSON.stringify({ ...about, contributes: { languages } }) });
     const vsix = join(this.dir, 'applylens.vsix');
     await packageExtension(vsix);
     const { status, stdout, stderr } = await run(this.program, [...this.folders, '--install-extension', vsix], { env });

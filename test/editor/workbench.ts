@@ -106,11 +106,12 @@ export class Workbench {
   }
 
   /** By keyboard, because an overlay takes the first click. */
-  async fix(editor: Locator, title: RegExp): Promise<void> {
+  async fix(editor: Locator, title: RegExp, meanwhile?: () => void): Promise<void> {
     const rows = await this.lightBulb(editor);
     const titles = await rows.allInnerTexts();
     const index = titles.findIndex((text) => title.test(text));
     if (index < 0) throw new Error(`No fix matches ${String(title)}: ${titles.join('; ')}`);
+    meanwhile?.();
     await this.press(...Array<string>(index).fill('ArrowDown'), 'Enter');
   }
 

@@ -104,6 +104,11 @@ export class ControlPlane {
     return this.kill('apiserver');
   }
 
+  /** A stopped server keeps its connections and answers nothing, as behind a dropped VPN. */
+  signalApiServer(signal: 'SIGSTOP' | 'SIGCONT'): void {
+    this.running.get('apiserver')?.kill(signal);
+  }
+
   /** Real kubectl, as admin. */
   kubectl(words: string[], stdin?: string): Promise<Finished> {
     return run(this.programs.kubectl, words, { env: this.env, stdin });

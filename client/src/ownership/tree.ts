@@ -9,8 +9,7 @@ import {
   type TreeView,
   window,
 } from 'vscode';
-import type { Documents } from '../documents';
-import { Pause } from '../pause';
+import { type Documents, Pause } from '../documents';
 import { oneLine, withoutCodeMarks } from '../plain-text';
 import type { Server } from '../server';
 import { objectNode, type TreeNode } from './nodes';

@@ -1,9 +1,9 @@
-import { Disposable, StatusBarAlignment, ThemeColor, window } from 'vscode';
-import type { Documents } from '../documents';
+import { Disposable, StatusBarAlignment, ThemeColor, window, workspace } from 'vscode';
+import { type Documents, Pause } from '../documents';
 import type { LoginConsent } from '../login-consent';
-import { looksLikeManifest } from '../relevance';
 import type { Server } from '../server';
 import { isEnabled } from '../settings';
+import { looksLikeManifest } from '../start-on-demand';
 import { type Status, statusOf } from './status';
 
 const STOPPED: Status = {
@@ -18,12 +18,16 @@ const ASKING: Status = {
   warns: true,
   command: 'notifications.showList',
 };
+/** A check that takes longer than this after an edit is said to be running. */
+const PATIENCE_MS = 1500;
 const CHECKING: Status = { text: '$(loading~spin) checking', tooltip: 'Apply Lens has no answer yet.', warns: false };
 
 /** The context and applier of the object at the cursor. It hides for every other file. */
 export class StatusBar {
   private readonly item = window.createStatusBarItem('status', StatusBarAlignment.Left);
+  private isLate = false;
   private readonly listeners: Disposable;
+  private readonly patience = new Pause(PATIENCE_MS, () => this.draw(true));
 
   constructor(
     private readonly server: Server,
@@ -34,6 +38,10 @@ export class StatusBar {
     const draw = (): void => this.draw();
     this.listeners = Disposable.from(
       documents.onDidChange(draw),
+      workspace.onDidChangeTextDocument(
+        ({ document }) => documents.state(document.uri.toString()) && this.patience.restart(),
+      ),
+      this.patience,
       consent.onDidChange(draw),
       server.onDidStartOrStop(draw),
       window.onDidChangeActiveTextEditor(draw),
@@ -45,8 +53,8 @@ export class StatusBar {
     Disposable.from(this.listeners, this.item).dispose();
   }
 
-  private draw(): void {
-    const status = this.status();
+  private draw(hasWaited = false): void {
+    const status = this.status(hasWaited);
     if (!status) return this.item.hide();
     this.item.text = status.text;
     this.item.command = status.command ?? 'applylens.showMenu';
@@ -55,13 +63,17 @@ export class StatusBar {
     this.item.show();
   }
 
-  private status(): Status | undefined {
+  private status(hasWaited: boolean): Status | undefined {
     const at = this.documents.current();
     if (!at) return undefined;
     const state = this.documents.state(at.uri);
     if (!state) return this.beforeAnswer();
     const status = statusOf(state, at, Date.now());
-    return status && this.consent.waiting ? ASKING : status;
+    if (status && this.consent.waiting) return ASKING;
+    const version = workspace.textDocuments.find(({ uri }) => uri.toString() === at.uri)?.version;
+    // The answer for older text must not pass for this one's.
+    this.isLate = state.version !== version && (hasWaited || this.isLate);
+    return status && this.isLate ? CHECKING : status;
   }
 
   /** A manifest with no underlines must not pass for one that was checked. */

@@ -2,17 +2,17 @@ import { commands, type QuickPickItem, QuickPickItemKind, window, workspace } fr
 import type { DocumentState, ObjectParams } from '../../../server/src/lsp/protocol';
 import type { Documents } from '../documents';
 import { inLabel, withoutCodeMarks } from '../plain-text';
-import { objectAt } from './status';
+import { objectAt, unitsLabel } from './status';
 
-type Entry = QuickPickItem & { command?: string };
+type MenuRow = QuickPickItem & { command?: string };
 
-const SEPARATOR: Entry = { label: '', kind: QuickPickItemKind.Separator };
-const VIEWS: Entry[] = [
+const SEPARATOR: MenuRow = { label: '', kind: QuickPickItemKind.Separator };
+const VIEWS: MenuRow[] = [
   { label: '$(diff) Preview Apply', command: 'applylens.previewApply' },
   { label: '$(organization) Show Ownership', command: 'applylens.showOwnership' },
   { label: '$(list-selection) Toggle File Blame', command: 'applylens.toggleBlame' },
 ];
-const UPKEEP: Entry[] = [
+const UPKEEP: MenuRow[] = [
   { label: '$(output) Show Log', command: 'applylens.showLog' },
   { label: '$(debug-restart) Restart', command: 'applylens.restart' },
 ];
@@ -21,27 +21,27 @@ const UPKEEP: Entry[] = [
 export async function showMenu(documents: Documents): Promise<void> {
   const at = documents.current();
   const state = documents.state(at?.uri);
-  const entries = at && state ? [...choices(state, at), SEPARATOR, ...VIEWS, SEPARATOR, ...UPKEEP] : UPKEEP;
+  const rows = at && state ? [...choices(state, at), SEPARATOR, ...VIEWS, SEPARATOR, ...UPKEEP] : UPKEEP;
   const placeHolder = state?.notChecked && withoutCodeMarks(state.notChecked.message);
-  const picked = await window.showQuickPick(entries, { title: 'Apply Lens', placeHolder });
+  const picked = await window.showQuickPick(rows, { title: 'Apply Lens', placeHolder });
   if (picked?.command) await commands.executeCommand(picked.command);
 }
 
-function choices(state: DocumentState, at: ObjectParams): Entry[] {
+function choices(state: DocumentState, at: ObjectParams): MenuRow[] {
   if (!workspace.isTrusted) return [{ label: '$(shield) Manage Workspace Trust', command: 'workbench.trust.manage' }];
   const object = objectAt(state, at);
   const applier = object?.applier && `${object.applier}${object.inferred ? ' (inferred)' : ''}`;
-  const overlay = object?.renderedFrom && workspace.asRelativePath(object.renderedFrom);
   const [doubt] = object?.recordedAt ? [] : (object?.unverified ?? []);
+  const shown = unitsLabel(state);
   return [
     ...(doubt ? [choice('$(verified) Confirm With Server', 'confirmWithServer', doubt)] : []),
     ...(state.unresolvedChart ? [choice('$(package) Select Release…', 'selectRelease')] : []),
     choice('$(server) Select Context…', 'selectContext', object?.context),
     choice('$(rocket) Select Applier…', 'selectApplier', applier),
-    ...(state.overlays.length > 1 ? [choice('$(layers) Select Overlay…', 'selectOverlay', overlay)] : []),
+    ...(shown ? [choice('$(layers) Select Overlay…', 'selectOverlay', shown)] : []),
   ];
 }
 
-function choice(label: string, name: string, current = ''): Entry {
+function choice(label: string, name: string, current = ''): MenuRow {
   return { label, description: inLabel(current), command: `applylens.${name}` };
 }

@@ -1,11 +1,10 @@
-import { type QuickPickItem, Uri, window, workspace } from 'vscode';
-import type { Choices } from '../choices';
+import { Uri, window, workspace } from 'vscode';
 import type { Documents } from '../documents';
 import { inLabel } from '../plain-text';
 import type { Server } from '../server';
-import { type ApplierChoice, APPLIERS, withManager } from './appliers';
-
-type Option<T> = QuickPickItem & { value: T };
+import type { Choices } from '../settings';
+import { type ApplierChoice, APPLIERS, contextOptions, unitOptions, withManager } from './options';
+import { objectAt } from './status';
 
 interface Release {
   release: string;
@@ -24,14 +23,12 @@ export class Pickers {
 
   async context(): Promise<void> {
     const uri = this.document();
-    const { names, current } = await this.server.request('applylens/contexts', { uri: uri?.toString() });
+    const contexts = await this.server.request('applylens/contexts', { uri: uri?.toString() });
     const now = this.choices.for(uri).context;
-    if (names.length === 0 && now === undefined) return explainNoContexts();
-    const detail = `The applylens.context setting, else the kubeconfig's current context${current ? ` (${current})` : ''}`;
-    const options = [
-      { ...option('Default', undefined, now === undefined), detail: inLabel(detail) },
-      ...names.map((name) => option(name, name, name === now)),
-    ];
+    if (contexts.names.length === 0 && now === undefined) return explainNoContexts();
+    const at = this.documents.current();
+    const state = this.documents.state(at?.uri);
+    const options = contextOptions(contexts, now, at && state && objectAt(state, at)?.context);
     const picked = await window.showQuickPick(options, { title: 'Context to check against', placeHolder: PRECEDENCE });
     if (picked) await this.choices.pick(uri, { context: picked.value });
   }
@@ -42,8 +39,8 @@ export class Pickers {
     const isNow = ({ flags }: ApplierChoice): boolean => now?.split(' --field-manager=')[0] === flags;
     const detail = 'The applylens.flags setting, else inferred from each live object';
     const options = [
-      { ...option('Default', undefined, now === undefined), detail },
-      ...APPLIERS.map((applier) => option(applier.label, applier, isNow(applier))),
+      { label: 'Default', value: undefined, description: now === undefined ? 'picked' : undefined, detail },
+      ...APPLIERS.map((value) => ({ label: value.label, value, description: isNow(value) ? 'picked' : undefined })),
     ];
     const picked = await window.showQuickPick(options, { title: 'Who will apply', placeHolder: PRECEDENCE });
     if (!picked) return;
@@ -54,12 +51,12 @@ export class Pickers {
 
   async overlay(): Promise<void> {
     const uri = this.document();
-    const { overlays = [], objects = [] } = this.documents.state(uri?.toString()) ?? {};
-    if (overlays.length < 2) return void window.showInformationMessage('No two overlays share this file.');
-    const now = objects[0]?.renderedFrom;
-    const options = overlays.map((overlay) => option(workspace.asRelativePath(overlay), overlay, overlay === now));
-    const picked = await window.showQuickPick(options, { title: 'Overlay to check through', placeHolder: PRECEDENCE });
-    if (picked) await this.choices.pick(uri, { overlay: picked.value });
+    const { units = [] } = this.documents.state(uri?.toString()) ?? {};
+    if (units.length < 2) return void window.showInformationMessage('No two overlays or releases share this file.');
+    const options = unitOptions(units, this.choices.for(uri).hiddenUnits ?? []);
+    const placeHolder = 'Only for this app. The findings of the others are hidden in the files that they share.';
+    const picked = await window.showQuickPick(options, { title: 'Show the findings of', placeHolder });
+    if (picked) await this.choices.pick(uri, { hiddenUnits: picked.value, overlay: undefined });
   }
 
   /** The answer holds for the whole team, so it becomes a rule in `.applylens.yaml`. */
@@ -82,10 +79,6 @@ export class Pickers {
     const uri = this.documents.current()?.uri;
     return uri === undefined ? window.activeTextEditor?.document.uri : Uri.parse(uri);
   }
-}
-
-function option<T>(label: string, value: T, isCurrent: boolean): Option<T> {
-  return { label: inLabel(label), description: isCurrent ? '$(check) in use' : undefined, value };
 }
 
 function explainNoContexts(): void {

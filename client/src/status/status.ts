@@ -1,7 +1,5 @@
-import { basename } from 'node:path';
-import type { DocumentState, ObjectParams } from '../../../server/src/lsp/protocol';
-import { ago } from '../owners';
-import { inLabel, shortened, withoutCodeMarks } from '../plain-text';
+import type { DocumentState, Gap, ObjectParams } from '../../../server/src/lsp/protocol';
+import { ago, counted, inLabel, shortened, withoutCodeMarks } from '../plain-text';
 
 type ObjectState = DocumentState['objects'][number];
 
@@ -24,10 +22,15 @@ const LONGEST_PART = 90;
 /** What the status bar says about a document. Undefined if the document has nothing to do with Kubernetes. */
 export function statusOf(state: DocumentState, at: ObjectParams, now: number): Status | undefined {
   const object = objectAt(state, at);
-  const { notChecked, unresolvedChart, overlays } = state;
-  if (!object && !notChecked && !unresolvedChart) return undefined;
+  const { unresolvedChart, notes = [] } = state;
+  const notChecked = gapOf(state, object);
+  if (!object && !notChecked && !unresolvedChart) {
+    return notes.length > 0
+      ? { text: '$(circle-slash) not deployed', tooltip: tooltipOf(notes), warns: false }
+      : undefined;
+  }
 
-  const overlay = overlays.length > 1 && object?.renderedFrom ? `overlay ${basename(object.renderedFrom)}` : undefined;
+  const overlay = unitsLabel(state);
   const context = object && sourceLabel(object);
   const gap = unresolvedChart ? 'choose a release' : notChecked && gapLabel(notChecked.reason);
   const doubt = !gap && object?.unverified ? 'not verified' : undefined;
@@ -35,11 +38,27 @@ export function statusOf(state: DocumentState, at: ObjectParams, now: number): S
   const icon = gap ? 'warning' : object?.recordedAt ? 'device-camera' : 'eye';
   return {
     text: `$(${icon}) ${parts.map((part) => inLabel(shortened(part, LONGEST_PART))).join(' · ') || 'Apply Lens'}`,
-    tooltip: ['Apply Lens', ...details(object, now), ...(notChecked ? [notChecked.message] : [])]
-      .map(withoutCodeMarks)
-      .join('\n'),
+    tooltip: tooltipOf([
+      ...details(object, now),
+      ...(notChecked ? [notChecked.message] : []),
+      ...remarks(state, object),
+    ]),
     warns: gap !== undefined && !EXPECTED.includes(notChecked?.reason ?? ''),
   };
+}
+
+/** Why this object is not checked. A cause that belongs to no object holds for them all. */
+export function gapOf({ notChecked, objects }: DocumentState, object: ObjectState | undefined): Gap | undefined {
+  const isAnothers = object && objects.some((each) => each.notChecked?.message === notChecked?.message);
+  return object?.notChecked ?? (isAnothers ? undefined : notChecked);
+}
+
+/** `all 2 units`, `only overlays/prod`. Undefined unless several hold the file. */
+export function unitsLabel({ units = [] }: DocumentState): string | undefined {
+  const [first, ...others] = units.filter(({ isShown }) => isShown);
+  if (!first) return undefined;
+  if (others.length + 1 === units.length) return `all ${units.length} units`;
+  return others.length === 0 ? `only ${first.label}` : `${others.length + 1} of ${units.length} units`;
 }
 
 /** The line above `kind` is nearly always the same object's `apiVersion`. */
@@ -59,6 +78,21 @@ function sourceLabel({ context, recordedAt }: ObjectState): string | undefined {
 /** `unreadable` stands for any error in the file or in rendering it, and the Problems panel tells which. */
 function gapLabel(reason: string): string {
   return `not checked: ${reason === 'unreadable' ? 'see Problems' : reason.replaceAll('-', ' ')}`;
+}
+
+function tooltipOf(lines: string[]): string {
+  return ['Apply Lens', ...lines].map(withoutCodeMarks).join('\n');
+}
+
+/** What holds for the file, and not for the object at the cursor alone. */
+function remarks({ objects, units, readAt }: DocumentState, object: ObjectState | undefined): string[] {
+  const others = objects.filter((each) => each !== object && each.notChecked).length;
+  const unit = units?.find(({ id }) => id === object?.unit);
+  return [
+    unit && `In ${unit.label}`,
+    readAt && `As of ${new Date(readAt).toLocaleTimeString()}: this context cannot watch for changes`,
+    others > 0 && `${counted(others, 'other object')} in this file ${others > 1 ? 'are' : 'is'} not checked`,
+  ].filter((line): line is string => Boolean(line));
 }
 
 function details(object: ObjectState | undefined, now: number): string[] {

@@ -18,8 +18,17 @@ export interface Lens {
   sourceLines(file: string): Promise<string[]>;
 
   open(request: OpenRequest): OpenFile;
-  /** Every manifest, chart and kustomization below a folder, as it would be checked if it were open. */
-  checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>): Promise<Report>;
+  /** The text that an editor has for a file, whether it is checked or not. Undefined once the editor has none. */
+  hold(file: string, text: string | undefined): void;
+  /** A file's text as every check sees it. */
+  read(file: string): Promise<string>;
+  /**
+   * Every manifest, chart and kustomization below a folder that git does not ignore, as it would be checked if it were
+   * open. `again` reuses each render that no `fileChanged` has reached.
+   */
+  checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>, again?: boolean): Promise<Report>;
+  /** Whether a check of the folder takes notice of this file. */
+  covers(folder: string, file: string): Promise<boolean>;
   /** Tells the facade that a file changed on disk. */
   fileChanged(file: string): void;
   contexts(settings: Settings): Promise<{ names: string[]; current?: string }>;

@@ -16,7 +16,8 @@ import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
 import { Planner } from '../planning/planner';
 import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
 import { TOOLS } from '../tools/tools';
-import { filesUnder, isManifestName } from '../tree/tree';
+import { GitIgnore } from '../tree/git-ignore';
+import { isManifestName } from '../tree/tree';
 import { type Connect, Scene } from '../units/scene';
 import { type Host, type Settings, Workspace } from '../units/workspace';
 import { Excerpts } from '../views/excerpts';
@@ -77,11 +78,25 @@ class Facade implements Lens {
     return this.editor.open(request);
   }
 
-  async checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>): Promise<Report> {
-    const all = await filesUnder(this.editor.tree, folder, ({ name }) => name !== '.git' && name !== 'node_modules');
+  hold(file: string, text: string | undefined): void {
+    this.editor.hold(file, text);
+  }
+
+  read(file: string): Promise<string> {
+    return this.editor.tree.read(file);
+  }
+
+  async checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>, again = false): Promise<Report> {
+    const all = await new GitIgnore(this.editor.tree, folder).files();
     const files = all.filter((file) => isManifestName(file) || basename(file) === 'Kustomization');
-    const scene = this.scene(run, settings);
+    const scene = again
+      ? new Scene(this.editor.workspace(settings), TOOLS, this.connector(), run.signal)
+      : this.scene(run, settings);
     return this.report(await new Gatherer(scene, { ...run, options: {} }).files(files), scene, run);
+  }
+
+  covers(folder: string, file: string): Promise<boolean> {
+    return new GitIgnore(this.editor.tree, folder).covers(file);
   }
 
   fileChanged(file: string): void {

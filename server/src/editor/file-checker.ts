@@ -1,27 +1,30 @@
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { identityOf, type KubeObject } from '../engine/object';
-import { listed } from '../findings/wording';
 import { InputError } from '../manifest/input-error';
 import { type SourceProblem, startOf } from '../manifest/manifest';
 import { type FileReading, ManifestReader } from '../manifest/reader';
 import type { Options } from '../options/options';
 import { parseRules } from '../options/rules-file';
-import type { Step } from '../plan/step';
 import { elsewhereIn } from '../planning/elsewhere';
 import { fileUnit, holdersOf, type Holding } from '../planning/holders';
 import { Planner } from '../planning/planner';
 import { TOOLS } from '../tools/tools';
-import { type Connect, Scene } from '../units/scene';
-import type { Plan, Rendered } from '../units/unit';
+import { isInside } from '../tree/boundary';
+import { isManifestName } from '../tree/tree';
+import { Scene } from '../units/scene';
+import type { Plan } from '../units/unit';
 import type { Workspace } from '../units/workspace';
+import { Histories } from '../views/history';
 import { ObjectView } from '../views/object';
-import type { FileReport } from './file';
-import { problemsFrom, seenFrom } from './file-view';
-import { Histories } from './histories';
+import type { FileReport, FileSettings } from './file';
+import { FileView } from './file-view';
 import { Refusals } from './refusals';
+import type { Subscriptions } from './subscriptions';
 
 export type Findings = Omit<FileReport, 'version'>;
+
+export const NOTHING: Findings = { objects: [], problems: [], units: [] };
 
 const RULES_FILE = '.applylens.yaml';
 /** A document of more characters than this can take longer to check than a key takes to repeat. */
@@ -31,11 +34,14 @@ const TURNS_PER_REQUEST = 10;
 
 /** Checks one open file again and again, and keeps all that need not be done twice. It knows nothing of timing. */
 export class FileChecker {
-  /** The files besides its own that the last check depended on. */
-  sources: ReadonlySet<string> = new Set();
   isRendered = false;
+  /** The files besides its own that the last check depended on. */
+  private sources: ReadonlySet<string> = new Set();
   /** The folders in which a new file could matter. */
-  folders: readonly string[] = [];
+  private folders: readonly string[] = [];
+  /** In a GitOps repository, any file can change which units hold this one, and how they are rendered. */
+  private isInRepository = false;
+  private readonly view: FileView;
   private readonly reader: ManifestReader;
   private readonly planner = new Planner(() => this.giveWay());
   /** Stops the renders that checks of older text wait for. */
@@ -50,9 +56,10 @@ export class FileChecker {
   constructor(
     private readonly file: string,
     private readonly workspace: Workspace,
-    private readonly connect: Connect,
-    private readonly outages: () => (step: Step) => Step,
+    settings: FileSettings,
+    private readonly subscriptions: Subscriptions,
   ) {
+    this.view = new FileView(file, workspace, settings);
     this.reader = new ManifestReader(file);
   }
 
@@ -74,6 +81,11 @@ export class FileChecker {
     });
   }
 
+  dependsOn(file: string, mayBeNew: boolean): boolean {
+    if (this.sources.has(file) || (this.isInRepository && (mayBeNew || isManifestName(file)))) return true;
+    return mayBeNew && this.folders.some((folder) => isInside(file, folder));
+  }
+
   clusterChanged(): void {
     this.alone = undefined;
     this.planner.invalidate();
@@ -85,41 +97,47 @@ export class FileChecker {
     this.clusterChanged();
   }
 
-  /** Whether the last check had a render that failed. The next then tries it again. */
+  /** Whether the last check may have been spoilt by a render that failed. The next then tries it again. */
   forgetFailures(): boolean {
-    if (this.hasFailed) this.workspace.renders.forgetFailures();
-    return this.hasFailed;
+    const mayHaveFailed = this.hasFailed || this.isInRepository;
+    if (mayHaveFailed) this.workspace.renders.forgetFailures();
+    return mayHaveFailed;
   }
 
   /** `given` beats every other place. A check with any is apart from those without, and is not remembered. */
   async check(text: string, given?: Options): Promise<Findings> {
     const { file, workspace } = this;
     try {
-      if (basename(file) === RULES_FILE) return { objects: [], problems: problemsInRules(text, file), overlays: [] };
+      if (basename(file) === RULES_FILE) return { ...NOTHING, problems: problemsInRules(text, file) };
       const reading = this.reading(text);
-      const scene = new Scene(workspace, TOOLS, this.connect, this.stop.signal);
+      const scene = new Scene(workspace, TOOLS, this.subscriptions.connect, this.stop.signal);
       const holding = await this.holdingOf(reading, text.includes('{{'), scene, given);
+      const held = holding.type === 'units' ? holding.units : [];
       this.isRendered = holding.type === 'units';
+      this.isInRepository = holding.type === 'undeployed' || held.some(({ unit }) => unit.deployedBy);
+      if (holding.type !== 'units' && !reading.kubernetes) return NOTHING;
       if (holding.type === 'undeployed') {
-        const notes = [`Flux and Argo CD do not deploy this file to ${holding.context}.`];
-        return { objects: [], problems: [], overlays: [], notes: reading.kubernetes ? notes : [] };
+        return { ...NOTHING, notes: [`Flux and Argo CD do not deploy this file to ${holding.context}.`] };
       }
-      if (holding.type === 'alone' && !reading.kubernetes) return { objects: [], problems: [], overlays: [] };
-      const units = holding.type === 'units' ? holding.units : [fileUnit(file, reading, holding.flags, workspace)];
-      const plans = await (given ? new Planner() : this.planner).plan(this.shown(units), scene);
+      const units = this.view.holders(held);
+      const hidden = new Set(units.filter(({ isShown }) => !isShown).map(({ key }) => key));
+      // Units that controllers deploy run side by side, so a hidden one can still fight with the others.
+      const wanted = held.filter(({ unit }) => unit.deployedBy ?? !hidden.has(unit.key));
+      const all = holding.type === 'alone' ? [fileUnit(file, reading, holding.flags, workspace)] : wanted;
+      const plans = await (given ? new Planner() : this.planner).plan(all, scene);
       if (given?.dryRun) this.refusals.remember(plans.flatMap(({ items }) => items));
       await this.giveWay();
-      const findings = this.report(plans, overlaysAmong(units), scene);
+      const findings = this.report(
+        plans.filter(({ unit }) => !hidden.has(unit.key)),
+        scene,
+      );
       await this.giveWay();
-      return findings;
+      return { ...findings, units, sources: this.isRendered ? [...this.sources] : undefined };
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      const problems = [{ message: error.message, location: error.location ?? startOf(file) }];
-      return {
-        objects: [],
-        problems: this.reading(text).kubernetes ? problemsFrom(file, problems, (path) => workspace.shorten(path)) : [],
-        overlays: [],
-      };
+      this.hasFailed = true;
+      const problem = { message: error.message, location: error.location ?? startOf(file) };
+      return { ...NOTHING, problems: this.reading(text).kubernetes ? this.view.problems([problem]) : [] };
     }
   }
 
@@ -140,19 +158,11 @@ export class FileChecker {
     return holding;
   }
 
-  private shown(units: Rendered[]): Rendered[] {
-    if (overlaysAmong(units).length === 0) return units;
-    const chosen = units.filter(({ unit }) => unit.folder === this.workspace.settings.overlay);
-    return chosen.length > 0 ? chosen : units.slice(0, 1);
-  }
-
-  private report(plans: readonly Plan[], overlays: string[], scene: Scene): Findings {
-    const { file, workspace } = this;
-    const shorten = (path: string): string => workspace.shorten(path);
-    const withOutage = this.outages();
+  private report(plans: readonly Plan[], scene: Scene): Omit<Findings, 'units'> {
+    const withOutage = this.subscriptions.outages();
     const items = plans.flatMap((plan) => plan.items);
     const problems = plans.flatMap((plan) => plan.problems);
-    const viewer = { cwd: workspace.cwd, elsewhere: elsewhereIn(scene) };
+    const viewer = { cwd: this.workspace.cwd, elsewhere: elsewhereIn(scene) };
     const views = items.map((item) => {
       const step = withOutage(this.refusals.keptIn(item.step));
       return new ObjectView(step === item.step ? item : { ...item, step }, viewer, this.histories.observe(item.step));
@@ -163,23 +173,12 @@ export class FileChecker {
     this.sources = new Set([...plans.flatMap(({ contents }) => contents.sources), ...governors]);
     this.folders = plans.flatMap(({ unit }) => unit.folder ?? []);
     this.hasFailed = plans.some(({ contents }) => contents.failed);
-    const [folder = ''] = this.folders;
-    const others = listed(overlays.filter((dir) => dir !== folder).map(shorten));
-    const note = `This is the overlay ${shorten(folder)}. The file is also part of ${others}: choose in the status bar, or with a \`-k\` rule.`;
-    const candidates = plans[0]?.contents.releases;
-    return {
-      objects: seenFrom(file, views, overlays.length > 0 ? { name: shorten(folder), note } : undefined),
-      problems: problemsFrom(file, problems, shorten),
-      overlays,
-      unresolvedChart: candidates && { chart: folder, candidates },
-    };
+    const [unresolvedChart] = plans.flatMap(({ unit: { folder: chart }, contents: { releases: candidates } }) =>
+      chart !== undefined && candidates ? { chart, candidates } : [],
+    );
+    const { readAt } = this.subscriptions;
+    return { objects: this.view.objects(views), problems: this.view.problems(problems), unresolvedChart, readAt };
   }
-}
-
-/** The folders of the kustomizations that share a file, if there are several. */
-function overlaysAmong(units: readonly Rendered[]): string[] {
-  const folders = new Set(units.flatMap(({ unit }) => (unit.deployedBy ? [] : (unit.folder ?? []))));
-  return folders.size > 1 ? [...folders] : [];
 }
 
 const names = new WeakMap<KubeObject, string>();

@@ -1,62 +1,94 @@
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { identityKey, identityOf } from '../engine/object';
 import { isLoud } from '../findings/finding';
-import { type Location, type SourceProblem, startOf } from '../manifest/manifest';
-import { speaksForAll } from '../units/unit';
+import { type Location, type Manifest, type SourceProblem, startOf } from '../manifest/manifest';
+import { type Rendered, speaksForAll } from '../units/unit';
+import type { Workspace } from '../units/workspace';
 import type { ObjectView } from '../views/object';
 import type { FindingReport } from '../views/report';
+import type { FileSettings, Holder } from './file';
 
-/** Cuts a report down to what one file shows. The views are changed in place. */
-export function seenFrom(file: string, views: ObjectView[], overlay: ObjectView['overlay']): ObjectView[] {
-  const causes = new Set<string>();
-  const isFirstOfCause = ({ code, reason, message }: FindingReport): boolean => {
-    if (code !== 'not-checked') return true;
-    const cause = `${reason} ${message}`;
-    return !causes.has(cause) && Boolean(causes.add(cause));
-  };
-  return views.filter((view) => {
-    const { plan, manifest } = view.planned;
-    if (plan.unit.folder !== undefined || plan.unit.deployedBy) {
-      const isEntry = speaksForAll(file, plan);
-      const own = view.locations.filter((location) => location.file === file);
-      const [first] = own.length > 0 ? [] : (manifest?.fieldsIn(file) ?? []);
-      const home = own[0] ?? (first && manifest?.locate(first.pointer).find((location) => location.file === file));
-      if (!home && !isEntry && (manifest || view.outcome === 'delete')) return false;
-      view.overlay = overlay;
+/** Cuts the reports on whole units down to what one file shows. */
+export class FileView {
+  /** The objects that have had a line in the file since it was opened. Their deletion is this file's doing. */
+  private readonly written = new Set<string>();
+
+  constructor(
+    private readonly file: string,
+    private readonly workspace: Workspace,
+    private readonly settings: FileSettings,
+  ) {}
+
+  /** A choice is only a filter: if it would leave the file with no unit, all are shown. */
+  holders(units: readonly Rendered[]): Holder[] {
+    const { overlay, hiddenUnits = [] } = this.settings;
+    const labels = units.map((rendered) => this.labelOf(rendered));
+    const all = units.map(({ unit: { key, name, folder } }, i) => {
+      const label = labels[i] ?? name;
+      const id = createHash('sha256').update(key).digest('hex').slice(0, 12);
+      return { id, key, folder, label: labels.indexOf(label) === labels.lastIndexOf(label) ? label : name };
+    });
+    const named = all.filter(({ folder }) => overlay && folder === resolve(this.workspace.cwd, overlay));
+    const shown = named.length > 0 ? named : all.filter(({ id }) => !hiddenUnits.includes(id));
+    return all.map((holder) => ({ ...holder, isShown: shown.length === 0 || shown.includes(holder) }));
+  }
+
+  /** The views are changed in place. */
+  objects(views: ObjectView[]): ObjectView[] {
+    const { file } = this;
+    return views.filter((view) => {
+      const { plan, manifest, step } = view.planned;
+      if (plan.unit.folder === undefined && !plan.unit.deployedBy) return true;
+      const own = this.homeOf(manifest);
+      if (own) this.written.add(identityKey(view));
+      const definition = this.homeOf(plan.unit.deployedBy?.manifest);
+      const isRemoval = step.type === 'delete' || step.type === 'orphan';
+      const wasHere = isRemoval && [view, view.goesWith].some((each) => each && this.written.has(identityKey(each)));
+      const isEntry = wasHere || definition !== undefined || speaksForAll(file, plan);
+      if (!own && !isEntry && (manifest || isRemoval)) return false;
+      const home = own ?? definition;
       view.locations = home ? [home] : [];
       view.findings = view.findings.flatMap((finding) =>
-        placed(finding, file, home, isEntry, `${view.kind} ${view.name}`, overlay?.name),
+        this.placed(finding, view, isEntry || (!manifest && !isRemoval)),
       );
-    }
-    if (view.findings.length > 0) view.findings = view.findings.filter(isFirstOfCause);
-    return true;
-  });
-}
+      return true;
+    });
+  }
 
-/** A warning on a line of another file still shows in the file that stands for the whole chart or overlay. */
-function placed(
-  finding: FindingReport,
-  file: string,
-  home: Location | undefined,
-  isEntry: boolean,
-  object: string,
-  label: string | undefined,
-): FindingReport[] {
-  const here = finding.locations.filter((location) => location.file === file);
-  if (here.length === 0 && finding.code !== 'not-checked' && !(isEntry && isLoud(finding))) return [];
-  const others = finding.locations.filter((location) => location.file !== file);
-  const about = here.length === 0 && finding.path !== '' ? `${object}: ` : '';
-  const message = `${about}${finding.message}${label ? ` (Overlay ${label}.)` : ''}`;
-  return [{ ...finding, message, locations: [...(here.length > 0 ? here : [home ?? startOf(file)]), ...others] }];
-}
+  /** A problem in another file stops the check of this one, so it is told here too. Units may share one. */
+  problems(problems: readonly SourceProblem[]): SourceProblem[] {
+    const { file, workspace } = this;
+    const here = problems.map(({ location, message }) => {
+      if (location.file === file) return { location, message };
+      const where = `${workspace.shorten(location.file)}:${location.range.start.line + 1}`;
+      return { location: startOf(file), message: `${where}: ${message}` };
+    });
+    return [...new Map(here.map((problem) => [JSON.stringify(problem), problem])).values()];
+  }
 
-/** A problem in another file stops the check of this one, so it is told here too. */
-export function problemsFrom(
-  file: string,
-  problems: readonly SourceProblem[],
-  shorten: (path: string) => string,
-): SourceProblem[] {
-  return problems.map(({ location, message }) =>
-    location.file === file
-      ? { location, message }
-      : { location: startOf(file), message: `${shorten(location.file)}:${location.range.start.line + 1}: ${message}` },
-  );
+  /** Its `kind` line, or else the first line that it has in this file. */
+  private homeOf(manifest: Manifest | undefined): Location | undefined {
+    const isHere = ({ file }: Location): boolean => file === this.file;
+    const kind = manifest?.locate([]).find(isHere);
+    const [first] = kind ? [] : (manifest?.fieldsIn(this.file) ?? []);
+    return kind ?? (first && manifest?.locate(first.pointer).find(isHere));
+  }
+
+  /** A warning on a line of another file still shows in a file that stands for the whole unit. */
+  private placed(finding: FindingReport, view: ObjectView, isEntry: boolean): FindingReport[] {
+    const here = finding.locations.filter(({ file }) => file === this.file);
+    const others = finding.locations.filter(({ file }) => file !== this.file);
+    if (here.length > 0) return [{ ...finding, locations: [...here, ...others] }];
+    if (finding.code !== 'not-checked' && !(isEntry && isLoud(finding))) return [];
+    const message = finding.path === '' ? finding.message : `${view.kind} ${view.name}: ${finding.message}`;
+    return [{ ...finding, message, locations: [view.locations[0] ?? startOf(this.file), ...others] }];
+  }
+
+  private labelOf({ unit, contents }: Rendered): string {
+    const definition = unit.deployedBy && identityOf(unit.deployedBy.object);
+    if (definition) return `${definition.kind} ${definition.name}`;
+    if (contents.chart) return `release ${contents.chart.name}`;
+    return unit.folder === undefined ? unit.name : this.workspace.shorten(unit.folder);
+  }
 }

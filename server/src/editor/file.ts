@@ -2,14 +2,36 @@ import type { Options } from '../options/options';
 import type { Settings } from '../units/workspace';
 import type { ObjectReport, Report } from '../views/report';
 
+/** A workspace's settings, and which of a file's units the user wants to see. */
+export interface FileSettings extends Settings {
+  /** The ids of units to leave out, where a file has others. */
+  hiddenUnits?: string[];
+}
+
+/** One of the units that hold a file. */
+export interface Holder {
+  /** Stays the same between sessions. */
+  id: string;
+  /** That of `ObjectReport.unit`. */
+  key: string;
+  /** A short name: `overlays/prod`, `release web`, `Kustomization apps`. */
+  label: string;
+  folder?: string;
+  isShown: boolean;
+}
+
 /** What an open file shows. */
 export interface FileReport extends Report {
   /** The `version` of the text that it is about. */
   version: number;
-  /** Findings and problems have only this file's locations, and `not-checked` stands once for each cause. */
+  /** The first location of each finding and problem is in this file. */
   objects: ObjectReport[];
-  /** The folders of the units that hold the file, if there are several. */
-  overlays: string[];
+  /** Empty for a file that is applied as it stands. */
+  units: Holder[];
+  /** Every file that those units read. */
+  sources?: readonly string[];
+  /** Set if some of what it rests on cannot be watched: when the oldest of that was read. */
+  readAt?: Date;
   /** Set when a chart's release cannot be inferred. */
   unresolvedChart?: { chart: string; candidates: { release: string; namespace: string }[] };
 }
@@ -17,8 +39,8 @@ export interface FileReport extends Report {
 /** A file in an editor. Reports arrive through the callback given to `open`, never an older one after a newer. */
 export interface OpenFile {
   update(text: string, version: number): void;
-  configure(settings: Settings): void;
-  /** On save and focus: reads again what cannot be watched. */
+  configure(settings: FileSettings): void;
+  /** Reads again what cannot be watched, asks whether the server still answers, and tries a failed render again. */
   refresh(): void;
   /** The report for the current text, once there is one. */
   current(): Promise<FileReport>;
@@ -34,6 +56,6 @@ export interface OpenRequest {
   file: string;
   text: string;
   version: number;
-  settings: Settings;
+  settings: FileSettings;
   onReport: (report: FileReport) => void;
 }

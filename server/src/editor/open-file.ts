@@ -1,11 +1,10 @@
 import type { Cluster } from '../cluster/cluster';
+import { startOf } from '../manifest/manifest';
 import type { Options } from '../options/options';
-import { isInside } from '../tree/boundary';
-import type { Settings, Workspace } from '../units/workspace';
-import type { FileReport, OpenFile, OpenRequest } from './file';
-import { FileChecker } from './file-checker';
-import { type Shown, withLastGood } from './last-good';
-import { withoutPassing } from './passing';
+import type { Workspace } from '../units/workspace';
+import type { FileReport, FileSettings, OpenFile, OpenRequest } from './file';
+import { FileChecker, NOTHING } from './file-checker';
+import { type Shown, withLastGood, withoutPassing } from './last-good';
 import { Subscriptions } from './subscriptions';
 
 /**
@@ -16,12 +15,25 @@ const PAUSE_MS = 400;
 const OUTAGE_REMINDER_MS = 30_000;
 
 export interface Surroundings {
-  workspace(settings: Settings): Workspace;
+  workspace(settings: FileSettings): Workspace;
   cluster(options: Options): Promise<Cluster>;
-  edited(file: string, text: string): void;
+  hold(file: string, text: string): void;
   closed(file: WatchedFile): void;
   log(message: string): void;
 }
+
+/**
+ * Where an open file stands, and its answer for the text as it is now. Each check makes a new state, and may publish
+ * only while that state holds.
+ *
+ * - `settled`: a full check runs or has run. A pause in typing always leads here.
+ * - `typing`: the edit needed nothing new, so it was checked at once. What the next key may undo is held back.
+ * - `waiting`: the edit needs a request or a render, so nothing is checked before the pause.
+ * - `closed`: nothing more happens.
+ */
+type State =
+  | { is: 'settled' | 'typing' | 'closed'; answer: Promise<FileReport> }
+  | { is: 'waiting'; answer: Promise<FileReport>; resolve: (answer: Promise<FileReport>) => void };
 
 /** Decides when an open file is checked, and what is published when. */
 export class WatchedFile implements OpenFile {
@@ -30,13 +42,11 @@ export class WatchedFile implements OpenFile {
   private version: number;
   private checker: FileChecker;
   private readonly subscriptions: Subscriptions;
-  /** Counts the checks that were started or called off. Only the latest may publish. */
-  private turn = 0;
+  private state = waiting();
+  /** Leads to the next `settled`. */
   private timer: NodeJS.Timeout | undefined;
-  private paused = false;
+  /** What the last full check asked the cluster for. */
   private asked = new Set<string>();
-  private latest: Promise<FileReport> | undefined;
-  private readonly waiting: ((report: FileReport | Promise<FileReport>) => void)[] = [];
   private shown: Shown | undefined;
 
   constructor(
@@ -54,16 +64,16 @@ export class WatchedFile implements OpenFile {
 
   update(text: string, version: number): void {
     [this.text, this.version] = [text, version];
-    this.surroundings.edited(this.file, text);
+    this.surroundings.hold(this.file, text);
     const { checker } = this;
     if (checker.isRendered) checker.sourcesChanged();
     const isQuick = !checker.isRendered && !checker.isHeavy;
-    if (isQuick && checker.questions(text).every((question) => this.asked.has(question))) void this.start(true);
-    else this.callOff();
-    this.afterPause();
+    if (isQuick && checker.questions(text).every((question) => this.asked.has(question))) this.check('typing');
+    else this.wait();
+    this.settleAfter(PAUSE_MS);
   }
 
-  configure(settings: Settings): void {
+  configure(settings: FileSettings): void {
     this.checker.sourcesChanged();
     this.checker = this.checkerFor(settings);
     // Findings of another context must not be carried over while the text is broken.
@@ -76,120 +86,112 @@ export class WatchedFile implements OpenFile {
     if (this.checker.forgetFailures()) this.sourcesChanged();
   }
 
+  /** Editors ask for lenses and actions after every keystroke, so this does not cut the pause short. */
   current(): Promise<FileReport> {
-    // Editors ask for lenses and actions after every keystroke, which must not cut the pause short.
-    return this.latest ?? new Promise((resolve) => this.waiting.push(resolve));
+    return this.state.answer;
   }
 
   async whatIf(options: Options): Promise<FileReport> {
-    const { version } = this;
-    return { ...(await this.checker.check(this.text, options)), version };
+    const { text, version } = this;
+    const report = { ...(await this.checker.check(text, options)), version };
+    return withLastGood(report, this.file, text, this.shown && { ...this.shown, hasOtherFlags: true });
   }
 
   async confirm(): Promise<FileReport> {
     const { text } = this;
     clearTimeout(this.timer);
-    this.paused = false;
-    const confirming = this.start(false, { dryRun: true });
-    const { turn } = this;
-    const confirmed = await confirming;
-    if (text === this.text && turn !== this.turn) this.settle();
+    const state = this.check('settled', { dryRun: true });
+    const confirmed = await state.answer;
+    if (text === this.text && state !== this.state) this.settle();
     return confirmed;
   }
 
   close(): void {
-    this.callOff();
     clearTimeout(this.timer);
-    this.latest = Promise.resolve({ version: this.version, objects: [], problems: [], overlays: [] });
-    for (const resolve of this.waiting.splice(0)) resolve(this.latest);
+    this.enter({ is: 'closed', answer: Promise.resolve({ ...NOTHING, version: this.version }) });
     this.checker.sourcesChanged();
     this.subscriptions.close();
     this.surroundings.closed(this);
   }
 
   dependsOn(file: string, mayBeNew: boolean): boolean {
-    const { sources, folders } = this.checker;
-    return sources.has(file) || (mayBeNew && folders.some((folder) => isInside(file, folder)));
+    return this.checker.dependsOn(file, mayBeNew);
   }
 
   /** A source, a rule or a kustomization has changed. */
   sourcesChanged(): void {
     this.checker.sourcesChanged();
-    this.callOff();
-    this.afterPause();
+    this.wait();
+    this.settleAfter(PAUSE_MS);
   }
 
   clusterChanged(): void {
     this.checker.clusterChanged();
-    if (!this.paused) this.settle();
-    else if (this.latest) void this.start(true);
+    if (this.state.is === 'settled') this.settle();
+    else if (this.state.is === 'typing') this.check('typing');
   }
 
-  private checkerFor(settings: Settings): FileChecker {
-    const { subscriptions } = this;
-    return new FileChecker(
-      this.file,
-      this.surroundings.workspace(settings),
-      subscriptions.connect,
-      subscriptions.outages,
-    );
+  private checkerFor(settings: FileSettings): FileChecker {
+    return new FileChecker(this.file, this.surroundings.workspace(settings), settings, this.subscriptions);
   }
 
-  private afterPause(): void {
+  private enter(state: State): void {
+    if (this.state.is === 'waiting') this.state.resolve(state.answer);
+    if (this.state.is !== 'closed') this.state = state;
+  }
+
+  private wait(): void {
+    if (this.state.is !== 'waiting') this.enter(waiting());
+  }
+
+  private settleAfter(milliseconds: number): void {
     clearTimeout(this.timer);
-    this.paused = true;
-    this.timer = setTimeout(() => this.settle(), PAUSE_MS).unref();
+    this.timer = setTimeout(() => this.settle(), milliseconds).unref();
   }
 
   /** A check that reads everything again, publishes all, and then stops following what the file no longer needs. */
   private settle(): void {
     clearTimeout(this.timer);
-    this.paused = false;
+    if (this.state.is === 'closed') return;
     this.checker.clusterChanged();
-    const checking = this.start(false);
-    const { turn } = this;
-    void checking.then(() => {
-      if (turn !== this.turn) return;
+    const state = this.check('settled');
+    void state.answer.then(() => {
+      if (state !== this.state) return;
       this.subscriptions.sweep();
-      if (this.subscriptions.hasOutage) this.timer = setTimeout(() => this.settle(), OUTAGE_REMINDER_MS).unref();
+      if (this.subscriptions.hasOutage) this.settleAfter(OUTAGE_REMINDER_MS);
     });
   }
 
-  private callOff(): void {
-    this.turn++;
-    this.latest = undefined;
-  }
-
-  private start(typing: boolean, given?: Options): Promise<FileReport> {
-    const turn = ++this.turn;
+  private check(is: 'settled' | 'typing', given?: Options): State {
     const { text, version } = this;
-    if (!typing) this.asked = new Set(this.checker.questions(text));
+    if (is === 'settled') this.asked = new Set(this.checker.questions(text));
     const finish = (found: FileReport): FileReport | Promise<FileReport> => {
-      if (turn !== this.turn) return given ? found : this.current();
+      if (state !== this.state) return given ? found : this.current();
       const report = withLastGood(found, this.file, text, this.shown);
-      this.shown = { report: typing ? withoutPassing(report, this.shown?.report) : report, text };
+      this.shown = { report: is === 'typing' ? withoutPassing(report, this.shown?.report) : report, text };
       this.request.onReport(this.shown.report);
       return report;
     };
-    this.latest = this.checker.check(text, given).then(
+    const answer = this.checker.check(text, given).then(
       (found) => finish({ ...found, version }),
-      (error: unknown) => finish(this.failure(error, version, turn)),
+      (error: unknown) => finish(this.failure(error, version, state)),
     );
-    for (const resolve of this.waiting.splice(0)) resolve(this.latest);
-    return this.latest;
+    const state: State = { is, answer };
+    this.enter(state);
+    return state;
   }
 
-  private failure(error: unknown, version: number, turn: number): FileReport {
-    const start = { line: 0, character: 0 };
-    if (turn === this.turn) {
+  private failure(error: unknown, version: number, state: State): FileReport {
+    if (state === this.state) {
       this.surroundings.log(`Checking ${this.file} failed: ${error instanceof Error ? error.name : 'error'}`);
     }
     const message = 'Apply Lens failed on this file, so it is not checked. Please report it, with the file.';
-    return {
-      version,
-      objects: [],
-      overlays: [],
-      problems: [{ message, location: { file: this.file, range: { start, end: start } } }],
-    };
+    return { ...NOTHING, version, problems: [{ message, location: startOf(this.file) }] };
   }
+}
+
+function waiting(): State {
+  let resolve: (answer: Promise<FileReport>) => void = () => undefined;
+  const answer = new Promise<FileReport>((settle) => (resolve = settle));
+  return { is: 'waiting', answer, resolve };
 }

@@ -3,8 +3,8 @@ import type { Cluster } from '../cluster/cluster';
 import type { Options } from '../options/options';
 import { diskTree } from '../tree/disk';
 import type { Tree } from '../tree/tree';
-import { type Host, type Settings, Workspace } from '../units/workspace';
-import type { OpenFile, OpenRequest } from './file';
+import { type Host, Workspace } from '../units/workspace';
+import type { FileSettings, OpenFile, OpenRequest } from './file';
 import { type Surroundings, WatchedFile } from './open-file';
 
 /** A change to one of these can change how any file is applied. */
@@ -25,30 +25,32 @@ export class OpenFiles implements Surroundings {
   }
 
   open(request: OpenRequest): OpenFile {
-    if (isAbsolute(request.file)) this.unsaved.set(request.file, request.text);
-    // The editor's text may not be the disk's, and no event may have told of a change on the disk.
-    for (const workspace of this.workspaces.values()) workspace.renders.changed(request.file, true);
+    this.hold(request.file, request.text);
     const file = new WatchedFile(request, this);
     this.watched.add(file);
     return file;
   }
 
-  workspace(settings: Settings): Workspace {
+  /** Files that differ only in which units they show share their renders. */
+  workspace({ overlay, hiddenUnits, ...settings }: FileSettings): Workspace {
     const key = JSON.stringify(settings);
     const workspace = this.workspaces.get(key) ?? new Workspace(this.tree, settings, this.host);
     this.workspaces.set(key, workspace);
     return workspace;
   }
 
-  edited(file: string, text: string): void {
-    if (!isAbsolute(file)) return;
-    this.unsaved.set(file, text);
-    this.fileChanged(file, false);
+  /** The text that the editor has for a file, whether or not that file is checked. Undefined once it has none. */
+  hold(file: string, text: string | undefined): void {
+    const before = this.unsaved.get(file);
+    if (!isAbsolute(file) || before === text) return;
+    if (text === undefined) this.unsaved.delete(file);
+    else this.unsaved.set(file, text);
+    // No event may have told of a file that is new on the disk, or that never reached it.
+    this.fileChanged(file, before === undefined || text === undefined);
   }
 
   closed(file: WatchedFile): void {
     this.watched.delete(file);
-    if (this.unsaved.delete(file.file)) this.fileChanged(file.file, false);
   }
 
   /** A file that appears on disk may be a chart's new template, which no render has read yet. */

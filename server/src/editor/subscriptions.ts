@@ -29,8 +29,13 @@ export class Subscriptions {
     return [...this.open.values()].some(({ outage }) => outage);
   }
 
+  /** When the oldest answer that no watch covers was read. */
+  get readAt(): Date | undefined {
+    return [...this.open.values()].flatMap(({ readAt }) => readAt ?? []).sort((a, b) => +a - +b)[0];
+  }
+
   /** While out of touch the last findings stay, and the outcome is no longer known. */
-  readonly outages = (): ((step: Step) => Step) => {
+  outages(): (step: Step) => Step {
     const found = new Map<string | undefined, Finding>();
     for (const [{ context }, { outage }] of this.open) {
       if (!outage) continue;
@@ -41,7 +46,7 @@ export class Subscriptions {
       const finding = step.standing && found.get(step.context);
       return finding ? { ...step, outcome: 'unknown', findings: [...step.findings, finding] } : step;
     };
-  };
+  }
 
   /** After a check that has read everything again: stops following the rest. */
   sweep(): void {

@@ -4,8 +4,8 @@ import { isWithin, type Path, pointerOf, valueAt } from '../engine/path';
 import type { Problem } from '../engine/write';
 import type { Assessment } from './assessment';
 import { type Descriptor, type Finding, findingOf, type Found } from './finding';
-import { matchLive } from './fixes/contested';
 import { dropEntry } from './fixes/hand-over';
+import { mendImmutable } from './fixes/immutable';
 import { clearLeftovers, removeLeftover } from './fixes/leftover';
 import { markForAdoption, otherWayToApply } from './fixes/other-ways';
 import { keepLastCopy, removeLine, retype } from './fixes/repairs';
@@ -92,7 +92,7 @@ function explain(assessment: Assessment, problem: Problem): Explanation {
         fixes: (trial) => keepLastCopy(trial, path),
       };
     case 'immutable':
-      return { more: immutability(assessment, path), fixes: (trial) => matchLive(trial, [path]) };
+      return { more: immutability(assessment, path), fixes: (trial) => mendImmutable(trial, path) };
     case 'one-of':
     case 'duplicate':
       return leftovers(assessment, problem);

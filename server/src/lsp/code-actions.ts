@@ -1,22 +1,35 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import {
   type CancellationToken,
   type CodeAction,
   CodeActionKind,
   type CodeActionParams,
+  type Command,
+  CreateFile,
   type Diagnostic,
   type Range,
+  type TextEdit as ProtocolEdit,
+  type WorkspaceEdit,
 } from 'vscode-languageserver';
-import type { FindingReport, FixReport } from '../analysis';
+import type { FixReport, TextEdit } from '../analysis';
 import { SERVER_COMMANDS } from './commands';
-import { findingDiagnostic, rangeIn } from './diagnostics';
+import { findingDiagnostic, rangeIn, type Remark, remarksOn } from './diagnostics';
+import type { Session } from './documents';
 import type { View } from './open-document';
-import type { Session } from './session';
+import type { FixBasis } from './protocol';
 import { oneLine } from './text';
-import { workspaceEdit } from './workspace-edit';
 
 /** Each fix is tried before it is offered, and editors ask unprompted for whatever is selected. */
 const MOST_FINDINGS = 25;
+/** Fixes are worked out again if a file changes meanwhile, but not for ever. */
+const MOST_ATTEMPTS = 3;
+
+interface Offer {
+  fix: FixReport;
+  diagnostics: Diagnostic[];
+}
 
 /** The quick fixes of the findings on these lines. No other kind is offered, so nothing is ever fixed on save. */
 export async function codeActions(
@@ -25,39 +38,109 @@ export async function codeActions(
   session: Session,
 ): Promise<CodeAction[]> {
   if (context.only && !context.only.some((kind) => kind === CodeActionKind.QuickFix || kind === '')) return [];
-  const view = await session.documents.viewAsAsked(uri);
-  if (!view) return [];
-  const offers = new Map<string, { fix: FixReport; diagnostics: Diagnostic[] }>();
-  for (const finding of findingsIn(view, range)) {
-    if (token.isCancellationRequested) return [];
-    for (const fix of await finding.fixes()) {
-      // A fix for all of an object's conflicts comes once from each of them.
-      const key = JSON.stringify([fix.title, fix.edits, fix.command]);
-      const diagnostics = [...(offers.get(key)?.diagnostics ?? []), findingDiagnostic(finding, view.file)];
-      offers.set(key, { fix, diagnostics });
-    }
-    // Work that never waits would leave a cancellation, and every other request, unheard.
-    await setImmediate();
+  const { documents } = session;
+  const asked = documents.get(uri)?.text.version;
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    const view = await documents.view(uri);
+    if (!view || view.text.version !== asked) return [];
+    const { revision } = documents;
+    const offers = await offersIn(view, range, token);
+    const files = new Set(offers.flatMap(({ fix }) => fix.edits.map(({ file }) => file)));
+    const digests = new Map(await Promise.all([...files].map(async (f) => [f, await digestOf(f, session)] as const)));
+    // An edit holds only for the text that it was made against, and that may be another file's.
+    if (revision === documents.revision) return offers.map((offer) => action(offer, view, digests, session));
   }
-  if (view.text.version !== view.report.version) return [];
-  return [...offers.values()].map(({ fix, diagnostics }) => ({ ...action(fix, session), diagnostics }));
+  return [];
 }
 
-function findingsIn({ file, report }: View, { start, end }: Range): FindingReport[] {
+async function offersIn(view: View, range: Range, token: CancellationToken): Promise<Offer[]> {
+  const offers = new Map<string, Offer>();
+  for (const remark of remarksIn(view, range)) {
+    const diagnostic = findingDiagnostic(remark, view.file);
+    for (const { object, finding } of remark.sources) {
+      if (token.isCancellationRequested) return [];
+      for (const fix of await finding.fixes()) {
+        // A fix for all of an object's conflicts comes from each of them, and an edit of a base from each overlay.
+        const key = JSON.stringify([fix.edits, fix.command]);
+        const isForOneUnit = fix.command !== undefined && view.report.units.length > 1;
+        const title = isForOneUnit ? `${fix.title}, for ${object.unit.name}` : fix.title;
+        const offer = offers.get(key) ?? { fix: { ...fix, title }, diagnostics: [] };
+        if (!offer.diagnostics.includes(diagnostic)) offer.diagnostics.push(diagnostic);
+        offers.set(key, offer);
+      }
+      // Work that never waits would leave a cancellation, and every other request, unheard.
+      await setImmediate();
+    }
+  }
+  return [...offers.values()];
+}
+
+function remarksIn({ file, report }: View, { start, end }: Range): Remark[] {
   // A selection of whole lines ends at the start of the next one.
   const last = end.character === 0 && end.line > start.line ? end.line - 1 : end.line;
   const touched = (range: Range): boolean => range.start.line <= last && range.end.line >= start.line;
-  const findings = report.objects.flatMap((object) => object.findings);
-  return findings.filter(({ locations }) => touched(rangeIn(locations, file))).slice(0, MOST_FINDINGS);
+  const sources = report.objects.flatMap((object) =>
+    object.findings
+      .filter(({ locations }) => touched(rangeIn(locations, file)))
+      .map((finding) => ({ object, finding })),
+  );
+  return remarksOn(file, sources.slice(0, MOST_FINDINGS), report.units.length > 1);
 }
 
-function action({ title, preferred, edits, command }: FixReport, session: Session): CodeAction {
-  const handOver = session.editor.extras ? 'applylens.copyCommand' : SERVER_COMMANDS.showCommand;
+/** Undefined for a file that the edit creates. */
+async function digestOf(file: string, { documents, lens }: Session): Promise<string | undefined> {
+  const text = documents.textOf(file) ?? (await lens.read(file).catch(() => undefined));
+  await documents.lookAt(file);
+  return text === undefined ? text : createHash('sha256').update(text.replace(/\r\n?/g, '\n')).digest('hex');
+}
+
+function action(offer: Offer, view: View, digests: Map<string, string | undefined>, session: Session): CodeAction {
+  const { title, preferred, edits } = offer.fix;
+  const files = [...new Set(edits.map(({ file }) => file))];
+  const data: FixBasis = files.map((file) => ({
+    uri: session.documents.identify(file).uri,
+    sha256: digests.get(file),
+  }));
   return {
     title: oneLine(title),
     kind: CodeActionKind.QuickFix,
     isPreferred: preferred,
-    edit: edits.length > 0 ? workspaceEdit(edits, session) : undefined,
-    command: command === undefined ? undefined : { title: oneLine(title), command: handOver, arguments: [command] },
+    diagnostics: offer.diagnostics,
+    ...(edits.length > 0 && { edit: workspaceEdit(edits, session), data }),
+    command: commandOf(offer.fix, view, session),
+  };
+}
+
+/** Hands over the fix's shell command, or else shows the other file that it has edited. */
+function commandOf(
+  { title, edits, command }: FixReport,
+  view: View,
+  { documents, editor }: Session,
+): Command | undefined {
+  if (command !== undefined) {
+    const handOver = editor.extras ? 'applylens.copyCommand' : SERVER_COMMANDS.showCommand;
+    return { title: oneLine(title), command: handOver, arguments: [command] };
+  }
+  const away = edits.find(({ file }) => file !== view.file);
+  if (!away || editor.extras) return undefined;
+  const args = [documents.identify(away.file).uri, away.range.start];
+  return { title: oneLine(title), command: SERVER_COMMANDS.showEdit, arguments: args };
+}
+
+/** With versions where the client takes them, so that it refuses an edit to text that has changed since. */
+export function workspaceEdit(edits: TextEdit[], { documents, editor }: Session): WorkspaceEdit {
+  const byFile = new Map<string, ProtocolEdit[]>();
+  for (const { file, range, newText } of edits) byFile.set(file, [...(byFile.get(file) ?? []), { range, newText }]);
+  const targets = [...byFile].map(([file, edits]) => ({ file, textDocument: documents.identify(file), edits }));
+  const { documentChanges, resourceOperations } = editor.capabilities.workspace?.workspaceEdit ?? {};
+  if (!documentChanges) {
+    return { changes: Object.fromEntries(targets.map(({ textDocument, edits }) => [textDocument.uri, edits])) };
+  }
+  return {
+    documentChanges: targets.flatMap(({ file, ...change }) => {
+      const { uri, version } = change.textDocument;
+      const create = version === null && resourceOperations?.includes('create') && !existsSync(file);
+      return create ? [CreateFile.create(uri), change] : [change];
+    }),
   };
 }

@@ -2,21 +2,27 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Connection, ErrorCodes, type ExecuteCommandParams, ResponseError } from 'vscode-languageserver';
+import {
+  type Connection,
+  ErrorCodes,
+  type ExecuteCommandParams,
+  type Position,
+  ResponseError,
+} from 'vscode-languageserver';
 import { temporaryFolderError } from '../analysis';
+import type { Session } from './documents';
 import { confirm } from './extras';
 import { findObject, titleOf } from './objects';
-import { previewDiff } from './printouts';
+import { markedPreview, previewDiff } from './printouts';
 import type { ClientCommand } from './protocol';
-import type { Session } from './session';
-import { withoutLinks, withoutMarks } from './text';
-import { uriOf } from './uris';
+import { uriOf, withoutLinks, withoutMarks } from './text';
 
 /** These stand in for the VS Code client's commands, and take the same arguments. */
 export const SERVER_COMMANDS = {
   showCommand: 'applylens.showCommand',
   showPreview: 'applylens.showPreview',
   showConfirmation: 'applylens.showConfirmation',
+  showEdit: 'applylens.showEdit',
 };
 
 /** Runs the commands of code lenses and quick fixes for clients that have none of their own. */
@@ -35,25 +41,36 @@ export class ServerCommands {
       const advice = `Apply Lens runs ${known.join(', ')}, with the arguments from a quick fix or a code lens.`;
       throw new ResponseError(ErrorCodes.InvalidParams, advice);
     }
-    if (command === SERVER_COMMANDS.showCommand) this.session.editor.show(args[0]);
-    else if (command === SERVER_COMMANDS.showConfirmation)
-      this.session.editor.show(await confirm(args[0], this.session));
+    const { editor } = this.session;
+    if (command === SERVER_COMMANDS.showCommand) editor.show(args[0]);
+    else if (command === SERVER_COMMANDS.showConfirmation) editor.show(await confirm(args[0], this.session));
+    else if (command === SERVER_COMMANDS.showEdit) await this.showEdit(args[0], args[1] as Position);
     else await this.showPreview(...(args as ClientCommand['applylens.previewApply']));
     return null;
   }
 
+  private async showEdit(uri: string, start: Position): Promise<void> {
+    if (!this.session.editor.capabilities.window?.showDocument?.support) return;
+    await this.connection.window.showDocument({ uri, takeFocus: true, selection: { start, end: start } });
+  }
+
   private async showPreview(...[uri, position, id]: ClientCommand['applylens.previewApply']): Promise<void> {
     const { documents, editor } = this.session;
+    documents.get(uri)?.refresh();
     const view = await documents.view(uri);
     const object = view && findObject(view, { position, id })?.object;
     if (!object) return editor.show('There is no Kubernetes object here to preview.');
     if (editor.capabilities.window?.showDocument?.support) {
-      const file = await this.save(`${object.kind}-${object.name}`, previewDiff(object)).catch((error: unknown) => {
-        editor.show(withoutLinks(temporaryFolderError(error).message));
-      });
+      const file = await this.save(`${object.kind}-${object.name}`, previewDiff(object, view.report)).catch(
+        (error: unknown) => {
+          editor.show(withoutLinks(temporaryFolderError(error).message));
+        },
+      );
       if (file && (await this.connection.window.showDocument({ uri: uriOf(file), takeFocus: true })).success) return;
     }
-    editor.show(withoutLinks([titleOf(object), ...object.preview().heading.map(withoutMarks)].join('\n')));
+    editor.show(
+      withoutLinks([titleOf(object), ...markedPreview(object, view.report).heading.map(withoutMarks)].join('\n')),
+    );
   }
 
   /** A new name each time, because an editor would show the old buffer again. Only the user can read the folder. */

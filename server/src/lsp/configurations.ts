@@ -5,20 +5,20 @@ import {
   type InitializeParams,
   type WorkspaceFoldersChangeEvent,
 } from 'vscode-languageserver';
-import type { Settings } from '../analysis';
+import type { FileSettings } from '../analysis';
 import type { Editor } from './editor';
 import type { Configuration, InitializationOptions, UserSettings } from './protocol';
-import { fileOf } from './uris';
+import { fileOf } from './text';
 
 /** The editor's settings for one document or folder. */
 export interface Configured {
   enable: boolean;
   blame: boolean;
   codeLens: boolean;
-  settings: Settings;
+  settings: FileSettings;
 }
 
-type Types<T> = Record<keyof T, 'string' | 'boolean'>;
+type Types<T> = Record<keyof T, 'string' | 'boolean' | 'list'>;
 
 // Only the keys named here are read, so a workspace's settings cannot smuggle in one of the user's.
 const USER_TYPES: Types<UserSettings> = { kubeconfig: 'string', helmPath: 'string', kustomizePath: 'string' };
@@ -30,6 +30,7 @@ const WORKSPACE_TYPES: Types<Configuration> = {
   blame: 'string',
   codeLens: 'boolean',
   overlay: 'string',
+  hiddenUnits: 'list',
 };
 
 /** Where settings come from: the user's own, the workspace's, and its folders. */
@@ -96,7 +97,7 @@ export class Configurations {
     for (const [key, type] of Object.entries<string>(types)) {
       const value = (given as Record<string, unknown> | null | undefined)?.[key];
       if (value === undefined || value === null || value === '') continue;
-      if (typeof value === type) picked[key] = value;
+      if ((Array.isArray(value) ? 'list' : typeof value) === type) picked[key] = value;
       else this.editor.warnOnce(`Apply Lens ignores the setting "${key}": make it a ${type}.`);
     }
     return picked as Partial<T>;

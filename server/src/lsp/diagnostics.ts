@@ -2,18 +2,19 @@ import { type Diagnostic, DiagnosticSeverity } from 'vscode-languageserver';
 import {
   CODES,
   documentationUrl,
+  type FileReport,
   type FindingReport,
   type Location,
+  type ObjectReport,
   type Range,
-  type Report,
   type Severity,
   type SourceProblem,
 } from '../analysis';
-import { oneLine } from './text';
-import { uriOf } from './uris';
+import { counted, oneLine, uriOf } from './text';
 
 type Shown = Pick<FindingReport, 'code' | 'severity' | 'message' | 'locations'>;
 
+const MOST_NAMED = 4;
 const source = 'applylens';
 const FILE_START: Range = { start: { line: 0, character: 0 }, end: { line: 0, character: 0 } };
 const LINKS = new Map(CODES.map((code) => [code, { href: documentationUrl(code) }]));
@@ -24,13 +25,38 @@ const SEVERITY: Record<Severity, DiagnosticSeverity> = {
   hint: DiagnosticSeverity.Hint,
 };
 
+/** A finding as a file shows it, with the findings of other units that say the same. */
+export interface Remark extends Shown {
+  sources: { object: ObjectReport; finding: FindingReport }[];
+}
+
 /** All that an open file shows. */
-export function fileDiagnostics({ objects, problems }: Report, file: string): Diagnostic[] {
-  const diagnostics = problems.map((problem) => problemDiagnostic(problem, file));
-  for (const { findings } of objects) {
-    for (const finding of findings) diagnostics.push(findingDiagnostic(finding, file));
+export function fileDiagnostics({ objects, problems, units }: FileReport, file: string): Diagnostic[] {
+  const sources = objects.flatMap((object) => object.findings.map((finding) => ({ object, finding })));
+  return [
+    ...problems.map((problem) => problemDiagnostic(problem, file)),
+    ...remarksOn(file, sources, units.length > 1).map((remark) => findingDiagnostic(remark, file)),
+  ];
+}
+
+/** What several units say of one line is said once, with their names. So is each cause of `not-checked` in a file. */
+export function remarksOn(file: string, sources: Remark['sources'], namesUnits: boolean): Remark[] {
+  const remarks = new Map<unknown, Remark>();
+  for (const each of sources) {
+    const { code, severity, message, locations } = each.finding;
+    const place = code !== 'not-checked' && namesUnits && JSON.stringify(rangeIn(locations, file));
+    const key = code === 'not-checked' || place ? `${code} ${place} ${message}` : each;
+    const known = remarks.get(key);
+    if (known) known.sources.push(each);
+    else remarks.set(key, { code, severity, message, locations, sources: [each] });
   }
-  return diagnostics;
+  if (!namesUnits) return [...remarks.values()];
+  return [...remarks.values()].map((remark) => {
+    const names = [...new Set(remark.sources.map(({ object }) => object.unit.name))];
+    const rest = names.length > MOST_NAMED ? [counted(names.length - MOST_NAMED, 'more unit')] : [];
+    const units = new Intl.ListFormat('en-GB').format([...names.slice(0, MOST_NAMED), ...rest]);
+    return { ...remark, message: `${remark.message} (In ${units}.)` };
+  });
 }
 
 export function findingDiagnostic({ code, severity, message, locations }: Shown, file: string): Diagnostic {
@@ -41,7 +67,7 @@ export function findingDiagnostic({ code, severity, message, locations }: Shown,
 }
 
 export function outdatedDiagnostic(file: string): Diagnostic {
-  const message = 'Not checked. This file has changed since the workspace was checked. Open it, or check again.';
+  const message = 'Not checked. This file has changed, and is being checked again.';
   return findingDiagnostic({ code: 'not-checked', severity: 'information', message, locations: [] }, file);
 }
 

@@ -1,13 +1,14 @@
+import { basename } from 'node:path';
 import { type CancellationToken, type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { type FileReport, InputError, type Settings } from '../analysis';
-import { blameOf } from './inlay-hints';
-import { findObject, type Identified, identified, titleOf } from './objects';
+import { blameOf } from './annotations';
+import { workspaceEdit } from './code-actions';
+import type { Session } from './documents';
+import { findObject, fullTitleOf, type Identified, identified, titleOf } from './objects';
 import { labelOf, ownerView } from './owners';
-import { ownershipText, previewSides } from './printouts';
+import { ownershipText, previewOfProblem, previewSides } from './printouts';
 import type { Notifications, OwnershipView, Requests } from './protocol';
-import type { Session } from './session';
-import { counted, oneLine, withoutLinks, withoutMarks } from './text';
-import { workspaceEdit } from './workspace-edit';
+import { counted, fileOf, oneLine, withoutLinks, withoutMarks } from './text';
 
 type Params<M extends keyof Requests> = Requests[M][0];
 type Result<M extends keyof Requests> = Promise<Requests[M][1]>;
@@ -33,6 +34,7 @@ export function serveExtras(connection: Connection, session: Session): void {
 
   on('applylens/userSettings', (user) => configurations.setUser(user));
   on('applylens/focus', ({ uri }) => documents.get(uri)?.refresh());
+  on('applylens/unsaved', ({ uri, text }) => documents.hold(fileOf(uri), text));
   answer('applylens/preview', (params) => preview(params, session));
   answer('applylens/ownership', (params) => ownership(params, session));
   answer('applylens/blame', async ({ uri }) => {
@@ -58,29 +60,34 @@ function explain(error: unknown): never {
 }
 
 async function preview(params: Params<'applylens/preview'>, { documents }: Session): Result<'applylens/preview'> {
-  const { uri, mode } = params;
+  const { uri, mode, id = '', following } = params;
   const forced = mode === 'server-side' || mode === 'client-side';
+  if (!following) documents.get(uri)?.refresh();
   const view = await documents
     .get(uri)
     ?.view((analysis) => (forced ? analysis.whatIf({ serverSide: mode === 'server-side' }) : analysis.current()));
-  const found = view && findObject(view, params);
-  return found ? { id: found.id, title: titleOf(found.object), ...previewSides(found.object) } : null;
+  if (!view) return null;
+  const found = findObject(view, params);
+  if (found) return { id: found.id, title: fullTitleOf(found), ...previewSides(found.object, view.report) };
+  const [problem] = view.report.problems;
+  return problem ? { id, title: oneLine(basename(view.file)), ...previewOfProblem(problem) } : null;
 }
 
 async function ownership(params: Params<'applylens/ownership'>, session: Session): Result<'applylens/ownership'> {
   const view = await session.documents.view(params.uri);
   if (!view) return [];
-  const wanted = params.all ? identified(view.report.objects) : [findObject(view, params)];
-  return wanted.flatMap((found) => (found && ownershipView(found, session)) ?? []);
+  const wanted = params.all ? identified(view.report) : [findObject(view, params)];
+  return wanted.flatMap((found) => (found && ownershipView(found, view.report, session)) ?? []);
 }
 
-function ownershipView({ id, object }: Identified, { documents }: Session): OwnershipView | undefined {
+function ownershipView(found: Identified, report: FileReport, { documents }: Session): OwnershipView | undefined {
+  const { id, object } = found;
   const ownership = object.ownership();
   if (!ownership) return undefined;
-  const { text, offset } = ownershipText(object, ownership);
+  const { text, offset } = ownershipText(object, ownership, report);
   return {
     id,
-    title: titleOf(object),
+    title: fullTitleOf(found),
     text,
     managers: ownership.managers.map(({ owner, fields }) => ({
       owner: owner && ownerView(owner),
@@ -104,14 +111,16 @@ function ownershipView({ id, object }: Identified, { documents }: Session): Owne
   };
 }
 
-/** Refusals come first, so that cutting the list short cannot hide them all. */
 /** Asks the server's dry run about a document, and sums up the answer. */
 export async function confirm(uri: string, { documents }: Session): Promise<string> {
   return withoutLinks(withoutMarks(confirmation(await documents.get(uri)?.confirm())));
 }
 
+/** Refusals come first, so that cutting the list short cannot hide them all. */
 function confirmation(report: FileReport | undefined): string {
-  if (!report?.objects.length) return report?.problems[0]?.message ?? 'There is no Kubernetes object here to confirm.';
+  if (!report?.objects.length) {
+    return report?.problems[0]?.message ?? report?.notes?.[0] ?? 'There is no Kubernetes object here to confirm.';
+  }
   const rank = (outcome: string): number => ['unknown', 'rejected'].indexOf(outcome);
   const objects = report.objects.toSorted((a, b) => rank(b.outcome) - rank(a.outcome));
   const outcomes = objects.slice(0, MOST_CONFIRMED).map((object) => `${titleOf(object)}: ${object.summary}.`);

@@ -1,9 +1,9 @@
 import { type Hover, MarkupKind } from 'vscode-languageserver';
 import { type FieldReport, type Json, type ObjectReport, type Position, stringifyJson } from '../analysis';
 import { MARKDOWN, type Markup, PLAIN_TEXT } from './markup';
-import { titleOf } from './objects';
+import { fullTitleOf, gravestFirst, identified, type Identified } from './objects';
 import type { View } from './open-document';
-import { ageOf, howOf, nameOf } from './owners';
+import { ageOf, howOf, nameOf, unwatched } from './owners';
 import { counted, shortened } from './text';
 
 /** One line of a values file or a patch can feed many objects. */
@@ -13,22 +13,25 @@ const LONGEST_VALUE = 100;
 /** Who owns the field, what it is now, and what the apply will do to it. */
 export function hover({ file, report }: View, position: Position, kind: MarkupKind): Hover | null {
   const markup = kind === MarkupKind.Markdown ? MARKDOWN : PLAIN_TEXT;
-  const found = report.objects.flatMap((object) => {
+  const found = gravestFirst(identified(report)).flatMap((each) => {
+    const { object } = each;
     const field = object.fieldAt(file, position);
-    if (field) return { location: field.location, lines: () => fieldLines(object, field, markup) };
+    if (field) return { location: field.location, lines: () => fieldLines(each, field, markup) };
     const location = object.locations.find((place) => place.file === file && place.range.start.line === position.line);
-    return location ? { location, lines: () => objectLines(object, markup) } : [];
+    return location ? { location, lines: () => objectLines(each, markup) } : [];
   });
   if (!found[0]) return null;
   const sections = found.slice(0, MOST_FIELDS).map(({ lines }) => markup.lines(lines()));
   if (found.length > MOST_FIELDS) sections.push(`And in ${counted(found.length - MOST_FIELDS, 'more object')}.`);
+  if (report.readAt) sections.push(markup.text(unwatched(report.readAt)));
   const { location } = found[0];
   const range = location.file === file ? location.range : undefined;
   return { contents: { kind, value: markup.sections(sections) }, range };
 }
 
-function fieldLines(object: ObjectReport, field: FieldReport, markup: Markup): string[] {
-  const where = object.renderedFrom ? ` in ${markup.text(titleOf(object))}` : '';
+function fieldLines(found: Identified, field: FieldReport, markup: Markup): string[] {
+  const { object, unit } = found;
+  const where = object.renderedFrom || unit ? ` in ${markup.text(fullTitleOf(found))}` : '';
   return [
     [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
     ...owners(field, markup),
@@ -39,9 +42,15 @@ function fieldLines(object: ObjectReport, field: FieldReport, markup: Markup): s
 }
 
 /** On the `kind` line. Not every editor has code lenses to show the outcome. */
-function objectLines(object: ObjectReport, markup: Markup): string[] {
+function objectLines(found: Identified, markup: Markup): string[] {
+  const { object } = found;
   const notes = object.notes.map((note) => markup.sentence(note));
-  return [markup.strong(titleOf(object)), ...effect(object, object.summary, markup), ...notes];
+  return [
+    markup.strong(fullTitleOf(found)),
+    ...effect(object, object.summary, markup),
+    ...notChecked(object, markup),
+    ...notes,
+  ];
 }
 
 function values({ values }: FieldReport, markup: Markup): string[] {

@@ -1,12 +1,14 @@
-import type { ObjectReport } from '../analysis';
+import { causesOf, type FileReport, type Holder, type ObjectReport } from '../analysis';
 import { rangeIn } from './diagnostics';
 import type { View } from './open-document';
-import type { ObjectId, ObjectParams } from './protocol';
-import { oneLine } from './text';
+import type { DocumentState, ObjectId, ObjectParams } from './protocol';
+import { oneLine, uriOf, withoutMarks } from './text';
 
 export interface Identified {
   id: ObjectId;
   object: ObjectReport;
+  /** Set if the file is in several. */
+  unit?: Holder;
 }
 
 /** `Deployment shop/web`. */
@@ -14,30 +16,97 @@ export function titleOf({ kind, namespace, name }: ObjectReport): string {
   return oneLine(`${kind} ${namespace ? `${namespace}/` : ''}${name}`);
 }
 
-export function identified(objects: ObjectReport[]): Identified[] {
+/** `Deployment shop/web in overlays/prod`. */
+export function fullTitleOf({ object, unit }: Identified): string {
+  return titleOf(object) + (unit ? ` in ${oneLine(unit.label)}` : '');
+}
+
+/** An object's id does not depend on which other units are shown, so an open view keeps its object. */
+export function identified({ objects, units }: FileReport): Identified[] {
+  const holders = new Map(units.map((unit) => [unit.key, unit]));
   const seen = new Map<string, number>();
   return objects.map((object) => {
-    const id = `${object.kind}/${object.namespace ?? ''}/${object.name}`;
+    const unit = holders.get(object.unit.key);
+    const id = `${object.kind}/${object.namespace ?? ''}/${object.name}${unit ? `@${unit.id}` : ''}`;
     const count = (seen.get(id) ?? 0) + 1;
     seen.set(id, count);
-    return { id: count === 1 ? id : `${id}#${count}`, object };
+    return { id: count === 1 ? id : `${id}#${count}`, object, unit: units.length > 1 ? unit : undefined };
   });
 }
 
-/** The object with this id, else the one at this position, else the first. */
+/** The object with this id, else the one at this position, else the first. Of several, the one that fares worst. */
 export function findObject(view: View, { id, position }: Omit<ObjectParams, 'uri'>): Identified | undefined {
-  const all = identified(view.report.objects);
-  if (id !== undefined) return all.find((candidate) => candidate.id === id);
-  if (!position) return all[0];
-  return all.find(({ object }) => object.fieldAt(view.file, position)) ?? nearest(all, view, position.line);
+  const all = identified(view.report);
+  if (id) return all.find((candidate) => candidate.id === id);
+  const here = position ? all.filter(({ object }) => object.fieldAt(view.file, position)) : [];
+  if (here.length > 0) return gravestFirst(here)[0];
+  const near = position ? nearest(all, view, position.line) : all[0];
+  return near && gravestFirst(all.filter((each) => lineOf(each, view) === lineOf(near, view)))[0];
+}
+
+const OUTCOMES = ['rejected', 'delete', 'unknown', 'change', 'create', 'unchanged'];
+
+export function gravestFirst(objects: Identified[]): Identified[] {
+  const rank = ({ object: { outcome, findings } }: Identified): number => {
+    const warns = findings.some(({ severity }) => severity === 'error' || severity === 'warning');
+    return OUTCOMES.indexOf(outcome) + (warns ? 0 : OUTCOMES.length);
+  };
+  return objects.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export function lineOf({ object }: Identified, { file }: Pick<View, 'file'>): number {
+  return rangeIn(object.locations, file).start.line;
 }
 
 /** A `kind` line may be below the cursor, so an object in the cursor's YAML document beats one above it. */
-function nearest(all: Identified[], { file, text }: View, line: number): Identified | undefined {
-  const lineOf = ({ object }: Identified): number => rangeIn(object.locations, file).start.line;
-  const above = all.findLast((candidate) => lineOf(candidate) <= line);
-  const below = all.find((candidate) => lineOf(candidate) > line);
+function nearest(all: Identified[], view: View, line: number): Identified | undefined {
+  const inOrder = all.toSorted((a, b) => lineOf(a, view) - lineOf(b, view));
+  const above = inOrder.findLast((candidate) => lineOf(candidate, view) <= line);
+  const below = inOrder.find((candidate) => lineOf(candidate, view) > line);
   if (!above || !below) return above ?? below;
-  const between = text.getText({ start: { line: lineOf(above), character: 0 }, end: { line: line + 1, character: 0 } });
-  return /^---/m.test(between) ? below : above;
+  const between = { start: { line: lineOf(above, view), character: 0 }, end: { line: line + 1, character: 0 } };
+  return /^---/m.test(view.text.getText(between)) ? below : above;
+}
+
+/** What the VS Code client needs for its status bar and views. */
+export function documentState(uri: string, file: string, report: FileReport): DocumentState {
+  const { version, problems, unresolvedChart } = report;
+  const objects = gravestOnEachLine(identified(report), file).map((each) => {
+    const { id, object, unit } = each;
+    const gap = object.findings.find(({ code }) => code === 'not-checked');
+    return {
+      id,
+      title: titleOf(object),
+      line: lineOf(each, { file }),
+      context: object.context,
+      recordedAt: object.recordedAt,
+      applier: object.subject && withoutMarks(object.subject),
+      inferred: object.applier?.inferred ?? false,
+      outcome: object.outcome,
+      summary: oneLine(object.summary),
+      unverified: object.unverified.length > 0 ? causesOf([object]).map(({ message }) => oneLine(message)) : undefined,
+      renderedFrom: object.renderedFrom,
+      unit: unit?.id,
+      notChecked: gap && { reason: gap.reason ?? 'unknown', message: oneLine(gap.message) },
+    };
+  });
+  const unreadable = problems[0] && { reason: 'unreadable', message: oneLine(problems[0].message) };
+  const units = report.units.length > 1 ? report.units : [];
+  return {
+    uri,
+    version,
+    objects,
+    notChecked: unreadable ?? objects.find(({ notChecked }) => notChecked)?.notChecked,
+    overlays: [...new Set(units.flatMap(({ folder }) => folder ?? []))],
+    units: units.map(({ id, label, isShown }) => ({ id, label: oneLine(label), isShown })),
+    sources: report.sources?.map(uriOf),
+    notes: report.notes?.map(oneLine),
+    readAt: report.readAt?.toISOString(),
+    unresolvedChart,
+  };
+}
+
+/** In the order of the file. Objects that share a line are in the order in which a command would pick them. */
+function gravestOnEachLine(objects: Identified[], file: string): Identified[] {
+  return gravestFirst(objects).sort((a, b) => lineOf(a, { file }) - lineOf(b, { file }));
 }

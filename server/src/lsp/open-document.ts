@@ -3,9 +3,9 @@ import type { TextDocument } from 'vscode-languageserver-textdocument';
 import type { FileReport, OpenFile } from '../analysis';
 import type { Configured } from './configurations';
 import { fileDiagnostics } from './diagnostics';
-import type { Services } from './session';
-import { documentState } from './state';
-import { fileOf } from './uris';
+import type { Services } from './documents';
+import { documentState } from './objects';
+import { fileOf } from './text';
 
 /** The state of a large file costs more than its diagnostics, so it is not sent on every keystroke. */
 const STATE_DELAY_MS = 100;

@@ -48,6 +48,12 @@ export function ownerView(owner: Owner): OwnerView {
   };
 }
 
+/** For what a reader may get but not watch. */
+export function unwatched(readAt: Date): string {
+  const seconds = Math.max(1, Math.round((Date.now() - readAt.getTime()) / 1000));
+  return `As of ${readAt.toLocaleTimeString()}, ${seconds} s ago. This context cannot watch all that the file needs, so it is read on a timer and on save.`;
+}
+
 export function ageOf(time: string | undefined): string | undefined {
   const seconds = (Date.now() - Date.parse(time ?? '')) / 1000;
   if (Number.isNaN(seconds)) return undefined;

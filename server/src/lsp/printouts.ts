@@ -1,5 +1,13 @@
 import { structuredPatch } from 'diff';
-import { causesOf, type ObjectReport, type OwnedLine, type Ownership, type Preview } from '../analysis';
+import {
+  causesOf,
+  type FileReport,
+  type ObjectReport,
+  type OwnedLine,
+  type Ownership,
+  type Preview,
+  type SourceProblem,
+} from '../analysis';
 import { titleOf } from './objects';
 import { describeOwner, labelsOf } from './owners';
 import { oneLine, shortened, withoutMarks, wrapped } from './text';
@@ -12,7 +20,7 @@ const LATEST_CHANGES = 10;
 const MOST_EDITS = 2000;
 
 /** With what is not verified, which the command line says once for all objects instead. */
-export function previewOf(object: ObjectReport): Preview {
+function previewOf(object: ObjectReport): Preview {
   const preview = object.preview();
   const causes = causesOf([object]).map(({ message }) => `Not verified: ${message}`);
   const advice = causes.length > 0 && !object.recordedAt ? ['Confirm With Server asks the server itself.'] : [];
@@ -20,29 +28,64 @@ export function previewOf(object: ObjectReport): Preview {
 }
 
 /** The first lines differ, so a diff editor opens at the heading and not below it. */
-export function previewSides(object: ObjectReport): { live: string; predicted: string } {
-  const { heading, live, predicted } = previewOf(object);
-  const side = (label: string, lines: OwnedLine[]): string =>
-    joined([...comments([`${label}: ${placeOf(object)}`]), ...comments(heading), ...lines.map(yamlOf)]);
+export function previewSides(object: ObjectReport, report: FileReport): { live: string; predicted: string } {
+  const { heading, live, predicted } = markedPreview(object, report);
+  const side = (label: string, lines: string[]): string =>
+    joined([...comments([`${label}: ${placeOf(object, report)}`, ...heading]), ...lines]);
   return { live: side('Now', live), predicted: side('After', predicted) };
 }
 
+/** What both sides of a preview say when there is no object to show, and why. */
+export function previewOfProblem({ message }: SourceProblem): { live: string; predicted: string } {
+  const text = joined(comments([`Not checked: the text cannot be read. ${message}`]));
+  return { live: text, predicted: text };
+}
+
 /** The preview as one unified diff. */
-export function previewDiff(object: ObjectReport): string {
-  const { heading, live, predicted } = previewOf(object);
-  const [before, after] = [live.map(yamlOf), predicted.map(yamlOf)];
+export function previewDiff(object: ObjectReport, report: FileReport): string {
+  const { heading, live: before, predicted: after } = markedPreview(object, report);
   const options = { context: before.length, maxEditLength: MOST_EDITS };
   const patch = structuredPatch('', '', joined(before), joined(after), '', '', options);
   const lines = patch
     ? (patch.hunks[0]?.lines ?? before.map((line) => ` ${line}`))
     : [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)];
   const top = ['--- live', '+++ predicted', `@@ -1,${before.length} +1,${after.length} @@`];
-  return joined([...comments([placeOf(object), ...heading]), ...top, ...lines]);
+  return joined([...comments([placeOf(object, report), ...heading]), ...top, ...lines]);
+}
+
+/** Each conflict is named in the heading, and marked on its first line. */
+export function markedPreview(
+  object: ObjectReport,
+  { readAt }: FileReport,
+): { heading: string[]; live: string[]; predicted: string[] } {
+  const { heading, live, predicted } = previewOf(object);
+  const conflicts = object.outcome === 'rejected' ? object.findings.filter(({ code }) => code === 'ssa-conflict') : [];
+  const unmarked = new Map(
+    conflicts.map(({ path, managers }) => [path, `  # conflict: owned by ${labelsOf(managers)}`]),
+  );
+  const named = conflicts.map(({ path, managers }) => `Conflict: ${path.slice(1)} is owned by ${labelsOf(managers)}.`);
+  const marked = (line: OwnedLine): string => {
+    const mark = unmarked.get(line.path) ?? '';
+    unmarked.delete(line.path);
+    return yamlOf(line) + mark;
+  };
+  const [outcome = '', ...rest] = heading;
+  // A field that forcing would delete has a line only on the live side.
+  const after = predicted.map(marked);
+  return { heading: [outcome, ...named, ...rest, ...ageLines(readAt)], live: live.map(marked), predicted: after };
+}
+
+function ageLines(readAt: Date | undefined): string[] {
+  return readAt ? [`As of ${readAt.toLocaleTimeString()}: this context cannot watch for changes.`] : [];
 }
 
 /** The live object behind its owner column. `offset` is the number of lines above it. */
-export function ownershipText(object: ObjectReport, ownership: Ownership): { text: string; offset: number } {
-  const heading = comments(ownershipHeading(object, ownership)).map(withoutBar);
+export function ownershipText(
+  object: ObjectReport,
+  ownership: Ownership,
+  report: FileReport,
+): { text: string; offset: number } {
+  const heading = comments(ownershipHeading(object, ownership, report)).map(withoutBar);
   const labels = ownership.lines.map(({ owners }) =>
     owners ? shortened(withoutBar(labelsOf(owners)), WIDEST_COLUMN) : '',
   );
@@ -51,9 +94,14 @@ export function ownershipText(object: ObjectReport, ownership: Ownership): { tex
   return { text: joined([...heading, ...body]), offset: heading.length };
 }
 
-function ownershipHeading(object: ObjectReport, { managers, fights, changes }: Ownership): string[] {
+function ownershipHeading(
+  object: ObjectReport,
+  { managers, fights, changes }: Ownership,
+  report: FileReport,
+): string[] {
   return [
-    placeOf(object),
+    placeOf(object, report),
+    ...ageLines(report.readAt),
     ...object.findings.filter(({ code }) => code === 'not-checked').map(({ message }) => message),
     ...managers.flatMap(({ owner }) => (owner ? [describeOwner(owner)] : [])),
     ...fights.map(
@@ -65,9 +113,9 @@ function ownershipHeading(object: ObjectReport, { managers, fights, changes }: O
   ];
 }
 
-function placeOf(object: ObjectReport): string {
+function placeOf(object: ObjectReport, { units }: FileReport): string {
   const { context, recordedAt } = object;
-  return `${titleOf(object)}${context ? ` on ${context}` : ''}${recordedAt ? `, as recorded at ${recordedAt}` : ''}`;
+  return `${titleOf(object)}${units.length > 1 ? ` of ${object.unit.name}` : ''}${context ? ` on ${context}` : ''}${recordedAt ? `, as recorded at ${recordedAt}` : ''}`;
 }
 
 /** A sentence's further lines are indented, so no part of one can pass for a sentence of its own. */

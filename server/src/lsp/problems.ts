@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import type { Connection, Diagnostic, PublishDiagnosticsParams } from 'vscode-languageserver';
 import { outdatedDiagnostic } from './diagnostics';
-import { uriOf } from './uris';
+import { uriOf } from './text';
 
 interface Listed {
   diagnostics: Diagnostic[];

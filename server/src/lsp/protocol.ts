@@ -19,8 +19,10 @@ export interface Configuration {
   flags?: string;
   blame?: 'off' | 'line' | 'file';
   codeLens?: boolean;
-  /** The kustomization chosen for files that several share. */
+  /** Where several units share a file, show only the one that renders this folder. */
   overlay?: string;
+  /** Or leave out the units with these ids, from `DocumentState.units`. A file whose units are all hidden shows all. */
+  hiddenUnits?: string[];
 }
 
 /**
@@ -41,6 +43,12 @@ export interface ClientCommand {
   'applylens.copyCommand': [text: string];
 }
 
+/**
+ * The `data` of a code action that has an edit: each file's text as the edit was made against it. The hash is of the
+ * text with every line end as `\n`, and is absent for a file that the edit creates.
+ */
+export type FixBasis = { uri: string; sha256?: string }[];
+
 export interface OwnerView {
   manager: string;
   operation: 'Apply' | 'Update';
@@ -49,8 +57,14 @@ export interface OwnerView {
   about: string;
 }
 
-/** Names one object of a document for as long as its kind, namespace and name stay the same. */
+/** Names one object of a document for as long as its kind, namespace, name and unit stay the same. */
 export type ObjectId = string;
+
+/** Why something is not checked. */
+export interface Gap {
+  reason: string;
+  message: string;
+}
 
 export interface DocumentState {
   uri: string;
@@ -72,10 +86,22 @@ export interface DocumentState {
     /** Why it is not fully verified, in whole sentences. Absent if it is. */
     unverified?: string[];
     renderedFrom?: string;
+    /** The id of its unit, if the file is in several. */
+    unit?: string;
+    notChecked?: Gap;
   }[];
   /** Why something is not checked, if anything is not. */
-  notChecked?: { reason: string; message: string };
+  notChecked?: Gap;
+  /** The folders of `units`. */
   overlays: string[];
+  /** The units that hold the file, if there are several. */
+  units?: { id: string; label: string; isShown: boolean }[];
+  /** The URIs of the files that rendering it reads. */
+  sources?: string[];
+  /** Whole sentences: why a manifest has no objects here. */
+  notes?: string[];
+  /** Set if the cluster cannot be watched: when it was read. */
+  readAt?: string;
   unresolvedChart?: { chart: string; candidates: { release: string; namespace: string }[] };
 }
 
@@ -99,9 +125,12 @@ export interface OwnershipView {
 
 /** Client to server: parameters and result. */
 export interface Requests {
-  /** Both sides are YAML under a heading of comment lines. */
+  /**
+   * Both sides are YAML under a heading of comment lines. It also finds out whether the server still answers, unless
+   * `following` says that an open preview is only keeping up with the text.
+   */
   'applylens/preview': [
-    ObjectParams & { mode: 'configured' | 'server-side' | 'client-side' },
+    ObjectParams & { mode: 'configured' | 'server-side' | 'client-side'; following?: boolean },
     { id: ObjectId; title: string; live: string; predicted: string } | null,
   ];
   /** The objects that exist in the cluster, or only the one asked for. */
@@ -119,6 +148,8 @@ export interface Notifications {
   'applylens/userSettings': UserSettings;
   /** The document's editor got the focus. */
   'applylens/focus': { uri: string };
+  /** The unsaved text of one of `sources` that the client does not open with the server. With no text, it has none. */
+  'applylens/unsaved': { uri: string; text?: string };
 }
 
 /** Server to client. */

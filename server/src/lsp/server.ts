@@ -9,22 +9,23 @@ import {
   TextDocumentSyncKind,
 } from 'vscode-languageserver/node';
 import { createLens, shellOf } from '../analysis';
+import { codeLenses, inlayHints } from './annotations';
 import { codeActions } from './code-actions';
-import { codeLenses } from './code-lenses';
 import { SERVER_COMMANDS, ServerCommands } from './commands';
 import { Configurations } from './configurations';
-import { Documents } from './documents';
+import { Documents, type Session } from './documents';
 import { Editor } from './editor';
 import { serveExtras } from './extras';
 import { hover } from './hover';
-import { inlayHints } from './inlay-hints';
 import { Problems } from './problems';
-import type { Session } from './session';
-import { fileOf } from './uris';
+import { fileOf } from './text';
 import { WorkspaceCheck } from './workspace-check';
 
 /** Rules, manifests, and what charts and kustomizations usually read. */
-const WATCHED = ['**/*.{yaml,yml,json,tpl,txt,env,properties,tgz}', '**/{.applylens.yaml,.helmignore,Kustomization}'];
+const WATCHED = [
+  '**/*.{yaml,yml,json,tpl,txt,env,properties,tgz}',
+  '**/{.applylens.yaml,.gitignore,.helmignore,.sourceignore,Kustomization}',
+];
 
 /** Runs the language server on the transport that the command line names, until the client ends it. */
 export function serve(): void {
@@ -58,7 +59,8 @@ function start(connection: Connection, params: InitializeParams): Session {
   const configurations = new Configurations(connection, params, editor);
   const problems = new Problems(connection);
   const parts = { editor, lens, configurations, problems };
-  return { ...parts, documents: new Documents(connection, parts), workspaceCheck: new WorkspaceCheck(parts) };
+  const services = { ...parts, workspaceCheck: new WorkspaceCheck(parts) };
+  return { ...services, documents: new Documents(connection, services) };
 }
 
 function capabilities({ extras }: Editor): ServerCapabilities {
@@ -92,16 +94,13 @@ function serveFeatures(connection: Connection, session: Session): void {
 }
 
 function followChanges(connection: Connection, session: Session): void {
-  const { configurations, documents, editor, lens, problems, workspaceCheck } = session;
+  const { configurations, documents, editor, workspaceCheck } = session;
   configurations.onChange = () => {
     documents.reconfigure();
     void workspaceCheck.reconfigure();
   };
   connection.onDidChangeWatchedFiles(({ changes }) => {
-    for (const file of new Set(changes.map(({ uri }) => fileOf(uri)))) {
-      lens.fileChanged(file);
-      void problems.changedOnDisk(file);
-    }
+    for (const file of new Set(changes.map(({ uri }) => fileOf(uri)))) documents.changedOnDisk(file);
   });
   connection.onInitialized(async () => {
     const { didChangeConfiguration, didChangeWatchedFiles } = editor.capabilities.workspace ?? {};
@@ -113,5 +112,8 @@ function followChanges(connection: Connection, session: Session): void {
         connection.client.register(DidChangeWatchedFilesNotification.type, { watchers }),
     ]);
   });
-  connection.onShutdown(() => documents.closeAll());
+  connection.onShutdown(() => {
+    workspaceCheck.stop();
+    documents.closeAll();
+  });
 }

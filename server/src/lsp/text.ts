@@ -1,4 +1,6 @@
 // Text from a cluster or a file is data. All of it passes through here on its way to the editor.
+import { isAbsolute } from 'node:path';
+import { URI } from 'vscode-uri';
 
 /** Control characters, line separators, and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
@@ -39,4 +41,16 @@ export function wrapped(text: string, width: number): string[] {
     else lines.push(word);
   }
   return lines;
+}
+
+/** The facade's name for a document: its path, or its URI if it is not a file. */
+export function fileOf(uri: string): string {
+  if (!uri.startsWith('file:')) return uri;
+  const parsed = URI.parse(uri);
+  // Neovim calls a buffer with no name `file://`.
+  return parsed.path === '/' ? uri : parsed.fsPath;
+}
+
+export function uriOf(file: string): string {
+  return isAbsolute(file) ? URI.file(file).toString() : file;
 }

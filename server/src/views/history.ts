@@ -1,6 +1,8 @@
 import { type Manager, managerKey } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { formatPath } from '../engine/path';
+import { timestamp } from '../facts/standing';
+import { keyOf, type Step } from '../plan/step';
 import type { Ownership } from './report';
 import { transfersBetween } from './transfers';
 
@@ -26,15 +28,46 @@ export class History {
     const byPath = new Map<string, Ownership['changes']>();
     for (const change of this.changes) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
     return [...byPath].flatMap(([path, changes]) => {
-      const losses = changes.map(({ from, to }) => without(from, to)).filter((losers) => losers.length > 0);
-      const sides = changes.flatMap(({ from, to }) => [...from, ...to]);
-      const managers = [...new Map(sides.map((manager) => [managerKey(manager), manager])).values()];
-      const returns = new Set(losses.flat().map(managerKey)).size < losses.flat().length;
-      return changes.length >= FIGHT && returns && managers.length > 1
-        ? [{ path, managers, changes: changes.length }]
-        : [];
+      const managers = fightersIn(changes);
+      const rounds = changes.filter(({ from, to }) => without(managers, without(to, from)).length < managers.length);
+      return managers.length > 1 && rounds.length >= FIGHT ? [{ path, managers, changes: rounds.length }] : [];
     });
   }
+}
+
+/** The history of each object of one open file. */
+export class Histories {
+  private readonly byObject = new Map<string, History>();
+  // Most steps come back unchanged on each keystroke.
+  private readonly byStep = new WeakMap<Step, History>();
+
+  observe(step: Step): History {
+    const known = this.byStep.get(step);
+    if (known) return known;
+    const history = this.byObject.get(keyOf(step)) ?? new History();
+    this.byObject.set(keyOf(step), history);
+    this.byStep.set(step, history);
+    if (step.standing) history.observe(step.standing.live, timestamp);
+    return history;
+  }
+
+  keepOnly(checked: readonly { step: Step }[]): void {
+    if (this.byObject.size <= checked.length) return;
+    const present = new Set(checked.map(({ step }) => keyOf(step)));
+    for (const key of this.byObject.keys()) if (!present.has(key)) this.byObject.delete(key);
+  }
+}
+
+/** Those who took a field back after they had lost it. One who wrote once is not among them. */
+function fightersIn(changes: Ownership['changes']): Manager[] {
+  const losers = new Set<string>();
+  const fighters = new Map<string, Manager>();
+  for (const { from, to } of changes) {
+    for (const manager of without(to, from))
+      if (losers.has(managerKey(manager))) fighters.set(managerKey(manager), manager);
+    for (const manager of without(from, to)) losers.add(managerKey(manager));
+  }
+  return [...fighters.values()];
 }
 
 function without(managers: Manager[], others: Manager[]): Manager[] {

@@ -65,6 +65,11 @@ const REMEDIES: [string, string, object][] = [
     { spec: { template: { metadata: { labels: { version: 'two' } } } } },
   ],
   [
+    'incidents/immutable-selector-csa',
+    'Copy the command that deletes the Deployment',
+    { spec: { selector: { matchLabels: { version: 'two' } } } },
+  ],
+  [
     'incidents/annotation-too-long-csa',
     'Copy the command that applies it with kubectl apply --server-side',
     { data: { p60: expect.any(String) } },
@@ -87,6 +92,10 @@ const REMEDIES: [string, string, object][] = [
 test.each(REMEDIES)('%s: %s', async (name, title, promised) => {
   const stage = await Stage.play(plane, readCase(name));
   const fix = await take(stage, title);
+  if (fix.title.includes('step 1 of 2')) {
+    expect(fix).toMatchObject({ preferred: false, edits: [] });
+    await take(stage, 'Remove replicas and leave it to the autoscaler');
+  }
   // A command that is itself the apply takes the usual one's place.
   if (!/^(kubectl (apply|replace) -|helm upgrade)/.test(fix.command ?? '')) {
     expect(await stage.apply()).toMatchObject({ status: 0 });

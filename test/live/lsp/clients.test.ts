@@ -51,7 +51,7 @@ test('a client that can show documents gets the preview as a diff, and refreshes
   const { client, document } = await bench.open(undefined, { capabilities: FULL_CAPABILITIES, answers });
   await client.request('workspace/executeCommand', (await document.codeLenses())[0]!.command);
   const file = fileURLToPath(client.all('window/showDocument')[0].uri);
-  expect(readFileSync(file, 'utf8')).toContain('-  replicas: 5\n+  replicas: 3\n');
+  expect(readFileSync(file, 'utf8')).toContain('-  replicas: 5\n+  replicas: 3  # conflict: owned by');
   await bench.scale(6);
   await client.until(() => client.all('workspace/inlayHint/refresh').length > 0);
   await client.stop();
@@ -190,7 +190,7 @@ describe('Check Workspace', () => {
     await client.until(() => codes(other)?.length === 0);
   });
 
-  test('keeps findings through late news of a file, and does not clear them when it changes', async () => {
+  test('keeps findings through late news of a file, and marks those of a changed one until it is checked again', async () => {
     const bench = await Workbench.contested();
     const faulty = (name: string) => bench.write(`${name}.yaml`, bench.configMap('a: 1', name));
     const [same, edited, deleted] = [faulty('same'), faulty('edited'), faulty('deleted')];
@@ -204,6 +204,7 @@ describe('Check Workspace', () => {
     client.notify('workspace/didChangeWatchedFiles', { changes });
     await client.until(() => codes(deleted)?.length === 0 && codes(edited)?.[0] === 'not-checked');
     expect(codes(same)).toEqual(['apply-rejected']);
+    await client.until(() => codes(edited)?.[0] === 'apply-rejected');
   });
 
   test('publishes nothing when it is cancelled', async () => {

@@ -42,6 +42,10 @@ test('a field that keeps changing hands is a fight', async () => {
   const bench = await Workbench.applied();
   const { client, document } = await bench.open();
   await document.shows();
+  await bench.scale(4, 'once');
+  await document.shows('ssa-conflict');
+  await bench.apply(document.text, ['--server-side', '--field-manager=ci', '--force-conflicts']);
+  await document.shows();
   for (const replicas of [5, 6]) {
     await bench.scale(replicas, 'night-scaler');
     await document.shows('ssa-conflict');
@@ -49,14 +53,14 @@ test('a field that keeps changing hands is a fight', async () => {
     await document.shows();
   }
   const [view] = await client.request('applylens/ownership', { uri: document.uri });
-  expect(view.changes).toHaveLength(4);
-  expect(view.changes[0]).toEqual({
+  expect(view.changes).toHaveLength(6);
+  expect(view.changes[2]).toEqual({
     time: expect.any(String),
     path: '.spec.replicas',
     from: ['ci'],
     to: ['night-scaler/scale'],
   });
-  expect(view.fights).toMatchObject([{ path: '.spec.replicas', changes: 4 }]);
+  expect(view.fights).toMatchObject([{ path: '.spec.replicas', changes: 5 }]);
   expect(view.fights[0].managers.toSorted()).toEqual(['ci', 'night-scaler/scale']);
   expect(view.text).toMatch(/^# Fight: \.spec\.replicas/m);
   expect(await document.hover('replicas')).toContain('night-scaler');
@@ -68,6 +72,8 @@ test('where watching is forbidden, a save and the focus read again', async () =>
   await plane.must(['-n', bench.namespace, 'create', 'rolebinding', 'get', '--role=get', '--user=limited']);
   const { client, document } = await bench.open(undefined, { ...VS_CODE, settings: { context: 'limited' } });
   await document.shows();
+  await eventually(async () => (await document.codeLenses())[0]?.command?.title).toMatch(/no change \(as of \d/);
+  expect(await document.hover('replicas')).toMatch(/As of .*, \d+ s ago/);
   await bench.scale(5);
   document.save();
   await document.shows('ssa-conflict');
@@ -164,15 +170,34 @@ test('a CRD that is installed or changed is followed', async () => {
   await document.shows();
 });
 
-test("an outage is told with the data's age, and ends unaided", async () => {
+test('a server that falls silent is found out by a preview', async () => {
+  const { client, document } = await (await Workbench.applied()).open();
+  await document.shows();
+  plane.signalApiServer('SIGSTOP');
+  try {
+    await client.request('applylens/preview', { uri: document.uri });
+    expect((await document.shows('not-checked'))[0]?.message).toMatch(/read \d+ s ago/);
+    const { predicted } = await client.request('applylens/preview', { uri: document.uri, following: true });
+    expect(predicted).toMatch(/^# Not checked/m);
+  } finally {
+    plane.signalApiServer('SIGCONT');
+  }
+  document.save();
+  await document.shows();
+});
+
+test("an outage is told with the data's age, for every object, and ends unaided", async () => {
   const bench = await Workbench.contested();
-  const { client, document } = await bench.open();
+  await bench.apply(bench.configMap('a: b'));
+  const { client, document } = await bench.open(`${bench.deployment()}---\n${bench.configMap('a: b')}`);
   await document.shows('ssa-conflict');
   await plane.stopApiServer();
   try {
     const diagnostics = await document.shows('not-checked', 'ssa-conflict');
     expect(diagnostics.find(({ code }) => code === 'not-checked')?.message).toMatch(/\b(ago|old|since|as of)\b/);
     await client.until(() => client.all('applylens/state').at(-1)?.notChecked?.reason === 'unreachable');
+    const views = await client.request('applylens/ownership', { uri: document.uri, all: true });
+    expect(views.map(({ text }) => /^# Not checked/m.test(text))).toEqual([true, true]);
     document.replace('replicas: 3', 'replicas: 5');
     await document.shows('not-checked');
     expect((await document.codeLenses())[0]?.command?.title).not.toBe('Apply · no change');

@@ -61,13 +61,20 @@ describe('diagnostics', () => {
   });
 
   test('broken YAML keeps the last findings, on their lines', async () => {
-    const { document } = await (await Workbench.contested()).open();
+    const { client, document } = await (await Workbench.contested()).open();
     await document.shows('ssa-conflict');
     document.replace('metadata:\n', 'metadata:\n  labels: "open\n');
     const diagnostics = await document.diagnostics((all) => all.some(({ code }) => code === undefined));
     expect(diagnostics.find(({ code }) => code === undefined)).toMatchObject({ severity: 1, source: 'applylens' });
     expect(diagnostics.find(({ code }) => code === 'ssa-conflict')?.range).toEqual(document.rangeOf('replicas: 3'));
     expect((await document.codeActions('replicas: 3')).filter(({ edit }) => edit)).toEqual([]);
+    expect(diagnostics.find(({ code }) => code === 'ssa-conflict')?.message).toContain(
+      'the last text that could be read',
+    );
+    for (const mode of ['configured', 'server-side']) {
+      const { predicted } = await client.request('applylens/preview', { uri: document.uri, mode });
+      expect(predicted).toMatch(/^# After: Deployment.*\n# Not checked: the text cannot be read/);
+    }
   });
 });
 
@@ -148,18 +155,31 @@ describe('quick fixes', () => {
     await bench.apply(document.text);
   });
 
-  test('under client-side apply the fix is a hand-over: a command and an edit', async () => {
+  test('under client-side apply the line is removed only after the hand-over has run', async () => {
     const bench = await Workbench.contested([]);
     const { document } = await bench.open();
     await document.shows('silent-overwrite');
-    const handOver = (await document.codeActions('replicas')).find(({ edit, command }) => edit && command)!;
-    document.apply(handOver.edit!);
-    await document.shows('field-reset');
-    bench.write('web.yaml', document.text);
+    const offered = async (title: RegExp) => (await document.codeActions('replicas')).find((a) => title.test(a.title));
+    const handOver = (await offered(/^Hand replicas over.*step 1 of 2/))!;
+    expect([handOver.edit, handOver.isPreferred, await offered(/^Remove/)]).toEqual([undefined, false, undefined]);
     await runAsAdmin(handOver.command!.arguments![0], bench);
+    await eventually(() => offered(/^Remove replicas.*stays 5/)).toMatchObject({ isPreferred: true });
+    document.apply((await offered(/^Remove replicas/))!.edit!);
     await document.shows();
     await bench.apply(document.text, []);
     expect((await bench.live()).spec.replicas).toBe(5);
+  });
+
+  test("a changed selector goes back together with the pods' labels", async () => {
+    const bench = await Workbench.applied();
+    const { document } = await bench.open(bench.deployment().replaceAll('app: web', 'app: shop'));
+    await document.shows('apply-rejected');
+    const actions = await document.codeActions('selector');
+    expect(actions.map(({ title }) => title).join('\n')).toMatch(
+      /^Match the live selector.*\n.*deletes the Deployment/,
+    );
+    document.apply(actions[0]!.edit!);
+    expect(document.text).toBe(bench.deployment());
   });
 
   test('a value that YAML misreads is quoted', async () => {
@@ -201,6 +221,26 @@ describe('previews', () => {
     expect((await preview('server-side')).predicted).toMatch(/^#.*(conflict|refuse)/m);
     expect((await preview('client-side')).predicted).toBe(predicted);
     await document.shows('silent-overwrite');
+  });
+
+  test('name each conflict with its owner, and mark its line', async () => {
+    const bench = await Workbench.contested();
+    await bench.patch(containerPatch({ name: 'web', image: 'nginx:1.28' }), 'hotfix');
+    const { client, document } = await bench.open();
+    const { predicted } = await client.request('applylens/preview', { uri: document.uri });
+    expect(predicted).toMatch(/^# Conflict: spec.replicas is owned by kube-controller-manager/m);
+    expect(predicted.split('\n').filter((line: string) => line.includes('# conflict'))).toEqual([
+      '  replicas: 3  # conflict: owned by kube-controller-manager/scale',
+      expect.stringMatching(/image: nginx:1.27 +# conflict: owned by hotfix$/),
+    ]);
+  });
+
+  test('open from a lens above the first key of each object', async () => {
+    const bench = await Workbench.create();
+    const exported = 'apiVersion: v1\ndata:\n  a: b\nkind: ConfigMap\nmetadata:\n  name: exported\n';
+    const { document } = await bench.open(`# about\n${bench.deployment()}---\n${exported}`);
+    const lines = (await document.codeLenses()).map(({ range }) => range.start.line);
+    expect(lines).toEqual([1, document.rangeOf('apiVersion: v1').start.line]);
   });
 
   test('are of the object at the cursor', async () => {

@@ -23,7 +23,11 @@ const LAST_APPLIED_PATH = fieldPath('metadata', 'annotations', LAST_APPLIED);
 /** cmd.exe takes 8,191 characters, and quoting can double a record. */
 const LONGEST_RECORD = 3000;
 
-/** The command that makes the applier forget fields, so that a manifest without them leaves their values alone. */
+/**
+ * The command that makes the applier forget fields, so that a manifest without them leaves their values alone.
+ * `edits` take them out of the manifest. They are tried but not offered, since made first they would lose the values:
+ * once the cluster shows that the command has run, they are a fix by themselves.
+ */
 export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[] = []): Fix[] {
   const { assessment } = trial;
   const step = assessment.applier.serverSide ? disown(assessment, paths) : forget(assessment, paths);
@@ -31,17 +35,16 @@ export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[
   if (!tried || !trial.keepsLive(tried, paths)) return [];
   const heir = heirOf(assessment, paths);
   const record = assessment.applier.serverSide ? `${assessment.applier.manager}'s managedFields` : 'last-applied';
-  const what = `Hand ${namesOf(paths)} over${heir && ` to ${heir}`}${stays(assessment, paths)}: run the command that takes it out of ${record}`;
-  const title = edits.length > 0 ? `${what}, then remove it here` : what;
+  const what = `Hand ${namesOf(paths)} over${heir && ` to ${heir}`}${stays(assessment, paths)}`;
+  const how = `run the command that takes it out of ${record}`;
+  const title = edits.length > 0 ? `${what}, step 1 of 2: ${how}. Removing it here is offered next` : `${what}: ${how}`;
   const whole = trial.staysWhole(tried);
   // Whoever drops replicas means to leave them as they are.
-  const isWanted =
-    areLookedAfter(assessment, paths) || (edits.length === 0 && paths.every((path) => samePath(path, REPLICAS)));
+  const isWanted = areLookedAfter(assessment, paths) || paths.every((path) => samePath(path, REPLICAS));
   return [
     {
       title: title + (whole ? '' : INCOMPLETE),
-      preferred: whole && tried.clean && isWanted,
-      edits,
+      preferred: edits.length === 0 && whole && tried.clean && isWanted,
       command: step.command,
     },
   ];

@@ -1,11 +1,9 @@
 import { type DecorationOptions, Disposable, Range, type TextEditor, ThemeColor, window, workspace } from 'vscode';
-import type { OwnerView } from '../../../server/src/lsp/protocol';
-import type { Documents } from '../documents';
-import { colourOf } from '../owners';
-import { Pause } from '../pause';
-import type { Server } from '../server';
-import { type BlameMode, blameMode } from '../settings';
-import { columnLabel, lineNote } from './labels';
+import type { OwnerView } from '../../server/src/lsp/protocol';
+import { type Documents, Pause } from './documents';
+import { colourOf, columnLabel, lineNote } from './owners';
+import type { Server } from './server';
+import { type BlameMode, blameMode } from './settings';
 
 type OwnersByLine = Map<number, OwnerView[]>;
 

@@ -1,0 +1,106 @@
+// What the editor draws between and after the lines of a manifest: code lenses, and blame.
+import type { CodeLens, Command, InlayHint, Range } from 'vscode-languageserver';
+import { briefly, type LineBlame } from '../analysis';
+import { SERVER_COMMANDS } from './commands';
+import { rangeIn } from './diagnostics';
+import { fullTitleOf, gravestFirst, type Identified, identified, lineOf } from './objects';
+import type { View } from './open-document';
+import { describeOwner, labelsOf } from './owners';
+import type { ClientCommand } from './protocol';
+import { counted, oneLine, shortened } from './text';
+
+const LONGEST_LABEL = 80;
+const LONGEST_CAUSE = 70;
+/** Of more objects than this on one line, those with nothing to say share a lens. */
+const MOST_ON_A_LINE = 4;
+
+/** One for each object: its outcome, which opens the preview. One more on a line says what is not verified. */
+export function codeLenses(view: View, extras: boolean): CodeLens[] {
+  if (!view.configured.codeLens) return [];
+  const byLine = new Map<number, Identified[]>();
+  for (const found of gravestFirst(identified(view.report))) {
+    if (!byLine.get(lineOf(found, view))?.push(found)) byLine.set(lineOf(found, view), [found]);
+  }
+  const lines = view.text.getText().split(/\r\n|\r|\n/);
+  const inOrder = [...byLine].sort(([a], [b]) => a - b);
+  return inOrder.flatMap(([line, here]) => {
+    const start = { line: topOf(lines, line), character: 0 };
+    return commandsFor(here, view, extras).map((command) => ({ range: { start, end: start }, command }));
+  });
+}
+
+/** The lenses of the objects that share a line. */
+function commandsFor(here: Identified[], { file, text, report }: View, extras: boolean): Command[] {
+  const preview = ({ id, object }: Identified, title: string): Command => {
+    const args: ClientCommand['applylens.previewApply'] = [text.uri, rangeIn(object.locations, file).start, id];
+    return { title, command: extras ? 'applylens.previewApply' : SERVER_COMMANDS.showPreview, arguments: args };
+  };
+  const age = report.readAt ? ` (as of ${report.readAt.toLocaleTimeString()})` : '';
+  const outcome = (found: Identified, name: string): Command =>
+    preview(found, `${name} · ${oneLine(found.object.summary)}${age}`);
+  const isQuiet = ({ object }: Identified): boolean =>
+    here.length > MOST_ON_A_LINE &&
+    object.outcome === 'unchanged' &&
+    object.findings.every(({ severity }) => severity === 'hint');
+  const [others, quiet] = [here.filter((found) => !isQuiet(found)), here.filter(isQuiet)];
+  const outcomes = others.map((found) => outcome(found, nameOnLens(found)));
+  if (quiet[0]) outcomes.push(outcome(quiet[0], counted(quiet.length, others.length > 0 ? 'other object' : 'object')));
+
+  const doubted = here.find(({ object }) => object.unverified.length > 0);
+  if (!doubted) return outcomes;
+  const causes = new Map(
+    here.flatMap(({ object }) => object.unverified).map((each) => [`${each.type} ${each.name}`, each]),
+  );
+  const title = `Not verified: ${shortened(oneLine(briefly([...causes.values()])), LONGEST_CAUSE)}`;
+  const confirm = extras ? 'applylens.confirmWithServer' : SERVER_COMMANDS.showConfirmation;
+  const asking = { title: `${title} · Confirm With Server`, command: confirm, arguments: [text.uri] };
+  // A snapshot has no server to ask, so there the preview says more.
+  return [...outcomes, doubted.object.recordedAt ? preview(doubted, title) : asking];
+}
+
+/** A line of a values file or a base does not say which object is meant. */
+function nameOnLens(found: Identified): string {
+  const { renderedFrom, deployedBy, locations } = found.object;
+  return renderedFrom || deployedBy || locations.length === 0 ? fullTitleOf(found) : 'Apply';
+}
+
+/** From an object's `kind` line to that of its first key, so that a lens does not cut the object in two. */
+function topOf(lines: string[], line: number): number {
+  const depth = /^(\s*)"?kind"?\s*:/.exec(lines[line] ?? '')?.[1]?.length;
+  if (depth === undefined) return line;
+  let top = line;
+  for (let above = line - 1; above >= 0 && !lines[above]?.startsWith('---'); above--) {
+    const [, indent = '', dash = '', first] = /^(\s*)(- +)?([^\s#{])?/.exec(lines[above] ?? '') ?? [];
+    if (first === undefined || indent.length > depth || (dash && indent.length === depth)) continue;
+    if (indent.length + dash.length === depth) top = above;
+    if (indent.length < depth) break;
+  }
+  return top;
+}
+
+/** Each line's owners, in order. A line that feeds several objects has the owners of them all. */
+export function blameOf({ file, report }: View): LineBlame[] {
+  const lines = new Map<number, LineBlame['owners']>();
+  for (const { line, owners } of report.objects.flatMap((object) => object.blame(file))) {
+    const known = lines.get(line) ?? [];
+    const added = owners.filter((owner) => !known.some((other) => describeOwner(other) === describeOwner(owner)));
+    lines.set(line, [...known, ...added]);
+  }
+  return [...lines].map(([line, owners]) => ({ line, owners })).sort((a, b) => a.line - b.line);
+}
+
+/** Blame for editors that do not draw it themselves. They do not say where the cursor is, so every line gets it. */
+export function inlayHints(view: View, { start, end }: Range): InlayHint[] {
+  if (!view.configured.blame) return [];
+  return blameOf(view)
+    .filter(({ line }) => line >= start.line && line <= end.line)
+    .map(({ line, owners }) => {
+      const text = view.text.getText({ start: { line, character: 0 }, end: { line: line + 1, character: 0 } });
+      return {
+        position: { line, character: text.replace(/[\r\n]+$/, '').length },
+        label: shortened(labelsOf(owners), LONGEST_LABEL),
+        tooltip: owners.map(describeOwner).join('\n') || undefined,
+        paddingLeft: true,
+      };
+    });
+}
