@@ -94,7 +94,7 @@ test.each(REMEDIES)('%s: %s', async (name, title, promised) => {
   const fix = await take(stage, title);
   if (fix.title.includes('step 1 of 2')) {
     expect(fix).toMatchObject({ preferred: false, edits: [] });
-    await take(stage, 'Remove replicas and leave it to the autoscaler');
+    await take(stage, 'Remove ');
   }
   // A command that is itself the apply takes the usual one's place.
   if (!/^(kubectl (apply|replace) -|helm upgrade)/.test(fix.command ?? '')) {
