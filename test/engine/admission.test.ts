@@ -8,12 +8,22 @@ const server = { major: 1, minor: 34, patch: 0 };
 const FORBIDDEN = { is: 'unreadable', reason: 'forbidden', message: '' };
 
 /** Puts an object through validating admission. A list or an object among the facts is present. */
-function check(object: any, given: Record<string, any>, live?: any, servedAt = [object.apiVersion]): any {
+function check(
+  object: any,
+  given: Record<string, any>,
+  live?: any,
+  servedAt = [object.apiVersion],
+  subresource?: 'scale',
+): any {
   const { apiVersion, kind } = object;
   const namespaced = kind !== 'Namespace' && !kind.endsWith('Configuration');
   const resource = { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced, subresources: [], servedAt };
   const admission = Object.fromEntries(Object.entries(given).map(([key, fact]) => [key, fact.is ? fact : known(fact)]));
-  return admit(object, { kind: { resource, server, components: {}, builtIn: true }, live, now: '', admission }, {});
+  return admit(
+    object,
+    { kind: { resource, server, components: {}, builtIn: true }, live, now: '', admission, subresource },
+    {},
+  );
 }
 
 const told = (problems: any[] = []) => problems.map(({ path, detail }) => `${formatPath(path)}: ${detail}`);
@@ -52,6 +62,13 @@ describe('a webhook', () => {
     expect(check({ ...scaler, metadata: { name: 'web' } }, { validatingWebhooks }, scaler).unverified).toHaveLength(1);
     const own = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingWebhookConfiguration', metadata };
     expect(check(own, { validatingWebhooks }).unverified).toBeUndefined();
+  });
+
+  test('sees a scale only if it lists that subresource', () => {
+    const isCalled = (resource: string) =>
+      'unverified' in
+      check(scaler, { validatingWebhooks: hooks(rule({ resources: [resource] })) }, scaler, [], 'scale');
+    expect(['*', 'scalers', 'scalers/scale', '*/*'].map(isCalled)).toEqual([false, false, true, true]);
   });
 
   test('that mutates turns a denial into an open question', () => {

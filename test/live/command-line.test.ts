@@ -171,14 +171,17 @@ test('the role in docs/ci.md is enough, and gives the same answers as reading ev
   const page = readFileSync(join(ROOT, 'docs', 'ci.md'), 'utf8');
   await kubectl('apply -f -', /```yaml\n(apiVersion: v1\nkind: ServiceAccount[^`]*)```/.exec(page)?.[1]);
   await kubectl('create rolebinding limited --role=applylens --user=limited');
+  await kubectl('create clusterrolebinding limited --clusterrole=applylens --user=limited');
   // Enough objects of one kind that they are listed, and one that needs the autoscaler.
   const maps = Array.from({ length: 60 }, (_, i) => configMap(`map-${i}`));
   const stdin = [DEPLOYMENT.replace('replicas: 3', 'replicas: 5'), SERVICE, ...maps].join('---\n');
   const answers = async (context: string) =>
-    (await objectsOf(`check -n shop -f - --context ${context}`, { stdin })).map(({ outcome, notes, findings }) => ({
-      ...{ outcome, notes },
-      codes: findings.map(({ code }) => code),
-    }));
+    (await objectsOf(`check -n shop -f - --context ${context}`, { stdin })).map(
+      ({ outcome, notes, unverified, findings }) => ({
+        ...{ outcome, notes, unverified },
+        codes: findings.map(({ code }) => code),
+      }),
+    );
   const expected = await answers('reader');
   expect(expected[0].codes).toContain('controller-contends');
   await expect.poll(() => answers('limited'), { timeout: 30_000 }).toEqual(expected);

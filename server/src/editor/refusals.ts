@@ -28,13 +28,13 @@ export class Refusals {
       if (!confirmed?.prediction.isConfirmed) continue;
       const { result } = confirmed.prediction;
       const problems = result.status === 'invalid' ? result.problems.filter(({ isQuoted }) => isQuoted) : [];
-      this.answers.set(keyOf(step), { confirmed, problems });
+      this.answers.set(placeOf(step), { confirmed, problems });
     }
   }
 
   /** A refusal stays until the fields that it is about change. An acceptance holds only for the very same apply. */
   keptIn(step: Step): Step {
-    const answer = this.answers.size > 0 ? this.answers.get(keyOf(step)) : undefined;
+    const answer = this.answers.size > 0 ? this.answers.get(placeOf(step)) : undefined;
     if (!answer || !step.assessment?.result || step.outcome === 'unknown') return step;
     const { confirmed, problems } = answer;
     const [before, now] = [confirmed.prediction.sent, step.assessment.prediction.sent];
@@ -48,6 +48,11 @@ export class Refusals {
     const isSame = result.status === 'stored' && confirmed.live === step.assessment.live && equal(before, now);
     return isSame && confirmed.applier.subject === step.assessment.applier.subject ? answered(step, result) : step;
   }
+}
+
+/** One file can show the same object through several units. */
+function placeOf(step: Step): string {
+  return `${keyOf(step)} ${step.assessment?.situation.invocation?.input.join(' ')}`;
 }
 
 /** For a refusal that names no field: every field in which the manifest differs from the live object. */

@@ -17,6 +17,7 @@ export interface Target {
   definition?: KubeObject;
   /** Without them, no admission that reads other objects is predicted. */
   admission?: AdmissionFacts;
+  subresource?: 'scale';
 }
 
 /** A field that another manager owns with another value. */

@@ -6,6 +6,7 @@ import { ABSENT, type Fact, ifPresent, known } from '../engine/fact';
 import { at, equal } from '../engine/json';
 import type { Kind } from '../engine/kind';
 import { groupKindOf, groupOf, identityOf, type KubeObject } from '../engine/object';
+import { isSecret } from '../engine/secret';
 import { readList, softly, withInput } from './admission-lists';
 import type { Destination } from './companions';
 import { DEFINITIONS, NAMESPACES } from './facts';
@@ -96,6 +97,12 @@ async function readParameters(
 ): Promise<{ binding: string; listed: Listed; hasWritten?: boolean }> {
   const { facts, companions, context } = destination;
   const { binding, name } = query;
+  if (facts.cluster.recordedAt && isSecret({ apiVersion: query.apiVersion, kind: query.kind })) {
+    return {
+      binding,
+      listed: { is: 'unreadable', reason: 'not-recorded', message: "A snapshot holds no Secret's values." },
+    };
+  }
   const defined = await companions.kind(context, { ...query, name: '' }, facts.reader)?.catch(() => undefined);
   const type = defined ? known(defined.resource) : await softly(facts.resource(groupKindOf(query)));
   if (type.is !== 'present') return { binding, listed: type };

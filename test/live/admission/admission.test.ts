@@ -2,9 +2,12 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { delimiter, dirname } from 'node:path';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { applylens } from '../../support/run';
+import { helm } from '../../../scripts/programs';
+import { startControllers } from '../../support/controllers';
+import { applylens, run as runProgram } from '../../support/run';
 import { plane, productRequests, usePlane, Workbench } from '../lsp/workbench';
 import { compareAdmission } from './differential';
 import { claim, configMap, deployment, object, policy, service, webhook, widgetDefinition } from './objects';
@@ -234,6 +237,52 @@ test('an address that is taken is refused, though a dry run lets it pass', async
   await create(bench, holder);
   expect((await report(bench, [holder, rival], ...ASK)).rival.outcome).toBe('rejected');
   await expect(create(bench, rival)).rejects.toThrow('already allocated');
+});
+
+test("pods-refused foretells a rollout that Kubernetes' own controllers cannot finish", async () => {
+  onTestFinished(startControllers(plane, ['deployment', 'replicaset', 'resourcequota']));
+  const bench = await Workbench.create();
+  const read = async (path: string) =>
+    (await plane.request('GET', path.replace('*', `namespaces/${bench.namespace}`))).json;
+  const until = (holds: () => Promise<unknown>) => vi.waitUntil(holds, { timeout: 60_000, interval: 100 });
+  const hasPods = (count: string) => async () =>
+    (await read('/api/v1/*/resourcequotas/few')).status.used?.pods === count;
+  await create(bench, object('v1', 'ResourceQuota', 'few', { spec: { hard: { pods: '3' } } }));
+  await until(hasPods('0'));
+  const apply = async (manifest: object) => {
+    const { web } = await report(bench, [manifest]);
+    await plane.must(['apply', '-n', bench.namespace, '-f', '-'], yamlOf([manifest]));
+    return web.findings;
+  };
+  expect(await apply(deployment('web', 3))).toEqual([]);
+  await until(hasPods('3'));
+  expect(await apply(deployment('web', 3, { subdomain: 'shop' }))).toMatchObject([
+    finding('pods-refused', '.spec.replicas', /before it stops an old one/),
+  ]);
+  await until(async () =>
+    /exceeded quota: few/.test(JSON.stringify((await read('/apis/apps/v1/*/deployments/web')).status)),
+  );
+});
+
+test('a policy that guards against deletion refuses a prune', async () => {
+  const bench = await Workbench.create();
+  const { namespace, folder } = bench;
+  const env = { ...plane.env, PATH: `${dirname(helm(4))}${delimiter}${plane.env.PATH}` };
+  bench.write('Chart.yaml', 'apiVersion: v2\nname: shop\nversion: 0.1.0\n');
+  bench.write('templates/maps.yaml', yamlOf([configMap('kept', {}), configMap('precious', {})]));
+  await runProgram(helm(4), ['install', 'shop', folder, '-n', namespace], { env });
+  const validations = [{ expression: "request.operation != 'DELETE'", message: 'nothing is ever deleted' }];
+  await create(bench, ...policy('configmaps', namespace, { validations }));
+  bench.write('templates/maps.yaml', yamlOf([configMap('kept', {})]));
+  const words = ['check', '--chart', folder, '--release', 'shop', '-n', namespace, '--context', 'reader', '-o', 'json'];
+  expect(JSON.parse((await applylens(words, { env })).stdout).objects).toMatchObject([
+    { name: 'kept', findings: [] },
+    {
+      name: 'precious',
+      outcome: 'rejected',
+      findings: [{ message: expect.stringContaining('nothing is ever deleted') }],
+    },
+  ]);
 });
 
 test('the editor follows quotas and policies by watch, and typing asks for nothing', async () => {

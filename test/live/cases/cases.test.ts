@@ -77,7 +77,10 @@ function expectRefusal({ outcome, findings }: any, stderr: string) {
 function expectSuccess({ outcome, findings, result, applier }: any, before: any, after: any) {
   const same = before && isDeepStrictEqual(valuesOf(before), valuesOf(after));
   expect(outcome).toBe(!before ? 'create' : same ? 'unchanged' : 'change');
-  expect(valuesOf(result)).toEqual(valuesOf(withMaskedData(after)));
+  // A new Service's addresses are allocated, and cannot be known ahead.
+  const { clusterIP, clusterIPs, ipFamilies } = before ? (result.spec ?? {}) : (after.spec ?? {});
+  const predicted = clusterIP ? { ...result, spec: { clusterIP, clusterIPs, ipFamilies, ...result.spec } } : result;
+  expect(valuesOf(predicted)).toEqual(valuesOf(withMaskedData(after)));
   expect(ownersOf(result)).toEqual(ownersOf(after));
 
   const lost = overwritten(before, after, applier.manager);

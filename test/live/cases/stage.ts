@@ -21,7 +21,7 @@ export interface Case {
 const CASES = join(ROOT, 'test', 'cases');
 
 export function caseNames(): string[] {
-  return ['basics', 'incidents', 'helm', 'gitops'].flatMap((folder) =>
+  return ['basics', 'incidents', 'helm', 'gitops', 'refusals'].flatMap((folder) =>
     readdirSync(join(CASES, folder)).map((file) => `${folder}/${file.replace('.yaml', '')}`),
   );
 }

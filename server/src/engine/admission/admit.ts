@@ -1,5 +1,5 @@
 import type { Kind } from '../kind';
-import type { KubeObject } from '../object';
+import { identityOf, type KubeObject } from '../object';
 import { joined, type Ruling, type Target, type WriteResult } from '../write';
 import { allocations } from './allocations';
 import { claimResize, oneDefaultPriority, withClasses } from './classes';
@@ -8,6 +8,7 @@ import { limitRanges, withDefaultResources } from './limit-ranges';
 import { newPods } from './new-pods';
 import { podSecurity } from './pod-security';
 import { policies } from './policy';
+import { boundPolicies } from './policy-parameters';
 import { quotas } from './quotas';
 import type { AdmissionFacts, AdmissionRequest, Mutation } from './request';
 import { unreadableFacts } from './unverified';
@@ -36,10 +37,12 @@ function ruling(validators: readonly Validator[], request: AdmissionRequest): Ru
 }
 
 /** Validating admission, the last step of a write. `validated` is what validation had to remark. */
-export function admit(object: KubeObject, { kind, live, admission: facts }: Target, validated: Ruling): WriteResult {
+export function admit(object: KubeObject, target: Target, validated: Ruling): WriteResult {
+  const { kind, live, admission: facts, subresource } = target;
   if (!facts) return { status: 'stored', object, ...joined([validated]) };
-  const request = { kind, object, live, facts };
-  const [judged, booked, mutators] = [ruling(VALIDATORS, request), ruling(LEDGERS, request), mutatorsOf(request)];
+  const request = { kind, object, live, facts, subresource };
+  const judged = subresource ? policiesOfScale(request) : ruling(VALIDATORS, request);
+  const [booked, mutators] = [ruling(LEDGERS, request), mutatorsOf(request)];
   const [denial, mutator] = [judged.problems?.[0], mutators[0]];
   if (denial && mutator && !booked.problems) {
     const hope = `But the ${mutator.type} ${mutator.name} changes the object first, and may mend that.`;
@@ -52,6 +55,13 @@ export function admit(object: KubeObject, { kind, live, admission: facts }: Targ
     { unverified: [...mutators, ...validatingWebhooks(request), ...unreadableFacts(facts)] },
   ]);
   return problems ? { status: 'invalid', problems, merged: object } : { status: 'stored', object, ...remarks };
+}
+
+/** A policy that takes in a scale sees a Scale, and not the object that is predicted here. */
+function policiesOfScale(request: AdmissionRequest): Ruling {
+  const names = boundPolicies(request).map(({ policy }) => identityOf(policy).name);
+  const message = (name: string): string => `The ValidatingAdmissionPolicy ${name} may refuse the scale.`;
+  return { unverified: names.map((name) => ({ type: 'policy', name, message: message(name) })) };
 }
 
 /** Only webhooks and policies have a say in a deletion. */

@@ -56,11 +56,13 @@ function versionIn(rules: Json[], criteria: Json | undefined, request: Admission
 
 function fits(rule: Json, request: AdmissionRequest): boolean {
   const { apiVersion, plural, namespaced } = request.kind.resource;
+  const part = request.subresource ? `/${request.subresource}` : '';
+  const spellings = [plural, '*'].flatMap((resource) => [`${resource}${part}`, `${resource}/*`]);
   const names = listAt(rule, 'resourceNames');
   return (
     lists(rule, 'apiGroups', groupOf(apiVersion)) &&
     lists(rule, 'operations', operationOf(request)) &&
-    listAt(rule, 'resources').some((each) => [plural, '*', `${plural}/*`, '*/*'].includes(each as string)) &&
+    listAt(rule, 'resources').some((each) => spellings.includes(each as string)) &&
     stringAt(rule, 'scope') !== (namespaced ? 'Cluster' : 'Namespaced') &&
     (names.length === 0 || names.includes(identityOf(request.object).name))
   );

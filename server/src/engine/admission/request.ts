@@ -44,6 +44,7 @@ export interface AdmissionRequest {
   /** Undefined for a creation. */
   live: KubeObject | undefined;
   facts: AdmissionFacts;
+  subresource?: string;
   /** For a deletion, `object` and `live` are both the stored object. */
   isDeletion?: boolean;
 }

@@ -30,7 +30,7 @@ export function patchScale(request: Patch, target: LiveTarget, manager: string):
     }
     const path = fieldPath(...pointer);
     const entries = wanted === current ? splitOwners(target, path) : moveOwnership(target, path, wanted, manager);
-    return commit(decode(kind, patched).object, entries, target);
+    return commit(decode(kind, patched).object, entries, { ...target, subresource: 'scale' });
   });
   return { result, patched };
 }
