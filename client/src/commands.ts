@@ -1,7 +1,6 @@
 import {
   commands,
   Disposable,
-  env,
   type ExtensionContext,
   type LogOutputChannel,
   ProgressLocation,
@@ -12,7 +11,7 @@ import type { ObjectParams } from '../../server/src/lsp/protocol';
 import type { Blame } from './blame';
 import { checkWorkspace } from './check-workspace';
 import type { Documents } from './documents';
-import { applyFix } from './fixes';
+import { applyFix, copyCommand } from './fixes';
 import { explain, openExample } from './help';
 import type { OwnershipDocuments } from './ownership/documents';
 import type { Destination } from './ownership/nodes';
@@ -88,9 +87,4 @@ async function confirmWithServer(server: Server, uri: string): Promise<void> {
   const options = { location: ProgressLocation.Window, title: 'Asking the API server for a dry run' };
   const { message } = await window.withProgress(options, () => server.request('applylens/confirm', { uri }));
   void window.showInformationMessage(inNotification(message));
-}
-
-async function copyCommand(text: string): Promise<void> {
-  await env.clipboard.writeText(text);
-  window.setStatusBarMessage('$(clippy) Copied the command. Nothing was run.', 8000);
 }

@@ -1,5 +1,15 @@
 import { createHash } from 'node:crypto';
-import { type CodeAction, type Command, commands, Range, Uri, window, workspace, type WorkspaceEdit } from 'vscode';
+import {
+  type CodeAction,
+  type Command,
+  commands,
+  env,
+  Range,
+  Uri,
+  window,
+  workspace,
+  type WorkspaceEdit,
+} from 'vscode';
 import type { FixBasis } from '../../server/src/lsp/protocol';
 import { columnOf } from './views';
 
@@ -30,6 +40,11 @@ export async function applyFix(edit: WorkspaceEdit, basis: FixBasis, next?: Comm
     await window.showTextDocument(uri, { viewColumn: columnOf(uri.toString()), selection, preview: false });
   }
   if (next) await commands.executeCommand(next.command, ...((next.arguments ?? []) as unknown[]));
+}
+
+export async function copyCommand(text: string): Promise<void> {
+  await env.clipboard.writeText(text);
+  window.setStatusBarMessage('$(clippy) Copied the command. Nothing was run.', 8000);
 }
 
 /** An editor may change a file's line ends as it opens it, which moves no position. */

@@ -38,7 +38,7 @@ export const FORCED_TAKEOVER: Descriptor<'forced-takeover'> = {
  * > through /scale).
  *
  * Match the live value, or leave the field to its owner. Client-side, deleting the line alone would reset the field, so
- * the fix is the hand-over command first and the edit second.
+ * the fix has two steps. Run the hand-over command. Once the cluster shows that it has run, removing the line is offered.
  */
 export const SILENT_OVERWRITE: Descriptor<'silent-overwrite'> = {
   code: 'silent-overwrite',
