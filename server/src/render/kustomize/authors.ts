@@ -2,7 +2,9 @@ import { applyEdits, type FieldEdit } from '../../engine/edit';
 import { at, equal, isObject, type JsonObject, type Pointer, stringAt } from '../../engine/json';
 import { type Directive, type Location, type Manifest, type SourceChange, startOf } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
-import type { Tree } from '../../tree/tree';
+import { isInside } from '../../tree/boundary';
+import type { RenderEnvironment } from '../environment';
+import { cacheFolder } from '../helm/download';
 import type { Customization, OpenView } from './customized';
 import { editIn } from './edit';
 import { blockDocuments, type Spot } from './inputs';
@@ -81,7 +83,7 @@ export class Authors {
     return { ...location, file: this.realPath(location.file) };
   }
 
-  private movedChange(change: SourceChange | undefined): SourceChange | undefined {
+  protected movedChange(change: SourceChange | undefined): SourceChange | undefined {
     return change && { ...change, edits: change.edits.map((edit) => this.movedLocation(edit)) };
   }
 }
@@ -96,6 +98,7 @@ export class StagedAuthors extends Authors {
     private readonly view: OpenView | undefined,
     /** The text of each file in which an inline patch is written. */
     private readonly texts: Map<string, string>,
+    private readonly cache: string,
   ) {
     super();
   }
@@ -104,10 +107,10 @@ export class StagedAuthors extends Authors {
     request: Customization,
     staged: Staged | undefined,
     view: OpenView | undefined,
-    tree: Tree,
+    { tree, env }: RenderEnvironment,
   ): Promise<StagedAuthors> {
     const texts = new Map<string, string>();
-    const authors = new StagedAuthors(request, staged, view, texts);
+    const authors = new StagedAuthors(request, staged, view, texts, cacheFolder(env));
     const files = [...(staged?.patches.keys() ?? [])].flatMap((file) => authors.patchLine(file)?.file ?? []);
     for (const file of new Set(files)) texts.set(file, await tree.read(file).catch(() => ''));
     return authors;
@@ -159,6 +162,12 @@ export class StagedAuthors extends Authors {
     const [document] = readYaml(text, file).documents;
     const pointer = document?.fieldsAt(file, range.start)[0] ?? [];
     return (document && this.of({ document, pointer })?.locations[0]) ?? this.patchLine(file) ?? this.fallback();
+  }
+
+  /** Nobody would deploy an edit of a download. */
+  protected override movedChange(change: SourceChange | undefined): SourceChange | undefined {
+    const moved = super.movedChange(change);
+    return moved?.edits.some(({ file }) => isInside(file, this.cache)) ? undefined : moved;
   }
 
   private inTop(pointer: Pointer): Written | undefined {

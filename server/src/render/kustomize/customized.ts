@@ -30,6 +30,8 @@ export interface Customization {
   /** Builds these in place of a folder, as a post-renderer does. */
   resources?: readonly Manifest[];
   view?: View;
+  /** For each remote entry that has been downloaded, its path in the view. */
+  remotes?: Readonly<Record<string, string>>;
   /** Where a problem goes that has no line. */
   home?: Location;
 }
@@ -60,8 +62,8 @@ export interface Customized extends Rendering {
   entry?: string;
   /** For each manifest, its text as Kustomize prints it. */
   printed: string[];
-  /** Set if the one problem is an entry that would have to be downloaded. */
-  isRemote?: boolean;
+  /** Set if the one problem is an entry that would have to be downloaded: its text, which may hold a token. */
+  remote?: string;
 }
 
 /** What a scene offers. */
@@ -74,9 +76,9 @@ type StagedBuild = Build & { staged?: Staged; view?: OpenView; read: string[] };
 
 /** The build depends on the settings' values alone, so it is kept while their lines move. */
 const CUSTOMIZED: Renderer<Customization, StagedBuild> = {
-  keyOf: ({ dir, root, settings, unrestricted, generates, resources, view }) => {
+  keyOf: ({ dir, root, settings, unrestricted, generates, resources, view, remotes }) => {
     const values = [settings.map(({ key, value, how }) => [key, value, how]), resources?.map(({ object }) => object)];
-    const all = stringifyJson([dir, root, unrestricted, generates, view?.key, values]);
+    const all = stringifyJson([dir, root, unrestricted, generates, view?.key, remotes, values]);
     return `customized ${createHash('sha256').update(all).digest('hex')}`;
   },
   folderOf: ({ dir, view }) => view?.folder ?? dir,
@@ -86,9 +88,9 @@ const CUSTOMIZED: Renderer<Customization, StagedBuild> = {
 /** The objects of the build, with positions in the files, the settings and the given resources. */
 export async function renderCustomized(request: Customization, stage: Stage): Promise<Customized> {
   const build = await stage.render(CUSTOMIZED, request);
-  const { built, problems, read, staged, view, isRemote, incomplete } = build;
+  const { built, problems, read, staged, view, remote, incomplete } = build;
   const { environment } = stage.workspace;
-  const authors = await StagedAuthors.of(request, staged, view, environment.tree);
+  const authors = await StagedAuthors.of(request, staged, view, environment);
   return {
     manifests: built.map((each) => manifestOf(each, authors)),
     printed: built.map(({ printed }) => printed),
@@ -96,12 +98,12 @@ export async function renderCustomized(request: Customization, stage: Stage): Pr
     sources: read,
     incomplete,
     entry: staged?.original && authors.realPath(staged.original.file),
-    isRemote,
+    remote,
   };
 }
 
 async function buildStaged(request: Customization, environment: RenderEnvironment): Promise<StagedBuild> {
-  const { dir, root, unrestricted } = request;
+  const { dir, root, unrestricted, remotes } = request;
   let view: OpenView | undefined;
   const seen = (build: Build, files: string[]): StagedBuild => {
     const read = [...new Set([...files.map((file) => view?.realPath(file) ?? file), ...(view?.read ?? [])])];
@@ -114,7 +116,7 @@ async function buildStaged(request: Customization, environment: RenderEnvironmen
     const staged = await stage(request, tree);
     const kind: Tree['kind'] = async (path) => (staged.texts.has(path) ? 'file' : tree.kind(path));
     const inner = { ...environment, root, tree: { ...withTexts(tree, staged.texts), kind } };
-    const build = await buildKustomization(dir, inner, unrestricted);
+    const build = await buildKustomization(dir, inner, { unrestricted, remotes });
     const read = build.sources.filter((file) => !staged.texts.has(file) || file === staged.original?.file);
     return { ...seen(build, read), staged };
   } catch (error) {

@@ -7,9 +7,8 @@ import { readYaml } from '../../manifest/yaml-document';
 import { scalarsOf } from '../fields';
 import { redact } from '../problem';
 import type { Sources } from '../sources';
-import { everyKustomization, type Kustomization, placeOf } from './graph';
 import type { Inputs } from './inputs';
-import { placesOf } from './kustomization';
+import { everyKustomization, type Kustomization, placeOf, placesOf } from './kustomization';
 
 /** Kustomize's complaint as one message, on the line that caused it where that can be told. */
 export function buildFailure(stderr: string, top: Kustomization, inputs: Inputs, sources: Sources): InputError {

@@ -3,7 +3,7 @@ import type { Directive, Location } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Sources } from '../sources';
-import { everyKustomization, type Kustomization, type Part } from './graph';
+import { everyKustomization, type Kustomization, type Part } from './kustomization';
 
 /** A place in a source file. */
 export interface Spot {
@@ -28,6 +28,7 @@ export class Inputs {
   private readonly documents = new Map<Part, YamlDocument[]>();
   private readonly byPart = new Map<Part, Input[]>();
   private readonly fileDirectives = new Map<string, Directive[]>();
+  private resources: Map<string, Input[]> | undefined;
 
   constructor(
     top: Kustomization,
@@ -61,9 +62,25 @@ export class Inputs {
     return found;
   }
 
+  /** The resources with an object's kind and name. */
+  resourcesLike(object: Json): Input[] {
+    if (!this.resources) {
+      this.resources = new Map();
+      for (const input of [...this.byPart.values()].flat().filter(({ part }) => part.reference.role === 'resource')) {
+        const key = kindAndName(input.value);
+        if (!this.resources.get(key)?.push(input)) this.resources.set(key, [input]);
+      }
+    }
+    return this.resources.get(kindAndName(object)) ?? [];
+  }
+
   of(part: Part): Input[] {
     return this.byPart.get(part) ?? [];
   }
+}
+
+function kindAndName(object: Json): string {
+  return `${stringAt(object, 'kind')} ${stringAt(object, 'metadata', 'name')}`;
 }
 
 /** Such a comment may stand in a document that is otherwise empty. */

@@ -1,4 +1,6 @@
 import { at, isObject, type Json, listAt, type Pointer } from '../../engine/json';
+import type { Location } from '../../manifest/manifest';
+import type { YamlDocument } from '../../manifest/yaml-document';
 
 export const KUSTOMIZATION_NAMES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -11,6 +13,32 @@ export interface Reference {
   text: string;
   inline: boolean;
   pointer: Pointer;
+}
+
+export interface Kustomization {
+  dir: string;
+  document: YamlDocument;
+  /** What it reads, in the order of applying. */
+  parts: Part[];
+}
+
+export interface Part {
+  reference: Reference;
+  /** The kustomization or plugin configuration that names it. */
+  owner: YamlDocument;
+  file?: string;
+  kustomization?: Kustomization;
+}
+
+export function placeOf({ owner, reference }: Part): Location {
+  return owner.locate(reference.pointer)[0];
+}
+
+/** A kustomization and all that it includes, each once and before its own parts. */
+export function everyKustomization(top: Kustomization): Kustomization[] {
+  const all = new Set([top]);
+  for (const { parts } of all) for (const { kustomization } of parts) if (kustomization) all.add(kustomization);
+  return [...all];
 }
 
 /** `*` stands for each item of a list. `either` takes a path or YAML, and `keyed` is `KEY=PATH` or a path. */
@@ -31,6 +59,8 @@ const KUSTOMIZATION_RULES: Rule[] = [
   ['generators.*', 'plugin', 'either'],
   ['components.*', 'component'],
   ['patchesStrategicMerge.*', 'patch', 'either'],
+  // An older form, which Kustomize has dropped. The file is a patch all the same.
+  ['patches.*', 'patch', 'either'],
   ['patches.*.path', 'patch'],
   ['patches.*.patch', 'patch', 'inline'],
   ['patchesJson6902.*.path', 'patch'],

@@ -2,8 +2,8 @@ import { at, type Json, stringAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import type { Directive } from '../../manifest/manifest';
 import { bestNamed, generatorsFor } from './entries';
-import { everyKustomization, type Kustomization } from './graph';
 import type { Input, Inputs, Spot } from './inputs';
+import { everyKustomization, type Kustomization } from './kustomization';
 import type { TaggedBuild } from './tagged-build';
 
 export interface Evidence {
@@ -31,7 +31,7 @@ export function lineageOf(object: KubeObject, { top, inputs, tagged }: Evidence)
     generatorsFor(document.value, object).map((one) => ({ ...one, document })),
   );
   const generated = bestNamed(ofKind, name, (generator) => generator.name)?.name ?? '';
-  const origin = tagged.originOf(object) ?? guessOrigin(object, inputs, generated);
+  const origin = tagged.originOf(object) ?? inputs.resourcesLike(object)[0] ?? guessOrigin(object, inputs, generated);
   const firstName = nameIn(origin?.value) ?? generated;
   const generators = ofKind.filter((generator) => generator.name === firstName);
   const homes = all.filter(

@@ -7,10 +7,12 @@ import { boundaryOf, requireInside, staysInside } from '../../tree/boundary';
 import type { Tree } from '../../tree/tree';
 import { inCopy, type Sources } from '../sources';
 import type { BuildJob } from './build';
-import { type Kustomization, type Part, placeOf } from './graph';
 import {
+  type Kustomization,
   KUSTOMIZATION_NAMES,
   looksRemote,
+  type Part,
+  placeOf,
   placesOf,
   pluginReferencesOf,
   type Reference,
@@ -20,13 +22,22 @@ import {
 const ADVICE = 'Build it yourself, and check the output with -f.';
 const PLAIN_KEYS = ['apiVersion', 'kind', 'metadata', 'resources', 'bases', 'namespace', 'namePrefix', 'nameSuffix'];
 
-export class RemoteEntry extends InputError {}
+/** The message never quotes the entry: a URL can hold a token. */
+export class RemoteEntry extends InputError {
+  constructor(
+    readonly entry: string,
+    location: Location,
+  ) {
+    super('This entry is remote. Add --fetch to download it.', location);
+  }
+}
 
 /** Reads all that a build would read, and refuses whatever would make Kustomize use the network or run a program. */
-export async function loadKustomization({ dir, sources, environment, unrestricted }: BuildJob): Promise<Kustomization> {
+export async function loadKustomization(job: BuildJob): Promise<Kustomization> {
+  const { dir, environment } = job;
   const boundary = await boundaryOf(dir, environment);
   await requireInside(dir, boundary ?? dir, environment);
-  return new Loader(environment.tree, sources, boundary, dir, unrestricted).folder(dir, []);
+  return new Loader(environment.tree, job.sources, boundary, job).folder(dir, []);
 }
 
 export async function kustomizationsIn(tree: Tree, dir: string): Promise<string[]> {
@@ -42,8 +53,7 @@ class Loader {
     private readonly tree: Tree,
     private readonly sources: Sources,
     private readonly boundary: string | undefined,
-    private readonly top: string,
-    private readonly unrestricted: boolean,
+    private readonly job: BuildJob,
   ) {}
 
   async folder(named: string, above: string[], from?: Location): Promise<Kustomization> {
@@ -72,7 +82,7 @@ class Loader {
 
   /** Kustomize counts `../` from where a link leads. Links above the boundary stay as the user spells them. */
   private async followLinks(named: string): Promise<string> {
-    const anchor = this.boundary ?? this.top;
+    const anchor = this.boundary ?? this.job.dir;
     const real = await this.tree.resolveLinks(named);
     const spelled = resolve(anchor, relative(await this.tree.resolveLinks(anchor), real));
     const dir = (await this.tree.resolveLinks(spelled)) === real ? spelled : real;
@@ -102,7 +112,8 @@ class Loader {
     const part = { reference, owner };
     if (inline) return part;
     const from = at ?? placeOf(part);
-    const path = localPath(text, dir, from);
+    const download = looksRemote(text) ? this.downloadOf(part, from) : undefined;
+    const path = download ?? localPath(text, dir, from);
     if (this.boundary !== undefined && !(await staysInside(this.tree, path, this.boundary))) {
       throw new InputError(
         `This path leads out of ${this.boundary}, so it is not read. Move what it names in there.`,
@@ -112,12 +123,22 @@ class Loader {
     if ((await this.tree.kind(path)) === 'folder' && role !== 'data' && role !== 'patch') {
       return { ...part, kustomization: await this.folder(path, above, from) };
     }
-    await this.addFile(path, dir, from);
+    await this.addFile(path, download ? path : dir, from);
     return { ...part, file: path };
   }
 
+  /** Only a kustomization's resources and components are downloaded. */
+  private downloadOf({ reference: { role, text } }: Part, from: Location): string {
+    if (role !== 'resource' && role !== 'component') {
+      throw new InputError(`This entry is remote, and only resources and components are downloaded. ${ADVICE}`, from);
+    }
+    const path = this.job.remotes?.[text];
+    if (path === undefined) throw new RemoteEntry(text, from);
+    return path;
+  }
+
   private async addFile(file: string, dir: string, from?: Location): Promise<void> {
-    const limit = this.unrestricted ? (this.boundary ?? dir) : dir;
+    const limit = this.job.unrestricted ? (this.boundary ?? dir) : dir;
     if (!(await staysInside(this.tree, file, limit))) {
       throw new InputError(
         `Kustomize reads only files in or below ${limit}. Move this one there, or include its folder as a base.`,
@@ -125,7 +146,7 @@ class Loader {
       );
     }
     if (!(await this.sources.canRead(file))) {
-      throw new InputError('No such file or folder. Check the path; Apply Lens downloads nothing.', from);
+      throw new InputError('No such file or folder. Check the path.', from);
     }
     await this.sources.add(file);
   }
@@ -157,11 +178,7 @@ function refuseCharts(document: YamlDocument): void {
   throw new InputError(message, document.locate(chart.slice(0, 1))[0]);
 }
 
-/** The entry is never quoted: a URL can hold a token. */
 function localPath(entry: string, dir: string, from: Location): string {
-  if (looksRemote(entry)) {
-    throw new RemoteEntry(`This entry is remote, and Apply Lens downloads nothing. ${ADVICE}`, from);
-  }
   const path = resolve(dir, entry);
   // Either would lead out of the copy: an absolute path, or more `../` than there are folders.
   if (!isAbsolute(entry) && resolve(inCopy(dir, dir), entry) === resolve(inCopy(dir, path))) return path;

@@ -25,7 +25,7 @@ export const KUSTOMIZE: Renderer<string> = {
 /** A rendering whose objects are not yet tied to the user's text, and so are in `built` and not in `manifests`. */
 export interface Build extends Rendering {
   built: Built[];
-  isRemote?: boolean;
+  remote?: string;
 }
 
 /** The objects of `kustomize build`, with positions in the bases, patches and kustomizations that set them. */
@@ -38,31 +38,35 @@ export async function renderKustomization(dir: string, environment: RenderEnviro
 export async function buildKustomization(
   dir: string,
   environment: RenderEnvironment,
-  unrestricted = false,
+  reach: Pick<BuildJob, 'unrestricted' | 'remotes'> = {},
 ): Promise<Build> {
   const sources = new Sources(environment);
-  const job = { dir, sources, environment, unrestricted };
+  const job: BuildJob = { dir, sources, environment, ...reach };
   try {
     const top = await loadKustomization(job);
+    job.top = top;
     const inputs = new Inputs(top, sources);
     const { ok, stdout, stderr } = await build(job);
     if (!ok) throw buildFailure(stderr, top, inputs, sources);
     const { manifests, problems } = readManifests(stdout, top.document.file);
     const output = outputOf(job, manifests);
-    const evidence = { top, inputs, tagged: await TaggedBuild.of(job, inputs, output.objects) };
+    const evidence = { top, inputs, tagged: await TaggedBuild.of(job, top, inputs, output.objects) };
     const texts = stdout.split(/^---\n/m);
+    const built = manifests.map(({ object, fragment }, i): Built => {
+      return { object, fragment, printed: texts[i] ?? '', provenance: new Provenance(object, evidence), output, job };
+    });
+    output.locate = (index, pointer) =>
+      built[index]?.provenance.placesOf(pointer).map((spot) => spot.document.locate(spot.pointer)[0]) ?? [];
     return {
       manifests: [],
-      built: manifests.map(({ object, fragment }, i) => {
-        return { object, fragment, printed: texts[i] ?? '', provenance: new Provenance(object, evidence), output, job };
-      }),
+      built,
       problems: problems.map(({ message }) => ({ message, location: top.document.locate([])[0] })),
       sources: sources.files,
     };
   } catch (error) {
     const file = sources.files[0] ?? join(dir, 'kustomization.yaml');
     const failed = failedRendering(error, file, [...new Set([file, ...sources.files])], environment);
-    return { ...failed, built: [], isRemote: error instanceof RemoteEntry };
+    return { ...failed, built: [], remote: error instanceof RemoteEntry ? error.entry : undefined };
   }
 }
 

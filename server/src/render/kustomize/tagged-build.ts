@@ -15,6 +15,7 @@ import { isScalar, mapScalars } from '../fields';
 import { optional } from '../problem';
 import { build, type BuildJob } from './build';
 import type { Input, Inputs, Spot } from './inputs';
+import { everyKustomization, type Kustomization } from './kustomization';
 
 /** Keys by which list items merge. */
 export const MERGE_KEYS: readonly string[] = [
@@ -33,6 +34,8 @@ const UNTAGGED = new Set([
   ...['apiVersion', 'apiGroup', 'kind', 'namespace', 'image', 'type', 'protocol', '$patch'],
   ...['serviceAccountName', 'secretName', 'claimName', 'serviceName', 'priorityClassName'],
 ]);
+const PLAIN_KEYS =
+  /^(apiVersion|kind|metadata|resources|bases|components|namespace|images|replicas|labels|common(Labels|Annotations)|(configMap|secret)Generator|generatorOptions)$/;
 const ORIGIN = 'applylens-origin';
 const TAG = /zq(\d+)qz/;
 
@@ -42,8 +45,9 @@ export class TaggedBuild {
   private readonly resources: Input[] = [];
   private twins = new Map<KubeObject, KubeObject>();
 
-  static async of(job: BuildJob, inputs: Inputs, clean: KubeObject[]): Promise<TaggedBuild> {
+  static async of(job: BuildJob, top: Kustomization, inputs: Inputs, clean: KubeObject[]): Promise<TaggedBuild> {
     const tagged = new TaggedBuild();
+    if (isPlain(top, inputs, clean)) return tagged;
     const finished = await optional(build(job, tagged.changesFor(inputs)));
     const objects = finished?.ok ? readManifests(finished.stdout, '').manifests.map(({ object }) => object) : [];
     if (objects.length === clean.length && objects.every(({ kind }, i) => kind === clean[i]?.kind)) {
@@ -102,6 +106,17 @@ export class TaggedBuild {
     if (input.part.reference.role !== 'resource' || !isObject(tagged)) return tagged;
     return withValue(tagged, ['metadata', 'annotations', ORIGIN], `zq${this.resources.push(input) - 1}qz`);
   }
+}
+
+/** Whether nothing copies or patches values, and each object's name shows which resource it is. Tags then add nothing. */
+function isPlain(top: Kustomization, inputs: Inputs, objects: KubeObject[]): boolean {
+  const keys = new Set(everyKustomization(top).flatMap(({ document }) => Object.keys(document.value ?? {})));
+  if ([...keys].some((key) => !PLAIN_KEYS.test(key))) return false;
+  const generates = keys.has('configMapGenerator') || keys.has('secretGenerator');
+  return objects.every((object) => {
+    const { length } = inputs.resourcesLike(object);
+    return length === 1 || (length === 0 && generates);
+  });
 }
 
 /** Targets select objects by their own labels and annotations. */

@@ -7,12 +7,13 @@ import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { mergeOptions } from '../../options/options';
 import { scalarsOf } from '../../render/fields';
-import { type Customized, renderCustomized } from '../../render/kustomize/customized';
+import type { Customized } from '../../render/kustomize/customized';
 import { itemsAsSettings, type Setting } from '../../render/kustomize/settings';
 import { redact } from '../../render/problem';
 import type { Scene } from '../../units/scene';
 import type { GitOps, Repository } from '../../units/tool';
 import type { Contents, Definition, Unit } from '../../units/unit';
+import { renderWithRemotes } from '../fetched';
 import { withUnknownValues } from './encryption';
 import { inventorySteps, KUSTOMIZATION, prunedSteps } from './inventory';
 import { flux, FLUX_PREFIX } from './send/reconcile';
@@ -64,7 +65,7 @@ async function unitOf(definition: Definition, repository: Repository): Promise<U
     key: name,
     name,
     identity,
-    entry: definition.manifest?.locate([])[0].file ?? join(folder, 'kustomization.yaml'),
+    entry: definition.manifest?.locate([])[0].file ?? folder,
     folder,
     flags: repository.flags,
     deployedBy: definition,
@@ -83,6 +84,7 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
   const { definition, repository, artifact, dir } = job;
   const { object, manifest } = definition;
   const { facts, flags } = repository;
+  const options = mergeOptions([flags.given, flags.fallback]);
   const { root, view } = artifact;
   const home = manifest?.locate(['spec', 'path'])[0];
   const request = {
@@ -94,8 +96,7 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
     unrestricted: true,
     generates: true,
   };
-  const build = await renderCustomized(request, scene);
-  if (build.isRemote) throw new Undecided('not-fetched', 'Its build has a remote base. Pass --fetch to download it.');
+  const build = await renderWithRemotes(request, options, scene);
   if (build.incomplete) throw new Undecided('beyond-model', `${build.incomplete} Check its files with -k or -f.`);
   const secrets = manifest?.secrets?.values ?? [];
   const problems = build.problems.map((problem) =>
@@ -106,7 +107,6 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
   try {
     const { manifests, files } = await finished(build, job);
     const isSuspended = at(object, 'spec', 'suspend') === true;
-    const { kubeconfig } = mergeOptions([flags.given, flags.fallback]);
     return {
       ...base,
       manifests: manifests.map((each) => withDefinition(each, definition)),
@@ -114,10 +114,12 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
       sources: [...new Set([...build.sources, ...files])],
       notes: [
         ...artifact.notes,
+        ...build.notes,
         ...(isSuspended ? ['The Flux Kustomization is suspended: this happens once it resumes.'] : []),
       ],
       choose: ({ isUnplaced }) => Promise.resolve({ applier: flux(object, isUnplaced) }),
-      further: () => prunedSteps(object, manifests, facts, { kubeconfig, shell: scene.workspace.host.shell }),
+      further: () =>
+        prunedSteps(object, manifests, facts, { kubeconfig: options.kubeconfig, shell: scene.workspace.host.shell }),
     };
   } catch (error) {
     const location = error instanceof InputError ? error.location : undefined;

@@ -4,9 +4,11 @@ import { at, type Json, listAt, stringAt, stringifyJson } from '../../engine/jso
 import { identityOf, type KubeObject } from '../../engine/object';
 import { required } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
+import { mergeOptions } from '../../options/options';
 import type { View } from '../../render/kustomize/customized';
 import type { Tree } from '../../tree/tree';
 import type { Origin, Repository } from '../../units/tool';
+import { type Fetched, fetchedSource } from '../fetched';
 import { commonFolder, copied, type Copy, fixedPart } from './copied-files';
 import { archived } from './ignored-files';
 
@@ -80,16 +82,17 @@ async function gitArtifact(
   const found = await repository.find(GIT_REPOSITORY, source.namespace, source.name);
   const spec = at(ifPresent(found)?.object, 'spec');
   const url = stringAt(spec, 'url');
-  if (!repository.isOurs(standIn(source)) && !(url && repository.isOurs(url))) {
-    required(found, `It is not known which repository the ${name} is.`);
-    if (!url) throw new Undecided('bad-input', `The ${name} is neither in the checkout nor in the cluster. Add it.`);
-    throw new Undecided('not-fetched', `The ${name} is another repository. Pass --fetch to download it.`);
-  }
-  const { root } = repository;
+  const isOurs = repository.isOurs(standIn(source)) || (url !== undefined && repository.isOurs(url));
+  if (!isOurs) required(found, `It is not known which repository the ${name} is.`);
+  const fetched = isOurs ? undefined : await download(name, spec, repository);
+  const root = fetched?.root ?? repository.root;
   const sparse = listAt(spec, 'sparseCheckout').filter((dir) => typeof dir === 'string');
   const selection = { root, ignore: stringAt(spec, 'ignore'), sparse };
-  const view: View = { key: stringifyJson(selection), open: (tree) => Promise.resolve(archived(selection, tree)) };
-  const own = { root, view, notes: notesOn(name, spec) };
+  const view: View = {
+    key: stringifyJson(selection),
+    open: async (tree) => archived(selection, (await fetched?.view.open(tree))?.tree ?? tree),
+  };
+  const own = { root, view, notes: fetched?.notes ?? notesOn(name, spec) };
   const included = listAt(spec, 'include').map(async (entry) => {
     const other = stringAt(entry, 'repository', 'name') ?? '';
     const from = `${stringAt(entry, 'fromPath') ?? '.'}/**`;
@@ -107,6 +110,18 @@ async function gitArtifact(
     root,
     false,
   );
+}
+
+function download(name: string, spec: Json | undefined, { flags, scene }: Repository): Promise<Fetched> {
+  const url = stringAt(spec, 'url');
+  if (!url) throw new Undecided('bad-input', `The ${name} is neither in the checkout nor in the cluster. Add it.`);
+  const [commit, reference, range, tag, branch] = ['commit', 'name', 'semver', 'tag', 'branch'].map((key) =>
+    stringAt(spec, 'ref', key),
+  );
+  const exact = commit ?? reference;
+  const remote =
+    !exact && range ? { url, range } : { url, revision: exact ?? (tag ? `refs/tags/${tag}` : (branch ?? 'master')) };
+  return fetchedSource(remote, `the ${name}`, mergeOptions([flags.given, flags.fallback]), scene);
 }
 
 function assembled(

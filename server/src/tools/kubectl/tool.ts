@@ -1,14 +1,17 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, parse } from 'node:path';
 import { stringAt } from '../../engine/json';
 import { Undecided } from '../../findings/not-checked';
 import { yamlIn } from '../../manifest/yaml-document';
+import { mergeOptions } from '../../options/options';
 import { KUSTOMIZATION_NAMES } from '../../render/kustomize/kustomization';
 import { KUSTOMIZE } from '../../render/kustomize/render';
+import { boundaryOf } from '../../tree/boundary';
 import { namesKubectl } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import type { Finder, Tool } from '../../units/tool';
 import type { Contents, Flags, Unit } from '../../units/unit';
 import type { Workspace } from '../../units/workspace';
+import { renderWithRemotes } from '../fetched';
 import { chooseKubectl } from './choose';
 
 const KUSTOMIZATIONS: Finder = {
@@ -55,17 +58,22 @@ function kustomizeUnit(dir: string, flags: Flags, workspace: Workspace): Unit {
     entry: kustomizationFile(dir),
     folder: dir,
     flags,
-    render: (scene) => build(dir, scene),
+    render: (scene) => build(dir, flags, scene),
   };
 }
 
-async function build(dir: string, scene: Scene): Promise<Contents> {
+async function build(dir: string, { given, fallback }: Flags, scene: Scene): Promise<Contents> {
   const { workspace } = scene;
   const text = await workspace.tree.read(kustomizationFile(dir)).catch(() => '');
   if (stringAt(yamlIn(text), 'kind') === 'Component') {
     throw new Undecided('fragment', 'This is a Kustomize component. Check an overlay that uses it.');
   }
-  const rendering = await scene.render(KUSTOMIZE, dir);
+  const options = mergeOptions([given, fallback]);
+  let rendering = await scene.render(KUSTOMIZE, dir);
+  if (rendering.problems.length > 0 && workspace.allows('fetch', options)) {
+    const root = (await boundaryOf(dir, workspace.environment)) ?? parse(dir).root;
+    rendering = await renderWithRemotes({ dir, root, settings: [] }, options, scene);
+  }
   const entry = rendering.sources.find((file) => dirname(file) === dir && KUSTOMIZATION_NAMES.includes(basename(file)));
   return { ...rendering, entry, input: ['-k', workspace.shorten(dir)] };
 }
