@@ -76,6 +76,7 @@ const FEATURES = {
   tokenPathValidated: [[32]],
   /** A container's `restartPolicy` is dropped or allowed where it was refused. */
   restartPolicyUnchecked: [[34]],
+  conversionBundleValidated: [[31]],
   zeroSleep: [[33]],
   nodeSelectorValuesValidated: [[33]],
   shortestSliceAddresses: [[34]],

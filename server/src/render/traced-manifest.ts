@@ -10,14 +10,14 @@ export interface Trace extends Omit<Manifest, 'locate' | 'fieldsAt' | 'fieldsIn'
   home: [Location, ...Location[]];
 }
 
-interface Entry {
+interface FieldStart {
   pointer: Pointer;
   start: Position;
 }
 
 export function tracedManifest({ places, home, ...rest }: Trace): Manifest {
-  let index: Map<string, Entry[]> | undefined;
-  const entriesIn = (file: string): Entry[] => (index ??= indexOf(fieldsOf(rest.object), places)).get(file) ?? [];
+  let index: Map<string, FieldStart[]> | undefined;
+  const startsIn = (file: string): FieldStart[] => (index ??= indexOf(fieldsOf(rest.object), places)).get(file) ?? [];
   const nearest = (pointer: Pointer): [Location, ...Location[]] => {
     const [first, ...others] = places(pointer.length > 0 ? pointer : ['kind']);
     if (first) return [first, ...others];
@@ -26,25 +26,25 @@ export function tracedManifest({ places, home, ...rest }: Trace): Manifest {
   return {
     ...rest,
     locate: (pointer) => nearest(existingPart(rest.object, pointer)),
-    fieldsIn: (file) => entriesIn(file).map(({ pointer, start }) => ({ pointer, line: start.line })),
-    fieldsAt: (file, position) => fieldsUnder(position, entriesIn(file)),
+    fieldsIn: (file) => startsIn(file).map(({ pointer, start }) => ({ pointer, line: start.line })),
+    fieldsAt: (file, position) => fieldsUnder(position, startsIn(file)),
   };
 }
 
-function indexOf(fields: Pointer[], places: Trace['places']): Map<string, Entry[]> {
-  const index = new Map<string, Entry[]>();
+function indexOf(fields: Pointer[], places: Trace['places']): Map<string, FieldStart[]> {
+  const index = new Map<string, FieldStart[]>();
   for (const pointer of fields) {
     for (const { file, range } of places(pointer)) {
-      const entries = index.get(file) ?? [];
-      index.set(file, entries);
-      entries.push({ pointer, start: range.start });
+      const starts = index.get(file) ?? [];
+      index.set(file, starts);
+      starts.push({ pointer, start: range.start });
     }
   }
   return index;
 }
 
-function fieldsUnder({ line, character }: Position, entries: Entry[]): Pointer[] {
-  const before = entries.filter(({ start }) => start.line === line && start.character <= character);
+function fieldsUnder({ line, character }: Position, starts: FieldStart[]): Pointer[] {
+  const before = starts.filter(({ start }) => start.line === line && start.character <= character);
   const column = before.reduce((last, { start }) => Math.max(last, start.character), 0);
   const here = before.filter(({ start }) => start.character === column).map(({ pointer }) => pointer);
   // An action that prints a whole tree stands for the top of that tree.

@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Kind } from '../../../server/src/engine/kind';
 import { formatPath } from '../../../server/src/engine/path';
-import { decode } from '../../../server/src/engine/store/decode';
-import { emptyObject } from '../../../server/src/engine/store/empty';
+import { decode, emptyObject } from '../../../server/src/engine/store/decode';
 import { store } from '../../../server/src/engine/store/store';
 import type { Problem } from '../../../server/src/engine/write';
 

@@ -24,3 +24,10 @@ export function decode(kind: Kind, object: KubeObject, source: 'request' | 'merg
     : new CustomDecoder(kind, problems, source === 'request');
   return { object: decoder.decode(new Place(schemaOf(kind), object)) as KubeObject, problems };
 }
+
+/** What a creation is compared with: the zero value of the kind's Go type, without defaults. */
+export function emptyObject(kind: Kind): KubeObject {
+  const empty = { apiVersion: kind.resource.apiVersion, kind: kind.resource.kind, metadata: {} };
+  if (!kind.builtIn) return empty;
+  return new BuiltInDecoder(kind, [], false).decode(new Place(schemaOf(kind), empty)) as KubeObject;
+}

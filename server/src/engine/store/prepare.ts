@@ -2,6 +2,7 @@ import {
   at,
   equal,
   field,
+  isObject,
   type Json,
   type JsonObject,
   listAt,
@@ -15,7 +16,6 @@ import type { ServerVersion } from '../kind';
 import { annotation, groupKindOf, type KubeObject, withAnnotation } from '../object';
 import type { Target } from '../write';
 import { TEMPLATE_GENERATION } from './default-values';
-import { withoutEmptyLists } from './empty-lists';
 import { withoutGatedFields } from './gated-fields';
 import { prepareService } from './service';
 
@@ -37,6 +37,9 @@ const PREPARATIONS: Readonly<Record<string, Preparation>> = {
     mirrorDataSource(live ? claim : including(claim, ['metadata', 'finalizers'], 'kubernetes.io/pvc-protection')),
   PersistentVolume: (volume, live) =>
     live ? volume : including(volume, ['metadata', 'finalizers'], 'kubernetes.io/pv-protection'),
+  // An update of a request changes only its metadata.
+  'CertificateSigningRequest.certificates.k8s.io': (request, live) =>
+    live ? withValue(request, ['spec'], live.spec) : request,
   ServiceAccount(account) {
     const secrets = listAt(account, 'secrets').map((secret) => withValue({}, ['name'], field(secret, 'name')));
     return secrets.length ? { ...account, secrets } : account;
@@ -112,4 +115,26 @@ function mirrorDataSource(claim: KubeObject): KubeObject {
       : withValue(claim, ['spec', 'dataSource'], undefined);
   }
   return reference && !source && !reference.namespace ? withValue(claim, ['spec', 'dataSource'], reference) : claim;
+}
+
+/** Parts that are stored as the JSON that they came in, or that are not decoded. */
+const VERBATIM = new Set(['metadata', 'status', 'openAPIV3Schema', 'parameters', 'data']);
+
+/** Built-in objects are stored as protobuf, which has no empty list. A Role's `rules: []` reads back as null. */
+function withoutEmptyLists(object: KubeObject): KubeObject {
+  const pointer: (string | number)[] = [];
+  const found: Pointer[] = [];
+  const visit = (value: Json, step: string | number): void => {
+    if (typeof value !== 'object' || value === null) return;
+    pointer.push(step);
+    if (isObject(value)) visitFields(value);
+    else if (value.length) value.forEach(visit);
+    else found.push([...pointer]);
+    pointer.pop();
+  };
+  const visitFields = (struct: JsonObject): void => {
+    for (const key of Object.keys(struct)) if (!VERBATIM.has(key)) visit(struct[key] ?? null, key);
+  };
+  visitFields(object);
+  return found.reduce((result, list) => withValue(result, list, null), object);
 }

@@ -5,8 +5,8 @@ import { groupKindOf, groupOf, type KubeObject } from '../object';
 import { schemaOf } from '../schema';
 import type { Target } from '../write';
 import { decode } from './decode';
+import { same } from './go-type';
 import { Place } from './place';
-import { same } from './same';
 
 const SERVER_METADATA = [
   'uid',

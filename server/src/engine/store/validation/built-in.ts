@@ -35,11 +35,16 @@ for (const rules of [
 /** Fields that hold nothing that the rules for types could judge. */
 const SKIPPED = new Set(['metadata', 'status', 'openAPIV3Schema']);
 
-/** Fields whose type has rules or an enum that the server does not hold them to, each with the type that holds it. */
-const UNCHECKED = new Set(['autoscaling.v2.MetricIdentifier.selector', 'batch.JobTemplateSpec.metadata']);
+/** Fields that the server does not hold to the rules for their type. */
+const UNCHECKED = new Set([
+  'autoscaling.v2.MetricIdentifier.selector',
+  'storage.VolumeAttachmentSource.inlineVolumeSpec',
+]);
 
 /** Fields with an enum that may also be empty. */
 const MAY_BE_EMPTY = new Set(['storage.StorageClass.reclaimPolicy']);
+/** Other types may fill an empty enum with a default that is not known here. */
+const STABLE_TYPE = /^io\.k8s\.api\.\w+\.v\d+\./;
 
 export function problemsByRules(type: string, struct: Place, occasion: Occasion): Problem[] {
   const problems: Problem[] = [];
@@ -53,8 +58,7 @@ export function builtInProblems(object: Place, occasion: Occasion): Problem[] {
   const visit = (place: Place): void => {
     const { schema, value } = place;
     if (typeof value === 'string' && schema.node.enum && !listAt(schema.node, 'enum').includes(value)) {
-      const isTaken = UNCHECKED.has(fieldOf(place)) || (!value && MAY_BE_EMPTY.has(fieldOf(place)));
-      const problem = !isTaken && formatProblem(place, enumProblems(place)[0]?.detail);
+      const problem = (value || refusesEmpty(place)) && formatProblem(place, enumProblems(place)[0]?.detail);
       if (problem) problems.push(problem);
     }
     if (typeof value !== 'object' || value === null || isUnchecked(place, occasion)) return;
@@ -70,6 +74,10 @@ export function builtInProblems(object: Place, occasion: Occasion): Problem[] {
 
 function fieldOf({ parent, step }: Place): string {
   return parent ? `${goName(parent.schema)}.${step}` : '';
+}
+
+function refusesEmpty(place: Place): boolean {
+  return STABLE_TYPE.test(place.parent?.schema.typeName ?? '') && !MAY_BE_EMPTY.has(fieldOf(place));
 }
 
 function isUnchecked(place: Place, { server }: Occasion): boolean {

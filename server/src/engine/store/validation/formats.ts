@@ -130,6 +130,12 @@ export function prefixOf(format: Format): Format {
   return after((text) => text.replace(/.-$/s, 'a'), format);
 }
 
+/** Base64 of a text with a block of this type. What the block holds is not read. */
+export function pem(type: string, detail: string): Format {
+  const decoded = (text: string): string => Buffer.from(text, 'base64').toString();
+  return after(decoded, matching(new RegExp(`-----BEGIN ${type}-----`), detail));
+}
+
 export function domainOf(parts: 2 | 3): Format {
   return after(
     (text) => text.replace(/\.$/, ''),

@@ -160,7 +160,7 @@ export const IMMUTABLE: Readonly<Record<string, Immutable[]>> = {
   'RuntimeClass.node.k8s.io': fields('handler'),
   'IngressClass.networking.k8s.io': fields('spec.controller'),
   'EndpointSlice.discovery.k8s.io': fields('addressType'),
-  'CustomResourceDefinition.apiextensions.k8s.io': fields('spec.scope spec.names.kind'),
+  'CustomResourceDefinition.apiextensions.k8s.io': fields('spec.group spec.scope spec.names.kind spec.names.plural'),
 };
 
 function bothHave(name: string): Immutable['when'] {

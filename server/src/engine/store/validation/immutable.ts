@@ -3,8 +3,8 @@ import { at, equal, isObject, type Json } from '../../json';
 import { groupKindOf, type KubeObject } from '../../object';
 import { fieldPath } from '../../path';
 import type { Problem, Target } from '../../write';
+import { same, stepsInto } from '../go-type';
 import type { Place } from '../place';
-import { same, stepsInto } from '../same';
 import { IMMUTABLE } from './immutable-fields';
 
 export function immutableProblems(object: Place, { kind, live }: Target): Problem[] {

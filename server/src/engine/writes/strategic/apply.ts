@@ -12,7 +12,7 @@ import {
   mergeKeyOf,
   ORDER,
   PATCH,
-  type Place,
+  type PatchSite,
   RETAIN_KEYS,
   withoutDirectives,
 } from './directives';
@@ -30,7 +30,7 @@ export function joinPatches(schema: Schema, first: JsonObject, second: JsonObjec
   return patchMap({ schema, path: [] }, first, second, 'patch');
 }
 
-function patchMap(place: Place, base: JsonObject, patch: JsonObject, onto: Onto): JsonObject {
+function patchMap(place: PatchSite, base: JsonObject, patch: JsonObject, onto: Onto): JsonObject {
   const directive = field(patch, PATCH);
   if (directive === 'replace') return withValue(patch, [PATCH], undefined);
   if (directive === 'delete') return {};
@@ -64,7 +64,7 @@ function isDirective(key: string): boolean {
 }
 
 /** A copy of the map, with only the keys that `$retainKeys` lists if the patch has it. */
-function retained({ path }: Place, base: JsonObject, patch: JsonObject): JsonObject {
+function retained({ path }: PatchSite, base: JsonObject, patch: JsonObject): JsonObject {
   const names = field(patch, RETAIN_KEYS);
   if (names === undefined) return { ...base };
   const isListed = (key: string): boolean => Array.isArray(names) && names.includes(key);
@@ -77,7 +77,7 @@ function retained({ path }: Place, base: JsonObject, patch: JsonObject): JsonObj
   return Object.fromEntries(Object.entries(base).filter(([key]) => isListed(key)));
 }
 
-function patchField(map: Place, key: string, base: Json | undefined, patch: Json, onto: Onto): Json | undefined {
+function patchField(map: PatchSite, key: string, base: Json | undefined, patch: Json, onto: Onto): Json | undefined {
   if (patch === null) return onto === 'patch' ? null : undefined;
   if (typeof patch !== 'object') return patch;
   const place = fieldOf(map, key);
@@ -89,7 +89,7 @@ function patchField(map: Place, key: string, base: Json | undefined, patch: Json
 }
 
 function patchInOrder(
-  list: Place,
+  list: PatchSite,
   base: Json | undefined,
   patch: Json | undefined,
   order: Json,
@@ -108,7 +108,7 @@ function patchInOrder(
 }
 
 /** `slots` is the live list as the server then remembers it: new items have moved into the room that deletions left. */
-function patchList(list: Place, base: Json[], patch: Json[], onto: Onto): { items: Json[]; slots: Json[] } {
+function patchList(list: PatchSite, base: Json[], patch: Json[], onto: Onto): { items: Json[]; slots: Json[] } {
   if (!hasStrategy(list, 'merge')) return { items: patch, slots: base };
   if (mergeKeyOf(list) === undefined) {
     const union = new Map([...base, ...patch].map((value) => [identify(list, value), value]));
@@ -126,7 +126,7 @@ function patchList(list: Place, base: Json[], patch: Json[], onto: Onto): { item
 }
 
 /** Each item of the patch lands on the first item with its key, even on one that the patch itself has added. */
-function patchItems(list: Place, base: Json[], patch: Json[], onto: Onto): Json[] {
+function patchItems(list: PatchSite, base: Json[], patch: Json[], onto: Onto): Json[] {
   const merged = [...base];
   const firsts = new Map(base.map((item, index) => [identify(list, item), index] as const).reverse());
   for (const item of patch) {
@@ -138,7 +138,7 @@ function patchItems(list: Place, base: Json[], patch: Json[], onto: Onto): Json[
   return merged;
 }
 
-function withoutValues(list: Place, base: Json | undefined, values: Json): Json | undefined {
+function withoutValues(list: PatchSite, base: Json | undefined, values: Json): Json | undefined {
   if (values === null) return undefined;
   if (!Array.isArray(base) || !Array.isArray(values)) return base;
   if (!hasStrategy(list, 'merge')) return values;
@@ -146,6 +146,6 @@ function withoutValues(list: Place, base: Json | undefined, values: Json): Json 
   return base.filter((value) => !deleted.has(identify(list, value)));
 }
 
-function refuseDirective({ path }: Place): never {
+function refuseDirective({ path }: PatchSite): never {
   refuse('bad-patch', path, `has a ${PATCH} directive that is neither "replace" nor "delete"`);
 }

@@ -11,7 +11,7 @@ import {
   mergeKeyOf,
   ORDER,
   PATCH,
-  type Place,
+  type PatchSite,
   RETAIN_KEYS,
 } from './directives';
 import { sortLike } from './order';
@@ -35,7 +35,7 @@ export function threeWayStrategicPatch(
   modified: JsonObject,
   live: JsonObject,
 ): JsonObject {
-  const root: Place = { schema, path: [] };
+  const root: PatchSite = { schema, path: [] };
   return joinPatches(
     schema,
     diffMaps(root, original, modified, 'deletions'),
@@ -43,7 +43,7 @@ export function threeWayStrategicPatch(
   );
 }
 
-function diffMaps(place: Place, from: JsonObject, to: JsonObject, half: Half, retains = false): JsonObject {
+function diffMaps(place: PatchSite, from: JsonObject, to: JsonObject, half: Half, retains = false): JsonObject {
   const patch: JsonObject = {};
   for (const key of Object.keys(to)) diffField(place, key, field(from, key), to[key] as Json, half, patch);
   if (half === 'changes' && !retains) return patch;
@@ -56,7 +56,7 @@ function diffMaps(place: Place, from: JsonObject, to: JsonObject, half: Half, re
   return patch;
 }
 
-function diffField(map: Place, key: string, from: Json | undefined, to: Json, half: Half, patch: JsonObject): void {
+function diffField(map: PatchSite, key: string, from: Json | undefined, to: Json, half: Half, patch: JsonObject): void {
   if (isObject(from) && isObject(to)) {
     const place = fieldOf(map, key);
     if (!hasStrategy(place, 'replace')) {
@@ -72,7 +72,7 @@ function diffField(map: Place, key: string, from: Json | undefined, to: Json, ha
   } else if (half === 'changes' && !equal(from, to)) put(patch, key, to);
 }
 
-function diffValues(list: Place, from: Json[], to: Json[], half: Half): ListPatch {
+function diffValues(list: PatchSite, from: Json[], to: Json[], half: Half): ListPatch {
   const [before, after] = [groups(list, from), groups(list, to)];
   const surplus = (these: Map<string, Json[]>, those: Map<string, Json[]>): Json[] =>
     [...these].flatMap(([key, values]) => values.slice(those.get(key)?.length ?? 0));
@@ -84,7 +84,7 @@ function diffValues(list: Place, from: Json[], to: Json[], half: Half): ListPatc
   return { items: surplus(after, before), order: equal(from.toSorted(), to) ? undefined : to };
 }
 
-function diffItems(list: Place, from: Json[], to: Json[], half: Half): ListPatch {
+function diffItems(list: PatchSite, from: Json[], to: Json[], half: Half): ListPatch {
   const mergeKey = mergeKeyOf(list) as string;
   const stub = (item: Json): JsonObject => ({ [mergeKey]: field(item, mergeKey) ?? null });
   const [before, after] = [groups(list, from), groups(list, to)];
@@ -108,7 +108,7 @@ function diffItems(list: Place, from: Json[], to: Json[], half: Half): ListPatch
 }
 
 /** Items that share a key are paired by position. */
-function diffPairs(list: Place, olds: Json[], news: Json[], half: Half, stub: (item: Json) => JsonObject): Json[] {
+function diffPairs(list: PatchSite, olds: Json[], news: Json[], half: Half, stub: (item: Json) => JsonObject): Json[] {
   return news.flatMap((item, index) => {
     const old = olds[index];
     if (!isObject(old) || !isObject(item)) return half === 'changes' ? [item] : [];
@@ -117,7 +117,7 @@ function diffPairs(list: Place, olds: Json[], news: Json[], half: Half, stub: (i
   });
 }
 
-function groups(list: Place, items: Json[]): Map<string, Json[]> {
+function groups(list: PatchSite, items: Json[]): Map<string, Json[]> {
   const found = new Map<string, Json[]>();
   for (const item of items) {
     const key = identify(list, item);
@@ -126,7 +126,7 @@ function groups(list: Place, items: Json[]): Map<string, Json[]> {
   return found;
 }
 
-function giveUpOnRepeats(list: Place, [item = null]: Json[]): never {
+function giveUpOnRepeats(list: PatchSite, [item = null]: Json[]): never {
   giveUp(
     `Several items of this long list share one ${mergeKeyOf(list)}. The client pairs them in no fixed order, ` +
       'and may patch the wrong one.',

@@ -9,31 +9,31 @@ export const ORDER = '$setElementOrder/';
 export const DELETE_VALUES = '$deleteFromPrimitiveList/';
 
 /** A place in the document that a patch is made for or applied to. */
-export interface Place {
+export interface PatchSite {
   schema: Schema;
   path: Path;
 }
 
-export function fieldOf({ schema, path }: Place, key: string): Place {
+export function fieldOf({ schema, path }: PatchSite, key: string): PatchSite {
   return { schema: schema.field(key), path: [...path, `f:${key}`] };
 }
 
-export function itemOf({ schema, path }: Place, item: Json): Place {
+export function itemOf({ schema, path }: PatchSite, item: Json): PatchSite {
   return { schema: schema.items, path: [...path, schema.elementOf(item)] };
 }
 
-export function hasStrategy({ schema }: Place, strategy: 'merge' | 'replace' | 'retainKeys'): boolean {
+export function hasStrategy({ schema }: PatchSite, strategy: 'merge' | 'replace' | 'retainKeys'): boolean {
   return schema.patchStrategies.includes(strategy);
 }
 
 /** The one field by which items match. A list of scalars has none. */
-export function mergeKeyOf({ schema }: Place): string | undefined {
+export function mergeKeyOf({ schema }: PatchSite): string | undefined {
   const key = schema.extension('patch-merge-key');
   return typeof key === 'string' ? key : undefined;
 }
 
 /** What an item is matched by, as text. */
-export function identify(list: Place, item: Json): string {
+export function identify(list: PatchSite, item: Json): string {
   const key = mergeKeyOf(list);
   const value = key === undefined ? item : field(item, key);
   if (value === undefined) {

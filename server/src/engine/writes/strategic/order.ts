@@ -1,9 +1,9 @@
 import { field, type Json } from '../../json';
 import { refuse } from '../refusal';
-import { identify, isDeletion, itemOf, PATCH, type Place } from './directives';
+import { identify, isDeletion, itemOf, PATCH, type PatchSite } from './directives';
 
 /** Where each key first stands in a list. */
-function ranks(list: Place, items: readonly Json[]): Map<string, number> {
+function ranks(list: PatchSite, items: readonly Json[]): Map<string, number> {
   const found = new Map<string, number>();
   items.forEach((item, index) => {
     const key = identify(list, item);
@@ -13,7 +13,7 @@ function ranks(list: Place, items: readonly Json[]): Map<string, number> {
 }
 
 /** Sorts items as `model` has them. Items that share a key end up side by side, and deletions go last. */
-export function sortLike(list: Place, items: readonly Json[], model: readonly Json[]): Json[] {
+export function sortLike(list: PatchSite, items: readonly Json[], model: readonly Json[]): Json[] {
   const rank = ranks(list, model);
   const ranked = items.map((item) => ({
     item,
@@ -26,7 +26,12 @@ export function sortLike(list: Place, items: readonly Json[], model: readonly Js
  * The items that `wanted` names come in its order. Each of the others goes in front of the first named one that it
  * preceded in `live`, but never holds up an item that is new.
  */
-export function arrange(list: Place, items: readonly Json[], wanted: readonly Json[], live: readonly Json[]): Json[] {
+export function arrange(
+  list: PatchSite,
+  items: readonly Json[],
+  wanted: readonly Json[],
+  live: readonly Json[],
+): Json[] {
   const named = ranks(list, wanted);
   const liveRank = ranks(list, live);
   const rankOf = (item: Json): number => liveRank.get(identify(list, item)) ?? NaN;
@@ -42,7 +47,7 @@ export function arrange(list: Place, items: readonly Json[], wanted: readonly Js
 }
 
 /** The items of a patch must come in the order that it asks for. A key that repeats apart from its twin breaks that. */
-export function requireInOrder(list: Place, patch: readonly Json[], order: readonly Json[]): void {
+export function requireInOrder(list: PatchSite, patch: readonly Json[], order: readonly Json[]): void {
   if (order.length === 0) return;
   const keys = order.map((item) => identify(list, item));
   let next = 0;

@@ -192,3 +192,13 @@ object:
       lendablePercent: 10
       borrowingLimitPercent: 10
       limitResponse: { type: Queue, queuing: { queues: 16, handSize: 4, queueLengthLimit: 50 } }
+---
+object:
+  apiVersion: certificates.k8s.io/v1
+  kind: CertificateSigningRequest
+  metadata: { name: client }
+  spec:
+    signerName: example.com/clients
+    expirationSeconds: 3600
+    usages: [client auth, digital signature]
+    request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlHTE1EOENBUUF3RERFS01BZ0dBMVVFQXd3QllUQXFNQVVHQXl0bGNBTWhBQjJ0YTJxdjdVY2NTKytIRGF2ZgpVOVlkL0hNTjJLOVhZdjd6ckx5QXdTYk1vQUF3QlFZREsyVndBMEVBTldqZ0FPcE5JVm8yNVJMUkRSbFJvamMvCkVMWTFXWXduMXNiS21vYkp2bGZnSFNONTBnWVNMZmxkODNCdjBldmpEem1rS1d0eHBVVE4wL0JTVGNZTURBPT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==

@@ -1,5 +1,18 @@
 import { listAt } from '../../../json';
-import { among, between, dnsLabel, dnsSubdomain, matching, notNegative, pathSegment, positive } from '../formats';
+import {
+  after,
+  allOf,
+  among,
+  between,
+  dnsLabel,
+  dnsSubdomain,
+  domainOf,
+  matching,
+  notNegative,
+  pathSegment,
+  pem,
+  positive,
+} from '../formats';
 import {
   atMostOne,
   excludedBy,
@@ -7,12 +20,14 @@ import {
   given,
   has,
   is,
+  isCreation,
   not,
   notAbove,
   refused,
   required,
   type Rule,
   type Rules,
+  unique,
   until,
   valid,
   when,
@@ -64,6 +79,26 @@ export const ACCESS_RULES: Rules = {
     when(is('kind', 'User', 'Group'), valid('apiGroup', among(RBAC))),
     when(is('kind', 'ServiceAccount'), valid('name', dnsSubdomain)),
     excludedBy('kind', ['ServiceAccount'], 'apiGroup'),
+  ],
+
+  'certificates.CertificateSigningRequest': [
+    when(
+      isCreation,
+      within(
+        'spec',
+        required('request usages usages.*'),
+        valid('request', pem('CERTIFICATE REQUEST', 'must be a certificate request in PEM')),
+        valid(
+          'signerName',
+          allOf(
+            matching(/^[^/]+\/[^/]+$/, 'must be a domain and a path, such as example.com/name'),
+            after((text) => text.split('/')[0] ?? '', domainOf(2)),
+          ),
+        ),
+        valid('expirationSeconds', between(600)),
+        unique('usages.*'),
+      ),
+    ),
   ],
 
   'flowcontrol.FlowSchema': [

@@ -12,14 +12,35 @@ import {
   letterLabel,
   matching,
   orEmpty,
+  pem,
 } from '../formats';
-import { excludedBy, type Format, is, not, refused, required, type Rules, unique, valid, when, within } from '../rule';
+import {
+  excludedBy,
+  type Format,
+  is,
+  not,
+  type Occasion,
+  refused,
+  required,
+  type Rules,
+  since,
+  unique,
+  valid,
+  when,
+  within,
+} from '../rule';
 import { CLIENT_CONFIG, namedAfter, reviewVersions } from './extensions';
 import { nameRule } from './metadata';
 import { structuralProblems } from './structural';
 
 const APPROVAL = 'api-approved.kubernetes.io';
 const COLUMN_FORMATS = ['int32', 'int64', 'float', 'double', 'byte', 'date', 'date-time', 'password'];
+
+const BUNDLE = 'spec.conversion.webhook.clientConfig.caBundle';
+const certificates = pem(
+  'CERTIFICATE',
+  'must hold a certificate in PEM once the CRD is established: leave a placeholder out',
+);
 
 const under = (...parts: string[]): Format =>
   matching(new RegExp(`^\\.(${parts.join('|')})\\.`), `must be a path under .${parts.join(' or .')}`);
@@ -29,6 +50,7 @@ export const DEFINITION_RULES: Rules = {
     namedAfter('spec.names.plural', 'spec.group', 'the plural name and the group'),
     nameRule(dnsSubdomain),
     keepsStoredVersions,
+    since('conversionBundleValidated', when(hasSoundBundle, valid(BUNDLE, certificates))),
     when((definition) => /(^|\.)(k8s|kubernetes)\.io$/.test(definition.at('spec.group').text), isApproved),
   ],
   'apiextensions.CustomResourceDefinitionSpec': [
@@ -102,6 +124,15 @@ function schemaAt(root: Json | undefined, path: string): Json | undefined {
   const step = (node: Json | undefined, name: string): Json | undefined =>
     at(node, 'properties', name) ?? at(node, 'additionalProperties');
   return start ? undefined : names.reduce(step, root);
+}
+
+/** A placeholder passes in a new CRD, and for as long as the live one has one. */
+function hasSoundBundle(_: Place, { live }: Occasion): boolean {
+  const bundle = stringAt(live, ...BUNDLE.split('.'));
+  const isEstablished = listAt(live, 'status', 'conditions').some(
+    (condition) => at(condition, 'type') === 'Established' && at(condition, 'status') === 'True',
+  );
+  return isEstablished && (!bundle || !certificates(bundle));
 }
 
 function isApproved(definition: Place): Problem[] {

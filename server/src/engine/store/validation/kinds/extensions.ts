@@ -23,6 +23,7 @@ import {
   exactlyOne,
   excludedBy,
   is,
+  isCreation,
   not,
   refused,
   required,
@@ -162,10 +163,11 @@ export const EXTENSION_RULES: Rules = {
 };
 
 export function namedAfter(first: string, second: string, parts: string): Rule {
-  return each('metadata.name metadata.generateName', (name, object) => {
+  const rule = each('metadata.name metadata.generateName', (name, object) => {
     const wanted = `${object.at(first).text}.${object.at(second).text}`;
     return name.text !== wanted && name.problem('invalid-value', `must be ${wanted}: ${parts}`);
   });
+  return when(isCreation, rule);
 }
 
 /** The server sees a wildcard over subresources only where it comes first, and `*` only where it comes last. */
