@@ -15,7 +15,7 @@ export interface Results {
 }
 
 /** A finding with the object that it is about. */
-export interface Entry {
+export interface ObjectFinding {
   object: ObjectReport;
   finding: FindingReport;
 }
@@ -33,16 +33,16 @@ export function resultsOf(report: Report): Results {
     : { ...report, problems: [{ message: NO_OBJECTS }] };
 }
 
-export function entriesOf(objects: ObjectReport[]): Entry[] {
+export function entriesOf(objects: ObjectReport[]): ObjectFinding[] {
   return objects.flatMap((object) => object.findings.map((finding) => ({ object, finding })));
 }
 
-export function locationOf({ object, finding }: Entry): Location | undefined {
+export function locationOf({ object, finding }: ObjectFinding): Location | undefined {
   return finding.locations[0] ?? object.locations[0];
 }
 
 /** Tries the fixes of these findings. That may render a chart again for each, so it shows progress. */
-export async function tryFixes(entries: Entry[], { progress, run }: Session): Promise<Fixes> {
+export async function tryFixes(entries: ObjectFinding[], { progress, run }: Session): Promise<Fixes> {
   const fixes = new Map<FindingReport, FixReport[]>();
   for (const { finding } of entries) {
     run.signal.throwIfAborted();
@@ -55,7 +55,7 @@ export async function tryFixes(entries: Entry[], { progress, run }: Session): Pr
 }
 
 /** An entry that also stands for other objects which were not checked for the same cause. */
-export interface Group extends Entry {
+export interface Group extends ObjectFinding {
   others: ObjectReport[];
 }
 
@@ -82,6 +82,6 @@ export function groupsOf(objects: ObjectReport[]): Group[] {
 }
 
 /** The server's messages quote the object's name, which is no part of the cause. */
-function causeOf({ object, finding }: Entry): string {
+function causeOf({ object, finding }: ObjectFinding): string {
   return finding.message.replace(`"${object.name}"`, '');
 }

@@ -12,7 +12,7 @@ import {
 } from '../../analysis/index';
 import { inertJson, oneLine } from '../escape';
 import { objectName, repositoryFileName, unverifiedText } from '../names';
-import { entriesOf, type Entry, type Fixes, locationOf, type Problem, type Results } from '../results';
+import { entriesOf, type Fixes, locationOf, type ObjectFinding, type Problem, type Results } from '../results';
 import { failsStrict, isUnchecked } from '../verdict';
 
 const LEVELS: Record<Severity, Sarif.Result.level> = {
@@ -82,7 +82,7 @@ function problemResult({ location = { file: '.', range: FIRST_LINE }, message }:
   };
 }
 
-function findingResult(entry: Entry, fixes: FixReport[]): Sarif.Result {
+function findingResult(entry: ObjectFinding, fixes: FixReport[]): Sarif.Result {
   const { object, finding } = entry;
   const { kind, namespace, name, context, recordedAt, outcome } = object;
   // Code scanning refuses a result with no place, and a pruned or patched object has no line.
