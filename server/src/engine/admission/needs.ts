@@ -30,7 +30,7 @@ export function needsOfWrite(request: AdmissionRequest): Need[] {
   const has = (list: ListName): boolean => Boolean(ifPresent(facts[list])?.length);
   const template = workloadOf(kind.resource)?.template;
   const pod = template ? at(object, ...template) : name === 'Pod' && !live ? object : undefined;
-  const priority = stringAt(pod, 'spec', 'priorityClassName');
+  const priority = ['priorityClassName', 'priority', 'preemptionPolicy'].some((key) => at(pod, 'spec', key));
   const scopes = (ifPresent(facts.quotas) ?? []).flatMap(scopesOf);
   const ranksPods = !template || scopes.some((scope) => at(scope, 'scopeName') === 'PriorityClass');
   const needs: Partial<Record<Need, unknown>> = {

@@ -5,9 +5,9 @@ import { fieldPath, type Path, samePath } from '../path';
 import { joined, type Problem, type Ruling, type ServerWarning } from '../write';
 import { limitRanges } from './limit-ranges';
 import { type Amounts, amountsIn, rootOf, sum, times } from './pod';
-import { podSecurityWarnings } from './pod-security';
+import { enforcesPodSecurity, podSecurityWarnings } from './pod-security';
 import { type Draw, excessesOver, quotasOver, unstated } from './quotas';
-import type { AdmissionRequest, Mutation } from './request';
+import type { AdmissionFacts, AdmissionRequest, Mutation } from './request';
 import { isInScope, placeOfUsage, usageOf } from './usage';
 import { mutatorsOf } from './webhooks';
 import { kindWithin, podOf, startsPods, type Workload, workloadOf } from './workloads';
@@ -34,7 +34,7 @@ export function newPods(request: AdmissionRequest, { mutated, judged }: Stages):
   if (!workload) return {};
   const warnings = podSecurityWarnings(rootOf(request).at(workload.template.join('.')), request);
   const [starts, quotas] = [startsPods(workload, object, live), ifPresent(facts.quotas) ?? []];
-  if (!starts && quotas.length === 0) return { warnings };
+  if (quotas.length === 0 && !(starts && judgesPods(facts))) return { warnings };
 
   const podFrom = (template: KubeObject): AdmissionRequest & Mutation => {
     const sent = { kind: kindWithin(kind, 'Pod'), object: podOf(workload, template, kind), live: undefined, facts };
@@ -58,6 +58,12 @@ export function newPods(request: AdmissionRequest, { mutated, judged }: Stages):
   ];
   const isNews = ({ path }: ServerWarning): boolean => !refusals.some((refusal) => samePath(refusal.path, path));
   return joined([{ warnings: warnings.filter(isNews), podProblems, draws }, newClaims(workload, request)]);
+}
+
+/** In most namespaces nothing does, and building a pod for each of a thousand workloads takes time. */
+function judgesPods({ namespace, limitRanges, bindings, priorityClasses, runtimeClasses }: AdmissionFacts): boolean {
+  const hasRules = [limitRanges, bindings].some((list) => ifPresent(list)?.length);
+  return hasRules || Boolean(priorityClasses ?? runtimeClasses) || enforcesPodSecurity(ifPresent(namespace));
 }
 
 function pathOf(pointer: Workload['template']): Path {

@@ -1,6 +1,6 @@
 import { ifPresent } from '../fact';
 import { at, equal } from '../json';
-import { groupKindOf, identityOf, label } from '../object';
+import { groupKindOf, identityOf, type KubeObject, label } from '../object';
 import { type Path, pathKey } from '../path';
 import type { Place } from '../store/place';
 import type { Problem, Ruling, ServerWarning } from '../write';
@@ -35,6 +35,10 @@ export function podSecurityWarnings(pod: Place, request: AdmissionRequest): Serv
     message: `This falls short of the Pod Security level ${standard.level}: ${text}.`,
     mark: 'would violate PodSecurity',
   }));
+}
+
+export function enforcesPodSecurity(namespace: KubeObject | undefined): boolean {
+  return (label(namespace, `${PREFIX}enforce`) ?? 'privileged') !== 'privileged';
 }
 
 function standardOf({ kind, facts }: AdmissionRequest, mode: string, versionMode = mode): Standard {
