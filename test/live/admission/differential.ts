@@ -26,9 +26,7 @@ const CLUSTER_WIDE: [string, object][] = [
   ],
   ['/api/v1/namespaces/default/services', { metadata: { name: 'taken' }, spec: taken }],
 ];
-/** Allocated values, and the field that the server makes of an old AppArmor annotation. */
-const UNPREDICTED =
-  /^\/(status|metadata\/(uid|creationTimestamp|managedFields))|\/(clusterIPs?|ipFamilies|nodePort|appArmorProfile)$/;
+const ALLOCATED = /^\/(status|metadata\/(uid|creationTimestamp|managedFields))|\/(clusterIPs?|ipFamilies|nodePort)$/;
 const BY_ADMISSION = /is forbidden: |already allocated|must be less than or equal to \w+ limit/;
 
 export interface Tally {
@@ -78,7 +76,7 @@ async function faultIn(plane: ControlPlane, facts: Facts, object: any, tally: Ta
   const predicted = await predict(facts, object);
   if (predicted.status !== (isRefused ? 'invalid' : 'stored')) return `${says}, but ${told(predicted)}`;
   if (predicted.status === 'stored') {
-    const differences = compare(predicted.object, real.json).filter(({ path }) => !UNPREDICTED.test(path));
+    const differences = compare(predicted.object, real.json).filter((change) => !isUnpredicted(change));
     if (differences.length > 0) return `stored otherwise: ${JSON.stringify(differences)}`;
     if (/PodSecurity/.test(real.warning ?? '') !== Boolean(predicted.warnings))
       return `warns ${real.warning}, but ${told(predicted)}`;
@@ -87,6 +85,11 @@ async function faultIn(plane: ControlPlane, facts: Facts, object: any, tally: Ta
   const workload = await predict(facts, deploymentOf(object));
   const stalls = workload.status !== 'stored' || Boolean(workload.podProblems);
   return stalls === isRefused ? undefined : `${says}, but for a Deployment ${told(workload)}`;
+}
+
+/** Allocated values, and the copies that the server makes between AppArmor's field and its old annotation. */
+function isUnpredicted(change: { path: string }): boolean {
+  return ALLOCATED.test(change.path) || /appArmorProfile"|apparmor\.security/.test(JSON.stringify(change));
 }
 
 function told(result: WriteResult): string {
