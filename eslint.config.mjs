@@ -24,12 +24,12 @@ const HIDDEN = {
 function layerRules(layer, index) {
   const barred = [...LAYERS.slice(index + 1), ...(HIDDEN[layer] ?? [])];
   const folders = barred.map(
-    (name) => ({ send: 'tools/(\w+/)?send/', tools: 'tools/(?!(\w+/)?send/)' })[name] ?? `${name}/`,
+    (name) => ({ send: 'tools/([a-z]+/)?send/', tools: 'tools/(?!([a-z]+/)?send/)' })[name] ?? `${name}/`,
   );
   const patterns = [{ regex: '^vscode$', message: 'Only client/ knows VS Code.' }];
   const message = `${layer} may not import ${barred.join(', ')}.`;
-  if (barred.length > 0) patterns.push({ regex: `^(\.\./)+(${folders.join('|')})`, message });
-  if (layer === 'send') patterns.push({ regex: '^\.\./[\w-]+$', message: 'What a tool sends must not read anything.' });
+  if (barred.length > 0) patterns.push({ regex: `^([.][.]/)+(${folders.join('|')})`, message });
+  if (layer === 'send') patterns.push({ regex: '^[.][.]/[a-z-]+$', message: 'What a tool sends must not read anything.' });
   if (layer !== 'lsp') patterns.push({ regex: '^vscode-language', message: 'Only lsp/ knows the protocol.' });
   if (PURE.includes(layer)) patterns.push({ regex: '^(node:|yaml$|@kubernetes/)', message: 'No I/O or YAML here.' });
   const files = [layer === 'send' ? 'server/src/tools/**/send/**' : `server/src/${layer}/**`];

@@ -19,8 +19,10 @@ import { TOOLS } from '../tools/tools';
 import { GitIgnore } from '../tree/git-ignore';
 import { isManifestName } from '../tree/tree';
 import { type Connect, Scene } from '../units/scene';
+import type { Plan, Planned } from '../units/unit';
 import { type Host, type Settings, Workspace } from '../units/workspace';
 import { Excerpts } from '../views/excerpts';
+import type { Viewer } from '../views/findings';
 import { ObjectView } from '../views/object';
 import type { Report } from '../views/report';
 import type { Lens } from './facade';
@@ -50,8 +52,20 @@ class Facade implements Lens {
   }
 
   async check(run: Run, recorder?: Recorder): Promise<Report> {
-    const scene = this.scene(run, {}, recorder);
-    return this.report(await new Gatherer(scene, run).inputs(), scene, run);
+    const scene = this.scene(run, run.settings, recorder);
+    if (run.base === undefined) return this.report(await new Gatherer(scene, run).inputs(), scene, run);
+    const { reviewOf } = await import('../review/review');
+    const review = await reviewOf(run.base, scene, run, this.editor.unsaved.keys());
+    run.signal?.throwIfAborted();
+    const { commit, plans, changed, others, notes, isIntroduced } = review;
+    const viewer = { ...this.viewerOf(plans, scene), isIntroduced };
+    const viewsOf = (items: Planned[]): ObjectView[] => items.map((item) => new ObjectView(item, viewer));
+    return {
+      objects: viewsOf(changed),
+      problems: plans.flatMap(({ problems }) => problems),
+      notes,
+      review: review.hasUnits ? { base: run.base, commit, others: viewsOf(others) } : undefined,
+    };
   }
 
   patch(request: PatchRequest, run: Run): Promise<Report> {
@@ -147,10 +161,14 @@ class Facade implements Lens {
     const plans = await new Planner().plan(units, scene, run.onProgress);
     run.signal?.throwIfAborted();
     this.stdin = stdin ?? this.stdin;
-    if (!this.following) this.excerpts = new Excerpts(plans, this.editor.tree);
-    const viewer = { cwd: scene.workspace.cwd, elsewhere: elsewhereIn(scene) };
+    const viewer = this.viewerOf(plans, scene);
     const objects = plans.flatMap(({ items }) => items.map((item) => new ObjectView(item, viewer)));
     return { objects, problems: plans.flatMap(({ problems }) => problems), notes };
+  }
+
+  private viewerOf(plans: readonly Plan[], scene: Scene): Viewer {
+    if (!this.following) this.excerpts = new Excerpts(plans, this.editor.tree);
+    return { cwd: scene.workspace.cwd, elsewhere: elsewhereIn(scene) };
   }
 
   private async named(target: string, patch: PatchRequest | undefined, run: Run): Promise<Report> {

@@ -8,11 +8,13 @@ import { snapshot, type SnapshotFlags } from './commands/snapshot';
 import { inert, visible } from './escape';
 import { examples, EXIT_STATUSES } from './help';
 import { pathsOrTarget, withPaths } from './operands';
-import { runSession } from './session';
+import { runSession, type SessionFlags } from './session';
 import { stderr, stdout } from './terminal';
 import { CLEAN } from './verdict';
 
-const FORMATS = ['text', 'json', 'sarif', 'github'];
+const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown'];
+
+const BASE = new Option('--base <ref>', 'only what differs from the merge base with this git revision');
 
 /** `name` is what the user typed to start it. */
 export function createProgram(name: string): Command {
@@ -40,8 +42,8 @@ function defineCheck(program: Command): void {
   const command = inputCommand(program, 'check', 'print what applying would break, overwrite or delete');
   withReportFlags(command)
     .argument('[paths...]', 'manifests, as with -f')
-    .action((paths: string[], flags: CheckFlags & Verbose) =>
-      runSession(withPaths(optionsOf(command), paths), flags.verbose, async (session) =>
+    .action((paths: string[], flags: CheckFlags & SessionFlags) =>
+      runSession(withPaths(optionsOf(command), paths), flags, async (session) =>
         printReport(await session.lens.check(session.run), flags, session),
       ),
     );
@@ -58,13 +60,13 @@ function definePreview(program: Command): void {
       new Option('--type <type>', 'the kind of patch, strategic if not given').choices(['strategic', 'merge', 'json']),
     )
     .addOption(new Option('--subresource <name>', 'patch through this subresource').choices(['scale']))
-    .action((words: string[], flags: PreviewFlags & Verbose) => {
+    .action((words: string[], flags: PreviewFlags & SessionFlags) => {
       const { options, target } = pathsOrTarget(
         optionsOf(command),
         words,
         (flags.patch ?? flags.patchFile) !== undefined,
       );
-      return runSession(options, flags.verbose, (session) => preview(target, flags, session));
+      return runSession(options, flags, (session) => preview(target, flags, session));
     });
 }
 
@@ -73,9 +75,9 @@ function defineBlame(program: Command): void {
   command
     .argument('[paths...]', 'manifests, as with -f; or the KIND/NAME of a live object')
     .addOption(outputOption(['text', 'json']))
-    .action((words: string[], flags: BlameFlags & Verbose) => {
+    .action((words: string[], flags: BlameFlags & SessionFlags) => {
       const { options, target } = pathsOrTarget(optionsOf(command), words);
-      return runSession(options, flags.verbose, (session) => blame(target, flags, session));
+      return runSession(options, flags, (session) => blame(target, flags, session));
     });
 }
 
@@ -83,9 +85,10 @@ function defineSnapshot(program: Command): void {
   const command = inputCommand(program, 'snapshot', 'record what checking these manifests needs, for --snapshot');
   command
     .argument('[paths...]', 'manifests, as with -f')
+    .addOption(BASE)
     .option('--output-file <file>', 'replace this file, instead of printing')
-    .action((paths: string[], flags: SnapshotFlags & Verbose) =>
-      runSession(withPaths(optionsOf(command), paths), flags.verbose, (session) => snapshot(flags, session)),
+    .action((paths: string[], flags: SnapshotFlags & SessionFlags) =>
+      runSession(withPaths(optionsOf(command), paths), flags, (session) => snapshot(flags, session)),
     );
 }
 
@@ -104,10 +107,6 @@ function defineLsp(program: Command): void {
     });
 }
 
-interface Verbose {
-  verbose?: boolean;
-}
-
 /** A command that reads manifests and a cluster. */
 function inputCommand(
   program: Command,
@@ -124,6 +123,7 @@ function inputCommand(
 function withReportFlags(command: Command): Command {
   const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit status 1');
   return command
+    .addOption(BASE)
     .addOption(outputOption(FORMATS))
     .addOption(failOn.choices([...SEVERITIES, 'never']).default('warning'))
     .addHelpText('after', EXIT_STATUSES);

@@ -12,6 +12,7 @@ export interface Results {
   objects: ObjectReport[];
   problems: Problem[];
   notes?: string[];
+  review?: Report['review'];
 }
 
 /** A finding with the object that it is about. */
@@ -28,7 +29,7 @@ const NO_OBJECTS =
 
 /** An empty run is a problem: a mistyped pattern or an empty pipe must not pass for a clean check. */
 export function resultsOf(report: Report): Results {
-  return report.objects.length + report.problems.length > 0
+  return report.review || report.objects.length + report.problems.length > 0
     ? report
     : { ...report, problems: [{ message: NO_OBJECTS }] };
 }

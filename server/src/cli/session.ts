@@ -17,13 +17,18 @@ export interface Session {
   finish(): void;
 }
 
+export interface SessionFlags {
+  verbose?: boolean;
+  base?: string;
+}
+
 /** How long an interrupted run may take to stop its child programs and remove their files. */
 const GRACE_MS = 2000;
 
 /** Runs one command, and makes what it returns the exit status. */
 export async function runSession(
   options: Options,
-  verbose: boolean | undefined,
+  { verbose, base }: SessionFlags,
   command: (session: Session) => Promise<number>,
 ): Promise<void> {
   const log = (message: string): void => void (verbose && stderr.writeNow(`log: ${oneLine(message)}\n`));
@@ -59,7 +64,7 @@ export async function runSession(
     signal.throwIfAborted();
   };
   try {
-    const status = await command({ lens, progress, finish, run: { options, signal, onProgress, stdin } });
+    const status = await command({ lens, progress, finish, run: { options, base, signal, onProgress, stdin } });
     if (!signal.aborted) process.exitCode = status;
   } catch (error) {
     if (!signal.aborted) throw error;

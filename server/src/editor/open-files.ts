@@ -13,7 +13,8 @@ const STRUCTURAL = /^(\.applylens\.yaml|Chart\.yaml|kustomization(\.ya?ml)?)$/i;
 /** The files that are open, their unsaved text, and who must hear of a change to which. */
 export class OpenFiles implements Surroundings {
   readonly tree: Tree;
-  private readonly unsaved = new Map<string, string>();
+  /** The editor's text of each file that it has. */
+  readonly unsaved = new Map<string, string>();
   private readonly watched = new Set<WatchedFile>();
   private readonly workspaces = new Map<string, Workspace>();
 

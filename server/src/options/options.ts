@@ -36,6 +36,12 @@ export interface Options {
   serverSide?: boolean | 'auto';
   fieldManager?: string;
   forceConflicts?: boolean;
+  prune?: boolean;
+  /** `-l`. */
+  selector?: string;
+  all?: boolean;
+  pruneAllowlist?: string[];
+  applyset?: string;
   gitops?: string[];
   context?: string;
   namespace?: string;

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import { parseSelector } from '../engine/selector';
 import { CODES } from '../findings/codes';
 import { TOOL_NAMES } from '../tools/send/applier';
 import type { ApplierName, IgnoreRule } from './options';
@@ -59,4 +60,18 @@ export function words(text: string, earlier: string[] = []): string[] {
 /** kubectl and Helm both take `a.yaml,b.yaml` for two files. */
 export function paths(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map(word)];
+}
+
+export function selector(text: string): string {
+  try {
+    parseSelector(word(text));
+    return text;
+  } catch (error) {
+    throw error instanceof SyntaxError ? new InvalidArgumentError(error.message) : error;
+  }
+}
+
+export function kinds(text: string, earlier: string[] = []): string[] {
+  if (/^[^/]+\/[^/]+\/[^/]+$/.test(text)) return [...earlier, text];
+  throw new InvalidArgumentError('Write group/version/Kind, as in apps/v1/Deployment or core/v1/ConfigMap.');
 }

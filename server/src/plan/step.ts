@@ -6,6 +6,7 @@ import type { Assessment } from '../findings/assessment';
 import type { Finding, Fix, Outcome } from '../findings/finding';
 import { objectDeleted } from '../findings/object-deleted';
 import { objectOrphaned } from '../findings/object-orphaned';
+import type { Effect } from './effects';
 
 /** Which object, in which cluster. */
 export interface Address {
@@ -23,13 +24,6 @@ export interface Standing {
   live: KubeObject | undefined;
   /** The names of the autoscalers that target it. */
   autoscalers: readonly string[];
-}
-
-/** What follows from a step. It is a fact, not an alarm. */
-export interface Effect {
-  type: 'rollout' | 'scale' | 'recreate' | 'cascade' | 'data-loss' | 'stale-consumers';
-  /** Whole sentences. */
-  message: string;
 }
 
 interface Answer extends Address {

@@ -8,6 +8,7 @@ import { findingsOf } from '../findings/findings';
 import { notChecked } from '../findings/not-checked';
 import { listed } from '../findings/wording';
 import type { Applier, Prediction } from '../tools/send/applier';
+import { effectsOf } from './effects';
 import type { Address, Write } from './step';
 
 /** One of several appliers that the live object points to, and the fix that says it is the one. */
@@ -101,6 +102,10 @@ export function writeStep(address: Address, draft: Draft, basis: Write['basis'],
   const isStillRefused =
     doubts.every(({ path }) => path.length > 0) && sure.some(({ severity }) => severity === 'error');
   const outcome = doubts.length === 0 || isStillRefused ? assessment.outcome : 'unknown';
+  const effects = effectsOf(
+    assessment,
+    doubts.map(({ path }) => path).filter((path) => path.length > 0),
+  );
   assessment.shrink();
   return {
     ...address,
@@ -112,6 +117,6 @@ export function writeStep(address: Address, draft: Draft, basis: Write['basis'],
     findings: [...sure, ...doubts],
     notes,
     unverified: unverifiedOf(draft),
-    effects: [],
+    effects,
   };
 }

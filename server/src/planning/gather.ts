@@ -2,8 +2,8 @@ import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Finding } from '../findings/finding';
 import { counted } from '../findings/wording';
-import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
+import { decodeText } from '../manifest/limits';
 import { startOf } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
 import { NOT_VALUES } from '../options/flags';
@@ -13,6 +13,7 @@ import { checkoutAround } from '../tree/boundary';
 import { manifestFiles } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import { EMPTY, type Flags, type Rendered, speaksForAll } from '../units/unit';
+import type { Settings } from '../units/workspace';
 import { fileUnit, findersOf, holdersOf, opened } from './holders';
 import { Walk } from './repository';
 
@@ -21,6 +22,10 @@ export const STDIN = '<stdin>';
 export interface Run {
   /** The command line's flags. With no input among them: what `.applylens.yaml` covers, or else the checkout. */
   options: Options;
+  /** `--base`: only what differs from the merge base with this git revision. */
+  base?: string;
+  /** The editor's, if it asks. */
+  settings?: Settings;
   /** Read for `-f -`. */
   stdin?: () => Promise<Uint8Array>;
   onProgress?: (done: number, total: number) => void;
@@ -79,7 +84,10 @@ export class Gatherer {
 
   /** The whole of every unit that holds one of these files. Those that are not Kubernetes are passed over. */
   async files(paths: readonly string[]): Promise<Gathered> {
-    return this.gathered((await this.found(paths)).map(({ rendered }) => ({ rendered })));
+    return this.gathered(
+      (await this.found(paths)).map(({ rendered }) => ({ rendered })),
+      true,
+    );
   }
 
   private async unnamed(): Promise<Gathered> {
@@ -166,7 +174,7 @@ export class Gatherer {
     }
   }
 
-  private gathered(hits: readonly Hit[]): Gathered {
+  private gathered(hits: readonly Hit[], isWhole = false): Gathered {
     const filesOf = new Map<Rendered, (string | undefined)[]>();
     for (const { rendered, file } of hits) if (!filesOf.get(rendered)?.push(file)) filesOf.set(rendered, [file]);
     const [context] = this.undeployed.values();
@@ -175,7 +183,8 @@ export class Gatherer {
       ...this.notes,
       ...(context === undefined ? [] : [`Passed over ${passed}. To check one, name it with -f.`]),
     ];
-    return { units: [...filesOf].map(([rendered, files]) => narrowed(rendered, files)), notes, stdin: this.stdin };
+    const units = [...filesOf].map(([rendered, files]) => narrowed(rendered, files));
+    return { units, notes, stdin: this.stdin };
   }
 
   private isNew(key: string): boolean {

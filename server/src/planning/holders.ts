@@ -53,7 +53,8 @@ export async function holdersOf(query: FileQuery, scene: Scene): Promise<Holding
   const deployed = (await walk?.holding(file, chosen === 'open')) ?? [];
   if (deployed.length > 0) return { type: 'units', units: deployed };
   const isSpokenFor = chosen === 'named' || namesApplier(mergeOptions([claim.given, claim.said]));
-  if (walk && !isSpokenFor) return { type: 'undeployed', context: walk.context };
+  // If some units may not be listed, one of those may deploy it.
+  if (walk?.gaps.length === 0 && !isSpokenFor) return { type: 'undeployed', context: walk.context };
   return (await firstFound(scene, (finder) => finder.around(claim, scene))) ?? said ?? alone;
 }
 

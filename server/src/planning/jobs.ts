@@ -1,3 +1,4 @@
+import { parseSelector, selects } from '../engine/selector';
 import { InputError } from '../manifest/input-error';
 import type { Directive, Manifest, SourceProblem } from '../manifest/manifest';
 import { optionsIn } from '../options/comments';
@@ -18,18 +19,24 @@ interface Merged {
   problem?: SourceProblem;
 }
 
-/** One for each of a unit's manifests, whether it was asked about or not. */
+/** One for each manifest that the unit applies, whether it was asked about or not. */
 export function jobsOf(rendered: Rendered, cwd: string): Job[] {
   const { contents } = rendered;
   // Most objects of a file have the same comments, or none.
   const byComments = new Map<string, Merged>();
-  return contents.manifests.map((manifest): Job => {
+  const jobs = contents.manifests.map((manifest): Job => {
     const { directives } = manifest;
     const key = directives.map(({ scope, flags, location }) => `${scope} ${flags} ${location.file}`).join('\n');
     const merged = byComments.get(key) ?? merge(rendered, directives, cwd);
     byComments.set(key, merged);
     return { manifest, contents, options: merged.options, terms: merged.terms, problem: merged.problem };
   });
+  // `-l` is a flag of kubectl alone.
+  return rendered.unit.deployedBy || contents.chart ? jobs : jobs.filter(isSelected);
+}
+
+function isSelected({ options: { selector }, manifest }: Job): boolean {
+  return !selector || selects(parseSelector(selector), manifest.object);
 }
 
 function merge({ unit, contents }: Rendered, directives: readonly Directive[], cwd: string): Merged {

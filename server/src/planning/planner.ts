@@ -10,6 +10,7 @@ import type { Habit } from '../units/tool';
 import type { Plan, Planned, Rendered } from '../units/unit';
 import { withCascades } from './cascade';
 import { admitDeletions } from './deletions';
+import { addEffects } from './effects';
 import { type Job, jobsOf } from './jobs';
 import { type Answered, planObject, type Services } from './object';
 import { markOverlaps } from './overlaps';
@@ -32,6 +33,7 @@ export class Planner {
   private readonly companions = new Companions();
   private epoch = 0;
 
+  /** `giveWay` is for an open file, which is planned again and again. */
   constructor(private readonly giveWay?: Services['giveWay']) {}
 
   /** The cluster or another file has changed: the next plan reads everything again. */
@@ -56,6 +58,7 @@ export class Planner {
     await admitDeletions(plans, services);
     await withCascades(plans, scene);
     markOverlaps(plans, (path) => scene.workspace.shorten(path));
+    await addEffects(plans, scene, this.giveWay !== undefined);
     return plans;
   }
 

@@ -1,24 +1,17 @@
-import { posix } from 'node:path';
-import { type Fact, known, type Unreadable } from '../engine/fact';
+import { type Fact, known } from '../engine/fact';
 import { equal, withValue } from '../engine/json';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
-import { type Facts, findingFor, unread } from '../facts/facts';
+import { type Facts, findingFor } from '../facts/facts';
 import type { Finding } from '../findings/finding';
 import { notChecked } from '../findings/not-checked';
-import { listed } from '../findings/wording';
 import type { Manifest } from '../manifest/manifest';
 import { mergeOptions } from '../options/options';
 import { isInside } from '../tree/boundary';
 import { failure, type Scene } from '../units/scene';
-import type { GitOps, Origin, Repository } from '../units/tool';
+import type { GitOps, Repository } from '../units/tool';
 import type { Definition, Flags, Rendered, Unit } from '../units/unit';
-import { remotesOf, repositoryOf, sourceByPath } from './checkout';
-
-/** A definition in the cluster or in a `--gitops` file, from which a walk could start. */
-interface Start {
-  definition: Definition;
-  origins: Origin[];
-}
+import { repositoryOf } from './checkout';
+import { gitOpsOf, startsOf } from './starts';
 
 /** A unit that is yet to be rendered, and the keys of the definitions that lead to it, its own last. */
 interface Pending {
@@ -36,13 +29,12 @@ export class Walk implements Repository {
   readonly gaps: Finding[] = [];
   hasUnits = false;
   facts!: Facts;
-  private readonly ours = new Set<string>();
+  private ours = new Set<string>();
   private readonly rendered: Rendered[] = [];
   private readonly byFile = new Map<string, Rendered[]>();
   /** The objects of the working tree, by kind and then by namespace and name. */
   private readonly written = new Map<string, Map<string, Definition>>();
   private readonly visited = new Set<string>();
-  private starts: Start[] = [];
   private deferred: Pending[] = [];
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -83,7 +75,11 @@ export class Walk implements Repository {
     // A unit that fails to build has not shown which files it reads.
     const mayHold = ({ unit, contents }: Rendered): boolean =>
       contents.failed === true && unit.folder !== undefined && isInside(file, unit.folder) && readers.length === 0;
-    return this.rendered.filter((each) => readers.includes(each) || defines(each.unit) || mayHold(each));
+    const isSkippedReader = ({ unit, contents }: Rendered): boolean =>
+      contents.skipped === true && unit.mayRead?.(file) === true;
+    return this.rendered.filter(
+      (each) => readers.includes(each) || isSkippedReader(each) || defines(each.unit) || mayHold(each),
+    );
   }
 
   isOurs(url: string): boolean {
@@ -109,27 +105,13 @@ export class Walk implements Repository {
     const options = mergeOptions([this.flags.given, this.flags.fallback]);
     this.facts = await this.scene.connect(options);
     const given = await this.givenDefinitions(options.gitops, options.namespace);
-    const definitions = given.length > 0 ? given : await this.liveDefinitions();
-    const all = await Promise.all(
-      definitions.map(async (definition) => ({
-        definition,
-        origins: (await this.toolOf(definition.object)?.originsOf(definition, this)) ?? [],
-      })),
-    );
-    const origins = all.flatMap((start) => start.origins);
-    const remotes = origins.length > 0 ? await remotesOf(this.root, this.scene) : [];
-    for (const remote of remotes) this.ours.add(remote);
-    if (!origins.some(({ url }) => this.isOurs(url)))
-      await this.guessSource(origins, remotes, given.length > 0 || chosen === 'named');
-    // A chart from a Helm repository has no origin, but a file that defines its release is meant to be checked.
-    const isMeant = (start: Start): boolean => given.length > 0 && chosen === 'named' && start.origins.length === 0;
-    this.starts = all.filter((start) => isMeant(start) || start.origins.some(({ url }) => this.isOurs(url)));
-    this.hasUnits = this.starts.length > 0;
-    if (!this.hasUnits) return void (this.gaps.length === 0 && this.gaps.push(this.nothingFound(origins, remotes)));
-
-    const roots = this.starts.filter((start) => !this.parentAmongStarts(start));
-    await this.follow((roots.length > 0 ? roots : this.starts.slice(0, 1)).map(({ definition }) => definition));
-    await this.followStranded();
+    const { roots, parents, ours, notes, gaps } = await startsOf(this, given, chosen === 'named');
+    this.ours = ours;
+    this.notes.push(...notes);
+    this.gaps.push(...gaps);
+    this.hasUnits = roots.length > 0;
+    await this.follow(roots);
+    await this.followStranded(parents);
   }
 
   private async givenDefinitions(paths: string[] | undefined, namespace: string | undefined): Promise<Definition[]> {
@@ -137,69 +119,19 @@ export class Walk implements Repository {
     // Reading them as governors first says what is wrong with a file that has none.
     for (const { manifest } of await this.scene.governors(paths)) definitions.push(this.remember(manifest, namespace));
     for (const manifest of await this.scene.manifestsIn(paths)) this.remember(manifest, namespace);
-    return definitions.filter(({ object }) => this.toolOf(object));
+    return definitions.filter(({ object }) => gitOpsOf(object, this.scene));
   }
 
-  private async liveDefinitions(): Promise<Definition[]> {
-    const kinds = this.scene.tools.flatMap(({ gitops }) => gitops?.kinds ?? []);
-    const lists = await Promise.all(kinds.map((kind) => this.facts.list(kind)));
-    const hidden = kinds.filter((_, i) => lists[i]?.is === 'unreadable');
-    const first = lists.find((list): list is Unreadable => list.is === 'unreadable');
-    if (first) {
-      const consequence = `Objects of ${listed(hidden)} may not be listed, so units may be missing. Name the first with --gitops, or get the right to list them.`;
-      this.gaps.push(unread(first, consequence));
-    }
-    return lists.flatMap((list) => (list.is === 'present' ? list.value.map((object) => ({ object })) : []));
-  }
-
-  /** A checkout with a remote of another name is another repository, unless the user says that it is this one. */
-  private async guessSource(origins: Origin[], remotes: string[], isSaid: boolean): Promise<void> {
-    const isNamesake = ({ url }: Origin): boolean =>
-      remotes.some((remote) => posix.basename(remote) === posix.basename(repositoryOf(url)));
-    const likely = isSaid || remotes.length === 0 ? origins : origins.filter(isNamesake);
-    const source = await sourceByPath(likely, this.root, remotes, this.scene);
-    if (source === undefined) return;
-    this.ours.add(source);
-    this.notes.push(
-      `No git remote of this checkout is ${source}. It is taken to be that source, since it has its folders.`,
-    );
-  }
-
-  private nothingFound(origins: Origin[], remotes: string[]): Finding {
-    const sources = [...new Set(origins.map(({ url }) => repositoryOf(url)))];
-    const found =
-      sources.length > 0
-        ? `Flux and Argo CD there deploy from ${listed(sources)}, and this checkout ${remotes.length > 0 ? `is ${listed(remotes)}` : 'has no git remote and none of their folders'}`
-        : 'No Flux Kustomization or Argo CD Application there deploys from Git';
-    const advice = 'Choose another --context, or name the first Kustomization or Application with --gitops.';
-    return notChecked(
-      'no-units',
-      `Nothing in this checkout deploys to the context ${this.context}. ${found}. ${advice}`,
-    );
-  }
-
-  private parentAmongStarts({ definition: { object } }: Start): Start | undefined {
-    const parents = this.scene.tools.flatMap(({ gitops }) => gitops?.parentOf(object) ?? []);
-    return this.starts.find(({ definition }) => {
-      const { name, namespace, ...type } = identityOf(definition.object);
-      const isIt = (parent: (typeof parents)[number]): boolean =>
-        parent.name === name && parent.groupKind === groupKindOf(type) && (parent.namespace ?? namespace) === namespace;
-      return definition.object !== object && parents.some(isIt);
-    });
-  }
-
-  /** The children of a unit that fails to build go on as the cluster has them, and so get their answers. */
-  private async followStranded(): Promise<void> {
+  /** The children of a unit that is not rendered go on as the cluster has them, and so get their answers. */
+  private async followStranded(parents: ReadonlyMap<Definition, Definition>): Promise<void> {
     for (;;) {
-      const broken = new Set(
-        this.rendered.filter(({ contents }) => contents.failed).map(({ unit }) => keyOf(unit.deployedBy)),
-      );
-      const stranded = this.starts.filter(
-        (start) =>
-          !this.visited.has(keyOf(start.definition)) && broken.has(keyOf(this.parentAmongStarts(start)?.definition)),
+      const unrendered = this.rendered.filter(({ contents }) => contents.failed ?? contents.skipped);
+      const keys = new Set(unrendered.map(({ unit }) => keyOf(unit.deployedBy)));
+      const stranded = [...parents].filter(
+        ([child, parent]) => !this.visited.has(keyOf(child)) && keys.has(keyOf(parent)),
       );
       if (stranded.length === 0) return;
-      await this.follow(stranded.map(({ definition }) => definition));
+      await this.follow(stranded.map(([child]) => child));
     }
   }
 
@@ -235,7 +167,7 @@ export class Walk implements Repository {
       this.add(rendered);
       for (const manifest of rendered.contents.manifests) {
         const definition = this.remember(manifest, rendered.contents.namespace);
-        if (!this.toolOf(definition.object)) continue;
+        if (!gitOpsOf(definition.object, this.scene)) continue;
         const key = keyOf(definition);
         if (lineage.slice(0, -1).includes(key)) markCycle(rendered, manifest);
         if (this.visited.has(key)) continue;
@@ -262,7 +194,7 @@ export class Walk implements Repository {
 
   private async pendingOf(definition: Definition, above: string[]): Promise<Pending[]> {
     const lineage = [...above, keyOf(definition)];
-    const units = await this.toolOf(definition.object)
+    const units = await gitOpsOf(definition.object, this.scene)
       ?.unitsOf(definition, this)
       .catch((error: unknown) => [this.brokenUnit(definition, error)]);
     // Rules that match a unit's own file hold for it, as they do for `-k`. Its cluster is the walk's.
@@ -302,11 +234,6 @@ export class Walk implements Repository {
     const ofKind = this.written.get(groupKind) ?? new Map<string, Definition>();
     this.written.set(groupKind, ofKind.set(placeOf(definition.object), definition));
     return definition;
-  }
-
-  private toolOf(object: KubeObject): GitOps | undefined {
-    const groupKind = groupKindOf(identityOf(object));
-    return this.scene.tools.find(({ gitops }) => gitops?.kinds.includes(groupKind))?.gitops;
   }
 }
 

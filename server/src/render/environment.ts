@@ -8,6 +8,8 @@ export interface RenderEnvironment extends Reach {
   kustomizePath?: string;
   /** Ends the render, and later proofs of its edits, which then reject with the signal's reason. */
   signal?: AbortSignal;
+  /** Called when a render has read its sources and is about to run a program. It may stop it by throwing. */
+  beforeRun?: () => void;
   limits?: Partial<Limits>;
 }
 

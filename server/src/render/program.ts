@@ -28,6 +28,7 @@ export async function runIsolated(
   environment: RenderEnvironment,
 ): Promise<Finished> {
   environment.signal?.throwIfAborted();
+  environment.beforeRun?.();
   const folder = await realpath(tmpdir())
     .then((parent) => mkdtemp(join(parent, 'applylens-')))
     .catch((error: unknown) => Promise.reject(temporaryFolderError(error)));

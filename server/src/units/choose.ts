@@ -18,8 +18,8 @@ export async function chooseApplier(lookup: Lookup, tools: readonly Tool[]): Pro
 }
 
 /** Whether the flags say that a person runs `kubectl apply`. */
-export function namesKubectl({ applier, serverSide, fieldManager }: Options): boolean {
-  return applier ? applier === 'kubectl' : serverSide !== undefined || fieldManager !== undefined;
+export function namesKubectl({ applier, serverSide, fieldManager, prune }: Options): boolean {
+  return applier ? applier === 'kubectl' : serverSide !== undefined || fieldManager !== undefined || prune === true;
 }
 
 /** Rules add up, so a flag that the tool lacks is no error. But it must not seem to have been followed. */

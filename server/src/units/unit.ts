@@ -77,6 +77,8 @@ export interface Contents extends Reading {
   further?: () => Promise<Step[]>;
   /** Set if rendering failed, so that the absence of an object proves nothing. */
   failed?: true;
+  /** Set if it was not rendered, because the change under review cannot reach it. */
+  skipped?: true;
   /** Set if it is a chart whose release is not known: those that could be meant. */
   releases?: { release: string; namespace: string }[];
 }

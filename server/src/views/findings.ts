@@ -5,6 +5,7 @@ import type { Finding } from '../findings/finding';
 import { type Location, type Manifest, startOf } from '../manifest/manifest';
 import { flagsOf } from '../options/comments';
 import type { IgnoreRule } from '../options/options';
+import type { Step } from '../plan/step';
 import type { Elsewhere } from '../planning/elsewhere';
 import { entryOf, type Planned } from '../units/unit';
 import { fixReports } from './fixes';
@@ -15,6 +16,8 @@ export interface Viewer {
   cwd: string;
   /** What these edits would do in the other units that hold their files. */
   elsewhere?: Elsewhere;
+  /** In a review: whether the change brought a finding. */
+  isIntroduced?: (step: Step, finding: Finding) => boolean;
 }
 
 /** The findings of one object on their lines, without those that are ignored. */
@@ -39,6 +42,7 @@ export function findingReports(planned: Planned, viewer: Viewer): FindingReport[
         message,
         managers,
         reason,
+        introduced: viewer.isIntroduced?.(step, finding),
         live: valued?.shown('live', path),
         predicted: code === 'not-checked' ? undefined : valued?.shown(side, path),
         fixes: () => fixReports({ finding, index, pointer, planned, elsewhere: viewer.elsewhere }),

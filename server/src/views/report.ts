@@ -5,7 +5,7 @@ import type { Identity, KubeObject } from '../engine/object';
 import type { Code } from '../findings/codes';
 import type { Outcome, Severity } from '../findings/finding';
 import type { Location, Position, SourceProblem, TextEdit } from '../manifest/manifest';
-import type { Effect } from '../plan/step';
+import type { Effect } from '../plan/effects';
 import type { ToolName } from '../tools/send/applier';
 
 // What lsp/ and cli/ get from the facade. No value in here is a Secret's: they are `***`.
@@ -18,6 +18,8 @@ export interface Report {
   problems: SourceProblem[];
   /** Whole sentences about the run itself: what was guessed, and what was passed over. */
   notes?: string[];
+  /** Set for `--base`. `objects` then has only what the change brings, and `others` the rest of the units that it touches. */
+  review?: { base: string; commit: string; others: ObjectReport[] };
 }
 
 export interface ApplierReport {
@@ -80,6 +82,8 @@ export interface FindingReport {
   live?: Json;
   predicted?: Json;
   managers: Manager[];
+  /** With `--base`: false if the base has this finding too. */
+  introduced?: boolean;
   /** For `not-checked`. */
   reason?: string;
   /** Each is tried before it is returned, which may mean rendering again: call it on demand. */

@@ -1,16 +1,19 @@
-import type { Report } from '../../analysis/index';
+import { causesOf, digestOf, type Report, SEVERITIES } from '../../analysis/index';
+import { visible } from '../escape';
 import { githubAnnotations, unverifiedAnnotations } from '../formats/github';
 import { jsonReport } from '../formats/json';
-import { entriesOf, groupsOf, locationOf, type Results, resultsOf, tryFixes } from '../results';
+import { unverifiedText } from '../names';
+import { entriesOf, type Group, groupsOf, locationOf, type Results, resultsOf, tryFixes } from '../results';
 import type { Session } from '../session';
 import { stderr, stdout, styleOf } from '../terminal';
 import { readSources } from '../text/excerpt';
 import { findingLines, problemLines } from '../text/findings';
+import { paragraph } from '../text/prose';
 import { summaryLines, uncheckedLines, unverifiedLines } from '../text/summary';
 import { exitStatus, failsStrict, NO_ANSWER, type Policy } from '../verdict';
 
 export interface CheckFlags extends Policy {
-  output: 'text' | 'json' | 'sarif' | 'github';
+  output: 'text' | 'json' | 'sarif' | 'github' | 'markdown';
   /** Also show the predicted objects. */
   preview?: boolean;
 }
@@ -41,22 +44,37 @@ export async function printReport(report: Report, flags: CheckFlags, session: Se
   return status;
 }
 
-async function textBody({ objects }: Results, { preview }: CheckFlags, session: Session): Promise<string[]> {
+/** A preview or a review leads with its counts. Then come the findings, gravest first, and then the rest by unit. */
+async function textBody(results: Results, { preview }: CheckFlags, session: Session): Promise<string[]> {
+  const { objects, review } = results;
   const style = styleOf(stdout);
-  const groups = groupsOf(objects);
+  const isPlan = preview === true || review !== undefined;
+  // The object that takes others along speaks for them.
+  const all = groupsOf(objects).filter(
+    ({ object, finding }) => !(object.goesWith && finding.code === 'object-deleted'),
+  );
+  const gravity = ({ finding }: Group): number => SEVERITIES.indexOf(finding.severity);
+  const groups = isPlan ? all.toSorted((a, b) => gravity(a) - gravity(b)) : all;
   const fixes = await tryFixes(groups, session);
   const sources = await readSources(
     session.lens,
     groups.flatMap((group) => [locationOf(group), ...group.finding.locations]),
   );
   const findings = groups.flatMap((group) => findingLines(group, sources, fixes, style));
-  if (!preview) return findings;
-  const { previewLines } = await import('../text/diff');
-  const predicted = objects.filter(({ outcome }) => outcome !== 'unknown');
-  return [...predicted.flatMap((object) => previewLines(object, style)), ...findings];
+  if (!isPlan && objects.every(({ effects }) => effects.length === 0)) return findings;
+  const { unitLines } = await import('../text/plan');
+  const digest = digestOf(results);
+  const depth = review ? (preview ? 'values' : 'outcomes') : preview ? 'owners' : 'effects';
+  const headline = isPlan ? [style.colors.bold(visible(digest.headline)), ''] : [];
+  const elsewhere = digest.elsewhere ? paragraph(digest.elsewhere, style) : [];
+  return [...headline, ...findings, ...unitLines(digest, depth, style), ...elsewhere];
 }
 
 async function machineReport(results: Results, { output, preview }: CheckFlags, session: Session): Promise<string> {
+  if (output === 'markdown') {
+    const remarks = causesOf(results.objects).map((cause) => `Not verified: ${unverifiedText(cause)}`);
+    return (await import('../formats/markdown')).markdownReport(results, session.run.options.context, remarks);
+  }
   if (output === 'github') {
     const groups = groupsOf(results.objects);
     const annotations = githubAnnotations(groups, results.problems, await tryFixes(groups, session));

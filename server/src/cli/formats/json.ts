@@ -15,7 +15,7 @@ import type { Fixes, Results } from '../results';
 
 /** `extra` gives the keys that only one command adds to each object. */
 export function jsonReport(
-  { objects, problems, notes = [] }: Results,
+  { objects, problems, notes = [], review }: Results,
   fixes: Fixes,
   extra?: (object: ObjectReport) => object,
 ): string {
@@ -23,9 +23,15 @@ export function jsonReport(
     version: 1,
     objects: objects.map((object) => ({ ...objectJson(object, fixes), ...extra?.(object) })),
     problems: problems.map(({ location, message }) => ({ ...(location && locationJson(location)), message })),
+    base: review && baseJson(review),
     notes: notes.length > 0 ? notes : undefined,
   };
   return `${inertJson(stringifyJson(report, 2))}\n`;
+}
+
+function baseJson({ base, commit, others }: NonNullable<Results['review']>): object {
+  const otherFindings = others.reduce((sum, { findings }) => sum + findings.length, 0);
+  return { ref: base, commit, otherObjects: others.length, otherFindings };
 }
 
 function objectJson(object: ObjectReport, fixes: Fixes): object {
@@ -38,16 +44,16 @@ function objectJson(object: ObjectReport, fixes: Fixes): object {
     renderedFrom: object.renderedFrom && fileName(object.renderedFrom),
     ...{ deployedBy, goesWith, applier, outcome, summary, notes },
     unverified: object.unverified.length > 0 ? object.unverified : undefined,
-    effects: object.effects.length > 0 ? object.effects : undefined,
+    effects: object.effects.length > 0 ? object.effects.map(({ type, message }) => ({ type, message })) : undefined,
     findings: object.findings.map((finding) => findingJson(finding, fixes(finding))),
   };
 }
 
 function findingJson(finding: FindingReport, fixes: FixReport[]): object {
-  const { code, severity, reason, path, segments, message, live, predicted } = finding;
+  const { code, severity, reason, introduced, path, segments, message, live, predicted } = finding;
   const [location, ...related] = finding.locations.map(locationJson);
   return {
-    ...{ code, severity, reason, path, segments },
+    ...{ code, severity, reason, introduced, path, segments },
     ...location,
     related: related.length > 0 ? related : undefined,
     ...{ message, live, predicted },

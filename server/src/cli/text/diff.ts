@@ -19,17 +19,21 @@ const WIDEST_TEXT = 64;
 const LONGEST_DIFF = 4000;
 
 /** What the apply does to one object: the outcome, then the lines that change, with their owners. */
-export function previewLines(object: ObjectReport, style: Style): string[] {
+export function previewLines(object: ObjectReport, effects: string[], isAlone: boolean, style: Style): string[] {
   const preview = object.preview();
-  return [
-    style.colors.bold(visible(objectName(object))),
-    // The findings are printed anyway.
-    ...preview.heading
-      .filter((sentence) => !object.findings.some(({ message }) => message === sentence))
-      .flatMap((sentence) => paragraph(sentence, style, '  ')),
-    ...diffLines(rowsOf(preview), style),
-    '',
-  ];
+  const diff = diffLines(rowsOf(preview), style);
+  if (diff.length === 0 && object.outcome === 'unchanged' && object.findings.length === 0 && !isAlone) return [];
+  // The findings are printed anyway.
+  const heading = preview.heading.filter((sentence) => !object.findings.some(({ message }) => message === sentence));
+  const sentences = heading.flatMap((sentence) => paragraph(sentence, style, '  '));
+  return [style.colors.bold(visible(objectName(object))), ...sentences, ...effects, ...diff, ''];
+}
+
+/** The values that change, with no word of owners. Each line starts with `-`, `+` or a space. */
+export function valueDiff(preview: Preview): string[] {
+  const rows = rowsOf(preview).map((row): Row => ({ ...row, mark: row.mark === '~' ? ' ' : row.mark, owners: '' }));
+  const shown = shownRows(rows, 0);
+  return rows.flatMap(({ mark, text }, i) => (shown.has(i) ? `${mark} ${text}` : []));
 }
 
 function rowsOf({ live, predicted }: Preview): Row[] {
@@ -71,17 +75,17 @@ function diffLines(rows: Row[], { colors }: Style): string[] {
 }
 
 /** The changed rows, their neighbours, and the keys and list items that they lie in. */
-function shownRows(rows: Row[]): Set<number> {
+function shownRows(rows: Row[], context = CONTEXT): Set<number> {
   const shown = new Set<number>();
   const parents: { index: number; depth: number }[] = [];
   rows.forEach(({ text }, index) => {
     while ((parents.at(-1)?.depth ?? -1) >= depth(text)) parents.pop();
     parents.push({ index, depth: depth(text) });
-    const near = rows.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ mark }) => mark !== ' ');
+    const near = rows.slice(Math.max(0, index - context), index + context + 1).some(({ mark }) => mark !== ' ');
     if (near) for (const parent of parents) shown.add(parent.index);
   });
   // An ellipsis would take as much room as a single row.
-  for (const index of [...shown]) if (shown.has(index + 2)) shown.add(index + 1);
+  for (const index of context > 0 ? [...shown] : []) if (shown.has(index + 2)) shown.add(index + 1);
   return shown;
 }
 

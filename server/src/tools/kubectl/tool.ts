@@ -13,6 +13,7 @@ import type { Contents, Flags, Unit } from '../../units/unit';
 import type { Workspace } from '../../units/workspace';
 import { renderWithRemotes } from '../fetched';
 import { chooseKubectl } from './choose';
+import { inApplySet, pruningOf, pruningOfFiles } from './prune';
 
 const KUSTOMIZATIONS: Finder = {
   async named(given, { workspace }) {
@@ -41,7 +42,7 @@ export const KUBECTL: Tool = {
   name: 'kubectl',
   // It leaves no mark of its own. It is what is left when no other tool has.
   hasMarked: () => false,
-  choose: (lookup) => Promise.resolve(chooseKubectl(lookup)),
+  choose: (lookup) => inApplySet(chooseKubectl(lookup), lookup),
   finders: [KUSTOMIZATIONS],
 };
 
@@ -75,5 +76,8 @@ async function build(dir: string, { given, fallback }: Flags, scene: Scene): Pro
     rendering = await renderWithRemotes({ dir, root, settings: [] }, options, scene);
   }
   const entry = rendering.sources.find((file) => dirname(file) === dir && KUSTOMIZATION_NAMES.includes(basename(file)));
-  return { ...rendering, entry, input: ['-k', workspace.shorten(dir)] };
+  // With `-f`, the files are what is applied, and the kustomization is only how they are seen.
+  const further =
+    given.files || rendering.problems.length > 0 ? undefined : pruningOf(rendering.manifests, options, scene);
+  return { ...rendering, further, entry, input: ['-k', workspace.shorten(dir)] };
 }

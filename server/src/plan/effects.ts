@@ -1,0 +1,112 @@
+import { at, type Json, stringAt } from '../engine/json';
+import { groupKindOf, type KubeObject } from '../engine/object';
+import { fieldPath, isWithin, type Path } from '../engine/path';
+import { type Assessment, REPLICAS } from '../findings/assessment';
+import { changesValue } from '../findings/changes';
+import { counted, fieldName, listed, sentences } from '../findings/wording';
+
+/** What follows from a step. It is a fact, not an alarm. */
+export interface Effect {
+  type: 'rollout' | 'scale' | 'recreate' | 'cascade' | 'data-loss' | 'stale-consumers';
+  /** Whole sentences. */
+  message: string;
+  /** The same in a few words: `restarts 3 pods`. */
+  brief: string;
+  /** The fields that cause it. */
+  paths?: readonly Path[];
+}
+
+const TEMPLATE = fieldPath('spec', 'template');
+
+/** The workloads that replace their pods when the template changes, and the field that says how. */
+const STRATEGIES = new Map([
+  ['Deployment.apps', 'strategy'],
+  ['StatefulSet.apps', 'updateStrategy'],
+  ['DaemonSet.apps', 'updateStrategy'],
+]);
+
+/** What follows from one write, as far as the object itself shows. `unknown` has the paths whose value is not known. */
+export function effectsOf(assessment: Assessment, unknown: readonly Path[]): Effect[] {
+  const { live, result, prediction, kind } = assessment;
+  if (!live || !result) return [];
+  if (prediction.recreates) return [recreation(live)];
+  const changed = assessment.changes
+    .filter(changesValue)
+    .map(({ path }) => path)
+    .filter((path) => !unknown.some((hole) => isWithin(path, hole)));
+  const strategy = STRATEGIES.get(groupKindOf(kind.resource));
+  const causes = changed.filter((path) => isWithin(path, TEMPLATE));
+  const scales = kind.resource.subresources.includes('scale') && changed.some((path) => isWithin(path, REPLICAS));
+  return [...(strategy ? rollout(live, result, strategy, causes) : []), ...(scales ? scale(live, result) : [])];
+}
+
+function recreation(live: KubeObject): Effect {
+  const pods = STRATEGIES.has(
+    groupKindOf({ apiVersion: stringAt(live, 'apiVersion') ?? '', kind: stringAt(live, 'kind') ?? '' }),
+  );
+  const message = sentences('It is deleted and made again.', pods && 'All its pods stop before new ones start.');
+  return { type: 'recreate', message, brief: 'deleted and made again' };
+}
+
+function scale(live: KubeObject, result: KubeObject): Effect[] {
+  const [from, to] = [numberAt(live, 'spec', 'replicas'), numberAt(result, 'spec', 'replicas')];
+  if (from === undefined || to === undefined) return [];
+  const message = `It scales from ${from} to ${counted(to, 'replica')}.`;
+  return [{ type: 'scale', message, brief: `scales ${from} → ${to}`, paths: [REPLICAS] }];
+}
+
+function rollout(live: KubeObject, result: KubeObject, field: string, causes: Path[]): Effect[] {
+  const strategy = at(result, 'spec', field);
+  const type = stringAt(strategy, 'type') ?? 'RollingUpdate';
+  if (type === 'OnDelete' || at(result, 'spec', 'paused') === true) return [];
+  const released = causes.length > 0 ? undefined : whatWasHeldBack(live, result, field);
+  const pods = podsReplaced(live, result, strategy);
+  if ((causes.length === 0 && !released) || pods === 0) return [];
+  const which = pods === undefined ? 'its pods' : counted(pods, 'pod');
+  const how =
+    type === 'Recreate'
+      ? 'all at once (Recreate), so none runs for a while'
+      : `by a rolling update${limitsOf(strategy)}`;
+  const why = released ?? `${listed([...new Set(causes.map(fieldName))])} ${causes.length > 1 ? 'change' : 'changes'}`;
+  const message = `It restarts ${which} ${how}, because ${why}.`;
+  return [{ type: 'rollout', message, brief: `restarts ${which}`, paths: causes }];
+}
+
+/** Undefined for a DaemonSet whose controller has not said how many it runs. */
+function podsReplaced(live: KubeObject, result: KubeObject, strategy: Json | undefined): number | undefined {
+  const [before, after] = [numberAt(live, 'spec', 'replicas'), numberAt(result, 'spec', 'replicas')];
+  if (before === undefined || after === undefined)
+    return numberAt(live, 'status', 'observedGeneration')
+      ? numberAt(live, 'status', 'desiredNumberScheduled')
+      : undefined;
+  // Pods below a StatefulSet's partition keep their revision.
+  return Math.max(0, Math.min(before, after) - (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0));
+}
+
+/** A template that changed earlier rolls out now, if this write ends a pause or lets more pods have it. */
+function whatWasHeldBack(live: KubeObject, result: KubeObject, field: string): string | undefined {
+  const all = numberAt(live, 'status', 'replicas') ?? numberAt(live, 'status', 'currentNumberScheduled') ?? 0;
+  const updated =
+    numberAt(live, 'status', 'updatedReplicas') ?? numberAt(live, 'status', 'updatedNumberScheduled') ?? 0;
+  if (updated >= all) return undefined;
+  if (at(live, 'spec', 'paused') === true) return 'it is no longer paused, and its template changed meanwhile';
+  const partitionOf = (object: KubeObject): number =>
+    numberAt(object, 'spec', field, 'rollingUpdate', 'partition') ?? 0;
+  const isFreed = stringAt(live, 'spec', field, 'type') === 'OnDelete' || partitionOf(result) < partitionOf(live);
+  return isFreed ? 'its update strategy no longer holds back an earlier change of the template' : undefined;
+}
+
+function limitsOf(strategy: Json | undefined): string {
+  const limits = ['maxSurge', 'maxUnavailable', 'partition'].flatMap((name) => {
+    const value = at(strategy, 'rollingUpdate', name);
+    return typeof value === 'string' || (typeof value === 'number' && (value > 0 || name === 'maxUnavailable'))
+      ? `${name} ${value}`
+      : [];
+  });
+  return limits.length > 0 ? ` (${limits.join(', ')})` : '';
+}
+
+export function numberAt(value: Json | undefined, ...pointer: string[]): number | undefined {
+  const found = at(value, ...pointer);
+  return typeof found === 'number' ? found : undefined;
+}

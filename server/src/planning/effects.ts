@@ -1,0 +1,114 @@
+import { Unavailable } from '../cluster/cluster';
+import { identityKey, identityOf, type KubeObject } from '../engine/object';
+import { type Facts, resourceOf } from '../facts/facts';
+import { dataLoss, mayReleaseStorage, type Released, releasedBy } from '../facts/volumes';
+import { counted, listed } from '../findings/wording';
+import { alteredBy, holdsSettings, staleConsumers } from '../plan/consumers';
+import type { Effect } from '../plan/effects';
+import { keyOf, type Step } from '../plan/step';
+import type { Scene } from '../units/scene';
+import type { Plan, Planned } from '../units/unit';
+
+const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) =>
+  resourceOf('apps/v1', kind, `${kind.toLowerCase()}s`, true),
+);
+const UNLISTED = 'Workloads could not be listed, so one that keeps the old values until it restarts would be missed.';
+
+/**
+ * Adds the effects that depend on other objects: lost data, stale consumers and cascades.
+ * With `readsAhead`, what an edit could come to need is read now, so that typing causes no request.
+ */
+export async function addEffects(plans: readonly Plan[], scene: Scene, readsAhead: boolean): Promise<void> {
+  const items = plans.flatMap((plan) => plan.items);
+  const isAsked = ({ step }: Planned): boolean =>
+    step.standing?.live !== undefined &&
+    (mayReleaseStorage(step) || (holdsSettings(step.identity) && (readsAhead || step.outcome === 'change')));
+  const released = new Map<Planned, Released[]>();
+  const running = new Running(items);
+  await Promise.all(
+    items.filter(isAsked).map(async (item) => {
+      const { step } = item;
+      const facts = await scene.connect(item.options);
+      if (holdsSettings(step.identity)) return noteConsumers(item, running, facts, readsAhead);
+      const storage = await releasedBy(step, facts).catch(unknownStorage);
+      released.set(item, storage);
+      add(item, dataLoss(storage));
+    }),
+  );
+  for (const [cause, taken] of cascadesIn(items)) add(cause, [cascade(taken, released)]);
+}
+
+function add(item: Planned, effects: readonly Effect[]): void {
+  if (effects.length > 0) item.step = { ...item.step, effects: [...item.step.effects, ...effects] };
+}
+
+function unknownStorage(error: unknown): Released[] {
+  if (error instanceof Unavailable) return [{ name: 'its volumes (which could not be read)', isLost: undefined }];
+  throw error;
+}
+
+async function noteConsumers(item: Planned, running: Running, facts: Facts, readsAhead: boolean): Promise<void> {
+  const { step } = item;
+  const altered = step.assessment && step.outcome === 'change' ? alteredBy(step.assessment) : undefined;
+  if (!altered && !readsAhead) return;
+  const { workloads, isWhole } = await running.in(step, facts);
+  if (!altered) return;
+  add(item, staleConsumers(altered, workloads));
+  if (!isWhole) item.step = { ...item.step, notes: [...item.step.notes, UNLISTED] };
+}
+
+/** The workloads of each namespace whose pods outlive the plans. */
+class Running {
+  private readonly known = new Map<string, Promise<{ workloads: KubeObject[]; isWhole: boolean }>>();
+
+  constructor(private readonly items: readonly Planned[]) {}
+
+  in({ context, identity: { namespace } }: Step, facts: Facts): Promise<{ workloads: KubeObject[]; isWhole: boolean }> {
+    const key = `${context} ${namespace}`;
+    const found = this.known.get(key) ?? this.read(context, namespace, facts);
+    this.known.set(key, found);
+    return found;
+  }
+
+  private async read(
+    context: string | undefined,
+    namespace: string | undefined,
+    facts: Facts,
+  ): ReturnType<Running['in']> {
+    const lists = await Promise.all(WORKLOADS.map((kind) => facts.list(kind, { namespace }).catch(() => undefined)));
+    const live = lists.flatMap((list) => (list?.is === 'present' ? list.value : []));
+    const workloads = new Map(live.map((object) => [identityKey(identityOf(object)), object]));
+    for (const { step } of this.items) {
+      const { identity, standing, effects } = step;
+      const isHere = step.context === context && identity.namespace === namespace && identity.apiVersion === 'apps/v1';
+      if (!isHere || !standing?.live) continue;
+      const stops = step.type === 'delete' || effects.some(({ type }) => type === 'rollout' || type === 'recreate');
+      if (stops) workloads.delete(identityKey(identity));
+      else workloads.set(identityKey(identity), standing.live);
+    }
+    return { workloads: [...workloads.values()], isWhole: lists.every((list) => list?.is === 'present') };
+  }
+}
+
+/** For each deletion that takes others along: all of them, however far down. */
+function cascadesIn(items: readonly Planned[]): Map<Planned, Planned[]> {
+  const deletions = items.filter(({ step }) => step.type === 'delete');
+  const byKey = new Map(deletions.map((item) => [keyOf(item.step), item]));
+  const causeOf = ({ step }: Planned): Planned | undefined =>
+    step.type === 'delete' && step.goesWith ? byKey.get(keyOf({ ...step, identity: step.goesWith })) : undefined;
+  const cascades = new Map<Planned, Planned[]>();
+  for (const item of deletions) {
+    for (let cause = causeOf(item); cause; cause = causeOf(cause)) {
+      if (!cascades.get(cause)?.push(item)) cascades.set(cause, [item]);
+    }
+  }
+  return cascades;
+}
+
+function cascade(taken: readonly Planned[], released: ReadonlyMap<Planned, Released[]>): Effect {
+  const storage = taken.flatMap((item) => released.get(item) ?? []).map(({ name }) => name);
+  const all = taken.map(({ step: { identity } }) => `${identity.kind} ${identity.name}`);
+  const which = storage.length > 0 ? `, among them ${listed([...new Set(storage)])}` : `: ${listed(all)}`;
+  const brief = `takes ${counted(taken.length, 'object')} with it`;
+  return { type: 'cascade', message: `It ${brief}${which}.`, brief };
+}

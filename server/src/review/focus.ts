@@ -1,0 +1,93 @@
+import { basename } from 'node:path';
+import { InputError } from '../manifest/input-error';
+import type { Rendering } from '../render/environment';
+import type { Renderer } from '../render/renderer';
+import { isInside } from '../tree/boundary';
+import { Scene } from '../units/scene';
+import { EMPTY, type Rendered, type Unit } from '../units/unit';
+
+/** A change to one of these can alter any unit below it, though no render lists it as a source. */
+const FAR_REACHING = /^(\.applylens\.yaml|\.sourceignore|\.argocd-source.*\.yaml)$/;
+
+/** Which units a change can reach. Both sides of a review share it. */
+export class Focus {
+  private readonly forced = new Set<string>();
+  private isEverything: boolean;
+
+  constructor(readonly changed: ReadonlySet<string>) {
+    this.isEverything = [...changed].some((file) => FAR_REACHING.test(basename(file)));
+  }
+
+  isForced({ key }: Unit): boolean {
+    return this.isEverything || this.forced.has(key);
+  }
+
+  /** Has a unit rendered whatever it reads, or else all of them. True if that is news. */
+  force(unit?: Unit): boolean {
+    const isNews = !this.isEverything && !(unit && this.forced.has(unit.key));
+    if (unit) this.forced.add(unit.key);
+    else this.isEverything = true;
+    return isNews;
+  }
+
+  /** A file that comes or goes in the folder counts, though no render on this side has read it. */
+  touches(sources: readonly string[], folder: string | undefined): boolean {
+    if (sources.some((file) => this.changed.has(file))) return true;
+    return folder !== undefined && [...this.changed].some((file) => isInside(file, folder));
+  }
+}
+
+/** A scene that runs no program for a unit that the change cannot reach. */
+export class FocusedScene extends Scene {
+  constructor(
+    scene: Pick<Scene, 'workspace' | 'tools' | 'connect' | 'signal'>,
+    private readonly focus: Focus,
+  ) {
+    super(scene.workspace, scene.tools, scene.connect, scene.signal);
+  }
+
+  override async open(unit: Unit): Promise<Rendered> {
+    const sources = await this.unreachedSources(unit);
+    return sources ? { unit, contents: { ...EMPTY, sources, skipped: true } } : super.open(unit);
+  }
+
+  /** The files that a unit is known to read, if the change does not reach it. */
+  private async unreachedSources(unit: Unit): Promise<readonly string[] | undefined> {
+    const { focus } = this;
+    // The children of a skipped unit are taken from the cluster, which need not have those of a `--gitops` file.
+    const isGiven = unit.deployedBy && (unit.flags.given.gitops ?? unit.flags.fallback.gitops);
+    if (isGiven || focus.isForced(unit)) return undefined;
+    if (unit.mayRead) return [...focus.changed].some(unit.mayRead) ? undefined : [];
+    const probe = new Probe(this, focus);
+    const { sources, failed } = (await probe.open(unit)).contents;
+    return probe.isTouched || focus.touches(sources, failed && unit.folder) ? undefined : sources;
+  }
+}
+
+/** A scene whose renders read their files and stop there. */
+class Probe extends Scene {
+  isTouched = false;
+
+  constructor(
+    scene: Scene,
+    private readonly focus: Focus,
+  ) {
+    super(scene.workspace, scene.tools, scene.connect, scene.signal);
+  }
+
+  override async render<Request, Result extends Rendering>(
+    renderer: Renderer<Request, Result>,
+    request: Request,
+  ): Promise<Result> {
+    let hasReadAll = false;
+    const beforeRun = (): never => {
+      hasReadAll = true;
+      throw new InputError('This render only finds its sources.');
+    };
+    const result = await renderer.render(request, { ...this.environment, beforeRun });
+    const { sources, problems } = result;
+    // One that stopped early has not shown what it reads.
+    this.isTouched ||= (problems.length > 0 && !hasReadAll) || this.focus.touches(sources, renderer.folderOf(request));
+    return { ...result, manifests: [], problems: [] };
+  }
+}

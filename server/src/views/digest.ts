@@ -1,0 +1,114 @@
+import { isLoud, SEVERITIES } from '../findings/finding';
+import { counted } from '../findings/wording';
+import type { Effect } from '../plan/effects';
+import type { FindingReport, ObjectReport, Report } from './report';
+
+/** Something that could hurt: a loud finding, a deletion, or a loss of data. */
+export interface Hazard {
+  object: ObjectReport;
+  level: 'error' | 'warning';
+  /** Absent for an effect that stands alone. */
+  finding?: FindingReport;
+  /** Whole sentences: the finding's message, and what follows from it. */
+  message: string;
+}
+
+/** A report as people read it: one line of counts, then what could hurt, then the rest by unit. */
+export interface Digest {
+  /** `prod: 1 refused, 2 deleted, 3 restart, 41 other changes`. */
+  headline: string;
+  /** Gravest first. */
+  hazards: Hazard[];
+  /** Each unit's objects that something happens to, gravest first. `all` has the unchanged ones too. */
+  units: { key: string; name: string; objects: ObjectReport[]; all: ObjectReport[] }[];
+  /** One line on the objects that the same deploy applies and the change does not touch, if they have anything to tell. */
+  elsewhere?: string;
+}
+
+/** Each object is counted once, under the first that fits. */
+const CLASSES: [label: (count: number) => string, fits: (object: ObjectReport) => boolean][] = [
+  [(count) => `${count} refused`, ({ outcome }) => outcome === 'rejected'],
+  [(count) => `${count} not checked`, ({ outcome }) => outcome === 'unknown'],
+  [(count) => `${count} deleted`, ({ outcome }) => outcome === 'delete'],
+  [(count) => `${count} recreated`, (object) => has(object, 'recreate')],
+  [(count) => `${count} orphaned`, ({ findings }) => findings.some(({ code }) => code === 'object-orphaned')],
+  [(count) => `${count} ${count === 1 ? 'restarts' : 'restart'}`, (object) => has(object, 'rollout')],
+  [(count) => `${count} created`, ({ outcome }) => outcome === 'create'],
+];
+
+export function digestOf({
+  objects,
+  problems,
+  review,
+}: Pick<Report, 'objects' | 'review'> & { problems: unknown[] }): Digest {
+  const units = new Map<string, Digest['units'][number]>();
+  for (const object of objects.toSorted((a, b) => rankOf(a) - rankOf(b))) {
+    const { key, name } = object.unit;
+    const unit = units.get(key) ?? { key, name, objects: [], all: [] };
+    units.set(key, unit);
+    unit.all.push(object);
+    if (object.outcome !== 'unchanged' || object.findings.length > 0) unit.objects.push(object);
+  }
+  return {
+    headline: headlineOf(objects, problems.length),
+    hazards: hazardsOf(objects),
+    units: [...units.values()],
+    elsewhere: review && elsewhereOf(review.others),
+  };
+}
+
+function has({ effects }: ObjectReport, type: Effect['type']): boolean {
+  return effects.some((effect) => effect.type === type);
+}
+
+function rankOf(object: ObjectReport): number {
+  const index = CLASSES.findIndex(([, fits]) => fits(object));
+  return index >= 0 ? index : CLASSES.length + Number(object.outcome === 'unchanged');
+}
+
+function headlineOf(objects: readonly ObjectReport[], problems: number): string {
+  const ranks = objects.map(rankOf);
+  const countOf = (rank: number): number => ranks.filter((each) => each === rank).length;
+  const parts = CLASSES.flatMap(([label], rank) => (countOf(rank) > 0 ? label(countOf(rank)) : []));
+  const changes = countOf(CLASSES.length);
+  if (changes > 0) parts.push(counted(changes, parts.length > 0 ? 'other change' : 'change'));
+  if (problems > 0) parts.unshift(`${counted(problems, 'problem')} with the input`);
+  const contexts = [...new Set(objects.flatMap(({ context }) => context ?? []))];
+  const counts = parts.join(', ') || 'no changes';
+  return contexts.length > 0 ? `${contexts.join(', ')}: ${counts}` : counts.replace(/^n/, 'N');
+}
+
+function hazardsOf(objects: readonly ObjectReport[]): Hazard[] {
+  const hazards = objects.flatMap((object): Hazard[] => {
+    const grave = object.effects.filter(({ type }) => type === 'cascade' || type === 'data-loss');
+    const follows = grave.map(({ message }) => message);
+    // The object that takes it along speaks for it.
+    const loud = object.findings.filter(
+      (finding) => isLoud(finding) && !(object.goesWith && finding.code === 'object-deleted'),
+    );
+    const found = loud.map((finding): Hazard => {
+      const message = [finding.message, ...(finding.code === 'object-deleted' ? follows.splice(0) : [])].join(' ');
+      return { object, finding, message, level: finding.severity === 'error' ? 'error' : 'warning' };
+    });
+    const alone = object.goesWith
+      ? grave.filter(({ type }) => type === 'data-loss').map(({ message }) => message)
+      : follows;
+    return [...found, ...alone.map((message): Hazard => ({ object, message, level: 'warning' }))];
+  });
+  const isLoss = ({ object }: Hazard): number => Number(object.outcome === 'delete' || has(object, 'data-loss'));
+  return hazards.sort((a, b) => SEVERITIES.indexOf(a.level) - SEVERITIES.indexOf(b.level) || isLoss(b) - isLoss(a));
+}
+
+function elsewhereOf(others: readonly ObjectReport[]): string | undefined {
+  const count = (fits: (object: ObjectReport) => boolean): number => others.filter(fits).length;
+  const findings = others.flatMap((object) => object.findings).filter(isLoud).length;
+  const parts = [
+    findings > 0 && `${counted(findings, 'finding')} from before`,
+    ...CLASSES.map(([label, fits]) => count(fits) > 0 && label(count(fits))),
+    count((object) => rankOf(object) === CLASSES.length) > 0 &&
+      `${count((object) => rankOf(object) === CLASSES.length)} changed`,
+  ].filter(Boolean);
+  if (parts.length === 0) return undefined;
+  const which = `${counted(others.length, 'object')} that this change does not touch`;
+  return `The same deploy applies ${which}: ${parts.join(', ')}. Check without --base to see them.`;
+}
