@@ -96,6 +96,8 @@ export interface Cluster {
   readonly context: string;
   /** The context's namespace, or `default`. */
   readonly namespace: string;
+  /** The server's URL. A snapshot does not hold it. */
+  readonly address?: string;
   /** When a snapshot was recorded. Undefined for a live cluster. */
   readonly recordedAt?: string;
   /** Whether this is the context that is meant when none is named. */

@@ -10,7 +10,7 @@ const DEFINITION = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** Kinds that only controllers write, or that are a view of something else. Nobody would miss their objects. */
 const FLEETING =
-  /^(Event(\.events\.k8s\.io)?|Endpoints|EndpointSlice\..*|Lease\..*|Binding|.*\.(metrics|authorization)\.k8s\.io)$/;
+  /^(Event(\.events\.k8s\.io)?|Endpoints|EndpointSlice\..*|Lease\..*|Binding|ComponentStatus|.*Review\..*|.*\.(metrics|authorization)\.k8s\.io)$/;
 const RBAC = '.rbac.authorization.k8s.io';
 /** Every namespace gets these. */
 const BUILT_IN = ['ConfigMap kube-root-ca.crt', 'ServiceAccount default'];
@@ -20,7 +20,9 @@ export async function contentsOf(step: Removal, facts: Facts): Promise<Step[]> {
   const { identity, standing, subject = 'The apply' } = step;
   const isNamespace = groupKindOf(identity) === 'Namespace';
   if (!isNamespace && groupKindOf(identity) !== DEFINITION) return [];
-  const resources = isNamespace ? await namespacedResources(facts) : await resourceDefinedBy(standing.live, facts);
+  const resources = isNamespace
+    ? (await lastingResources(facts)).filter(({ namespaced }) => namespaced)
+    : await resourceDefinedBy(standing.live, facts);
   const lists = await Promise.all(
     resources.map((resource) => facts.list(resource, isNamespace ? { namespace: identity.name } : {})),
   );
@@ -36,7 +38,8 @@ export async function contentsOf(step: Removal, facts: Facts): Promise<Step[]> {
   return [...steps, unchecked(step, notChecked('forbidden', `${unknown} Get the right to list them.`), standing)];
 }
 
-async function namespacedResources(facts: Facts): Promise<Resource[]> {
+/** Every kind whose objects someone could have applied, and could miss. */
+export async function lastingResources(facts: Facts): Promise<Resource[]> {
   const names = new Set<string>();
   for (const served of await facts.reader.apiVersions()) {
     const [, apiVersion, kind] = /^(.*)\/([A-Z][^/]*)$/.exec(served) ?? [];
@@ -44,7 +47,7 @@ async function namespacedResources(facts: Facts): Promise<Resource[]> {
   }
   const lasting = [...names].filter((name) => name.endsWith(RBAC) || !FLEETING.test(name));
   const resources = await Promise.all(lasting.map((name) => facts.reader.resource(name)));
-  return resources.filter((resource): resource is Resource => resource?.namespaced === true);
+  return resources.filter((resource): resource is Resource => resource !== undefined);
 }
 
 async function resourceDefinedBy(definition: KubeObject, { reader }: Facts): Promise<Resource[]> {

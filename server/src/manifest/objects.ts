@@ -21,6 +21,9 @@ export interface Contents {
 const TOOL_GROUPS =
   /^(?:(?!.*\.x-k8s\.io).*\.config\.k8s\.io|kind\.x-k8s\.io|kubeadm\.k8s\.io|skaffold|audit\.k8s\.io)$/;
 
+/** Argo CD and Helm create their hooks, which can therefore do without a name. */
+const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
+
 const MAY_HOLD_OBJECT = /^\ufeff?(?:["']?(?:apiVersion|kind)\b|[{<?&!*])|[\r\n]---[^]|applylens/m;
 
 /** The objects that kubectl would take from a document, and why it would refuse others. */
@@ -78,11 +81,16 @@ function typeRefusal(object: Json): Objection {
 }
 
 function nameRefusal(object: Json): Objection {
-  if (at(object, 'metadata', 'generateName') && (at(object, 'metadata', 'name') ?? '') === '') {
+  if (hasGeneratedName(object)) {
+    if (HOOKS.some((key) => at(object, 'metadata', 'annotations', key))) return undefined;
     const message = 'kubectl apply cannot use generateName. Add metadata.name, or use kubectl create.';
     return { pointer: ['metadata', 'generateName'], message };
   }
   return required(object, 'metadata', 'name') ?? mustBeString(object, 'metadata', 'namespace');
+}
+
+function hasGeneratedName(object: Json): boolean {
+  return Boolean(at(object, 'metadata', 'generateName')) && (at(object, 'metadata', 'name') ?? '') === '';
 }
 
 function required(object: Json, ...pointer: string[]): Objection {
@@ -132,6 +140,9 @@ const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 export function fragmentReason(object: KubeObject): string | undefined {
   if (at(object, 'sops', 'mac') !== undefined) {
     return 'This object is encrypted with SOPS, so it is not applied as it stands. Check the output of `sops -d` with `-f -`.';
+  }
+  if (hasGeneratedName(object)) {
+    return 'This hook has only a generateName, which kubectl apply cannot use. Check the Application that deploys it, with --repo.';
   }
   if (stringAt(object, 'kind') === 'CustomResourceDefinition') return undefined;
   // A chart may render the values that a HelmRelease or an Application hands to it.

@@ -75,6 +75,12 @@ export interface Contents extends Reading {
   notes?: readonly string[];
   /** The steps that belong to no manifest: what is pruned or orphaned, and why a part was not checked. */
   further?: () => Promise<Step[]>;
+  /** Definitions that are followed, and that it does not apply here: an ApplicationSet's Applications. */
+  defines?: readonly Definition[];
+  /** Whether a live definition that it no longer has stays in the cluster, and so goes on deploying. */
+  spares?: (live: KubeObject) => boolean;
+  /** Set if it deploys to another cluster: that one's name or address. */
+  elsewhere?: string;
   /** Set if rendering failed, so that the absence of an object proves nothing. */
   failed?: true;
   /** Set if it was not rendered, because the change under review cannot reach it. */

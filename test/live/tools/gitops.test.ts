@@ -45,7 +45,7 @@ async function adopt(object: any, manager: string, chosen: (entry: any) => boole
 }
 
 describe('Argo CD', () => {
-  const DEFAULT = 'apply --openapi-patch=false --field-manager=argocd-controller';
+  const DEFAULT = 'apply --validate=warn --openapi-patch=false --field-manager=argocd-controller';
   const SERVER_SIDE = 'apply --server-side --force-conflicts --field-manager=argocd-controller';
   const REPLACE = 'replace --field-manager=argocd-application-controller';
   const RESPECT = 'RespectIgnoreDifferences=true';
@@ -105,10 +105,11 @@ describe('Argo CD', () => {
   test('Force recreates an object whose patch is refused', async () => {
     await sync(DEFAULT, web)();
     const renamed = deployment({ replicas: 2 }, {}, 'renamed');
-    expect((await check(renamed, application())).outcome).toBe('rejected');
-    const report = await check(renamed, application(['Force=true']));
+    expect((await check(renamed, application(['Force=true']))).outcome).toBe('rejected');
+    const forcing = marked(renamed, { annotations: { 'argocd.argoproj.io/sync-options': 'Force=true' } });
+    const report = await check(forcing, application());
     expect(told(report)).toContain('object-deleted');
-    await scene.expectTrue(report, sync(`${DEFAULT} --force`, renamed));
+    await scene.expectTrue(report, sync(`${DEFAULT} --force`, forcing));
   });
 
   test("kubectl's migration takes over Argo CD's own client-side entry", async () => {

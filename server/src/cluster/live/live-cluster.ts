@@ -13,6 +13,7 @@ import { Fetcher } from './fetcher';
 export class LiveCluster implements Cluster {
   readonly context: string;
   readonly namespace: string;
+  readonly address: string;
   reader: Reader;
   private readonly transport: Transport;
   private readonly follower: Follower;
@@ -24,6 +25,7 @@ export class LiveCluster implements Cluster {
   ) {
     this.context = endpoint.context;
     this.namespace = endpoint.namespace;
+    this.address = endpoint.server.origin + endpoint.server.pathname;
     this.transport = new Transport(endpoint, environment);
     this.reader = new RunReader(new Fetcher(this.transport));
     this.follower = new Follower(new Fetcher(this.transport), environment.log);

@@ -22,16 +22,20 @@ export function applicationOverride(application: KubeObject, manifest: KubeObjec
   return below(sources.length > 0 ? 'spec.sources[]' : 'spec.source', found.find(Boolean));
 }
 
-/** Values files and parameters are in the render if the user gave the same ones as flags. */
+/** Values files and parameters are in the render if the user gave the same ones as flags, the files in the same order. */
 function helmOverride(helm: Json | undefined, { values = [], set = [] }: Given): string | undefined {
-  const isGiven = (file: Json): boolean => {
-    const tail = typeof file === 'string' ? join(file.replace(/^(\$\w+\/|\.\.?\/|\/)+/, '')) : '';
-    return file === 'values.yaml' || values.some((path) => path.endsWith(`${sep}${tail}`));
-  };
+  const files = listAt(helm, 'valueFiles');
+  const places = files.map((file) => {
+    const tail = typeof file === 'string' ? join(file.replace(/^(\$[\w-]+\/|\.\.?\/|\/)+/, '')) : '';
+    return values.findLastIndex((path) => path.endsWith(`${sep}${tail}`));
+  });
+  // The chart's own values.yaml comes first unasked.
+  const isGiven = (place: number, i: number): boolean =>
+    place > (places[i - 1] ?? -1) || (i === 0 && files[0] === 'values.yaml');
   const isSet = (parameter: Json): boolean =>
     at(parameter, 'forceString') !== true &&
     set.includes(`${stringAt(parameter, 'name') ?? ''}=${stringAt(parameter, 'value') ?? ''}`);
-  if (!listAt(helm, 'valueFiles').every(isGiven)) return 'valueFiles';
+  if (!places.every(isGiven)) return 'valueFiles';
   if (!listAt(helm, 'parameters').every(isSet)) return 'parameters';
-  return firstSet(helm, ['values', 'valuesObject', 'fileParameters']);
+  return firstSet(helm, ['values', 'valuesObject', 'fileParameters', 'namespace', 'kubeVersion', 'apiVersions']);
 }

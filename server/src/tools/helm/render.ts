@@ -5,12 +5,13 @@ import { Undecided } from '../../findings/not-checked';
 import { InputError } from '../../manifest/input-error';
 import { yamlIn } from '../../manifest/yaml-document';
 import type { Options } from '../../options/options';
+import type { RenderEnvironment } from '../../render/environment';
 import { packedChart } from '../../render/helm/archive';
 import { helmRepositories } from '../../render/helm/download';
 import type { Dependency } from '../../render/helm/layout';
 import { loadFolder } from '../../render/helm/load';
 import { type ChartRendering, HELM_TEMPLATE } from '../../render/helm/render';
-import type { ChartRequest } from '../../render/helm/request';
+import type { ChartRequest, PackedChart } from '../../render/helm/request';
 import { Sources } from '../../render/sources';
 import { boundaryOf, staysInside } from '../../tree/boundary';
 import type { Scene } from '../../units/scene';
@@ -39,6 +40,17 @@ export async function renderChart(request: ChartRequest, options: Options, scene
   };
 }
 
+/** A chart's folder as `helm package` would pack it, and the files that were read. */
+export async function packedFolder(
+  dir: string,
+  environment: RenderEnvironment,
+): Promise<{ chart: PackedChart; sources: string[] }> {
+  const sources = new Sources(environment);
+  await loadFolder(dir, sources, environment);
+  const files = sources.files.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)] as const);
+  return { chart: packedChart(new Map(files)), sources: sources.files };
+}
+
 /** What `helm dependency build` would put in charts/. */
 async function supply(
   { name, version, repository = '', location }: Dependency,
@@ -53,12 +65,7 @@ async function supply(
     if (!(await staysInside(environment.tree, join(dir, 'Chart.yaml'), boundary))) {
       throw new InputError(`The dependency ${name} lies outside ${boundary}. Run \`helm dependency build\`.`, location);
     }
-    const sources = new Sources(environment);
-    await loadFolder(dir, sources, environment);
-    const files = sources.files.map(
-      (file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)] as const,
-    );
-    return { chart: packedChart(new Map(files)), notes: [], sources: sources.files };
+    return { ...(await packedFolder(dir, environment)), notes: [] };
   }
   const alias = /^(?:@|alias:)(.*)/.exec(repository)?.[1];
   const known = alias === undefined ? [] : listAt(yamlIn(await helmRepositories(environment.env)), 'repositories');

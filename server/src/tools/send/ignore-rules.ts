@@ -110,7 +110,7 @@ function isLeafOf(object: KubeObject, path: Path, schema: Schema): boolean {
 }
 
 /** The place that an RFC 6901 pointer names, if the document has it. */
-function resolvePointer(text: string, document: Json): Pointer[] {
+export function resolvePointer(text: string, document: Json): Pointer[] {
   const pointer: (string | number)[] = [];
   for (const token of text.split('/').slice(1)) {
     const key = token.replaceAll('~1', '/').replaceAll('~0', '~');

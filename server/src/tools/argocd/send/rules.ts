@@ -1,19 +1,21 @@
-import picomatch from 'picomatch';
-import { at, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../engine/json';
+import { at, isEmpty, type Json, type JsonObject, listAt, objectAt, stringAt } from '../../../engine/json';
 import { groupOf, type Identity, identityOf, type KubeObject } from '../../../engine/object';
 import { type IgnoreRule, SELECTORS } from '../../send/ignore-rules';
+import { matchesGlob } from './glob';
+import type { Governed } from './tracking';
 
 /** The keys of argocd-cm that hold ignore rules: one for all kinds, and one for each. */
 export const LEGACY_RULES = 'resource.customizations';
 export const RULES_PREFIX = 'resource.customizations.ignoreDifferences.';
-/** Matching takes time to the power of this. */
-const MOST_STARS = 3;
+/** The keys of argocd-cm that hide whole kinds from Argo CD. */
+export const EXCLUSIONS = 'resource.exclusions';
+export const INCLUSIONS = 'resource.inclusions';
+
+/** How a destination names the cluster that Argo CD itself runs in. */
+export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
 /** The rules of the Application and of argocd-cm that match an object. They add up. */
-export function ignoreRulesOf(
-  { application, settings = {} }: { application?: KubeObject; settings?: JsonObject },
-  object: KubeObject,
-): IgnoreRule[] {
+export function ignoreRulesOf({ application, settings = {} }: Governed, object: KubeObject): IgnoreRule[] {
   const identity = identityOf(object);
   return [...(application ? rulesOfApplication(application, identity) : []), ...rulesOfSettings(settings, identity)];
 }
@@ -57,12 +59,17 @@ function selectorsOf(rule: Json | undefined, source: string): IgnoreRule[] {
 }
 
 function isOfType({ apiVersion, kind }: Identity, groups: string, kinds: string): boolean {
-  return matches(groups, groupOf(apiVersion)) && matches(kinds, kind);
+  return matchesGlob(groups, groupOf(apiVersion)) && matchesGlob(kinds, kind);
 }
 
-function matches(glob: string, text: string): boolean {
-  if (glob === text || glob === '*') return true;
-  // picomatch would read parentheses as a regular expression.
-  const isPlainGlob = /^[\w.*?{},[\]!-]{1,253}$/.test(glob) && glob.split('*').length <= MOST_STARS + 1;
-  return isPlainGlob && picomatch.isMatch(text, glob, { nonegate: true });
+/** Whether argocd-cm hides a kind from Argo CD, which then neither applies nor prunes its objects. */
+export function isExcluded({ application, settings }: Governed, { apiVersion, kind }: Identity): boolean {
+  const server = stringAt(application, 'spec', 'destination', 'server') ?? IN_CLUSTER;
+  const allows = (filter: Json, key: string, text: string): boolean =>
+    isEmpty(at(filter, key)) || listAt(filter, key).some((glob) => typeof glob === 'string' && matchesGlob(glob, text));
+  const filtersAt = (key: string): Json[] => listAt(settings, key).filter((each) => allows(each, 'clusters', server));
+  const covers = (filter: Json): boolean =>
+    allows(filter, 'apiGroups', groupOf(apiVersion)) && allows(filter, 'kinds', kind);
+  const included = filtersAt(INCLUSIONS);
+  return filtersAt(EXCLUSIONS).some(covers) || (included.length > 0 && !included.some(covers));
 }

@@ -1,20 +1,42 @@
 import { applyEdits, type FieldEdit } from '../../../engine/edit';
-import { at, type Json, type JsonObject, listAt } from '../../../engine/json';
-import { annotation, groupOf, type Identity, identityOf, type KubeObject } from '../../../engine/object';
+import { at, equal, type Json, type JsonObject, listAt, stringAt } from '../../../engine/json';
+import { withoutEntries } from '../../../engine/managed-fields';
+import {
+  annotation,
+  groupOf,
+  type Identity,
+  identityOf,
+  type KubeObject,
+  LAST_APPLIED,
+  withAnnotation,
+} from '../../../engine/object';
 import { fieldPath } from '../../../engine/path';
 import { assignment } from '../../../engine/path-edits';
-import type { Target } from '../../../engine/write';
+import type { Problem, Target } from '../../../engine/write';
 import { adoptEntries } from '../../../engine/writes/adopt';
+import type { LiveTarget } from '../../../engine/writes/patch';
 import { replace } from '../../../engine/writes/update';
 import { kubectl } from '../../kubectl/send/apply';
 import { type Applier, type Ignoring, orRecreate, type Prediction } from '../../send/applier';
 import { doubtAbout, ignoredFields, withLiveValues } from '../../send/ignore-rules';
 import { withMarks } from '../../send/marks';
-import { ARGO_MANAGER, ARGO_REPLACER, type Mode, modeOf, type Sync, syncOption } from './options';
+import { hookOf } from './hooks';
+import {
+  ARGO_MANAGER,
+  ARGO_REPLACER,
+  isForced,
+  type Mode,
+  modeOf,
+  optionsOf,
+  type Sync,
+  SYNC_OPTIONS,
+} from './options';
 import { ignoreRulesOf } from './rules';
 import { trackingOf } from './tracking';
 
-const RESPECT = 'RespectIgnoreDifferences';
+const RESPECT = 'RespectIgnoreDifferences=true';
+const RBAC = 'rbac.authorization.k8s.io/v1';
+const AUTO_UPDATE = 'rbac.authorization.kubernetes.io/autoupdate';
 const MIGRATION_MANAGER = 'argocd.argoproj.io/client-side-apply-migration-manager';
 /** Deleting one of these would delete all that is in it. */
 const NEVER_RECREATED = ['Namespace', 'CustomResourceDefinition'];
@@ -33,33 +55,82 @@ export function argocd(sync: Sync): Applier {
     manager: mode === 'replace' ? ARGO_REPLACER : ARGO_MANAGER,
     force: mode === 'server-side',
     subject: SUBJECTS[mode],
+    namespaceAdvice: namespaceAdvice(sync),
     heals: application && selfHeal(application),
-    ignoring: application && ((...rule) => ignoring({ ...sync, application }, ...rule)),
-    predict: (manifest, target) => predict(sync, mode, manifest, target),
+    ignoring: application && !sync.isGenerated ? (...rule) => ignoring({ ...sync, application }, ...rule) : undefined,
+    predict: (manifest, target) => predict({ ...sync, manifest, live: target.live }, mode, target),
   };
 }
 
-function predict(sync: Sync, mode: Mode, manifest: KubeObject, target: Target): Prediction {
-  const { live } = target;
-  const tracked = withMarks(manifest, trackingOf({ ...sync, manifest }));
-  if (!live) return send(sync, mode, tracked, target);
+/** The namespace that a sync creates if it is missing: only the destination's, and only if it is told to. */
+export function createdNamespace(application: KubeObject): string | undefined {
+  const creates = optionsOf(application).includes('CreateNamespace=true');
+  return (creates && stringAt(application, 'spec', 'destination', 'namespace')) || undefined;
+}
 
-  const respected = syncOption(sync, RESPECT) === true;
+function namespaceAdvice({ application, manifest }: Sync): string | undefined {
+  const { namespace } = identityOf(manifest);
+  if (!application || createdNamespace(application) === namespace) return undefined;
+  return stringAt(application, 'spec', 'destination', 'namespace') === namespace
+    ? "Add CreateNamespace=true to the Application's syncOptions, or add a Namespace to its sources"
+    : "Add a Namespace to the Application's sources. CreateNamespace=true makes only the destination's";
+}
+
+function predict(sync: Sync, mode: Mode, target: Target): Prediction {
+  const { manifest, live } = sync;
+  const tracked = withMarks(manifest, trackingOf(sync));
+  const objection = objectionTo(sync, mode);
+  if (objection) return { sent: tracked, result: { status: 'invalid', problems: [objection] } };
+  if (!live) return send(sync, mode, tracked, target);
+  if (hookOf(manifest)?.isRemade) return remade(sync, mode, tracked, { ...target, live });
+
+  const respected = optionsOf(sync.application).includes(RESPECT);
   const ignored = ignoredFields(ignoreRulesOf(sync, manifest), respected, tracked, { ...target, live });
   const why = doubtAbout(ignored);
   if (why) return { sent: tracked, result: { status: 'unknown', why } };
   const kept = ignored.filter(({ certain }) => respected && certain).map(({ path }) => path);
-  const forces = syncOption(sync, 'Force') === true;
-  return { ...(forces ? sendByForce : send)(sync, mode, withLiveValues(tracked, live, kept), target), ignored };
+  return { ...update(sync, mode, withLiveValues(tracked, live, kept), target), ignored };
 }
 
-/** `Force=true` deletes the object and creates it again: always under Replace, and else if the patch is refused. */
-function sendByForce(sync: Sync, mode: Mode, desired: KubeObject, target: Target): Prediction {
+/** Why Argo CD itself fails the sync, before it sends anything. */
+function objectionTo(sync: Sync, mode: Mode): Problem | undefined {
+  if (sync.lacksNamespace) {
+    const detail = "is missing, and the Application's destination has none. Add one of the two";
+    return { cause: 'tool', path: fieldPath('metadata', 'namespace'), detail };
+  }
+  if (mode !== 'server-side' || !isForced(sync)) return undefined;
+  const detail = 'has Force=true, which cannot be used with ServerSideApply=true. Remove it, or add Replace=true';
+  return { cause: 'tool', path: fieldPath('metadata', 'annotations', SYNC_OPTIONS), detail };
+}
+
+function update(sync: Sync, mode: Mode, desired: KubeObject, target: Target): Prediction {
   const sendTo = (where: Target): Prediction => send(sync, mode, desired, where);
+  const anew = (recreates: string): Prediction => ({
+    ...sendTo({ ...target, live: undefined }),
+    request: undefined,
+    recreates,
+  });
+  if (mode === 'client-side' && changesRole(desired, target))
+    return anew('its roleRef changes, which no update can do');
+  if (!isForced(sync)) return sendTo(target);
   if (mode === 'client-side') return orRecreate(sendTo, 'Force=true', target);
-  if (mode === 'server-side' || NEVER_RECREATED.includes(target.kind.resource.kind)) return sendTo(target);
-  const created = sendTo({ ...target, live: undefined });
-  return { ...created, request: undefined, recreates: 'Replace=true and Force=true are both set' };
+  const isKept = NEVER_RECREATED.includes(target.kind.resource.kind);
+  return isKept ? sendTo(target) : anew('Replace=true and Force=true are both set');
+}
+
+/** Before a client-side apply, `kubectl auth reconcile` deletes a binding whose role changes, unless it is protected. */
+function changesRole(desired: KubeObject, { live }: Target): boolean {
+  if (desired.apiVersion !== RBAC || annotation(live, AUTO_UPDATE) === 'false') return false;
+  return ['kind', 'name'].some((key) => at(desired, 'roleRef', key) !== at(live, 'roleRef', key));
+}
+
+/** Every sync deletes the hook and creates it again. That is a change only if the new one differs from the last. */
+function remade(sync: Sync, mode: Mode, desired: KubeObject, target: LiveTarget): Prediction {
+  const created = send(sync, mode, desired, { ...target, live: undefined });
+  const again = send(sync, mode === 'replace' ? 'client-side' : mode, desired, target);
+  const values = (object: KubeObject): KubeObject => withAnnotation(withoutEntries(object), LAST_APPLIED, undefined);
+  const isSame = again.result.status === 'stored' && equal(values(again.result.object), values(target.live));
+  return { ...(isSame && created.result.status === 'stored' ? again : created), base: again.base, request: undefined };
 }
 
 function send(sync: Sync, mode: Mode, desired: KubeObject, target: Target): Prediction {
@@ -69,15 +140,15 @@ function send(sync: Sync, mode: Mode, desired: KubeObject, target: Target): Pred
   }
   const serverSide = mode === 'server-side';
   const migrated = serverSide && target.live ? migrate(sync, target.live) : { object: target.live, adopted: [] };
-  const applier = kubectl({ serverSide, manager: ARGO_MANAGER, force: true });
+  const applier = kubectl({ serverSide, manager: ARGO_MANAGER, force: true, lenient: true });
   const applied = applier.predict(desired, { ...target, live: migrated.object });
   return { ...applied, adopted: [...new Set([...migrated.adopted, ...(applied.adopted ?? [])])] };
 }
 
 /** Argo CD's own move to server-side apply, which comes before the one that is built into kubectl. */
-function migrate(sync: Sync, live: KubeObject): { object: KubeObject; adopted: string[] } {
-  if (syncOption(sync, 'ClientSideApplyMigration') === false) return { object: live, adopted: [] };
-  const from = annotation(sync.application, MIGRATION_MANAGER) || 'kubectl-client-side-apply';
+function migrate({ application }: Sync, live: KubeObject): { object: KubeObject; adopted: string[] } {
+  if (optionsOf(application).includes('ClientSideApplyMigration=false')) return { object: live, adopted: [] };
+  const from = annotation(application, MIGRATION_MANAGER) || 'kubectl-client-side-apply';
   return adoptEntries(live, ARGO_MANAGER, ({ manager, operation }) => manager === from && operation === 'Update');
 }
 
@@ -98,8 +169,8 @@ function ignoring(
   const selector: JsonObject = manager ? { managedFieldsManagers: [manager] } : { jsonPointers: [pointer] };
   const rule = { group: groupOf(apiVersion), kind, name, ...(namespace && { namespace }), ...selector };
   const edits = [appending(application, ['spec', 'ignoreDifferences'], rule)];
-  if (!syncOption(sync, RESPECT)) {
-    edits.push(appending(application, ['spec', 'syncPolicy', 'syncOptions'], `${RESPECT}=true`));
+  if (!optionsOf(application).includes(RESPECT)) {
+    edits.push(appending(application, ['spec', 'syncPolicy', 'syncOptions'], RESPECT));
   }
   return { applier: argocd({ ...sync, application: applyEdits(application, edits) }), governor: application, edits };
 }

@@ -1,19 +1,25 @@
 import { type JsonObject, stringAt } from '../../../engine/json';
 import { entriesOf } from '../../../engine/managed-fields';
-import { annotation, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
+import { annotation, groupKindOf, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
 import { fieldPath } from '../../../engine/path';
 import type { Marks } from '../../send/marks';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';
+const OWN_LABEL = 'argocd.argoproj.io/instance';
+const METHOD = 'application.resourceTrackingMethod';
 const LONGEST_LABEL = 63;
 
-export interface Tracked {
+/** An Application, and the Argo CD that syncs it. */
+export interface Governed {
   application?: KubeObject;
   /** The data of argocd-cm, each value parsed. */
   settings?: JsonObject;
   /** The namespace that Argo CD is installed in, if it is known. */
   home?: string;
+}
+
+export interface Tracked extends Governed {
   manifest: KubeObject;
   live: KubeObject | undefined;
 }
@@ -28,7 +34,7 @@ export function trackedApplication(object: KubeObject | undefined): string | und
 
 /** The application in the instance label, if Argo CD wrote that label: ordinary charts set it too. */
 export function labelledApplication(live: KubeObject | undefined, settings?: JsonObject): string | undefined {
-  const key = labelKey(settings);
+  const key = labelKey(settings, live);
   const path = fieldPath('metadata', 'labels', key);
   const byArgo = entriesOf(live).some(({ manager, fields }) => manager.startsWith('argocd-') && fields.has(path));
   return byArgo ? label(live, key) : undefined;
@@ -37,33 +43,70 @@ export function labelledApplication(live: KubeObject | undefined, settings?: Jso
 /** What a sync adds to an object. Where Argo CD's settings are not known, the live object shows what they are. */
 export function trackingOf(tracked: Tracked): Marks {
   const name = instanceName(tracked);
-  if (name === undefined) return {};
-  const method = stringAt(tracked.settings, 'application.resourceTrackingMethod') ?? evidentMethod(tracked, name);
+  // A CRD gets no mark. One that has a mark was synced by a version that gives it one.
+  const isUnmarked = isDefinition(tracked.manifest) && trackedApplication(tracked.live) === undefined;
+  if (name === undefined || isUnmarked) return {};
+  const method = stringAt(tracked.settings, METHOD) || evidentMethod(tracked, name);
   return {
-    labels: method.includes('label') ? { [labelKey(tracked.settings)]: name.slice(0, LONGEST_LABEL) } : {},
+    labels: method.includes('label') ? { [labelKey(tracked.settings, tracked.live)]: asLabel(name) } : {},
     annotations: method.includes('annotation') ? trackingAnnotations(tracked, name) : {},
   };
 }
 
-/** An Application outside Argo CD's own namespace has its namespace in front of its name. */
-function instanceName({ application, settings, home, live }: Tracked): string | undefined {
+/** Each name by which a live object could be marked as an Application's, cut to the length of a label. */
+export function marksOn(live: KubeObject, settings: JsonObject | undefined): string[] {
+  const names = [trackedApplication(live), label(live, labelKey(settings, live))];
+  return [...new Set(names.flatMap((name) => (name ? [asLabel(name)] : [])))];
+}
+
+export function asLabel(name: string): string {
+  return name.slice(0, LONGEST_LABEL);
+}
+
+/** Whether Argo CD counts a live object as an Application's own. */
+export function belongsTo(governed: Governed, live: KubeObject): boolean {
+  const { settings } = governed;
+  const names = namesOf(governed);
+  const method = stringAt(settings, METHOD);
+  const isLabel = (text: string | undefined): boolean => names.some((name) => asLabel(name) === text);
+  if (method === 'label') return isLabel(label(live, labelKey(settings, live)));
+  // Where argocd-cm does not say, the default is the annotation in 3.x and the label in 2.x.
+  if (trackingIdOf(live) === undefined) {
+    return !method && !isDefinition(live) && isLabel(labelledApplication(live, settings));
+  }
+  const installation = stringAt(settings, 'installationID');
+  const isOfThisOne = !installation || annotation(live, INSTALLATION_ID) === installation;
+  return isOfThisOne && names.includes(trackedApplication(live) ?? '');
+}
+
+/** An Application outside Argo CD's own namespace has its namespace in front of its name. The likelier comes first. */
+export function namesOf({ application, home }: Governed): string[] {
+  if (!application) return [];
+  const { name, namespace } = identityOf(application);
+  if (!namespace || namespace === home) return [name];
+  return home ? [`${namespace}_${name}`] : [name, `${namespace}_${name}`];
+}
+
+export function isDefinition(object: KubeObject): boolean {
+  return groupKindOf(identityOf(object)) === 'CustomResourceDefinition.apiextensions.k8s.io';
+}
+
+function instanceName(tracked: Tracked): string | undefined {
+  const { application, settings, live } = tracked;
   const seen = [trackedApplication(live), labelledApplication(live, settings)].filter((id) => id !== undefined);
   if (!application) return seen[0];
-  const { name, namespace } = identityOf(application);
-  const expected = home && namespace && namespace !== home ? `${namespace}_${name}` : name;
-  return seen.find((id) => id === name || id.endsWith(`_${name}`)) ?? expected;
+  const { name } = identityOf(application);
+  return seen.find((id) => id === name || id.endsWith(`_${name}`)) ?? namesOf(tracked)[0];
 }
 
 function evidentMethod({ settings, manifest, live }: Tracked, name: string): string {
-  const labelled = labelledApplication(live, settings) === name.slice(0, LONGEST_LABEL);
+  const labelled = labelledApplication(live, settings) === asLabel(name);
   if (trackedApplication(live) === undefined) return labelled ? 'label' : 'annotation';
-  return labelled && label(manifest, labelKey(settings)) === undefined ? 'annotation+label' : 'annotation';
+  return labelled && label(manifest, labelKey(settings, live)) === undefined ? 'annotation+label' : 'annotation';
 }
 
 function trackingAnnotations({ application, settings, manifest, live }: Tracked, name: string): Record<string, string> {
   const current = trackedApplication(live);
-  // Argo CD has not always put the annotation on CRDs.
-  if (manifest.kind === 'CustomResourceDefinition' && current === undefined) return {};
   const destination = stringAt(application, 'spec', 'destination', 'namespace') ?? '';
   const { apiVersion, kind, namespace = destination, name: objectName } = identityOf(manifest);
   const kept = current === name ? trackingIdOf(live) : undefined;
@@ -76,6 +119,8 @@ function trackingIdOf(object: KubeObject | undefined): string | undefined {
   return annotation(object, TRACKING_ID);
 }
 
-function labelKey(settings: JsonObject | undefined): string {
+/** Argo CD's own chart has long set another key, which shows on a live object where argocd-cm cannot be read. */
+function labelKey(settings: JsonObject | undefined, live: KubeObject | undefined): string {
+  if (!settings && label(live, OWN_LABEL) !== undefined) return OWN_LABEL;
   return stringAt(settings, 'application.instanceLabelKey') || 'app.kubernetes.io/instance';
 }

@@ -15,13 +15,15 @@ export interface KubectlFlags {
   manager?: string;
   /** `--force-conflicts`, which only a server-side apply has. */
   force?: boolean;
+  /** An unknown field is dropped, as under `--validate=warn`. A server-side apply refuses one in any case. */
+  lenient?: boolean;
   /** The user's kuberc defaults, which the command has to override where it differs. */
   defaults?: KubectlFlags;
 }
 
 /** `kubectl apply`, client-side or server-side. */
 export function kubectl(flags: KubectlFlags): Applier {
-  const { serverSide, defaults } = flags;
+  const { serverSide, defaults, lenient = false } = flags;
   const usual = serverSide ? KUBECTL : 'kubectl-client-side-apply';
   const manager = flags.manager || usual;
   const force = serverSide && flags.force === true;
@@ -40,20 +42,20 @@ export function kubectl(flags: KubectlFlags): Applier {
     words,
     namespaceAdvice: 'Create it first, or put it in the same input',
     forced: serverSide && !force ? () => kubectl({ ...flags, force: true }) : undefined,
-    predict: (manifest, target) => predict(manifest, target, { serverSide, manager, force }),
+    predict: (manifest, target) => predict(manifest, target, { serverSide, manager, force, lenient }),
   };
 }
 
 function predict(
   given: KubeObject,
   target: Target,
-  { serverSide, manager, force }: Required<Omit<KubectlFlags, 'defaults'>>,
+  { serverSide, manager, force, lenient }: Required<Omit<KubectlFlags, 'defaults'>>,
 ): Prediction {
   // kubectl drops a namespace that cannot apply, before it writes last-applied.
   const manifest = target.kind.resource.namespaced ? given : withValue(given, ['metadata', 'namespace'], undefined);
   const outcome = serverSide
     ? applyServerSide(manifest, target, { manager, force })
-    : applyClientSide(manifest, target, { manager, strict: true });
+    : applyClientSide(manifest, target, { manager, strict: !lenient });
   return { ...outcome, sent: withAnnotation(manifest, LAST_APPLIED, undefined), base: lastAppliedOf(target.live) };
 }
 

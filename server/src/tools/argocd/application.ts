@@ -1,0 +1,195 @@
+import { basename, join } from 'node:path';
+import { type Fact, ifPresent } from '../../engine/fact';
+import { at, listAt, stringAt, withValue } from '../../engine/json';
+import { groupKindOf, identityKey, identityOf, type KubeObject } from '../../engine/object';
+import { unread } from '../../facts/facts';
+import { listed } from '../../findings/wording';
+import type { Manifest } from '../../manifest/manifest';
+import { mergeOptions, type Options } from '../../options/options';
+import { type Step, unchecked } from '../../plan/step';
+import type { Scene } from '../../units/scene';
+import type { Governor, Repository } from '../../units/tool';
+import { type Contents, type Definition, EMPTY, type Unit } from '../../units/unit';
+import { choiceOf } from './choose';
+import { controllerUnit, setOwning } from './definition';
+import { clusterOf, isInCluster, isOnlyGiven, namesContext } from './destination';
+import { prunedByApplication } from './pruning';
+import { renderSources } from './render';
+import { fateInSync } from './send/fates';
+import { hookOf, isSynced } from './send/hooks';
+import { isExcluded } from './send/rules';
+import { createdNamespace } from './send/sync';
+import { belongsTo } from './send/tracking';
+import { APPLICATION, APPLICATION_SET, findApplication, type Installation, installationOf } from './settings';
+import { originsIn, sourcePointers } from './sources';
+import { trackedBy } from './tracked';
+
+/** An Application of the working tree, and what the cluster says of it. */
+export interface App {
+  definition: Definition;
+  repository: Repository;
+  options: Options;
+  live: Fact<KubeObject>;
+  installation: Installation;
+  governors: readonly Governor[];
+  /** Whether its Argo CD runs in the context's cluster. */
+  isHosted: boolean;
+}
+
+/** For each walk, the destinations that have turned out to be the context's cluster. */
+const proven = new WeakMap<Repository, Set<string>>();
+const named = new WeakMap<KubeObject, KubeObject>();
+
+export async function applicationUnit(definition: Definition, repository: Repository): Promise<Unit> {
+  const { facts, flags, scene, root } = repository;
+  const { object } = definition;
+  const { name, namespace } = identityOf(object);
+  const options = mergeOptions([flags.given, flags.fallback]);
+  const [live, kind, governors] = await Promise.all([
+    findApplication(facts, name, namespace),
+    facts.resource(APPLICATION),
+    scene.governors(options.gitops),
+  ]);
+  const installation = await installationOf(ifPresent(live) ?? object, facts, governors);
+  const isHosted = !options.gitops?.length || (isInCluster(object) ? kind.is !== 'absent' : live.is === 'present');
+  const app: App = { definition, repository, options, live, installation, governors, isHosted };
+  await proveDestination(app);
+  const own = originsIn(object).filter(({ url }) => repository.isOurs(url));
+  const unit = controllerUnit(definition, repository, (stage) => contentsOf(app, stage));
+  const [folder] = own.filter(({ path }) => path !== '.' || sourcePointers(object).length === 1);
+  if (folder) return { ...unit, folder: join(root, folder.path), entry: unit.entry || join(root, folder.path) };
+  return (await hasChildren(app)) ? unit : { ...unit, mayRead: (file) => mayLend(object, file) };
+}
+
+/** An Argo CD in another cluster has its own name for this one. Its marks on live objects show which. */
+async function proveDestination({ definition: { object }, repository, installation, isHosted }: App): Promise<void> {
+  if (isHosted || isInCluster(object) || namesContext(object, repository.facts)) return;
+  const { objects } = await trackedBy({ ...installation, application: object }, undefined, repository);
+  if (objects.length > 0) proven.set(repository, new Set(proven.get(repository)).add(clusterOf(object)));
+}
+
+function isForContext({ definition: { object }, repository, governors, isHosted }: App): boolean {
+  if (namesContext(object, repository.facts)) return true;
+  if (isHosted) return isInCluster(object);
+  return isOnlyGiven(object, governors) || proven.get(repository)?.has(clusterOf(object)) === true;
+}
+
+async function hasChildren({ definition, repository: { facts }, installation }: App): Promise<boolean> {
+  const lists = await Promise.all([facts.list(APPLICATION), facts.list(APPLICATION_SET)]);
+  const governed = { ...installation, application: definition.object };
+  return lists.some((list) => ifPresent(list)?.some((child) => belongsTo(governed, child)));
+}
+
+/** Whether a chart from elsewhere may take its values from a file of the checkout. */
+function mayLend(application: KubeObject, file: string): boolean {
+  return sourcePointers(application).some((pointer) => {
+    const helm = at(application, ...pointer, 'helm');
+    const paths = [...listAt(helm, 'valueFiles'), ...listAt(helm, 'fileParameters').map((each) => at(each, 'path'))];
+    return paths.some((path) => typeof path === 'string' && (path.endsWith(basename(file)) || /.[*?[{$]/.test(path)));
+  });
+}
+
+async function contentsOf(app: App, scene: Scene): Promise<Contents> {
+  const { definition, repository, installation, options, live, isHosted } = app;
+  const { object: application } = definition;
+  const { facts } = repository;
+  const elsewhere = { ...EMPTY, elsewhere: clusterOf(application) };
+  const mayBeHub = !isHosted && isInCluster(application);
+  if (!mayBeHub && !isForContext(app)) return elsewhere;
+  const { manifests: all, problems, sources, inputs, notes, gaps } = await renderSources(app, scene);
+  const namespace = stringAt(application, 'spec', 'destination', 'namespace') || undefined;
+  const address = facts.addressOf(identityOf(application));
+  const failed = problems.length + gaps.length > 0 || undefined;
+  const unknown = gaps.map((gap) => unchecked(address, gap));
+  // An app of apps of an Argo CD that runs elsewhere is only followed, to the Applications for this cluster.
+  const children = mayBeHub ? all.filter(({ object }) => isArgoDefinition(object)) : [];
+  if (children.length > 0 || !isForContext(app)) {
+    const defines = children.map((manifest) => ({ object: manifest.object, manifest }));
+    return { ...elsewhere, defines, problems, sources, failed, further: () => Promise.resolve(unknown) };
+  }
+
+  const governed = { ...installation, application };
+  const { kept, repeated } = lastOfEach(all.map(asApplied), namespace);
+  const excluded = kept.filter(({ object }) => isExcluded(governed, identityOf(object)));
+  const manifests = kept.filter((manifest) => isSynced(manifest.object) && !excluded.includes(manifest));
+  const homeless = new Set(namespace ? [] : manifests.map(({ object }) => identityKey(identityOf(object))));
+  const isGenerated = setOwning(application) !== undefined;
+  const created = createdNamespace(application);
+  const rendered = kept.map(({ object }) => object);
+  const further = async (): Promise<Step[]> => {
+    if (failed) return unknown;
+    if (live.is === 'unreadable' && !options.gitops) return [unchecked(address, unread(live, UNREAD_STATUS))];
+    // An Application that is yet to be created has nothing to prune.
+    if (live.is === 'absent' && !options.gitops) return [];
+    return prunedByApplication({ governed, live: ifPresent(live), rendered, facts, scene, options });
+  };
+  return {
+    manifests,
+    problems,
+    sources,
+    inputs,
+    input: [],
+    namespace,
+    failed,
+    further,
+    notes: [
+      ...notes,
+      ...about(repeated, 'more than once. Argo CD applies the last copy.'),
+      ...about(excluded, 'too, which argocd-cm hides from Argo CD. That is not applied.'),
+    ],
+    installsFirst: created ? [namespaceNamed(created)] : undefined,
+    spares: (child) => fateInSync(governed, child, rendered.length === 0).type !== 'deleted',
+    choose: (lookup) => {
+      const identity = identityOf(lookup.manifest);
+      const lacksNamespace = Boolean(identity.namespace) && homeless.has(identityKey({ ...identity, namespace }));
+      const choice = choiceOf(lookup, installation, { application, isGenerated, lacksNamespace });
+      return Promise.resolve({ ...choice, governor: definition.manifest });
+    },
+  };
+}
+
+const UNREAD_STATUS = 'The live Application may not be read, so it is not known what a sync prunes.';
+const namespaces = new Map<string, KubeObject>();
+
+/** The same instance for the same name, so that a planner does not take it for a change. */
+function namespaceNamed(name: string): KubeObject {
+  if (!namespaces.has(name)) namespaces.set(name, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  return namespaces.get(name) as KubeObject;
+}
+
+function isArgoDefinition(object: KubeObject): boolean {
+  return [APPLICATION, APPLICATION_SET].includes(groupKindOf(identityOf(object)));
+}
+
+/** Argo CD fills in no placeholder and decrypts nothing. It names a hook that has only a `generateName`. */
+function asApplied(manifest: Manifest): Manifest {
+  const { object, fragment } = manifest;
+  if (!fragment || at(object, 'sops') !== undefined) return manifest;
+  const hook = hookOf(object);
+  if (hook && !identityOf(object).name && !named.has(object)) {
+    // The real name has the commit and the time in place of the zeros.
+    const name = `${stringAt(object, 'metadata', 'generateName')}0000000-${hook.phases[0]?.toLowerCase()}-0000000000`;
+    named.set(object, withValue(object, ['metadata', 'name'], name));
+  }
+  return Object.create(manifest, { object: { value: named.get(object) ?? object }, fragment: {} }) as Manifest;
+}
+
+/** Of several objects with one name, the last is applied. */
+function lastOfEach(manifests: Manifest[], usual: string | undefined): { kept: Manifest[]; repeated: Manifest[] } {
+  const byName = new Map<string, Manifest>();
+  const repeated: Manifest[] = [];
+  for (const [i, manifest] of manifests.entries()) {
+    const { namespace = usual, ...identity } = identityOf(manifest.object);
+    const key = stringAt(manifest.object, 'metadata', 'generateName')
+      ? `${i}`
+      : identityKey({ ...identity, namespace });
+    if (byName.has(key)) repeated.push(manifest);
+    byName.set(key, manifest);
+  }
+  return { kept: [...byName.values()], repeated };
+}
+
+function about(manifests: Manifest[], ending: string): string[] {
+  const names = manifests.map(({ object }) => identityOf(object)).map(({ kind, name }) => `${kind} ${name}`);
+  return names.length > 0 ? [`The Application's sources have ${listed(names)} ${ending}`] : [];
+}

@@ -1,0 +1,36 @@
+import { stringAt } from '../../engine/json';
+import { groupKindOf, identityOf, type KubeObject } from '../../engine/object';
+import type { Facts } from '../../facts/facts';
+import type { Governor } from '../../units/tool';
+import { IN_CLUSTER } from './send/rules';
+import { APPLICATION } from './settings';
+
+/** The cluster that an Application deploys to, as it names that. */
+export function clusterOf(application: KubeObject): string {
+  const server = stringAt(application, 'spec', 'destination', 'server')?.replace(/(:443)?\/*$/, '');
+  const name = stringAt(application, 'spec', 'destination', 'name');
+  return server || (name && name !== 'in-cluster' ? name : IN_CLUSTER);
+}
+
+/** Whether it deploys to the cluster that its Argo CD runs in. */
+export function isInCluster(application: KubeObject): boolean {
+  return /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?$/.test(clusterOf(application));
+}
+
+/** Whether its destination has the address or the name of the context. Clouds put a prefix before a cluster's name. */
+export function namesContext(application: KubeObject, { cluster }: Facts): boolean {
+  const named = clusterOf(application);
+  const address = cluster.address?.replace(/\/*$/, '');
+  return [address, cluster.context, cluster.context.split(/[/_@]/).at(-1)].includes(named);
+}
+
+/** Whether `--gitops` names Applications for this destination and for no other, and so says that it is the context. */
+export function isOnlyGiven(application: KubeObject, governors: readonly Governor[]): boolean {
+  const given = governors
+    .map(({ manifest }) => manifest.object)
+    .filter((object) => groupKindOf(identityOf(object)) === APPLICATION);
+  const isNamed = given.some((object) => identityOf(object).name === identityOf(application).name);
+  const isAlike = given.every((object) => clusterOf(object) === clusterOf(application));
+  // An app of apps is for the cluster of Argo CD, and says nothing of where its children go.
+  return isAlike && (isNamed || (given.length > 0 && !isInCluster(application)));
+}

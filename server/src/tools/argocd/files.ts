@@ -1,0 +1,93 @@
+import { join, relative, sep } from 'node:path';
+import type { Options } from '../../options/options';
+import type { View } from '../../render/kustomize/customized';
+import { requireInside } from '../../tree/boundary';
+import { filesUnder, type Tree } from '../../tree/tree';
+import type { Scene } from '../../units/scene';
+import type { Repository } from '../../units/tool';
+import { fetchedSource } from '../fetched';
+import { matchesGlob, matchesPath } from './send/glob';
+
+/** The files of one Git source: the checkout, or a download. */
+export interface Files {
+  root: string;
+  tree: Tree;
+  /** Set for a download. A render reads it through this. */
+  view?: View;
+  /** What was assumed. Whole sentences. */
+  notes: string[];
+}
+
+const USUAL_REVISION = /^(|HEAD|main|master)$/;
+
+/** Another repository needs `--fetch`, and without it this rejects with `Undecided`. */
+export async function filesOf(
+  { url, revision }: { url: string; revision: string },
+  repository: Repository,
+  options: Options,
+  scene: Scene,
+): Promise<Files> {
+  const { tree } = scene.workspace;
+  if (repository.isOurs(url)) {
+    const note = `Argo CD follows the revision ${revision}. The working tree is checked as if it were that.`;
+    return { root: repository.root, tree, notes: USUAL_REVISION.test(revision) ? [] : [note] };
+  }
+  const remote = { url, revision: revision === 'HEAD' ? undefined : revision || undefined };
+  // A URL may hold a password.
+  const fetched = await fetchedSource(remote, `the repository ${url.replace(/\/\/[^/]*@/, '//')}`, options, scene);
+  return { ...fetched, tree: (await fetched.view.open(tree)).tree };
+}
+
+/**
+ * Paths from the top, with `/`, in order of name. In a `flat` pattern `*` crosses folders, as for git. In a `nested` one
+ * only `**` does.
+ */
+export async function filesMatching({ tree, root }: Files, glob: string, how: 'flat' | 'nested'): Promise<string[]> {
+  const names = glob.split('/');
+  const fixed = names.findIndex((name) => /[*?[{\\]/.test(name));
+  const start = join(root, ...(fixed < 0 ? names : names.slice(0, fixed)));
+  await requireInside(start, root, { tree, root });
+  const kind = await tree.kind(start);
+  const files = kind === 'folder' ? await filesUnder(tree, start, ({ name }) => name !== '.git') : kind ? [start] : [];
+  const matches = (way: string): boolean =>
+    how === 'flat' ? fixed < 0 || matchesGlob(glob, way) : matchesNested(names, way.split('/'));
+  return files
+    .map((file) => relative(root, file).replaceAll(sep, '/'))
+    .filter(matches)
+    .sort();
+}
+
+function matchesNested(globs: string[], names: string[]): boolean {
+  // The numbers of names that the globs so far can stand for.
+  let ends = [0];
+  for (const glob of globs) {
+    const [first = Infinity] = ends;
+    ends =
+      glob === '**'
+        ? [...names.keys(), names.length].filter((end) => end >= first)
+        : ends.filter((end) => end < names.length && matchesGlob(glob, names[end] ?? '')).map((end) => end + 1);
+  }
+  return ends.includes(names.length);
+}
+
+/** Those with a dot in front are left out, and so are those with no file in them, which git does not have. */
+export async function foldersMatching({ tree, root }: Files, glob: string): Promise<string[]> {
+  let ways = [''];
+  for (const part of glob.split('/')) {
+    const below = ways.map(async (way) =>
+      (await tree.list(join(root, way)))
+        .filter(({ name, type }) => type === 'folder' && !name.startsWith('.') && matchesPath(part, name))
+        .map(({ name }) => (way ? `${way}/${name}` : name)),
+    );
+    ways = (await Promise.all(below)).flat();
+  }
+  const isFilled = await Promise.all(ways.map((way) => hasFile(tree, join(root, way))));
+  return ways.filter((_, i) => isFilled[i]);
+}
+
+async function hasFile(tree: Tree, folder: string): Promise<boolean> {
+  const listed = await tree.list(folder);
+  if (listed.some(({ type }) => type !== 'folder')) return true;
+  for (const { path } of listed) if (await hasFile(tree, path)) return true;
+  return false;
+}

@@ -1,0 +1,98 @@
+import { stringAt } from '../../engine/json';
+import { type Identity, identityKey, identityOf, type KubeObject } from '../../engine/object';
+import { type Facts, unread } from '../../facts/facts';
+import type { Fix } from '../../findings/finding';
+import { clusterFlags, resourceName } from '../../findings/fixes/commands';
+import { shellText } from '../../findings/fixes/shell';
+import { notChecked } from '../../findings/not-checked';
+import { listed } from '../../findings/wording';
+import type { Options } from '../../options/options';
+import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
+import type { Scene } from '../../units/scene';
+import { clusterOf, isInCluster, namesContext } from './destination';
+import { cascades, type Fate, fateInDeletion, fateInSync } from './send/fates';
+import { optionsOn, SYNC_OPTIONS } from './send/options';
+import type { Governed } from './send/tracking';
+import { installationOf } from './settings';
+import { trackedBy, type Tracking } from './tracked';
+
+/** An Application whose sources have all been rendered. */
+export interface Pruning {
+  governed: Governed & { application: KubeObject };
+  /** The Application as the cluster has it. */
+  live: KubeObject | undefined;
+  rendered: readonly KubeObject[];
+  facts: Facts;
+  scene: Scene;
+  options: Options;
+}
+
+/** The steps for the objects that are tracked to an Application and that no source has. */
+export async function prunedByApplication(pruning: Pruning): Promise<Step[]> {
+  const { governed, live, rendered, facts, options } = pruning;
+  const { application } = governed;
+  const usual = stringAt(application, 'spec', 'destination', 'namespace');
+  // An object of a kind with no namespaces loses the one that it is given.
+  const keys = new Set(
+    rendered
+      .map(identityOf)
+      .flatMap((each) => [each.namespace ?? usual, undefined].map((namespace) => identityKey({ ...each, namespace }))),
+  );
+  const tracking = await trackedBy(governed, live, pruning, (identity: Identity) => keys.has(identityKey(identity)));
+  return stepsOf(tracking, application, facts, {
+    subject: 'An Argo CD sync',
+    fateOf: (object) => fateInSync(governed, object, rendered.length === 0),
+    keep: (leaver) => keeping(leaver, 'Prune=false', options, pruning.scene),
+  });
+}
+
+/** What goes with a deleted Application, and what it leaves behind. */
+export async function stepsOfDeletion(application: KubeObject, facts: Facts, scene: Scene): Promise<Step[]> {
+  if (!isInCluster(application) && !namesContext(application, facts)) {
+    const why = `The objects of this Application go with it, in the cluster ${clusterOf(application)}, which was not read.`;
+    const address = facts.addressOf(identityOf(application));
+    return cascades(application) ? [unchecked(address, notChecked('beyond-model', why))] : [];
+  }
+  const governed = { ...(await installationOf(application, facts, [])), application };
+  return stepsOf(await trackedBy(governed, application, { facts, scene }), application, facts, {
+    subject: 'Argo CD',
+    fateOf: (object) => fateInDeletion(governed, object),
+    keep: (leaver) => keeping(leaver, 'Delete=false', {}, scene),
+  });
+}
+
+interface Cause {
+  subject: string;
+  fateOf(live: KubeObject): Fate;
+  keep(leaver: Leaver): Fix;
+}
+
+async function stepsOf(tracking: Tracking, application: KubeObject, facts: Facts, cause: Cause): Promise<Step[]> {
+  const identity = identityOf(application);
+  const steps = await Promise.all(
+    tracking.objects.map(async (object): Promise<Step[]> => {
+      const fate = cause.fateOf(object);
+      if (fate.type === 'ignored') return [];
+      const leaver = await facts.leaverOf(object);
+      if (fate.type === 'spared') return [orphan(leaver, `the Application ${identity.name}`, fate.why)];
+      return [deletion(leaver, cause.subject, fate.why, [cause.keep(leaver)])];
+    }),
+  );
+  const [first] = tracking.hidden;
+  if (!first) return steps.flat();
+  const unknown = listed(tracking.hidden.map(({ what }) => what));
+  const consequence = `It is not known whether Argo CD deletes more of the Application ${identity.name}: ${unknown} may not be read.`;
+  return [...steps.flat(), unchecked(facts.addressOf(identity), unread(first.fact, consequence))];
+}
+
+function keeping({ kind, identity, live, context }: Leaver, option: string, options: Options, scene: Scene): Fix {
+  const others = optionsOn(live).filter((each) => each.split('=')[0] !== option.split('=')[0]);
+  const words = [
+    ...['kubectl', 'annotate', resourceName(kind.resource, identity.name)],
+    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
+    ...clusterFlags({ kubeconfig: options.kubeconfig, context }),
+    ...['--overwrite', `${SYNC_OPTIONS}=${[...others, option].join(',')}`],
+  ];
+  const command = shellText(words, scene.workspace.host.shell);
+  return { title: 'Copy the command that makes Argo CD keep the object', preferred: false, command };
+}

@@ -1,0 +1,87 @@
+import { at, listAt, stringAt } from '../../../engine/json';
+import { identityKey, identityOf, type KubeObject } from '../../../engine/object';
+import { hookOf } from './hooks';
+import { optionsOf, optionsOn, wordsIn } from './options';
+import { isExcluded } from './rules';
+import { belongsTo, type Governed, isDefinition } from './tracking';
+
+export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
+
+/** What becomes of a live object that an Application had. `why` is a clause. */
+export type Fate =
+  | { type: 'deleted'; why: string }
+  | { type: 'spared'; why: string }
+  /** It stays, and that is no news. */
+  | { type: 'ignored' };
+
+type Application = Governed & { application: KubeObject };
+
+const IGNORED: Fate = { type: 'ignored' };
+
+/** For an object that no source renders any more. `isLast` if the sources render nothing at all. */
+export function fateInSync(governed: Application, live: KubeObject, isLast: boolean): Fate {
+  const { application } = governed;
+  if (hookOf(live) || isOutOfSight(governed, live) || isManagedNamespace(application, live)) return IGNORED;
+  const spared = (why: string): Fate =>
+    wordsIn(live, 'argocd.argoproj.io/compare-options').includes('IgnoreExtraneous')
+      ? IGNORED
+      : { type: 'spared', why };
+  if (!belongsTo(governed, live)) return spared('Argo CD puts no tracking mark on a CRD, and so does not prune it');
+  const prune = settingOf('Prune', live, application);
+  if (prune?.value === 'false') return spared(`${prune.holder} has the sync option Prune=false`);
+  const automated = at(application, 'spec', 'syncPolicy', 'automated');
+  if (at(automated, 'prune') !== true || at(automated, 'enabled') === false) {
+    return spared('the Application has no automated prune, so only a sync by hand with pruning deletes it');
+  }
+  if (isLast && at(automated, 'allowEmpty') !== true) {
+    return spared('the sources are empty, and an automated sync does not delete everything without allowEmpty');
+  }
+  const waits = prune?.value === 'confirm' ? '. The sync waits until someone confirms that' : '';
+  const { name } = identityOf(application);
+  return { type: 'deleted', why: `the Application ${name} tracks it, and its sources no longer have it${waits}` };
+}
+
+/** For an object of an Application that is deleted. */
+export function fateInDeletion(governed: Application, live: KubeObject): Fate {
+  const { application } = governed;
+  const isItself = identityKey(identityOf(live)) === identityKey(identityOf(application));
+  if (isItself || isOutOfSight(governed, live) || isManagedNamespace(application, live)) return IGNORED;
+  const spared = (why: string): Fate => (hookOf(live) ? IGNORED : { type: 'spared', why });
+  if (!cascades(application)) return spared(`the Application lacks the finalizer ${FINALIZER}`);
+  if (isDefinition(live)) return spared('Argo CD never deletes a CRD with its Application');
+  const option = settingOf('Delete', live, application);
+  if (option?.value === 'false') return spared(`${option.holder} has the sync option Delete=false`);
+  if (wordsIn(live, 'helm.sh/resource-policy').includes('keep')) return spared('it has helm.sh/resource-policy: keep');
+  const waits = option?.value === 'confirm' ? ', once someone confirms that' : '';
+  return { type: 'deleted', why: `it goes with the Application ${identityOf(application).name}${waits}` };
+}
+
+/** Whether deleting an Application deletes its objects. */
+export function cascades(application: KubeObject): boolean {
+  const finalizers = [FINALIZER, `${FINALIZER}/background`, `${FINALIZER}/foreground`];
+  return listAt(application, 'metadata', 'finalizers').some((name) => finalizers.includes(name as string));
+}
+
+/** The live object's annotation beats the Application. */
+function settingOf(
+  name: string,
+  live: KubeObject,
+  application: KubeObject,
+): { value: string; holder: string } | undefined {
+  const valueIn = (options: string[]): string | undefined =>
+    options.find((option) => option.startsWith(`${name}=`))?.slice(name.length + 1);
+  const [own, shared] = [valueIn(optionsOn(live)), valueIn(optionsOf(application))];
+  if (own !== undefined) return { value: own, holder: 'it' };
+  return shared === undefined ? undefined : { value: shared, holder: 'the Application' };
+}
+
+function isOutOfSight(governed: Governed, live: KubeObject): boolean {
+  return isExcluded(governed, identityOf(live)) || at(live, 'metadata', 'deletionTimestamp') !== undefined;
+}
+
+/** Argo CD makes this Namespace from the Application's own settings, and no source has it. */
+function isManagedNamespace(application: KubeObject, live: KubeObject): boolean {
+  const { kind, name } = identityOf(live);
+  const isManaged = at(application, 'spec', 'syncPolicy', 'managedNamespaceMetadata') !== undefined;
+  return isManaged && kind === 'Namespace' && name === stringAt(application, 'spec', 'destination', 'namespace');
+}

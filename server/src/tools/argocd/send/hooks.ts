@@ -1,0 +1,43 @@
+import { annotation, type KubeObject } from '../../../engine/object';
+import { wordsIn } from './options';
+
+const ARGO_HOOK = 'argocd.argoproj.io/hook';
+const HELM_HOOK = 'helm.sh/hook';
+const ARGO_PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete', 'Skip'];
+const IN_A_SYNC = ['PreSync', 'Sync', 'PostSync'];
+const HELM_PHASES = new Map([
+  ['pre-install', 'PreSync'],
+  ['pre-upgrade', 'PreSync'],
+  ['post-install', 'PostSync'],
+  ['post-upgrade', 'PostSync'],
+]);
+const ARGO_POLICIES = ['BeforeHookCreation', 'HookSucceeded', 'HookFailed'];
+const HELM_POLICIES = ['before-hook-creation', 'hook-succeeded', 'hook-failed'];
+
+/** What Argo CD makes of an object that is marked as its hook or as Helm's. */
+export interface Hook {
+  /** The phases of a successful sync in which it is applied. None for a test, for `Skip`, and for a hook on deletion. */
+  phases: string[];
+  /** Whether its last copy is deleted first. If not, it is applied over that copy like any other object. */
+  isRemade: boolean;
+}
+
+export function hookOf(object: KubeObject): Hook | undefined {
+  const helm = annotation(object, HELM_HOOK);
+  if (annotation(object, ARGO_HOOK) === undefined && (helm === undefined || helm === 'crd-install')) return undefined;
+  const own = wordsIn(object, ARGO_HOOK).filter((phase) => ARGO_PHASES.includes(phase));
+  const named = own.length > 0 ? own : wordsIn(object, HELM_HOOK).flatMap((event) => HELM_PHASES.get(event) ?? []);
+  const policies = [
+    ...wordsIn(object, 'argocd.argoproj.io/hook-delete-policy').map((word) => ARGO_POLICIES.indexOf(word)),
+    ...wordsIn(object, 'helm.sh/hook-delete-policy').map((word) => HELM_POLICIES.indexOf(word)),
+  ].flatMap((index) => ARGO_POLICIES[index] ?? []);
+  return {
+    phases: IN_A_SYNC.filter((phase) => named.includes(phase)),
+    isRemade: policies.length === 0 || policies.includes('BeforeHookCreation'),
+  };
+}
+
+/** Whether a sync that succeeds applies the object at all. */
+export function isSynced(object: KubeObject): boolean {
+  return hookOf(object)?.phases.length !== 0;
+}

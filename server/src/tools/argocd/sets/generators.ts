@@ -1,0 +1,155 @@
+import { join, posix } from 'node:path';
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  stringAt,
+  withoutKeys,
+} from '../../../engine/json';
+import { selectorOf, selectsLabels } from '../../../engine/selector';
+import { applyMergePatch } from '../../../engine/writes/json-merge';
+import { Undecided } from '../../../findings/not-checked';
+import { InputError } from '../../../manifest/input-error';
+import { startOf } from '../../../manifest/manifest';
+import { readYaml, yamlIn } from '../../../manifest/yaml-document';
+import { requireInside } from '../../../tree/boundary';
+import { type Files, filesMatching, foldersMatching } from '../files';
+import { matchesPath } from '../send/glob';
+import { type Dialect, filled, flattened, normalized, type Parameters } from './templates';
+
+/** What the generators of one ApplicationSet work with. */
+export interface Generating extends Dialect {
+  filesOf(source: { url: string; revision: string }): Promise<Files>;
+  /** Gains each file that is read. */
+  read: Set<string>;
+}
+
+/** As many as a checkout may have units. A matrix in a matrix could make millions. */
+const MOST_GENERATED = 5000;
+
+/** Which generator an entry of `generators` is. */
+export function typeOf(generator: Json | undefined): string {
+  return Object.keys(withoutKeys(generator, ['selector']))[0] ?? 'empty';
+}
+
+/** One set of parameters for each Application. Rejects with `Undecided` for a generator that needs outside state. */
+export async function parametersOf(generator: Json, job: Generating, outer: Parameters = {}): Promise<Parameters[]> {
+  const type = typeOf(generator);
+  const settings = objectAt(generator, type) ?? {};
+  const generate = type === 'list' ? fromList : type === 'git' ? fromGit : type === 'matrix' ? fromMatrix : undefined;
+  if (!generate) throw new Undecided('beyond-model', `Its ${type} generator is not evaluated.`);
+  const selector = selectorOf(at(generator, 'selector'));
+  return (await generate(settings, job, outer)).filter((parameters) => selectsLabels(selector, flattened(parameters)));
+}
+
+function fromList(list: JsonObject, { isGo }: Generating): Parameters[] {
+  const more = yamlIn(list.elementsYaml);
+  const elements = listAt(list, 'elements').filter(isObject);
+  return [
+    ...(isGo ? elements : elements.map((element) => flattened(element))),
+    ...(Array.isArray(more) ? more.filter(isObject) : []),
+  ];
+}
+
+async function fromGit(git: JsonObject, job: Generating, outer: Parameters): Promise<Parameters[]> {
+  const files = await job.filesOf({ url: stringAt(git, 'repoURL') ?? '', revision: stringAt(git, 'revision') ?? '' });
+  const found = await (listAt(git, 'directories').length > 0 ? fromFolders : fromFiles)(git, files, job);
+  const values = objectAt(git, 'values');
+  if (!values) return found;
+  const all = await filled(
+    found.map((parameters) => [values, { ...outer, ...parameters }]),
+    job,
+  );
+  return found.map((each, i) => ({
+    ...each,
+    ...(job.isGo ? { values: all[i] ?? {} } : flattened(all[i] ?? {}, 'values.')),
+  }));
+}
+
+async function fromFolders(git: JsonObject, files: Files, job: Generating): Promise<Parameters[]> {
+  const { included, excluded } = patternsIn(git, 'directories');
+  const lists = await Promise.all(included.map((glob) => foldersMatching(files, glob)));
+  const ways = [...new Set(lists.flat())].filter((way) => !excluded.some((glob) => matchesPath(glob, way)));
+  return ways.sort().map((way) => pathParameters(git, way, undefined, job));
+}
+
+async function fromFiles(git: JsonObject, files: Files, job: Generating): Promise<Parameters[]> {
+  const { tree, root } = files;
+  const { included, excluded } = patternsIn(git, 'files');
+  const matching = async (globs: string[]): Promise<Set<string>> =>
+    new Set((await Promise.all(globs.map((glob) => filesMatching(files, posix.normalize(glob), 'flat')))).flat());
+  const [wanted, unwanted] = await Promise.all([matching(included), matching(excluded)]);
+  const all: Parameters[] = [];
+  for (const way of [...wanted].filter((each) => !unwanted.has(each)).sort()) {
+    const file = join(root, way);
+    await requireInside(file, root, { tree, root });
+    job.read.add(file);
+    const { documents, problems } = readYaml(await tree.read(file), file);
+    if (problems[0]) throw new InputError(problems[0].message, problems[0].location);
+    const items = [documents[0]?.value ?? {}].flat();
+    if (!items.every(isObject))
+      throw new InputError('A generator reads this file. Make it a map, or a list of maps.', startOf(file));
+    const path = pathParameters(git, posix.dirname(way), posix.basename(way), job);
+    all.push(...items.map((item) => ({ ...(job.isGo ? item : flattened(item)), ...path })));
+  }
+  return all;
+}
+
+function patternsIn(git: JsonObject, key: string): { included: string[]; excluded: string[] } {
+  const where = (exclude: boolean): string[] =>
+    listAt(git, key).flatMap((item) => ((at(item, 'exclude') === true) === exclude && stringAt(item, 'path')) || []);
+  return { included: where(false), excluded: where(true) };
+}
+
+function pathParameters(git: JsonObject, path: string, filename: string | undefined, { isGo }: Dialect): Parameters {
+  const prefix = stringAt(git, 'pathParamPrefix');
+  const [basename, segments] = [posix.basename(path), path.split('/')];
+  const names = {
+    basename,
+    basenameNormalized: normalized(basename),
+    ...(filename && { filename, filenameNormalized: normalized(filename) }),
+  };
+  if (isGo) {
+    const own = { path: { path, segments, ...names } };
+    return prefix ? { [prefix]: own } : own;
+  }
+  const key = prefix ? `${prefix}.path` : 'path';
+  const parts = Object.fromEntries(segments.map((segment, i) => [`${key}[${i}]`, segment]));
+  return { [key]: path, ...flattened(names, `${key}.`), ...parts };
+}
+
+/** Every pair of the two generators' parameters. The second may use those of the first. */
+async function fromMatrix(matrix: JsonObject, job: Generating): Promise<Parameters[]> {
+  const [first, second, third] = listAt(matrix, 'generators');
+  if (!first || !isObject(second) || third)
+    throw new InputError('A matrix takes exactly two generators. Nest another matrix for more.');
+  const lefts = await parametersOf(first, job);
+  // Its own `values` are filled in later, from its own parameters too.
+  const values = at(second, 'git', 'values');
+  const bare = applyMergePatch(second, values ? { git: { values: null } } : {});
+  const seconds = await filled(
+    lefts.map((left) => [bare, left]),
+    job,
+  );
+  const all: Parameters[] = [];
+  for (const [i, left] of lefts.entries()) {
+    const generator = applyMergePatch(seconds[i], values ? { git: { values } } : {});
+    for (const right of await parametersOf(generator, job, left)) all.push(combined(left, right, job));
+    if (all.length > MOST_GENERATED) {
+      throw new Undecided('too-large', `It generates more than ${MOST_GENERATED} Applications, which is the limit.`);
+    }
+  }
+  return all;
+}
+
+function combined(first: Parameters, second: Parameters, { isGo }: Dialect): Parameters {
+  if (isGo) return applyMergePatch(second, first);
+  const clash = Object.keys(first).find((key) => Object.hasOwn(second, key) && first[key] !== second[key]);
+  if (clash === undefined) return { ...second, ...first };
+  throw new InputError(
+    `Both generators of the matrix give the parameter ${clash}. Rename one, or set pathParamPrefix.`,
+  );
+}

@@ -1,0 +1,127 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { at, isObject, type Json, type JsonObject, parseJson, put, stringifyJson } from '../../../engine/json';
+import { Undecided } from '../../../findings/not-checked';
+import { InputError } from '../../../manifest/input-error';
+import type { RenderEnvironment } from '../../../render/environment';
+import { runHelm } from '../../../render/helm/run';
+
+/** One set of parameters from a generator. Without Go templates each is a string under a dotted name. */
+export type Parameters = JsonObject;
+
+/** How one ApplicationSet fills in its templates. */
+export interface Dialect {
+  isGo: boolean;
+  /** `missingkey=error` */
+  isStrict: boolean;
+  environment: RenderEnvironment;
+}
+
+const FLAT = /\{\{(.*?)\}\}/gs;
+const FIELD = /\{\{ *((?:\.[A-Za-z_]\w*)+) *\}\}/g;
+const ACTION = /\{\{(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?\}\}/g;
+/** Helm has Argo CD's functions, but for `slugify` and this one. */
+const CHART = `{{- define "normalize" }}{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
+{{- $texts := list }}
+{{- range (.Files.Get "work.json" | fromJson).all }}{{ $texts = append $texts (tpl .text .parameters) }}{{ end }}
+texts: {{ toJson $texts | b64enc }}
+`;
+const MOST_KEPT = 200;
+/** An editor generates the same Applications at each check. */
+const evaluated = new Map<string, string[]>();
+
+/** Each value with its parameters filled into every string and key. Rejects with `Undecided` if that cannot be done. */
+export async function filled<T extends Json>(jobs: readonly [T, Parameters][], dialect: Dialect): Promise<T[]> {
+  const work: { text: string; parameters: Parameters }[] = [];
+  const fill = (hard: (text: string, parameters: Parameters) => string): T[] =>
+    jobs.map(([value, parameters]) => {
+      const change = (text: string): string =>
+        dialect.isGo ? (withFields(text, parameters, dialect) ?? hard(text, parameters)) : withFlat(text, parameters);
+      return mapStrings(value, change) as T;
+    });
+  const plain = fill((text, parameters) => (work.push({ text: forHelm(text), parameters }), text));
+  if (work.length === 0) return plain;
+  const texts = (await evaluate(stringifyJson({ all: work }), dialect.environment)).values();
+  return fill(() => texts.next().value ?? '');
+}
+
+/** A name for Kubernetes, as Argo CD makes one from a folder's. */
+export function normalized(name: string): string {
+  const safe = name.toLowerCase().replace(/[^-a-z0-9.]/gu, '-');
+  return safe.slice(0, 253).replace(/^[-.]+|[-.]+$/g, '');
+}
+
+/** `{a: {b: [1]}}` as `{'a.b.0': '1'}`. */
+export function flattened(value: Json, prefix = '', into: Record<string, string> = {}): Record<string, string> {
+  if (typeof value !== 'object' || value === null) put(into, prefix.slice(0, -1), String(value ?? '<nil>'));
+  else for (const [key, child] of Object.entries(value)) flattened(child, `${prefix}${key}.`, into);
+  return into;
+}
+
+/** An unknown name stays as it is written. */
+function withFlat(text: string, parameters: Parameters): string {
+  return text.replace(FLAT, (whole, name: string) => {
+    const value = at(parameters, name.trim());
+    return typeof value === 'string' ? value : whole;
+  });
+}
+
+/** Most Go templates only name fields, and need no program. Undefined for any other. */
+function withFields(text: string, parameters: Parameters, { isStrict }: Dialect): string | undefined {
+  let isPlain = !text.replace(FIELD, '').includes('{{');
+  if (!isPlain) return undefined;
+  const result = text.replace(FIELD, (_, path: string) => {
+    const value = at(parameters, ...path.slice(1).split('.'));
+    if (value === undefined && isStrict) {
+      throw new InputError(`A generator gives no parameter ${path}, so Argo CD generates nothing. Correct the name.`);
+    }
+    isPlain &&= typeof value === 'string' || value === undefined;
+    return typeof value === 'string' ? value : '<no value>';
+  });
+  return isPlain ? result : undefined;
+}
+
+function forHelm(text: string): string {
+  const call = /"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])normalize\b/g;
+  return text.replace(ACTION, (action) =>
+    action.replace(call, (word) => (word === 'normalize' ? 'include "normalize"' : word)),
+  );
+}
+
+/** Helm's `tpl` is Go's own template engine, with the same library of functions. */
+async function evaluate(work: string, environment: RenderEnvironment): Promise<string[]> {
+  const known = evaluated.get(work);
+  if (known) return known;
+  const prepare = async (folder: string): Promise<{ words: string[] }> => {
+    const chart = join(folder, 'set');
+    await mkdir(join(chart, 'templates'), { recursive: true });
+    await writeFile(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: set\nversion: 1.0.0\n');
+    await writeFile(join(chart, 'templates', 'texts.yaml'), CHART);
+    await writeFile(join(chart, 'work.json'), work);
+    return { words: ['template', 'set', chart] };
+  };
+  const { ok, stdout, stderr } = await runHelm(prepare, environment).catch((error: unknown) => {
+    throw error instanceof InputError
+      ? new Undecided('beyond-model', `Its Go templates need Helm. ${error.message}`)
+      : error;
+  });
+  const encoded = /^texts: (\S+)$/m.exec(stdout)?.[1];
+  if (!ok || !encoded) {
+    const missing = /function "\w+" not defined/.exec(stderr)?.[0];
+    throw new Undecided('beyond-model', `A Go template of it could not be evaluated${missing ? `: ${missing}` : ''}.`);
+  }
+  const texts = parseJson(Buffer.from(encoded, 'base64').toString()) as string[];
+  if (evaluated.size >= MOST_KEPT) evaluated.clear();
+  evaluated.set(work, texts);
+  return texts;
+}
+
+function mapStrings(value: Json, change: (text: string) => string): Json {
+  if (typeof value === 'string') return value.includes('{{') ? change(value) : value;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  if (!isObject(value)) return value;
+  const copy: JsonObject = {};
+  for (const [key, child] of Object.entries(value))
+    put(copy, mapStrings(key, change) as string, mapStrings(child, change));
+  return copy;
+}

@@ -1,0 +1,88 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { generatedBy, withIgnored } from '../../server/src/tools/argocd/sets/applications';
+import { diskTree } from '../../server/src/tree/disk';
+import { change } from '../support/git';
+
+const root = mkdtempSync(join(tmpdir(), 'sets-'));
+const tree = diskTree();
+change(root, {
+  'apps/Web_1/all.yaml': '',
+  'apps/db/deep/all.yaml': '',
+  'apps/old/all.yaml': '',
+  'apps/.hidden/all.yaml': '',
+  'envs/eu/prod/config.json': '{"cluster": {"name": "eu", "size": 3}}',
+  'envs/us/config.json': '[{"cluster": {"name": "east"}}, {"cluster": {"name": "west"}}]',
+});
+mkdirSync(join(root, 'apps/empty'));
+afterAll(() => rmSync(root, { recursive: true }));
+
+const setOf = (generator: object, name: string, spec: object = {}): any => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'ApplicationSet',
+  metadata: { name: 'all', namespace: 'argocd' },
+  spec: { generators: [generator], template: { metadata: { name }, spec: { project: 'default' } }, ...spec },
+});
+const generate = (set: any): Promise<any[]> =>
+  generatedBy(set, {
+    isGo: set.spec.goTemplate === true,
+    isStrict: set.spec.goTemplateOptions !== undefined,
+    environment: { tree, env: {} },
+    filesOf: async () => ({ root, tree, notes: [] }),
+    read: new Set(),
+  });
+const list = (...elements: object[]) => ({ list: { elements } });
+const folders = { git: { directories: [{ path: 'apps/*' }, { path: 'apps/old', exclude: true }] } };
+const files = { git: { files: [{ path: 'envs/*/config.json' }] } };
+const GO = { goTemplate: true };
+
+test.each([
+  [list({ a: 'x', values: { b: 'y' } }), '{{a}}-{{ values.b }}-{{c}}', {}, ['x-y-{{c}}']],
+  [{ list: { elementsYaml: '[{a: x}, {a: z}]' } }, '{{.a}}', GO, ['x', 'z']],
+  [{ ...list({ a: 'x' }, { a: 'z' }), selector: { matchLabels: { a: 'z' } } }, '{{a}}', {}, ['z']],
+  [folders, '{{path[0]}}-{{path.basenameNormalized}}', {}, ['apps-web-1', 'apps-db']],
+  [{ git: { ...folders.git, pathParamPrefix: 'app' } }, '{{.app.path.path}}', GO, ['apps/Web_1', 'apps/db']],
+  [files, '{{cluster.name}}-{{path.basename}}', {}, ['eu-prod', 'east-us', 'west-us']],
+  [{ git: { ...files.git, values: { v: '{{.cluster.name}}' } } }, '{{.values.v}}', GO, ['eu', 'east', 'west']],
+  [
+    { matrix: { generators: [list({ app: 'db' }), { git: { directories: [{ path: 'apps/{{app}}/*' }] } }] } },
+    '{{app}}-{{path.basename}}',
+    {},
+    ['db-deep'],
+  ],
+  [{ matrix: { generators: [list({ a: '1' }), list({ a: '2', b: '3' })] } }, '{{.a}}{{.b}}', GO, ['13']],
+])('%j fills in %s', async (generator, name, spec, names) => {
+  expect((await generate(setOf(generator, name, spec))).map(({ metadata }) => metadata.name)).toEqual(names);
+});
+
+test.each([
+  [{ clusters: {} }, 'a', {}, 'clusters generator is not evaluated'],
+  [list({ a: '1' }, { a: '2' }), 'same', {}, 'the Application same twice'],
+  [{ matrix: { generators: [list({ a: '1' }), list({ a: '2' })] } }, '{{a}}', {}, 'give the parameter a'],
+  [list({ a: '1' }), '{{.b}}', { ...GO, goTemplateOptions: ['missingkey=error'] }, 'no parameter .b'],
+  [{ git: { files: [{ path: '../*.json' }] } }, 'a', {}, 'leads out of'],
+])('%j with the name %s generates nothing', async (generator, name, spec, message) => {
+  await expect(generate(setOf(generator, name, spec))).rejects.toThrow(message);
+});
+
+test("a generator's template and the patch go over the set's, and the finalizer is added unless resources are kept", async () => {
+  const generator = {
+    list: { elements: [{ a: 'x' }], template: { spec: { project: '', source: { path: '{{.a}}' } } } },
+  };
+  const templatePatch = 'spec: {destination: {namespace: "{{.a}}"}}';
+  const [made] = await generate(setOf(generator, 'one', { ...GO, templatePatch }));
+  expect(made.spec).toEqual({ project: 'default', source: { path: 'x' }, destination: { namespace: 'x' } });
+  expect(made.metadata).toMatchObject({ namespace: 'argocd', finalizers: ['resources-finalizer.argocd.argoproj.io'] });
+  const [kept] = await generate(setOf(generator, 'one', { syncPolicy: { preserveResourcesOnDeletion: true } }));
+  expect(kept.metadata.finalizers).toBeUndefined();
+});
+
+test('fields that the set ignores keep their live values', () => {
+  const set = setOf({}, '', { ignoreApplicationDifferences: [{ jsonPointers: ['/spec/syncPolicy', '/spec/info'] }] });
+  const wanted = { spec: { project: 'new', syncPolicy: { automated: {} } } };
+  expect(withIgnored(set, wanted, { spec: { project: 'old', info: [1] } })).toEqual({
+    spec: { project: 'new', info: [1] },
+  });
+});
