@@ -36,6 +36,8 @@ export function userSettings(): UserSettings {
     kubeconfig: path(inUserScope('applylens.kubeconfig')) ?? path(kubernetesExtension?.['vs-kubernetes.kubeconfig']),
     helmPath: path(inUserScope('applylens.helmPath')),
     kustomizePath: path(inUserScope('applylens.kustomizePath')),
+    fetch: inUserScope('applylens.fetch'),
+    lookup: inUserScope('applylens.lookup'),
   };
 }
 

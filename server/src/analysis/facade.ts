@@ -33,6 +33,12 @@ export interface Lens {
   fileChanged(file: string): void;
   contexts(settings: Settings): Promise<{ names: string[]; current?: string }>;
   /** The edit to the nearest `.applylens.yaml` that adds a rule naming a chart's release. */
-  releaseRule(chart: string, release: string, namespace: string, settings: Settings): Promise<TextEdit[]>;
+  releaseRule(
+    chart: string,
+    release: string,
+    namespace: string,
+    settings: Settings,
+    file?: string,
+  ): Promise<TextEdit[]>;
   close(): void;
 }

@@ -7,13 +7,13 @@ import type { OpenFile, OpenRequest } from '../editor/file';
 import { OpenFiles } from '../editor/open-files';
 import { Facts } from '../facts/facts';
 import type { Code } from '../findings/codes';
-import { shellText } from '../findings/fixes/shell';
 import { Undecided } from '../findings/not-checked';
 import type { TextEdit } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import { elsewhereIn } from '../planning/elsewhere';
 import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
 import { Planner } from '../planning/planner';
+import { releaseRule } from '../tools/helm/finder';
 import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
 import { TOOLS } from '../tools/tools';
 import { GitIgnore } from '../tree/git-ignore';
@@ -121,9 +121,14 @@ class Facade implements Lens {
     return this.clusters.contexts(kubeconfig || undefined);
   }
 
-  async releaseRule(chart: string, release: string, namespace: string, settings: Settings): Promise<TextEdit[]> {
-    const { rules } = this.editor.workspace(settings);
-    return rules.addRule(chart, shellText([`--release=${release}`, `--namespace=${namespace}`]), settings.root);
+  async releaseRule(
+    chart: string,
+    release: string,
+    namespace: string,
+    settings: Settings,
+    file?: string,
+  ): Promise<TextEdit[]> {
+    return releaseRule({ chart, file, release, namespace }, this.editor.workspace(settings));
   }
 
   close(): void {

@@ -1,5 +1,17 @@
-import { isObject, type Json, type JsonObject, objectAt, parseJson, put, stringifyJson } from './json';
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectAt,
+  parseJson,
+  type Pointer,
+  put,
+  stringifyJson,
+  withValue,
+} from './json';
 import { annotation, type KubeObject, withAnnotation } from './object';
+import { type Path, pointerOf } from './path';
 
 export const MASK = '***';
 export const SECRET_FIELDS: readonly string[] = ['data', 'stringData'];
@@ -8,14 +20,33 @@ export const OPEN_KEYS: readonly string[] = ['apiVersion', 'kind', 'metadata', '
 /** Annotations in which tools keep a copy of the object, at times compressed, or of its token. */
 export const COPY_ANNOTATION = /applied|original|token-secret\.value/;
 /** Shorter values, such as `true` or `admin`, stand in annotations by chance. */
-const SHORTEST_TELLTALE = 6;
+export const SHORTEST_TELLTALE = 6;
+
+/** What an object of any kind holds of a Secret's values, because a chart or a substitution put them there. */
+export interface Secrets {
+  fields: readonly Pointer[];
+  /** Texts that are hidden wherever they stand, also in the live object. */
+  values: readonly string[];
+}
+
+/** The same by path, which finds a list's item in the live object too. */
+export interface Hidden {
+  paths: readonly Path[];
+  values: readonly string[];
+}
+
+export function hiddenBy(secrets: Secrets | undefined, pathOf: (pointer: Pointer) => Path): Hidden | undefined {
+  const values = secrets?.values.filter((text) => text.length >= SHORTEST_TELLTALE);
+  return secrets && values && { paths: secrets.fields.map(pathOf), values };
+}
 
 export function isSecret(object: KubeObject | undefined): boolean {
   return object?.kind === 'Secret' && object.apiVersion === 'v1';
 }
 
 /** The object as it may be shown: a Secret's values are `***`, also in annotations that hold a copy of one. */
-export function masked(object: KubeObject): KubeObject {
+export function masked(whole: KubeObject, hidden?: Hidden): KubeObject {
+  const object = hidden ? without(whole, hidden) : whole;
   if (!isSecret(object)) return object;
   const telltales = spellingsIn(object).filter((text) => text.length >= SHORTEST_TELLTALE);
   let result = maskValues(object);
@@ -26,6 +57,25 @@ export function masked(object: KubeObject): KubeObject {
     result = withAnnotation(result, key, maskCopy(text) ?? (tells ? MASK : text));
   }
   return result;
+}
+
+function without(object: KubeObject, { paths, values }: Hidden): KubeObject {
+  const hide = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(hide);
+    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, hide(child)]));
+    return value !== null && values.some((text) => String(value).includes(text)) ? MASK : value;
+  };
+  const copies = Object.keys(objectAt(object, 'metadata', 'annotations') ?? {})
+    .filter((key) => paths.length > 0 && COPY_ANNOTATION.test(key))
+    .map((key): Pointer => ['metadata', 'annotations', key]);
+  const pointers = [
+    ...paths.flatMap((path) => [pointerOf(object, path)].filter((each) => each !== undefined)),
+    ...copies,
+  ];
+  const result = pointers.reduce((each, pointer) => withValue(each, pointer, MASK), hide(object) as KubeObject);
+  // These say which object it is.
+  const kept = [['apiVersion'], ['kind'], ...['name', 'namespace', 'managedFields'].map((key) => ['metadata', key])];
+  return kept.reduce((each, pointer) => withValue(each, pointer, at(object, ...pointer)), result);
 }
 
 /** Each of a Secret's values as it may turn up in other text: plain, in base64, and escaped as in JSON. */

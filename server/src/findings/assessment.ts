@@ -4,22 +4,24 @@ import { entriesOf, type Entry, type Manager } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
-import { isSecret, masked, OPEN_KEYS } from '../engine/secret';
+import { type Hidden, hiddenBy, isSecret, MASK, masked, OPEN_KEYS, type Secrets } from '../engine/secret';
 import { decode } from '../engine/store/decode';
 import type { Target } from '../engine/write';
 import { withoutNulls } from '../engine/writes/json-merge';
 import type { Applier, Prediction } from '../tools/send/applier';
 import { type Change, changesBetween, changesValue, valuesOf } from './changes';
 import type { Outcome } from './finding';
+import type { Shell } from './fixes/shell';
 import { nameManager, type Relation, relationOf } from './managers';
 import { Part } from './parts';
 import { listed } from './wording';
-import type { Shell } from './fixes/shell';
 
 export const REPLICAS = fieldPath('spec', 'replicas');
 
 /** The documents that findings compare. `wanted` is what is sent, with defaults and in canonical form. */
 type Side = 'live' | 'sent' | 'wanted' | 'result' | 'record' | 'recordWithDefaults';
+
+const SHOWN = ['live', 'sent', 'result'] as const;
 
 /** A situation with its prediction, and the questions that findings ask of the two. Each is worked out once. */
 export class Assessment {
@@ -29,6 +31,8 @@ export class Assessment {
   readonly live: KubeObject | undefined;
   /** The predicted object, if the apply succeeds. */
   readonly result: KubeObject | undefined;
+  /** What must be masked in an object that is no Secret. */
+  readonly hidden: Hidden | undefined;
   private readonly parts = new Map<Side, Part | undefined>();
   private readonly visible = new Map<Side, KubeObject | undefined>();
   private knownChanges: Change[] | undefined;
@@ -42,6 +46,7 @@ export class Assessment {
     this.kind = situation.target.kind;
     this.schema = schemaOf(this.kind);
     this.live = situation.target.live;
+    this.hidden = hiddenBy(situation.secrets, (pointer) => this.schema.pathOf(situation.manifest, pointer));
     this.result = prediction.result.status === 'stored' ? prediction.result.object : undefined;
   }
 
@@ -92,7 +97,7 @@ export class Assessment {
   shown(side: 'live' | 'sent' | 'result', path: Path): Json | undefined {
     if (!this.visible.has(side)) {
       const object = this.object(side);
-      this.visible.set(side, object && masked(object));
+      this.visible.set(side, object && masked(object, this.hidden));
     }
     const value = valueAt(this.visible.get(side), path);
     const alias = value === undefined && side === 'sent' ? this.alias(path) : undefined;
@@ -101,13 +106,27 @@ export class Assessment {
 
   /** Whether the value at a path may hold a Secret's values, so that no message or fix may carry it. */
   isSecretAt(path: Path): boolean {
-    if (!isSecret(this.situation.manifest)) return false;
+    if (!isSecret(this.situation.manifest)) return this.hidden !== undefined && this.isMaskedAt(path);
     const [first, second] = path.map(nameOf);
     if (first !== 'metadata') return first === undefined || !OPEN_KEYS.includes(first);
     if (second !== undefined && second !== 'annotations') return false;
     const hides = (object: KubeObject | undefined): boolean =>
       object !== undefined && (path.length < 3 || !equal(valueAt(object, path), valueAt(masked(object), path)));
     return hides(this.live) || hides(this.situation.manifest);
+  }
+
+  /** A message without the hidden values, which the server's rules quote as they like. */
+  withoutHidden(message: string): string {
+    if (!this.hidden) return message;
+    const fields = this.hidden.paths.flatMap((path) => SHOWN.map((side) => valueAt(this.object(side), path)));
+    const texts = [...this.hidden.values, ...fields.filter((value) => typeof value === 'string')];
+    const escape = (text: string): string => text.replace(/\W/g, '\\$&');
+    const patterns = texts.filter(Boolean).map((text) => `(?<![\\w./-])${escape(text)}(?![\\w/-])`);
+    return patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), MASK) : message;
+  }
+
+  private isMaskedAt(path: Path): boolean {
+    return SHOWN.some((side) => !equal(this.shown(side, path), valueAt(this.object(side), path)));
   }
 
   /** `stringData.KEY` for a Secret's `data.KEY`: the other way to write it. */
@@ -163,6 +182,7 @@ export interface Situation {
   applier: Applier;
   /** The names of the autoscalers that target the object. */
   autoscalers: readonly string[];
+  secrets?: Secrets;
   /** The text of a scalar that is written with no quotes. */
   plainText?: (pointer: Pointer) => string | undefined;
   /** For the commands that fixes hand to the user. */

@@ -40,7 +40,8 @@ function findingsBy(descriptors: readonly Descriptor[], assessment: Assessment):
       taken.add(key);
     }
   }
-  return [...byPath.values(), ...beside];
+  const all = [...byPath.values(), ...beside];
+  return assessment.hidden ? all.map((each) => ({ ...each, message: assessment.withoutHidden(each.message) })) : all;
 }
 
 /** The first finding of a path, carrying what a later one adds. It never makes a warning quieter. */

@@ -21,7 +21,13 @@ export interface Configured {
 type Types<T> = Record<keyof T, 'string' | 'boolean' | 'list'>;
 
 // Only the keys named here are read, so a workspace's settings cannot smuggle in one of the user's.
-const USER_TYPES: Types<UserSettings> = { kubeconfig: 'string', helmPath: 'string', kustomizePath: 'string' };
+const USER_TYPES: Types<UserSettings> = {
+  kubeconfig: 'string',
+  helmPath: 'string',
+  kustomizePath: 'string',
+  fetch: 'boolean',
+  lookup: 'boolean',
+};
 const WORKSPACE_TYPES: Types<Configuration> = {
   enable: 'boolean',
   context: 'string',

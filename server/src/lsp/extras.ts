@@ -48,7 +48,7 @@ export function serveExtras(connection: Connection, session: Session): void {
     workspaceCheck.run(connection.window.attachWorkDoneProgress(workDoneToken), token),
   );
   answer('applylens/releaseRule', async ({ uri, chart, release, namespace }) =>
-    workspaceEdit(await lens.releaseRule(chart, release, namespace, await settingsOf(uri)), session),
+    workspaceEdit(await lens.releaseRule(chart, release, namespace, await settingsOf(uri), fileOf(uri)), session),
   );
 }
 

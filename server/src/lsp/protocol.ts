@@ -33,6 +33,8 @@ export interface UserSettings {
   kubeconfig?: string;
   helmPath?: string;
   kustomizePath?: string;
+  fetch?: boolean;
+  lookup?: boolean;
 }
 
 /** Commands that code lenses and code actions name, with their arguments. */

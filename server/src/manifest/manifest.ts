@@ -1,6 +1,7 @@
 import type { FieldEdit } from '../engine/edit';
 import type { Pointer } from '../engine/json';
 import type { KubeObject } from '../engine/object';
+import type { Secrets } from '../engine/secret';
 
 /** From 0, in UTF-16 code units, as in LSP. */
 export interface Position {
@@ -56,7 +57,7 @@ export interface Manifest {
   /** Places whose value is not known ahead, such as a chart's random strings. `[]` stands for the whole object. */
   readonly uncertain?: readonly { pointer: Pointer; why: string }[];
   /** What it has from a Secret, whatever its own kind: the fields that hold it, and the values. None may be shown. */
-  readonly secrets?: { fields: readonly Pointer[]; values: readonly string[] };
+  readonly secrets?: Secrets;
 
   /**
    * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its

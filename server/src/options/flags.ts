@@ -18,6 +18,18 @@ const FLAGS: [spelling: string, help: string, parse: (text: string, earlier: nev
   ['--release <name>', "the chart's release", values.word],
   ['--values <file>', 'a values file for the chart (repeatable)', values.paths],
   ['--set <key=value>', 'a value for the chart (repeatable)', values.words],
+  ['--set-string <key=value>', 'the same, always as a string', values.words],
+  ['--set-json <key=json>', 'the same, as JSON', values.words],
+  ['--set-file <key=path>', 'the same, from a file', values.words],
+  ['--set-literal <key=value>', 'the same, with no escapes or lists', values.words],
+  ['--reuse-values [=false]', "start from the release's values, and from its chart's", bool],
+  ['--reset-values [=false]', "start from the chart's values, even if none are given", bool],
+  ['--reset-then-reuse-values [=false]', "start from the chart's values, then the release's", bool],
+  ['--take-ownership [=false]', 'Helm adopts objects that are not its own', bool],
+  ['--force-replace [=false]', "Helm replaces objects whole (Helm 3's --force)", bool],
+  ['--no-hooks [=false]', "Helm runs none of the chart's hooks", (text) => !bool(text)],
+  ['--skip-crds [=false]', "Helm leaves out the chart's crds/", bool],
+  ['--skip-schema-validation [=false]', 'Helm takes no notice of values.schema.json', bool],
   ['--create-namespace [=false]', "Helm creates the release's namespace", bool],
   ['--fetch [=false]', 'allow the downloads that the input names: charts, their dependencies, other sources', bool],
   ['--lookup [=false]', "let a chart's lookup read the cluster, with your rights", bool],
@@ -43,6 +55,15 @@ const SWITCHES = new Map([
   ['--force-conflicts', '--force-conflicts=true'],
   ['--strict', '--strict=true'],
   ['--create-namespace', '--create-namespace=true'],
+  ['--reuse-values', '--reuse-values=true'],
+  ['--reset-values', '--reset-values=true'],
+  ['--reset-then-reuse-values', '--reset-then-reuse-values=true'],
+  ['--take-ownership', '--take-ownership=true'],
+  ['--force-replace', '--force-replace=true'],
+  ['--force', '--force-replace=true'],
+  ['--no-hooks', '--no-hooks=true'],
+  ['--skip-crds', '--skip-crds=true'],
+  ['--skip-schema-validation', '--skip-schema-validation=true'],
   ['--fetch', '--fetch=true'],
   ['--lookup', '--lookup=true'],
 ]);
@@ -83,7 +104,7 @@ function prepareWord(word: string): string[] {
 
 /** The flags that a parsed command was given, with paths resolved from `base`. */
 export function optionsFrom(command: Command, base: string): Options {
-  const given = command.opts<Options & { filename?: string[] }>();
+  const given = command.opts<Options & { filename?: string[]; hooks?: boolean }>();
   const path = (name: string): string => resolve(base, name);
   const options: Options = {
     files: given.filename?.map((name) => (name === '-' ? name : path(name))),
@@ -94,6 +115,19 @@ export function optionsFrom(command: Command, base: string): Options {
     release: given.release,
     values: given.values?.map(path),
     set: given.set,
+    setString: given.setString,
+    setJson: given.setJson,
+    setFile: given.setFile?.map((text) => values.withPaths(text, path)),
+    setLiteral: given.setLiteral,
+    reuseValues: given.reuseValues,
+    resetValues: given.resetValues,
+    resetThenReuseValues: given.resetThenReuseValues,
+    takeOwnership: given.takeOwnership,
+    forceReplace: given.forceReplace,
+    // Commander takes --no-hooks for the opposite of --hooks, which is on unless it is given.
+    noHooks: command.getOptionValueSource('hooks') === 'cli' ? !given.hooks : undefined,
+    skipCrds: given.skipCrds,
+    skipSchemaValidation: given.skipSchemaValidation,
     createNamespace: given.createNamespace,
     applier: given.applier,
     serverSide: given.serverSide,

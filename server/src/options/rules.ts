@@ -54,12 +54,13 @@ export class Rules {
     return /^\.\.(?:\/|$)/.test(pathFrom(root, folder)) ? folder : root;
   }
 
-  /** Edits that add a rule for a folder to the nearest file, or that fill a new one in `root`. */
-  async addRule(folder: string, flags: string, root = folder): Promise<TextEdit[]> {
+  /** Edits that add a rule for a folder to the nearest file, or that fill a new one in `root`. `only` narrows it to one file. */
+  async addRule(folder: string, flags: string, root = folder, only?: string): Promise<TextEdit[]> {
     this.forget();
     const base = await this.baseFor(folder, root);
     parseFlags(flags, base, 'rules');
-    const files = `${pathFrom(base, folder).replace(/[*?[\]{}()!+@|]/g, '\\$&')}/**`.replace(/^\//, '');
+    const literal = pathFrom(base, only ?? folder).replace(/[*?[\]{}()!+@|]/g, '\\$&');
+    const files = only ? literal : `${literal}/**`.replace(/^\//, '');
     const { file = join(base, RULES_FILE), text = '', document } = (await this.nearest(folder)) ?? {};
     if (!document) {
       return [appended(file, text, ['rules:', `  - files: ${quote(files)}`, `    flags: ${printString(flags)}`])];

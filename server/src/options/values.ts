@@ -75,3 +75,10 @@ export function kinds(text: string, earlier: string[] = []): string[] {
   if (/^[^/]+\/[^/]+\/[^/]+$/.test(text)) return [...earlier, text];
   throw new InvalidArgumentError('Write group/version/Kind, as in apps/v1/Deployment or core/v1/ConfigMap.');
 }
+
+/** The text of a `--set-file`, with each path changed. A backslash escapes there, as it does for Helm. */
+export function withPaths(text: string, change: (path: string) => string): string {
+  return text.replace(/(?<=(?<!\\)=)(?:[^\\,]|\\.)+/gs, (path) =>
+    change(path.replace(/\\(.)/gs, '$1')).replace(/[\\,]/g, '\\$&'),
+  );
+}

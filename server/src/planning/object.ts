@@ -75,7 +75,8 @@ export async function planObject(job: Job, services: Services, habit?: Habit, pr
     const choice = await (job.contents.choose?.(lookup) ?? chooseApplier(lookup, scene.tools));
     const situation: Situation = {
       manifest: object,
-      target: site.target,
+      target: choice.anew ? { ...site.target, live: undefined } : site.target,
+      secrets: manifest.secrets,
       applier: choice.applier,
       autoscalers: site.autoscalers,
       plainText: (pointer) => manifest.plainText(pointer),

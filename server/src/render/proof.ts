@@ -57,11 +57,11 @@ export async function firstProved(
   output: Output,
   object: KubeObject,
   edits: readonly FieldEdit[],
-  candidates: Candidate[][],
+  candidates: (Candidate | Candidate[])[][],
 ): Promise<SourceChange | undefined> {
   if (candidates.some((list) => list.length === 0)) return undefined;
   for (let round = 0; candidates.some((list) => round < list.length); round++) {
-    const chosen = candidates.flatMap((list) => list[round] ?? list.slice(-1));
+    const chosen = candidates.flatMap((list) => list[round] ?? list.at(-1) ?? []);
     const proved = await prove(output, object, edits, chosen);
     if (proved) return proved;
   }

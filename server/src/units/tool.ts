@@ -55,6 +55,8 @@ export interface Choice {
   candidates?: Candidate[];
   notes?: string[];
   unverified?: Unverified[];
+  /** The tool deletes the live object as a matter of course, as with a hook. It is predicted as a new one. */
+  anew?: boolean;
   /** Set if a part of the answer cannot be known. The rest is still reported. */
   doubt?: Finding;
   /** Where the object that governs the applier is written, if that is in a file. */

@@ -1,6 +1,10 @@
-import { MASK } from '../engine/secret';
+import { isSecret, MASK, SHORTEST_TELLTALE } from '../engine/secret';
 import { maskedLines } from '../manifest/excerpt';
+import type { Manifest, Position, Range } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
+import { readYaml } from '../manifest/yaml-document';
+import { samePointer, scalarsOf } from '../render/fields';
+import { textsIn } from '../render/helm/secrets';
 import type { Tree } from '../tree/tree';
 import type { Plan } from '../units/unit';
 
@@ -24,25 +28,74 @@ export class Excerpts {
   async linesOf(file: string, text?: string): Promise<string[]> {
     text ??= await this.tree.read(file);
     const lines = maskedLines(text);
-    if (
-      !this.rendered.has(file) ||
-      /[\\/](templates[\\/]|Chart\.yaml$)/.test(file) ||
-      readManifests(text, file).kubernetes
-    ) {
-      return lines;
+    if (/[\\/](templates[\\/]|Chart\.yaml$)/.test(file)) return lines;
+    const manifests = this.plans.flatMap(({ contents }) => contents.manifests);
+    if (readManifests(text, file).kubernetes) {
+      // A HelmRelease or an Application may give a chart the values of a Secret.
+      if (!/\b(values|valuesObject|parameters|substitute)"?:/.test(text)) return lines;
+      const texts = manifests.flatMap(({ object }) => (isSecret(object) ? textsIn(object) : []));
+      return withoutValues(lines, text, file, texts);
     }
-    // A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe.
-    const safe = new Set(
-      this.plans.flatMap(({ contents }) =>
-        contents.manifests.flatMap((each) => each.fieldsIn(file).map(({ line }) => line)),
-      ),
-    );
-    return lines.map((line, index) =>
-      safe.has(index) ? line : line.replace(/^(\s*(?:- )?(?:[\w./-]+:(?= |$))?\s*)(.*)$/, hideValue),
-    );
+    return this.rendered.has(file) ? onlyOpen(lines, text, file, manifests) : lines;
   }
 }
 
-function hideValue(_line: string, key: string, value: string): string {
-  return value ? key + MASK : key;
+function withoutValues(lines: string[], text: string, file: string, secrets: readonly string[]): string[] {
+  const isSecretValue = (value: string): boolean =>
+    secrets.some((secret) => secret === value || (value.length >= SHORTEST_TELLTALE && secret.includes(value)));
+  const ranges = scalarsIn(text, file).filter(({ value, isValue }) => isValue && isSecretValue(value));
+  const long = secrets.filter((secret) => secret.length >= SHORTEST_TELLTALE);
+  return masking(lines, ranges).map((line) => long.reduce((rest, secret) => rest.replaceAll(secret, MASK), line));
+}
+
+/** A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe. */
+function onlyOpen(lines: string[], text: string, file: string, manifests: readonly Manifest[]): string[] {
+  const keyOf = ({ line, character }: Position): string => `${line}:${character}`;
+  const [open, closed, fed] = [new Set<string>(), new Set<string>(), new Set<number>()];
+  for (const manifest of manifests) {
+    for (const { pointer, line } of manifest.fieldsIn(file)) {
+      const isHidden = manifest.secrets?.fields.some((field) => samePointer(field, pointer));
+      const places = manifest.locate(pointer).filter((place) => place.file === file);
+      for (const { range } of places) (isHidden ? closed : open).add(keyOf(range.start));
+      fed.add(line);
+    }
+  }
+  const scalars = scalarsIn(text, file);
+  const isOpen = (start: Position): boolean => open.has(keyOf(start)) && !closed.has(keyOf(start));
+  // On a line of its own a value is the one that feeds, even if a field lies within it, as in an inline patch.
+  const perLine = new Map<number, number>();
+  for (const { start } of scalars) perLine.set(start.line, (perLine.get(start.line) ?? 0) + 1);
+  const unsafe = scalars.filter(
+    ({ start }) => closed.has(keyOf(start)) || (perLine.get(start.line) !== 1 && !isOpen(start)),
+  );
+  return masking(lines, unsafe).map((line, index) => (fed.has(index) ? line : valueHidden(line)));
+}
+
+function scalarsIn(text: string, file: string): (Range & { value: string; isValue: boolean })[] {
+  return readYaml(text, file).documents.flatMap((document) =>
+    scalarsOf(document.value).map(({ pointer, value }) => ({
+      ...document.locate(pointer)[0].range,
+      value: String(value),
+      isValue:
+        typeof value !== 'boolean' && pointer.some((step) => /^(values|parameters|substitute)/.test(String(step))),
+    })),
+  );
+}
+
+/** Each range runs from a key to the end of its value on that line. */
+function masking(lines: string[], ranges: readonly Range[]): string[] {
+  const result = [...lines];
+  for (const { start, end } of ranges.toSorted((a, b) => b.start.character - a.start.character)) {
+    const line = result[start.line] ?? '';
+    const stop = end.line === start.line ? end.character : line.length;
+    result[start.line] =
+      line.slice(0, start.character) + valueHidden(line.slice(start.character, stop)) + line.slice(stop);
+  }
+  return result;
+}
+
+function valueHidden(text: string): string {
+  return text.replace(/^(\s*(?:- )?(?:[\w./-]+:(?= |$))?\s*)(.*)$/, (_, key: string, value: string) =>
+    value ? key + MASK : key,
+  );
 }

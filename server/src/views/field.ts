@@ -9,6 +9,7 @@ import { counted, lacksListType, listed, showValue } from '../findings/wording';
 import type { Location, Manifest } from '../manifest/manifest';
 import type { Step } from '../plan/step';
 import type { History } from './history';
+import { hiddenIn } from './lines';
 import { isTracked, type OwnerMap } from './owners';
 import type { FieldReport } from './report';
 
@@ -39,9 +40,10 @@ export function fieldReport({
   if (!isTracked(written)) return { name, location, owners: [], exists: Boolean(live), untracked: true, notes: [] };
   // A key of a Secret's stringData lives on in data.
   const stored: Path = assessment?.alias(['f:data'])?.[0] === written[0] ? ['f:data', ...written.slice(1)] : written;
-  const file = at(masked(manifest.object), ...pointer.slice(0, written.length));
+  const hidden = hiddenIn(manifest, owners);
+  const file = at(masked(manifest.object, hidden), ...pointer.slice(0, written.length));
   const isContainer = owners.isContainer(written, file);
-  const current = valueAt(masked(owners.object), stored);
+  const current = valueAt(masked(owners.object, hidden), stored);
   const fight = history?.fights.find(({ path }) => path === formatPath(stored));
   const notes = [
     assessment && Array.isArray(file) && howItMerges(assessment, written, file),

@@ -1,7 +1,8 @@
 import { at } from '../engine/json';
 import type { KubeObject } from '../engine/object';
 import { formatPath, type Path } from '../engine/path';
-import { masked } from '../engine/secret';
+import { type Hidden, hiddenBy, masked } from '../engine/secret';
+import type { Manifest } from '../manifest/manifest';
 import { printYaml } from '../manifest/print';
 import { isTracked, type OwnerMap } from './owners';
 import type { OwnedLine } from './report';
@@ -10,9 +11,14 @@ export interface PlacedLine extends OwnedLine {
   segments: Path;
 }
 
+/** What a manifest took from a Secret, and so is masked in the live object too. */
+export function hiddenIn(manifest: Manifest | undefined, owners: OwnerMap): Hidden | undefined {
+  return manifest && hiddenBy(manifest.secrets, (pointer) => owners.pathOf(manifest.object, pointer));
+}
+
 /** A part of an object as YAML, with a Secret's values masked and the owners of each line. */
-export function ownedLines(shown: KubeObject, owners: OwnerMap): PlacedLine[] {
-  const visible = masked(shown);
+export function ownedLines(shown: KubeObject, owners: OwnerMap, manifest?: Manifest): PlacedLine[] {
+  const visible = masked(shown, hiddenIn(manifest, owners));
   return printYaml(visible).map(({ text, pointer }) => {
     const segments = owners.pathOf(visible, pointer);
     const opens = segments.length === pointer.length && owners.isContainer(segments, at(visible, ...pointer));

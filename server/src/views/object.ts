@@ -89,7 +89,7 @@ export class ObjectView implements ObjectReport {
 
   result(): KubeObject | undefined {
     const result = this.outcome === 'unknown' ? undefined : this.planned.step.assessment?.result;
-    return result && masked(result);
+    return result && masked(result, this.planned.step.assessment?.hidden);
   }
 
   fieldAt(file: string, position: Position): FieldReport | undefined {
@@ -121,7 +121,7 @@ export class ObjectView implements ObjectReport {
   }
 
   preview(): Preview {
-    return previewOf(this.planned.step);
+    return previewOf(this.planned.step, this.planned.manifest);
   }
 
   ownership(): Ownership | undefined {

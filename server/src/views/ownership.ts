@@ -8,7 +8,7 @@ import type { OwnerMap } from './owners';
 import type { Ownership } from './report';
 
 export function ownershipOf(owners: OwnerMap, manifest: Manifest | undefined, history: History | undefined): Ownership {
-  const lines = ownedLines(withoutBookkeeping(owners.object), owners);
+  const lines = ownedLines(withoutBookkeeping(owners.object), owners, manifest);
   const managers = new Map<string, Ownership['managers'][number]>();
   for (const [line, { path, segments, owners: here }] of lines.entries()) {
     if (!here || path === lines[line - 1]?.path) continue;

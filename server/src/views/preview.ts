@@ -3,6 +3,7 @@ import type { KubeObject } from '../engine/object';
 import { schemaOf } from '../engine/schema';
 import { withoutBookkeeping } from '../findings/changes';
 import { counted, fieldName, listed } from '../findings/wording';
+import type { Manifest } from '../manifest/manifest';
 import { type Step, subjectOf } from '../plan/step';
 import { ownedLines } from './lines';
 import { OwnerMap } from './owners';
@@ -10,14 +11,14 @@ import type { OwnedLine, Preview } from './report';
 import { summaryOf } from './summary';
 import { type Transfer, transfersBetween } from './transfers';
 
-export function previewOf(step: Step): Preview {
+export function previewOf(step: Step, manifest?: Manifest): Preview {
   const { assessment, outcome, context, findings } = step;
   const { live, kind, autoscalers } = step.standing ?? {};
   const linesOf = (object: KubeObject | undefined): OwnedLine[] => {
     if (!object) return [];
     const { status, ...written } = withoutBookkeeping(object);
     const shown = assessment?.part('result', ['f:status']) && status !== undefined ? { ...written, status } : written;
-    return ownedLines(shown, new OwnerMap(object, kind && schemaOf(kind), autoscalers)).map(
+    return ownedLines(shown, new OwnerMap(object, kind && schemaOf(kind), autoscalers), manifest).map(
       ({ segments, ...line }) => line,
     );
   };

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { helm } from '../../../scripts/programs';
 import { readManifests } from '../../../server/src/manifest/reader';
 import { fieldsOf } from '../../../server/src/render/fields';
+import { packedChart } from '../../../server/src/render/helm/archive';
 import { helmMajor } from '../../../server/src/render/helm/run';
 import { only, pointer, problemOf, remove, set } from '../../render/workspace';
 import { Chart, chartYaml, configMap } from './charts';
@@ -79,6 +80,13 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
     expect(await edit(set(`${CONTAINER}/ports/0/protocol`, 'UDP'), set('spec/replicas', 2))).toHaveLength(4);
     expect(await edit(set('spec/paused', true))).toEqual(['shop/templates/deployment.yaml + paused: true']);
     expect(await edit(set(`${CONTAINER}/image`, 'httpd:1.16.0'))).toContain('shop/values.yaml + repository: httpd');
+    expect(await edit(set(`${CONTAINER}/image`, 'nginx:1.27'))).toEqual([
+      'shop/values.yaml + tag: "1.27"',
+      'shop/values.yaml - tag: ""',
+    ]);
+    expect(await edit(set(`${CONTAINER}/image`, 'host:5000/web:2'))).toHaveLength(4);
+    // Only a literal in place of the expression could do this.
+    expect(await deployment.edit([set(`${CONTAINER}/name`, 'other')])).toBeUndefined();
     const port = await deployment.edit([set(`${CONTAINER}/ports/0/containerPort`, 81)]);
     expect(port?.alsoChanges).toBe('also changes spec.ports[0].port of Service web-shop');
     // The line is in a named template that all three objects include.
@@ -113,6 +121,57 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
     const reused = only(await shop.render({ values: [{ type: 'inline', values: previousValues }] }), 'ConfigMap');
     expect(reused.object.data).toMatchObject({ a: 'stored', b: 'two' });
     expect([...'abcd'].map((key) => shop.where(reused, `data/${key}`).length)).toEqual([1, 2, 1, 2]);
+  });
+
+  it('renders a packed chart, with its lines and edits in the object that gives the values', async () => {
+    const shop = chart();
+    const text = 'apiVersion: a/v1\nkind: Release\nmetadata:\n  name: r\nspec:\n  values:\n    a: one\n  flag: three\n';
+    shop.write({ 'release.yaml': text });
+    const [manifest] = readManifests(text, shop.path('release.yaml')).manifests;
+    const lines = [...'abcde'].map((key) => `  ${key}: {{ .Values.${key} | quote }}`);
+    const files = {
+      'Chart.yaml': chartYaml('packed'),
+      'values.yaml': 'b: unused\n',
+      'other.yaml': 'b: two\n',
+      'templates/map.yaml': configMap(`${lines.join('\n')}\n  f: {{ .Values.d | b64enc }}`),
+    };
+    const rendering = await shop.render({
+      chart: packedChart(new Map(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)]))),
+      defaults: ['other.yaml'],
+      home: manifest!.locate([])[0],
+      values: [
+        { type: 'set', text: 'd=pin,e=1000000,a=weaker', secret: true },
+        { type: 'set', text: 'e=2000000' },
+        { type: 'inline', values: { a: 'one' }, origin: { manifest: manifest!, pointer: ['spec', 'values'] } },
+        { type: 'set', text: 'c=three', origin: { manifest: manifest!, pointer: ['spec', 'flag'] } },
+      ],
+    });
+    const map = only(rendering, 'ConfigMap');
+    expect(map.object.data).toEqual({ a: 'one', b: 'two', c: 'three', d: 'pin', e: '2000000', f: 'cGlu' });
+    expect([map.secrets?.fields, rendering.sources]).toEqual([[pointer('data/d'), pointer('data/f')], []]);
+    expect([...'abc'].flatMap((key) => shop.where(map, `data/${key}`))).toEqual([
+      'release.yaml: a: one',
+      'release.yaml: kind: Release',
+      'release.yaml: flag: three',
+    ]);
+    expect(shop.apply(await map.edit([set('data/a', 'new'), set('data/c', 'newer')]))).toEqual(
+      expect.arrayContaining(['release.yaml + a: new', 'release.yaml + flag: newer']),
+    );
+  });
+
+  it('holds the values against values.schema.json, unless that refers to another document', async () => {
+    const schema = (port: object) => JSON.stringify({ properties: { service: { properties: { port } } } });
+    const shop = chart({
+      'values.yaml': 'service:\n  port: http\n',
+      'values.schema.json': schema({ type: 'integer' }),
+    });
+    const { message, location } = problemOf(await shop.render());
+    expect([message, shop.show(location)]).toEqual([
+      expect.stringContaining('want integer'),
+      'shop/values.yaml: port: http',
+    ]);
+    shop.write({ 'shop/values.schema.json': schema({ $ref: 'other.json' }) });
+    expect(await shop.render()).toMatchObject({ problems: [], notes: [expect.stringContaining('is not read')] });
   });
 
   it('passes on the release and the cluster, and leaves out hooks and crds/', async () => {

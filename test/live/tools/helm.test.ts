@@ -43,7 +43,14 @@ test.each([3, 4] as const)('Helm %i deletes what the chart dropped, unless it is
   scene.writeChart(stays, newHook);
 
   const reports = await scene.checkChart();
-  expect(outcomes(reports).sort()).toEqual(['dropped delete', 'saved delete', 'stays unchanged', 'unkept delete']);
+  expect(outcomes(reports).sort()).toEqual([
+    'dropped delete',
+    'kept unchanged',
+    'saved delete',
+    'stays unchanged',
+    'unkept delete',
+  ]);
+  expect(told(reports.find(({ name }) => name === 'kept')!)).toEqual(['object-orphaned']);
   const [finding] = reports.find(({ name }) => name === 'saved')!.findings;
   expect(finding).toMatchObject({ code: 'object-deleted', severity: 'warning' });
   await scene.carryOut((await finding!.fixes())[0]!);

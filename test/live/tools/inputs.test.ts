@@ -83,7 +83,10 @@ test("a new release's crds/ count as present", async () => {
     'chart/crds/routes.yaml': readFileSync(join(ROOT, 'test/cases/crds/httproutes.yaml'), 'utf8'),
     'chart/templates/map.yaml': 'apiVersion: routing.example.com/v1\nkind: HTTPRoute\nmetadata: {name: site}\n',
   };
-  expect((await check(files, '--chart chart --release shop')).objects).toEqual(['site create']);
+  expect((await check(files, '--chart chart --release shop')).objects).toEqual([
+    'httproutes.routing.example.com create',
+    'site create',
+  ]);
 });
 
 test('a nested .applylens.yaml is followed from the top', async () => {

@@ -27,9 +27,9 @@ export class Fetcher {
     }
   }
 
-  async *pages(resource: Resource, query: ListQuery): AsyncIterable<KubeObject[]> {
+  async *pages(resource: Resource, query: ListQuery & { onlyMetadata?: boolean }): AsyncIterable<KubeObject[]> {
     try {
-      yield* walk(this.transport, scopeOf(listQuestion(resource, query)));
+      yield* walk(this.transport, scopeOf(listQuestion(resource, query)), query.onlyMetadata);
     } catch (error) {
       throw asUnavailable(error);
     }

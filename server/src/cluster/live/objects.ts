@@ -23,6 +23,8 @@ interface Page {
   bytes: number;
 }
 
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
 interface PageRequest {
   limit: number;
   next?: string;
@@ -96,12 +98,12 @@ async function listOnce(transport: Transport, scope: Scope, limit: number): Prom
 }
 
 /** Every item once, a page at a time. A slow walk may outlast its version, and then sees newer items. */
-export async function* walk(transport: Transport, scope: Scope): AsyncIterable<KubeObject[]> {
+export async function* walk(transport: Transport, scope: Scope, onlyMetadata = false): AsyncIterable<KubeObject[]> {
   let limit = transport.limits.pageItems;
   for (let next: string | undefined, restarts = 0; ;) {
     let page: Page;
     try {
-      page = await getPage(transport, scope, { limit, next });
+      page = await getPage(transport, scope, { limit, next, accept: onlyMetadata ? METADATA_LIST : undefined });
     } catch (error) {
       if (restarts++ > RESTARTS) throw error;
       if (error instanceof Expired && error.next) next = error.next;

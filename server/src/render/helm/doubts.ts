@@ -1,5 +1,5 @@
 import type { Spot } from './marker';
-import { type Causes, causesIn } from './taint';
+import { type Causes, causesIn, type TaintOptions } from './taint';
 import { definedIn, lineBefore, type Piece, piecesOf, textStarts } from './template';
 
 /** An action or block whose output cannot be known before the real upgrade. */
@@ -12,10 +12,10 @@ export interface Doubt extends Spot {
 /** The outermost doubtful output of each template file, by its name. `data` is the text that `tpl` may be given. */
 export function doubtsIn(
   templates: { name: string; text: string }[],
-  { isUpgrade, data }: { isUpgrade: boolean; data: string[] },
+  { data, ...options }: Omit<TaintOptions, 'data'> & { data: string[] },
 ): Map<string, Doubt[]> {
   const pieces = new Map(templates.map(({ name, text }) => [name, piecesOf(text)]));
-  const causes = causesIn(pieces, { isUpgrade, data: data.flatMap(piecesOf) });
+  const causes = causesIn(pieces, { ...options, data: data.flatMap(piecesOf) });
   return new Map(templates.map(({ name, text }) => [name, doubtsOf(text, pieces.get(name) ?? [], causes)]));
 }
 

@@ -1,7 +1,7 @@
 import type { FieldEdit } from '../../engine/edit';
 import { at, isObject, type Json, type Pointer } from '../../engine/json';
 import type { SourceChange } from '../../manifest/manifest';
-import { existingPart, isScalar } from '../fields';
+import { existingPart, isScalar, type Scalar } from '../fields';
 import { type Candidate, firstProved, type Output, prove } from '../proof';
 import type { Printed } from './run';
 import type { Piece } from './template';
@@ -17,6 +17,9 @@ export interface Mapped extends Printed {
   /** Whether its template is in the tree. */
   isEditable: boolean;
 }
+
+/** Cutting a text into parts takes time that grows with its length to the power of their number. */
+const [MOST_PARTS, LONGEST_CUT] = [3, 300];
 
 export async function editChart(
   mapped: Mapped,
@@ -34,6 +37,7 @@ export async function editChart(
   }
   const candidates = await Promise.all(
     edits.map(async (edit) => [
+      ...(await inParts(mapped, edit)),
       ...(await inValues(mapped, edit)),
       ...(mapped.isEditable ? await inTemplate(mapped, edit) : []),
     ]),
@@ -67,6 +71,31 @@ async function inValues({ manifest, values }: Mapped, edit: FieldEdit): Promise<
     return change && { ...change, shared: true };
   });
   return (await Promise.all(all)).filter((change) => change !== undefined);
+}
+
+/**
+ * For a field that is put together, as `{{ .repository }}:{{ .tag | default … }}` is: each value whose part changes.
+ * One that is empty takes no token, so the actions tell which it is.
+ */
+async function inParts({ manifest, templates, values }: Mapped, edit: FieldEdit): Promise<Candidate[][]> {
+  const current = at(manifest.object, ...edit.pointer);
+  if (edit.op !== 'set' || !isScalar(edit.value) || !isScalar(current)) return [];
+  const parts = templates.partsOf(manifest.locate(edit.pointer)[0].range.start);
+  const actions = parts.flatMap(({ action }) => action ?? []);
+  if (actions.length === 0 || actions.length > MOST_PARTS || String(edit.value).length > LONGEST_CUT) return [];
+  const literal = (text: string): string => text.replace(/^["']|["']\s*$/g, '').replace(/\W/g, '\\$&');
+  const pattern = new RegExp(`^${parts.map(({ text, action }) => (action ? '(.*)' : literal(text))).join('')}$`);
+  const [was, is] = [current, edit.value].map((value) => pattern.exec(String(value))?.slice(1));
+  const changed = actions.flatMap((action, i) => {
+    const [place, text] = [values.readBy(action)[0], is?.[i]];
+    return text === undefined || text === was?.[i]
+      ? []
+      : [{ place, value: text === String(edit.value as Scalar) ? edit.value : text }];
+  });
+  const isEmpty = ({ place }: (typeof changed)[number]): boolean => place?.value === '' || place?.value === null;
+  if (changed.length < 2 && !changed.some(isEmpty)) return [];
+  const all = await Promise.all(changed.map(async ({ place, value }) => place && values.set(place, value)));
+  return all.every((change) => change !== undefined) ? [all.map((change) => ({ ...change, shared: true }))] : [];
 }
 
 /** Removing `replicaCount` would leave `replicas:` behind, but a map or list that is printed whole loses its key too. */

@@ -1,6 +1,4 @@
 import { join } from 'node:path';
-import { isObject, listAt } from '../../engine/json';
-import { isSecret, spellingsIn } from '../../engine/secret';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml } from '../../manifest/yaml-document';
@@ -11,6 +9,7 @@ import { markedRender } from './marked-render';
 import { folderOf, pathIn } from './request';
 import type { ChartJob } from './run';
 import { placeOfRefusal, REFUSED_VALUES } from './schema';
+import { lookedUp } from './secrets';
 import { TemplateMap } from './template-map';
 import type { Values } from './values';
 
@@ -80,11 +79,10 @@ function withoutTrail(complaint: string): string {
 
 /** Any value may end in a Secret. One that the failing line spells out is the template's own word. */
 function secretsOf({ request, sources }: ChartJob, values: Values, location: Location | undefined): string[] {
-  const found = Object.values(request.found ?? {}).flatMap((answer) => [answer, ...listAt(answer, 'items')]);
   const written = values.documents.flatMap(({ value }) => scalarsOf(value));
   const all = [
     ...written.filter(({ value }) => typeof value !== 'boolean').map(({ value }) => String(value)),
-    ...found.filter(isObject).filter(isSecret).flatMap(spellingsIn),
+    ...lookedUp(request),
   ];
   const line = location ? (sources.text(location.file).split('\n')[location.range.start.line] ?? '') : '';
   return all.filter((value) => !line.includes(value));

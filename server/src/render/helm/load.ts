@@ -24,14 +24,19 @@ export function jobFor(request: ChartRequest, environment: RenderEnvironment): C
     ...environment.tree,
     bytes: async (file: string, most: number) => packed.get(file) ?? environment.tree.bytes(file, most),
   };
-  return { request, environment, sources: new Sources({ ...environment, tree }), borrowed: new Set(packed.keys()) };
+  return {
+    request,
+    environment,
+    sources: new Sources({ ...environment, tree }),
+    borrowed: new Set(packed.keys()),
+    asked: new Map(),
+  };
 }
 
 /** Reads the chart and the files of its values. Links are followed, but never out of the boundary. */
 export async function loadChart({ request, sources, environment, borrowed }: ChartJob): Promise<void> {
   const dir = folderOf(request);
   const isPacked = typeof request.chart !== 'string';
-  if (!isPacked) await loadFolder(dir, sources, environment);
   for (const file of borrowed) await sources.add(file);
   for (const { file, optional, flag } of valuesFilesOf(request)) {
     const path = pathIn(request, file);
@@ -42,6 +47,7 @@ export async function loadChart({ request, sources, environment, borrowed }: Cha
     if (!isOwn && (await sources.canRead(path))) await sources.add(path);
     else if (!optional) throw new InputError(`${isOwn ? file : path} is not a file. Check the path ${flag}.`);
   }
+  if (!isPacked) await loadFolder(dir, sources, environment);
 }
 
 function valuesFilesOf({ values, defaults = [] }: ChartRequest): { file: string; optional?: boolean; flag: string }[] {

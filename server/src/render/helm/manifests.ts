@@ -1,7 +1,9 @@
 import { join } from 'node:path';
-import { at, equal, type Pointer } from '../../engine/json';
+import type { FieldEdit } from '../../engine/edit';
+import { at, equal, type Pointer, stringifyJson } from '../../engine/json';
 import { annotation, type KubeObject } from '../../engine/object';
-import type { Directive, Location, Manifest, Reading } from '../../manifest/manifest';
+import { isSecret, SHORTEST_TELLTALE } from '../../engine/secret';
+import type { Directive, Location, Manifest, Reading, SourceChange } from '../../manifest/manifest';
 import { differences, isSecretValue } from '../fields';
 import { lineOf } from '../problem';
 import type { Output } from '../proof';
@@ -11,11 +13,12 @@ import { editChart, type Mapped } from './edit';
 import type { Layout } from './layout';
 import { folderOf } from './request';
 import { type ChartJob, helmTemplate, readSection, type Section, sectionsOf } from './run';
+import { secretsAmong, textsIn, type Twinned } from './secrets';
 import { isComplete, type Survey } from './survey';
 import { TemplateMap } from './template-map';
 import { uncertainFields } from './uncertain';
 import { editedLayers, type Values } from './values';
-import { type ValuesEvidence, ValuesMap } from './values-map';
+import { ValuesMap } from './values-map';
 
 export interface SurveyedChart extends Survey {
   job: ChartJob;
@@ -26,7 +29,7 @@ export interface SurveyedChart extends Survey {
   validates: boolean;
 }
 
-interface Found extends Mapped {
+interface Found extends Mapped, Twinned {
   home: [Location, ...Location[]];
   /** The fields that differ from one render to the next. */
   noise: Pointer[];
@@ -48,9 +51,11 @@ export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifes
     },
   };
   const fileWide = readings.flatMap((reading) => reading.fileWide);
-  const all = found.map((one) => {
+  const secrets = secretsAmong(found, chart.values, chart.job.request);
+  const hidden = output.objects.filter(isSecret).flatMap(textsIn);
+  const all = found.map((one, i) => {
     const shared = fileWide.filter(({ source }) => source === one.section.source).map(({ directive }) => directive);
-    return manifestOf(one, shared, output, chart);
+    return manifestOf({ ...one, secrets: secrets[i], hidden }, shared, output, chart);
   });
   const isHook = ({ object }: Manifest): boolean => annotation(object, 'helm.sh/hook') !== undefined;
   const problems = readings.flatMap((reading) => reading.problems);
@@ -72,14 +77,25 @@ function readMapped(
   const again = chart.again.get(section);
   const repeated = again?.text === section.text ? manifests.map(({ object }) => object) : objectsIn(again);
   const found = manifests.map((manifest, i): Found => {
-    const twins = (): ReturnType<ValuesEvidence['twins']> =>
-      chart.tagged.flatMap((tagged) => {
+    let known: ReturnType<Twinned['twins']> | undefined;
+    const twins = (): ReturnType<Twinned['twins']> =>
+      (known ??= chart.tagged.flatMap((tagged) => {
         const object = objectsIn(tagged.twins.get(section))[i];
         return object && object.kind === manifest.object.kind ? [{ object, tagged }] : [];
-      });
+      }));
     const values = new ValuesMap({ manifest, templates, values: chart.values, scope, twins });
     const isEditable = template?.file !== undefined && !chart.job.borrowed.has(template.file);
-    return { section, manifest, templates, values, home, isEditable, noise: differences(manifest.object, repeated[i]) };
+    return {
+      object: manifest.object,
+      twins,
+      section,
+      manifest,
+      templates,
+      values,
+      home,
+      isEditable,
+      noise: differences(manifest.object, repeated[i]),
+    };
   });
   const placed = <T extends { location: Location }>(item: T): T => ({
     ...item,
@@ -87,6 +103,12 @@ function readMapped(
   });
   const fileWide = directives.map((directive) => ({ source: section.source, directive: placed(directive) }));
   return { found, fileWide, problems: problems.map(placed) };
+}
+
+/** Rewriting `{ password: x, mode: slow }` as a whole would carry the password in the edit. */
+function copiesAny({ edits }: SourceChange, hidden: readonly string[], asked: readonly FieldEdit[]): boolean {
+  const telling = hidden.filter((text) => text.length >= SHORTEST_TELLTALE && !stringifyJson(asked).includes(text));
+  return edits.some(({ newText }) => telling.some((text) => newText.includes(text)));
 }
 
 function inTree(places: (Location | undefined)[], { borrowed }: ChartJob): Location[] {
@@ -99,7 +121,12 @@ function homeOf(places: Location[], job: ChartJob): [Location, ...Location[]] {
   return [first ?? job.request.home ?? lineOf(chartFile, job.sources.text(chartFile), 0), ...rest];
 }
 
-function manifestOf(found: Found, fileWide: Directive[], output: Output, chart: SurveyedChart): Manifest {
+function manifestOf(
+  found: Found & Pick<Manifest, 'secrets'> & { hidden: string[] },
+  fileWide: Directive[],
+  output: Output,
+  chart: SurveyedChart,
+): Manifest {
   const { manifest, section, templates, values, home } = found;
   const { object } = manifest;
   const doubts = chart.doubts.get(section.source) ?? [];
@@ -109,6 +136,7 @@ function manifestOf(found: Found, fileWide: Directive[], output: Output, chart: 
   return tracedManifest({
     object,
     home,
+    secrets: found.secrets,
     uncertain: uncertain.length > 0 ? uncertain : undefined,
     directives: [
       ...(chart.job.borrowed.has(file ?? '') ? [] : [...templateDirectives(found, home[0]), ...fileWide]),
@@ -125,7 +153,10 @@ function manifestOf(found: Found, fileWide: Directive[], output: Output, chart: 
       const printed = manifest.plainText(pointer);
       return printed && (place?.document.plainText(place.pointer) ?? printed);
     },
-    edit: (edits) => editChart(found, edits, output),
+    edit: async (edits) => {
+      const change = await editChart(found, edits, output);
+      return change && !copiesAny(change, found.hidden, edits) ? change : undefined;
+    },
     comment: (pointer, flags) => commentInChart(found, pointer, flags, chart.layout),
   });
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { limitsOf, type RenderEnvironment, type Rendering } from '../environment';
 import { failedRendering } from '../problem';
@@ -7,6 +8,7 @@ import { definitionsOf } from './definitions';
 import { helmFailure } from './failure';
 import { type Dependency, layoutOf, missingDependencies } from './layout';
 import { jobFor, loadChart } from './load';
+import type { LookupQuestion } from './lookup';
 import { chartManifests } from './manifests';
 import { type ChartRequest, folderOf, keyOf } from './request';
 import { type ChartJob, helmTemplate, sectionsOf } from './run';
@@ -24,6 +26,8 @@ export interface ChartRendering extends Rendering {
   notes: string[];
   /** If it failed for want of dependencies: those that charts/ lacks. */
   missing?: Dependency[];
+  /** If any, it is not done: `lookup` needs the answers to these. */
+  asked: LookupQuestion[];
   /** The same, with its lines in the places that an equal request names. */
   placedFor: (request: ChartRequest) => ChartRendering;
 }
@@ -34,6 +38,7 @@ export async function renderTemplates(request: ChartRequest, environment: Render
   const job = jobFor(request, environment);
   const { sourceBytes } = limitsOf(environment);
   let missing: Dependency[] | undefined;
+  let asked: LookupQuestion[] = [];
   try {
     await loadChart(job);
     missing = missingDependencies(job, sourceBytes);
@@ -42,16 +47,26 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     const notes = request.skipsSchema ? [] : foreignSchemas(layout);
     const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
     const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
+    asked = [...job.asked.values()];
+    if (asked.length > 0)
+      throw new InputError('The chart makes ever more calls of `lookup`. Check it without --lookup.');
     if (!ok) throw await helmFailure(stderr, job, layout, values);
     const sections = sectionsOf(stdout);
     const surveyed = await survey(job, layout, values, sections);
     const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
     const definitions = definitionsOf(job, layout);
-    return placed(request, (asked) => {
-      const again = { ...job, request: asked };
-      const own = asked === request ? values : new Values(again, layout);
+    return placed(request, (equal) => {
+      const again = { ...job, request: equal };
+      const own = equal === request ? values : new Values(again, layout);
       const reading = chartManifests({ ...surveyed, job: again, layout, values: own, sections, validates });
-      return { ...reading, sources: sourcesOf(job), incomplete, notes, definitions: () => definitions(asked.home) };
+      return {
+        ...reading,
+        sources: sourcesOf(job),
+        incomplete,
+        notes,
+        asked,
+        definitions: () => definitions(equal.home),
+      };
     });
   } catch (error) {
     const chartFile = join(folderOf(request), 'Chart.yaml');
@@ -67,6 +82,7 @@ export async function renderTemplates(request: ChartRequest, environment: Render
       definitions: () => Promise.resolve([]),
       notes: [],
       missing,
+      asked,
     }));
   }
 }

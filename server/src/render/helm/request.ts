@@ -12,6 +12,8 @@ export interface ChartRequest {
   values: readonly ValuesLayer[];
   /** Files that are merged, in order, to take the place of the chart's values.yaml. A relative path is in the chart. */
   defaults?: readonly string[];
+  /** Takes the place of values.yaml too: `--reuse-values` keeps that of the release. */
+  storedDefaults?: JsonObject;
   /** Dependencies that charts/ lacks. */
   subcharts?: readonly PackedChart[];
   /** Where an object or an error is shown if it has no line in the tree. */
@@ -21,7 +23,9 @@ export interface ChartRequest {
   apiVersions?: readonly string[];
   /** Do not hold the values against values.schema.json. */
   skipsSchema?: boolean;
-  /** What the cluster says to `lookup`, by path of the request. If this is absent, `lookup` finds nothing. */
+  /** The real render has no cluster either, as under Argo CD, so it is certain that `lookup` finds nothing. */
+  isOffline?: boolean;
+  /** What the cluster says to `lookup`, by `questionKey`. If this is absent, what `lookup` finds is uncertain. */
   found?: Record<string, JsonObject | null>;
 }
 

@@ -8,6 +8,7 @@ import type { RenderEnvironment } from '../environment';
 import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
 import { type Changes, inCopy, type Sources } from '../sources';
 import { type Assignment, assignmentsOf, escaped, merged, textOf, withAssignments } from './assignments';
+import { type LookupQuestion, withLookups } from './lookup';
 import { type ChartRequest, folderOf, isSetLayer, pathIn, type SetLayer, type ValuesLayer } from './request';
 
 /** All that is needed to render a chart again. */
@@ -17,6 +18,8 @@ export interface ChartJob {
   environment: RenderEnvironment;
   /** The sources that are not in the tree, so that no line of them can be shown or edited. */
   borrowed: ReadonlySet<string>;
+  /** What `lookup` has asked that the request has no answer to. */
+  asked: Map<string, LookupQuestion>;
 }
 
 /** One piece of Helm's output. Its text starts after the `# Source:` line. */
@@ -62,30 +65,36 @@ export function helmTemplate(
 ): Promise<Finished> {
   const { request, sources, environment } = job;
   const read = (file: string): string => changes.get(file) ?? sources.text(file);
-  return runHelm(async (folder) => {
-    const all = new Map(changes);
-    if (request.defaults) {
-      const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
-      all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
-    }
-    await sources.copyTo(folder, all);
-    const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));
-    const words = [
-      'template',
-      '--skip-tests',
-      `--namespace=${request.namespace}`,
-      ...(request.isUpgrade ? ['--is-upgrade'] : []),
-      ...(request.kubeVersion ? [`--kube-version=${request.kubeVersion}`] : []),
-      ...(request.apiVersions?.length ? [`--api-versions=${request.apiVersions.join(',')}`] : []),
-      ...values.words,
-      ...flags,
-      // No release name can pass for a flag.
-      '--',
-      request.release,
-      inCopy(folder, folderOf(request)),
-    ];
-    return { words, stdin: values.stdin };
-  }, environment);
+  const run = (writeKubeconfig?: (folder: string) => Promise<void>): Promise<Finished> =>
+    runHelm(async (folder) => {
+      await writeKubeconfig?.(folder);
+      const all = new Map(changes);
+      if (request.storedDefaults)
+        all.set(join(folderOf(request), 'values.yaml'), stringifyJson(request.storedDefaults));
+      if (request.defaults) {
+        const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
+        all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
+      }
+      await sources.copyTo(folder, all);
+      const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));
+      const words = [
+        'template',
+        '--skip-tests',
+        ...(writeKubeconfig ? ['--dry-run=server', '--disable-openapi-validation'] : []),
+        `--namespace=${request.namespace}`,
+        ...(request.isUpgrade ? ['--is-upgrade'] : []),
+        ...(request.kubeVersion ? [`--kube-version=${request.kubeVersion}`] : []),
+        ...(request.apiVersions?.length ? [`--api-versions=${request.apiVersions.join(',')}`] : []),
+        ...values.words,
+        ...flags,
+        // No release name can pass for a flag.
+        '--',
+        request.release,
+        inCopy(folder, folderOf(request)),
+      ];
+      return { words, stdin: values.stdin, env: { KUBECACHEDIR: join(folder, 'discovery') } };
+    }, environment);
+  return request.found ? withLookups(request, job.asked, run) : run();
 }
 
 /** Files and flags go to Helm as they are. Other layers have no place in its order, so all is merged for its input. */

@@ -23,6 +23,7 @@ const INSTRUMENTED_MILLISECONDS = 20_000;
 export async function survey(job: ChartJob, layout: Layout, values: Values, sections: Section[]): Promise<Survey> {
   const doubts = doubtsIn([...layout.templates.values()], {
     isUpgrade: job.request.isUpgrade,
+    knowsLookups: job.request.isOffline === true || job.request.found !== undefined,
     data: dataOf(job, layout, values),
   });
   const bounded = withTighterLimits(job, sections);

@@ -8,6 +8,8 @@ import type { Values, ValuesPlace } from './values';
 /** A render in which each value bears a token of its own. Helm merges the files, so a token names the winning line. */
 export interface Tagged {
   twins: Map<Section, Section>;
+  /** False if only numbers bear tokens. */
+  tagsStrings: boolean;
   /** By token. `index` is the document's place among the values. */
   tags: Map<string, { index: number; pointer: Pointer; value: Scalar }>;
 }
@@ -34,6 +36,7 @@ async function taggedRender(
 ): Promise<Tagged> {
   const taken = new Set(clean.flatMap(({ text }) => text.match(/\d+/g) ?? []));
   const tags: Tagged['tags'] = new Map();
+  const tagsStrings = wanted('text');
   let number = FIRST_NUMBER;
   const { job, changes } = values.with((value, pointer, index) => {
     if (!wanted(value)) return value;
@@ -42,9 +45,9 @@ async function taggedRender(
     tags.set(token, { index, pointer, value });
     return typeof value === 'string' ? value + token : number;
   });
-  if (tags.size === 0) return { twins: twinsOf(clean, clean), tags };
+  if (tags.size === 0) return { twins: twinsOf(clean, clean), tags, tagsStrings };
   const finished = await optional(helmTemplate({ ...job, environment }, changes));
-  return { twins: twinsOf(clean, finished?.ok ? sectionsOf(finished.stdout) : []), tags };
+  return { twins: twinsOf(clean, finished?.ok ? sectionsOf(finished.stdout) : []), tags, tagsStrings };
 }
 
 /** The values whose tokens are in a text, last first. */

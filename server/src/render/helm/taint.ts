@@ -5,14 +5,17 @@ export type Causes = Map<Piece, string>;
 
 export interface TaintOptions {
   isUpgrade: boolean;
+  /** Whether `lookup` finds what it will in the real upgrade. */
+  knowsLookups?: boolean;
   /** The actions that `tpl` may be given, from the values and the chart's other files. */
   data: Piece[];
 }
 
-const SOURCES: [RegExp, string][] = [
-  [/(?<![\w.$])lookup\b/, 'The chart reads it from the cluster with `lookup`.'],
-  [/(?<![\w.$])now\b/, 'The chart computes it from the current time.'],
+const LOOKUP: [RegExp, string] = [
+  /(?<![\w.$])lookup\b/,
+  'The chart reads it from the cluster with `lookup`. Allow that with --lookup, or applylens.lookup in your user settings.',
 ];
+const NOW: [RegExp, string] = [/(?<![\w.$])now\b/, 'The chart computes it from the current time.'];
 const REVISION: [RegExp, string] = [/\.Release\.Revision\b/, 'The chart computes it from `.Release.Revision`.'];
 const ASSIGNMENT = /^(?:(?:else\s+)?(?:if|with|range)\s+)?(\$\w*(?:\s*,\s*\$\w*)?)\s*(:?=)/;
 const MUTATION = /\b(set|unset|(?:must)?[mM]erge(?:Overwrite)?)\s+\(?(\$\w+)?([$.\w]*)/;
@@ -39,8 +42,8 @@ class Taint {
   private readonly sources: [RegExp, string][];
   private readonly inData: string | undefined;
 
-  constructor({ isUpgrade, data }: TaintOptions) {
-    this.sources = isUpgrade ? [...SOURCES, REVISION] : SOURCES;
+  constructor({ isUpgrade, knowsLookups, data }: TaintOptions) {
+    this.sources = [...(knowsLookups ? [] : [LOOKUP]), NOW, ...(isUpgrade ? [REVISION] : [])];
     this.inData = data.map((piece) => this.sourceIn(bareCode(piece))).find(Boolean);
   }
 

@@ -20,6 +20,8 @@ export function toTemplate(edit: TextEdit, output: string, map: TemplateMap, bel
   const [printed = ''] = before;
   const moved = (line = ''): string => reindent(line, printed, top.text);
   if (before.length === 1 && after.length === 1) return withinLine(top, moved(printed), moved(after[0]));
+  const written = before.map((_, i) => map.templateLine(first + i));
+  if (after.length > 0 && written.some((line) => line?.text.includes('{{') ?? true)) return undefined;
   const range = { start: { line: top.line, character: 0 }, end: { line: bottom.range.start.line + 1, character: 0 } };
   return { file: top.file, range, newText: after.map((line) => moved(line) + top.lineEnd).join('') };
 }
@@ -44,8 +46,8 @@ function insertion(line: number, lines: string[], map: TemplateMap): TextEdit | 
   return { file, range: { start: position, end: position }, newText };
 }
 
-/** Actions stay if the change lies before or after all of them. Otherwise the new text takes their place. */
-function withinLine({ file, line, text }: TemplateLine, before: string, after: string): TextEdit {
+/** Actions stay if the change lies before or after all of them. Otherwise there is no edit: a value would lose its effect. */
+function withinLine({ file, line, text }: TemplateLine, before: string, after: string): TextEdit | undefined {
   const head = sharedStart(before, after);
   const tail = sharedStart(reversed(before.slice(head)), reversed(after.slice(head)));
   const at = (character: number): Position => ({ line, character });
@@ -59,7 +61,7 @@ function withinLine({ file, line, text }: TemplateLine, before: string, after: s
   if (text.startsWith(start)) return replace(head, start.length, changed);
   if (text.endsWith(before.slice(head))) return replace(head + shift, start.length + shift, changed);
   const kept = sharedStart(text, after);
-  return replace(kept, text.length, after.slice(kept));
+  return text.includes('{{', kept - 1) ? undefined : replace(kept, text.length, after.slice(kept));
 }
 
 /** A named template's lines are indented by whoever includes them. */

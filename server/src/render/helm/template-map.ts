@@ -1,7 +1,7 @@
 import type { Location, Position } from '../../manifest/manifest';
 import { lineOf } from '../problem';
 import type { LineMap, Mark, MarkedLine } from './marked-render';
-import { definedIn, lineBefore } from './template';
+import { definedIn, lineBefore, type Piece } from './template';
 
 /** A line of a template that printed one whole line of output. */
 export interface TemplateLine {
@@ -39,6 +39,18 @@ export class TemplateMap {
     const literal = marks.findLast(({ column }) => column <= position.character)?.mark.piece.kind === 'text';
     const later = marks.filter(({ column, mark }) => column > position.character && mark.piece.kind === 'print');
     return { whole: literal ? undefined : this.actionBefore(position), value: later.map(({ mark }) => mark) };
+  }
+
+  /** The value of the field that starts here, cut into the template's own text and what each action printed. */
+  partsOf({ line, character }: Position): { text: string; action?: Piece }[] {
+    const { text = '', marks = [] } = this.lines[line] ?? {};
+    const start = character + (/^(?:.*?: +)?/.exec(text.slice(character))?.[0].length ?? 0);
+    const later = marks.filter(({ column, mark }) => column >= start && !mark.doubt);
+    const parts = later.map(({ column, mark: { piece } }, i) => ({
+      text: text.slice(column, later[i + 1]?.column),
+      action: piece.kind === 'print' ? piece : undefined,
+    }));
+    return [{ text: text.slice(start, later[0]?.column) }, ...parts];
   }
 
   /** The text or action with which a line of output starts. */

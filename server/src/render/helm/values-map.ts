@@ -22,8 +22,6 @@ export interface ValuesEvidence {
 
 /** From the fields of one object to the values lines that feed them. */
 export class ValuesMap {
-  private twins?: ReturnType<ValuesEvidence['twins']>;
-
   constructor(private readonly evidence: ValuesEvidence) {}
 
   /** Nothing for a Secret's values: a report quotes the lines that it points to, and could not mask these. */
@@ -31,8 +29,7 @@ export class ValuesMap {
     const { object } = this.evidence.manifest;
     const value = at(object, ...pointer);
     if (value === undefined || pointer.length === 0 || isSecretValue(object, pointer)) return [];
-    this.twins ??= this.evidence.twins();
-    for (const twin of this.twins) {
+    for (const twin of this.evidence.twins()) {
       const places = taggedPlaces(object, twin, pointer, this.evidence.values);
       if (places.length > 0) return places;
     }
@@ -40,17 +37,18 @@ export class ValuesMap {
     return place ? [place] : [];
   }
 
-  /** Sets a value where it is written. A default that cannot be edited is overridden in the strongest place that can. */
+  /** Sets a value where it is written. A default serves every release, so the release's own values come first. */
   async set({ document, pointer }: ValuesPlace, value: Json): Promise<Candidate | undefined> {
     const { documents } = this.evidence.values;
+    // In a map that overrides it, a list would lose its other items.
+    const canOverride = document.isDefault && pointer.every((step) => typeof step === 'string');
     const isWritten = (each: ValuesDocument): boolean => each.locate([]).length > 0;
-    if (isWritten(document)) return document.edit({ op: 'set', pointer, value });
-    const stronger = documents.slice(0, documents.indexOf(document)).filter((each) => each.scope.length === 0);
-    for (const other of document.isDefault ? stronger.filter(isWritten) : []) {
+    const stronger = documents.slice(0, documents.indexOf(document)).filter((each) => !each.isDefault);
+    for (const other of canOverride ? stronger.filter(isWritten).slice(0, 1) : []) {
       const change = await other.edit({ op: 'set', pointer: [...document.scope, ...pointer], value });
       if (change) return change;
     }
-    return undefined;
+    return document.edit({ op: 'set', pointer, value });
   }
 
   /** The lines that an action names. */

@@ -58,7 +58,7 @@ export class Values {
     );
     const own = request.defaults?.flatMap((file) => this.inFile(pathIn(request, file), [], true)) ?? [];
     const defaults = layout.defaults
-      .filter(({ scope }) => !request.defaults || scope.length > 0)
+      .filter(({ scope }) => !(request.defaults ?? request.storedDefaults) || scope.length > 0)
       .flatMap(({ file, scope }) => this.inFile(file, scope, true).reverse());
     this.documents = [...given.reverse(), ...own.reverse(), ...defaults];
   }

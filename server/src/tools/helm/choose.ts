@@ -2,14 +2,18 @@ import { ifPresent } from '../../engine/fact';
 import { annotation, identityOf } from '../../engine/object';
 import type { Finding } from '../../findings/finding';
 import { Undecided } from '../../findings/not-checked';
+import type { Options } from '../../options/options';
 import type { Choice, Lookup } from '../../units/tool';
+import { chooseHook, HOOK } from './hooks';
 import { guessedPast, type Past, recordedPast } from './past';
 import { readRelease, type ReleaseName } from './release';
 import {
   helm,
   HELM_CONTROLLER,
   HELM_MANAGER,
+  helmAside,
   type HelmController,
+  type HelmUpgrade,
   mergesThreeWays,
   RELEASE_NAME,
   RELEASE_NAMESPACE,
@@ -26,7 +30,8 @@ const UNNAMED =
   'Helm applies this object, and its release is not known. Name it with --release and -n, or name another --applier.';
 const TOO_OLD =
   'Helm 3 has no server-side apply. To see what a switch would do, put Helm 4 on PATH or set applylens.helmPath.';
-const HOOK = 'This is a Helm hook: Helm creates it anew when it runs, and merges nothing.';
+const LONE_HOOK = 'This is a Helm hook: Helm creates it anew when it runs, and merges nothing. Check it with --chart.';
+const REPLACE_NEEDS_CLIENT_SIDE = 'Helm takes --force-replace only for a client-side upgrade';
 const FORCE_NEEDS_SERVER_SIDE = 'Helm takes --force-conflicts only for a server-side upgrade';
 
 export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promise<Choice> {
@@ -35,7 +40,8 @@ export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promi
   const force = !controlled && options.forceConflicts === true;
   const isHelm3 = !controlled && chart?.major === 3;
   if (isHelm3 && (asked || force)) throw new Undecided('bad-flags', TOO_OLD);
-  if (annotation(manifest, 'helm.sh/hook') !== undefined) throw new Undecided('beyond-model', HOOK);
+  const isHook = annotation(manifest, HOOK) !== undefined;
+  if (isHook && !chart) throw new Undecided('beyond-model', LONE_HOOK);
 
   const named = releaseOf(lookup, controlled);
   const release = ifPresent(await readRelease(lookup.facts, named.name, named.storage ?? named.namespace));
@@ -46,7 +52,14 @@ export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promi
   const serverSide = settled ?? (!past.installed || past.newestIsServerSide);
   // helm-controller unlocks a pending release by itself.
   const blocked = controlled ? undefined : release?.blocked;
-  const applier = helm({
+  const { takeOwnership, forceReplace } = controlled ? ({} as Options) : options;
+  const flags = [
+    asked !== undefined && !isHelm3 && `--server-side=${asked}`,
+    takeOwnership && '--take-ownership',
+    forceReplace && (isHelm3 ? '--force' : '--force-replace'),
+  ];
+  const isMisplaced = forceReplace && serverSide && (past.installed || lookup.target.live !== undefined);
+  const upgrade: HelmUpgrade = {
     release: named.name,
     namespace: named.namespace,
     serverSide,
@@ -55,14 +68,31 @@ export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promi
     base: past.base,
     guessed: !release,
     migrates: !past.baseIsServerSide,
-    blocked: blocked ?? (force && !serverSide ? FORCE_NEEDS_SERVER_SIDE : undefined),
-    flags: asked === undefined || isHelm3 ? [] : [`--server-side=${asked}`],
+    blocked:
+      blocked ?? (force && !serverSide ? FORCE_NEEDS_SERVER_SIDE : isMisplaced ? REPLACE_NEEDS_CLIENT_SIDE : undefined),
+    flags: flags.filter((flag) => typeof flag === 'string'),
+    takesOwnership: takeOwnership,
+    replaces: forceReplace,
     createsNamespace: options.createNamespace,
     controller: controlled?.controller(past.installed),
-  });
+  };
+  // Without the record a hook's own absence says nothing, and a chart is rendered as an upgrade.
+  if (isHook)
+    return chooseHook(
+      release ? upgrade : { ...upgrade, installed: true, base: undefined },
+      manifest,
+      lookup.target.live,
+    );
   const doubt = release ? undefined : doubtOfGuess(lookup, past, serverSide, settled !== undefined);
   const isLost = release?.installed === false && annotation(lookup.target.live, RELEASE_NAME) === named.name;
-  return { applier, doubt, notes: isLost ? [lostRecord(named)] : [] };
+  return { applier: helm(upgrade), doubt, notes: isLost ? [lostRecord(named)] : [] };
+}
+
+/** For an object of crds/ that an install sends. */
+export function chooseDefinition({ options }: Lookup, { name, namespace }: ReleaseName, serverSide: boolean): Choice {
+  const upgrade = { release: name, namespace, serverSide, force: false, installed: false, migrates: false, flags: [] };
+  const applier = helmAside({ ...upgrade, createsNamespace: options.createNamespace }, 'The object exists already');
+  return { applier, notes: ["It is in the chart's crds/: Helm sends it first, and never upgrades or deletes it."] };
 }
 
 function lostRecord({ name, namespace, storage = namespace }: ReleaseName): string {

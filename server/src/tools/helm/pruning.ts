@@ -1,48 +1,81 @@
 import { annotation, type Identity, identityOf, type KubeObject } from '../../engine/object';
+import { masked } from '../../engine/secret';
 import { type Facts, findingFor, required } from '../../facts/facts';
 import { timestamp } from '../../facts/standing';
 import { clusterFlags, resourceName } from '../../findings/fixes/commands';
 import { type Shell, shellText } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
-import { deletion, type Leaver, refusal, type Step, unchecked } from '../../plan/step';
+import type { Manifest } from '../../manifest/manifest';
+import { deletion, type Leaver, orphan, refusal, type Step, unchecked } from '../../plan/step';
 import type { Rendering } from '../../render/environment';
 import { chooseApplier } from '../../units/choose';
 import type { Lookup, Tool } from '../../units/tool';
 import type { ChartRelease } from '../../units/unit';
+import { clearsItsWay, eventOf, KEEP } from './hooks';
 import { isSameObject, type Release } from './release';
 
-const KEEP = { annotation: 'helm.sh/resource-policy', value: 'keep' };
+const KEPT = `it has the annotation \`${KEEP.annotation}: ${KEEP.value}\``;
 
 /** What an upgrade does about an object of the revision that it starts from, apart from updating it. */
 export type Fate =
-  | { type: 'deleted'; leaver: Leaver }
+  | { type: 'deleted' | 'kept'; leaver: Leaver }
   /** The cluster no longer serves its type. Helm cannot read its own record then, and refuses the whole upgrade. */
   | { type: 'unserved' };
 
 export interface ChartUpgrade extends Pick<Lookup, 'facts' | 'options' | 'governors'> {
   release: Release;
   chart: ChartRelease;
-  rendering: Rendering;
+  rendering: Pick<Rendering, 'manifests' | 'incomplete'>;
+  /** The hooks that run. */
+  hooks?: readonly Manifest[];
   tools: readonly Tool[];
+  /** Who upgrades, as the subject of a sentence, if the unit settles that. Otherwise each live object shows it. */
+  subject?: string;
   shell?: Shell;
 }
 
 /** The steps for the objects that the release has and the chart no longer does. */
 export async function prunedSteps(upgrade: ChartUpgrade): Promise<Step[]> {
-  const { release, rendering, chart, facts } = upgrade;
-  // Each rendered object says that Helm will not start.
-  if (release.blocked && rendering.manifests.length > 0) return [];
-  const rendered = rendering.manifests.map(({ object }) => object);
-  const steps = release.objects.map(async (recorded): Promise<Step[]> => {
-    const address = facts.addressOf(identityOf(recorded));
-    try {
-      const fate = await fateOf(recorded, rendered, chart.namespace, facts);
-      if (fate?.type === 'unserved') return [refusal(address, '`helm upgrade`', unserved(address.identity))];
-      return fate ? await pruned(recorded, fate.leaver, upgrade) : [];
-    } catch (error) {
-      return [unchecked(address, findingFor(error))];
-    }
+  const { release, rendering, chart, facts, subject = '`helm upgrade`' } = upgrade;
+  // Each rendered object says that Helm will not start. A controller unlocks the release by itself.
+  if (release.blocked && !upgrade.subject && rendering.manifests.length > 0) return [];
+  const byName = new Map<string, KubeObject[]>();
+  for (const { object } of rendering.manifests) {
+    const { name } = identityOf(object);
+    byName.set(name, [...(byName.get(name) ?? []), object]);
+  }
+  return stepsFor(release, facts, async (recorded) => {
+    const identity = identityOf(recorded);
+    const fate = await fateOf(recorded, byName.get(identity.name) ?? [], chart.namespace, facts);
+    if (fate?.type === 'unserved') return [refusal(facts.addressOf(identity), subject, unserved(identity))];
+    return fate ? pruned(recorded, fate, upgrade) : [];
   });
+}
+
+/** What `helm uninstall` does. Unlike an upgrade, it looks for the annotation that keeps an object in the record. */
+export function uninstallSteps(
+  release: Release,
+  namespace: string,
+  facts: Facts,
+  subject: string,
+  why: string,
+): Promise<Step[]> {
+  return stepsFor(release, facts, async (recorded) => {
+    const fate = await fateOf(recorded, [], namespace, facts);
+    if (!fate || fate.type === 'unserved') return [];
+    const isKept = annotation(recorded, KEEP.annotation)?.trim().toLowerCase() === KEEP.value;
+    return [isKept ? orphan(fate.leaver, 'a release that is uninstalled', KEPT) : deletion(fate.leaver, subject, why)];
+  });
+}
+
+async function stepsFor(
+  release: Release,
+  facts: Facts,
+  work: (recorded: KubeObject) => Promise<Step[]>,
+): Promise<Step[]> {
+  const steps = release.objects.map((recorded) =>
+    work(recorded).catch((error: unknown) => [unchecked(facts.addressOf(identityOf(recorded)), findingFor(error))]),
+  );
   return (await Promise.all(steps)).flat();
 }
 
@@ -60,20 +93,32 @@ export async function fateOf(
   if (rendered.some((object) => isSameObject(object, identity, releaseNamespace))) return undefined;
   const live = await facts.reader.get(kind.resource, namespace, identity.name);
   // Only the live object's annotation saves it, whatever the chart said.
-  if (!live || annotation(live, KEEP.annotation) === KEEP.value) return undefined;
-  return { type: 'deleted', leaver: { ...facts.addressOf(identity), kind, live } };
+  const type = annotation(live, KEEP.annotation) === KEEP.value ? 'kept' : 'deleted';
+  return live && { type, leaver: { ...facts.addressOf(identity), kind, live } };
 }
 
-async function pruned(recorded: KubeObject, leaver: Leaver, upgrade: ChartUpgrade): Promise<Step[]> {
+async function pruned(recorded: KubeObject, fate: Fate & { leaver: Leaver }, upgrade: ChartUpgrade): Promise<Step[]> {
+  const { rendering, options, tools, chart, hooks = [] } = upgrade;
+  const values = rendering.manifests[0]?.secrets?.values ?? [];
+  const leaver =
+    values.length > 0 ? { ...fate.leaver, live: masked(fate.leaver.live, { paths: [], values }) } : fate.leaver;
   const { identity, kind, live, context } = leaver;
-  const { rendering, options, tools } = upgrade;
+  const hook = hooks.find(({ object }) => isSameObject(object, identity, chart.namespace))?.object;
+  const isKept = fate.type === 'kept' && !(hook && clearsItsWay(hook));
+  if (isKept && (hook || rendering.incomplete)) return [];
   if (rendering.incomplete) return [unchecked(leaver, notChecked('beyond-model', rendering.incomplete))];
-  // This refuses if whoever applies the object gives the chart values, which might keep it.
-  const target = { kind, live, now: timestamp() };
-  const { applier, doubt } = await chooseApplier({ ...upgrade, manifest: recorded, target }, tools);
-  // Argo CD takes no notice of a record that is left from the time before it.
-  if (!applier.keepsRecord) return [];
-  if (doubt) return [unchecked(leaver, doubt)];
+  let { subject } = upgrade;
+  if (!subject) {
+    // This refuses if whoever applies the object gives the chart values, which might keep it.
+    const target = { kind, live, now: timestamp() };
+    const { applier, doubt } = await chooseApplier({ ...upgrade, manifest: recorded, target }, tools);
+    // Argo CD takes no notice of a record that is left from the time before it.
+    if (!applier.keepsRecord) return [];
+    if (doubt) return [unchecked(leaver, doubt)];
+    subject = applier.subject;
+  }
+  if (isKept) return [orphan(leaver, `the chart of the release ${chart.name}`, KEPT)];
+  if (hook && clearsItsWay(hook)) return [deletion(leaver, subject, becomesHook(hook))];
   const words = [
     ...['kubectl', 'annotate', resourceName(kind.resource, identity.name)],
     ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
@@ -82,7 +127,15 @@ async function pruned(recorded: KubeObject, leaver: Leaver, upgrade: ChartUpgrad
   ];
   const command = shellText(words, upgrade.shell);
   const keep = { title: 'Copy the command that makes Helm keep the object', preferred: false, command };
-  return [deletion(leaver, applier.subject, 'the release has it, and the chart no longer does', [keep])];
+  // A hook that finds the object in its way is refused.
+  return [deletion(leaver, subject, 'the release has it, and the chart no longer does', hook ? [] : [keep])];
+}
+
+/** No annotation on the live object helps: the hook deletes that object, whatever it says. */
+function becomesHook(hook: KubeObject): string {
+  const isLost = eventOf(hook, true)?.startsWith('pre-') && annotation(hook, KEEP.annotation) !== KEEP.value;
+  const then = isLost ? ', and deletes that too because it has left the release' : '';
+  return `it has become a hook, so Helm replaces it with a new object${then}`;
 }
 
 function unserved({ apiVersion, kind, name }: Identity): string {

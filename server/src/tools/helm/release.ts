@@ -91,25 +91,6 @@ function releaseIn(history: readonly KubeObject[], name: string): Release {
   };
 }
 
-/** The releases of a chart, in every namespace that may be read. Undefined if no record may be. */
-export async function releasesOf(
-  facts: Facts,
-  chart: string,
-  namespace: string,
-  everywhere: boolean,
-): Promise<ReleaseName[] | undefined> {
-  const list = async (where?: string): Promise<readonly KubeObject[] | undefined> =>
-    ifPresent(await facts.list(SECRETS, { namespace: where, labels: { owner: 'helm', status: 'deployed' } }));
-  const secrets = (everywhere ? await list() : undefined) ?? (await list(namespace));
-  if (!secrets) return undefined;
-  const found = new Map<string, ReleaseName>();
-  for (const secret of secrets.filter((each) => chartIn(each) === chart)) {
-    const [name, storage] = [label(secret, 'name') ?? '', identityOf(secret).namespace ?? ''];
-    found.set(`${storage}/${name}`, { name, namespace: revisionOf(secret).namespace ?? storage, storage });
-  }
-  return [...found.values()];
-}
-
 /** Whether a chart's object is this one, at whichever version. An identity without a namespace is cluster-scoped. */
 export function isSameObject(object: KubeObject, identity: Identity, releaseNamespace: string): boolean {
   if (stringAt(object, 'metadata', 'name') !== identity.name) return false;
@@ -118,9 +99,9 @@ export function isSameObject(object: KubeObject, identity: Identity, releaseName
 }
 
 /** Like `helm list`, this passes over a broken record: it is most likely of some other release. */
-function chartIn(holder: KubeObject): string | undefined {
+export function summaryOf(holder: KubeObject): Pick<Revision, 'chart' | 'namespace' | 'values'> | undefined {
   try {
-    return revisionOf(holder).chart;
+    return revisionOf(holder);
   } catch {
     return undefined;
   }

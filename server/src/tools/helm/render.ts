@@ -1,6 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path';
-import { listAt, stringAt } from '../../engine/json';
-import type { Facts } from '../../facts/facts';
+import { type JsonObject, listAt, stringAt } from '../../engine/json';
+import { isSecret } from '../../engine/secret';
+import { type Facts, required } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
 import { InputError } from '../../manifest/input-error';
 import { yamlIn } from '../../manifest/yaml-document';
@@ -10,12 +11,15 @@ import { packedChart } from '../../render/helm/archive';
 import { helmRepositories } from '../../render/helm/download';
 import type { Dependency } from '../../render/helm/layout';
 import { loadFolder } from '../../render/helm/load';
+import { type LookupQuestion, questionKey } from '../../render/helm/lookup';
 import { type ChartRendering, HELM_TEMPLATE } from '../../render/helm/render';
 import type { ChartRequest, PackedChart } from '../../render/helm/request';
 import { Sources } from '../../render/sources';
 import { boundaryOf, staysInside } from '../../tree/boundary';
 import type { Scene } from '../../units/scene';
 import { type FoundChart, remoteChart } from './remote';
+
+const MOST_ROUNDS = 10;
 
 /** What a chart sees of the cluster in `.Capabilities`. */
 export async function capabilitiesOf({ reader }: Facts): Promise<Pick<ChartRequest, 'kubeVersion' | 'apiVersions'>> {
@@ -25,14 +29,14 @@ export async function capabilitiesOf({ reader }: Facts): Promise<Pick<ChartReque
 
 /** Renders a chart for any tool, with the dependencies that its charts/ lacks. Rejects with `Undecided`. */
 export async function renderChart(request: ChartRequest, options: Options, scene: Scene): Promise<ChartRendering> {
-  const first = (await scene.render(HELM_TEMPLATE, request)).placedFor(request);
+  const first = await withLookups(request, options, scene);
   const { chart } = request;
   if (!first.missing?.length || typeof chart !== 'string' || first.missing.some(({ repository }) => !repository)) {
     return first;
   }
   const found = await Promise.all(first.missing.map((dependency) => supply(dependency, chart, options, scene)));
   const whole = { ...request, subcharts: found.map(({ chart }) => chart) };
-  const rendering = (await scene.render(HELM_TEMPLATE, whole)).placedFor(whole);
+  const rendering = await withLookups(whole, options, scene);
   return {
     ...rendering,
     sources: [...rendering.sources, ...found.flatMap(({ sources = [] }) => sources)],
@@ -49,6 +53,40 @@ export async function packedFolder(
   await loadFolder(dir, sources, environment);
   const files = sources.files.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)] as const);
   return { chart: packedChart(new Map(files)), sources: sources.files };
+}
+
+/** With `--lookup`, renders again until all that the chart asks is answered. One answer can lead to the next question. */
+async function withLookups(request: ChartRequest, options: Options, scene: Scene): Promise<ChartRendering> {
+  let found = scene.workspace.allows('lookup', options) && !request.isOffline ? {} : undefined;
+  for (let round = 1; ; round++) {
+    const whole = { ...request, found };
+    const rendering = (await scene.render(HELM_TEMPLATE, whole)).placedFor(whole);
+    if (rendering.asked.length === 0 || round === MOST_ROUNDS) return rendering;
+    const facts = await scene.connect(options);
+    const answers = rendering.asked.map(
+      async (question) => [questionKey(question), await answerTo(question, facts)] as const,
+    );
+    found = { ...found, ...Object.fromEntries(await Promise.all(answers)) };
+  }
+}
+
+async function answerTo(
+  { apiVersion, kind, namespace, name }: LookupQuestion,
+  facts: Facts,
+): Promise<JsonObject | null> {
+  const consequence = `It is not known what the chart's \`lookup\` of a ${kind} finds.`;
+  const resource = required(await facts.kind({ apiVersion, kind }), consequence)?.resource;
+  if (!resource || (resource.namespaced && name !== undefined && namespace === undefined)) return null;
+  const where = resource.namespaced ? namespace : undefined;
+  if (name === undefined) {
+    const items = required(await facts.list(resource, { namespace: where }), consequence) ?? [];
+    return { apiVersion, kind: `${kind}List`, metadata: {}, items: [...items] };
+  }
+  const object = required(await facts.get(resource, where, name), consequence);
+  if (facts.cluster.recordedAt && isSecret(object)) {
+    throw new Undecided('not-recorded', `${consequence} A snapshot holds no Secret's values.`);
+  }
+  return object ?? null;
 }
 
 /** What `helm dependency build` would put in charts/. */

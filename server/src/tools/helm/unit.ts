@@ -1,24 +1,26 @@
 import { basename, join } from 'node:path';
 import { ifPresent } from '../../engine/fact';
-import type { KubeObject } from '../../engine/object';
-import type { Facts } from '../../facts/facts';
+import { identityOf } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
-import { readManifests } from '../../manifest/reader';
+import { counted } from '../../findings/wording';
 import { mergeOptions, type Options } from '../../options/options';
 import { unchecked } from '../../plan/step';
 import { chartOf } from '../../render/helm/chart';
-import type { ValuesLayer } from '../../render/helm/request';
 import { helmMajor } from '../../render/helm/run';
-import { filesUnder, isManifestName } from '../../tree/tree';
-import { destinationOf } from '../../units/choose';
+import { openAssignments } from '../../render/helm/secrets';
+import { chooseApplier, destinationOf } from '../../units/choose';
 import { failure, type Scene } from '../../units/scene';
 import type { Governor } from '../../units/tool';
 import type { Contents, Flags, Unit } from '../../units/unit';
 import type { Workspace } from '../../units/workspace';
-import { unreadRecord } from './choose';
+import { chooseDefinition, unreadRecord } from './choose';
+import { sortDefinitions } from './definitions';
+import { valuesOf, valuesWords } from './flags';
+import { hooksThatRun } from './hooks';
 import { prunedSteps } from './pruning';
-import { readRelease, type ReleaseName, releasesOf } from './release';
+import { readRelease, type ReleaseName } from './release';
 import { capabilitiesOf, renderChart } from './render';
+import { releasesOf } from './search';
 
 const UNREAD = 'neither the objects that the upgrade deletes nor the values that it reuses are known';
 const IN_SQL =
@@ -29,21 +31,56 @@ export function chartFile(dir: string): string {
 }
 
 /** One `helm upgrade --install` of a chart, or what `helm template` prints for another tool to apply. */
-export function chartUnit(dir: string, flags: Flags, workspace: Workspace): Unit {
+export function chartUnit(dir: string, flags: Flags, workspace: Workspace, storage?: string): Unit {
   const options = mergeOptions([flags.given, flags.fallback]);
+  const { release, namespace, values } = options;
   const unit: Unit = {
-    key: JSON.stringify(['chart', dir, options.release, options.namespace, options.values]),
-    name: options.release ? `the release ${options.release}` : `the chart ${workspace.shorten(dir)}`,
+    key: JSON.stringify(['chart', dir, release, namespace, values]),
+    name: release ? `the release ${namespace ? `${namespace}/` : ''}${release}` : `the chart ${workspace.shorten(dir)}`,
     identity: { apiVersion: '', kind: 'Chart', name: basename(dir) },
     entry: chartFile(dir),
     folder: dir,
     flags,
-    render: (scene) => render(unit, dir, options, scene),
+    render: (scene) => render(unit, dir, options, storage, scene),
   };
   return unit;
 }
 
-async function render(unit: Unit, dir: string, options: Options, scene: Scene): Promise<Contents> {
+/** A chart, or one of its values files, whose release is not known. It is not checked, and offers these to choose from. */
+export function unresolvedUnit(
+  dir: string,
+  flags: Flags,
+  releases: readonly ReleaseName[] | undefined,
+  valuesFile: string | undefined,
+  workspace: Workspace,
+): Unit {
+  const found = releases
+    ? `this context has ${releases.length === 0 ? 'no releases' : counted(releases.length, 'release')} of it`
+    : "Helm's records cannot be read";
+  const name = basename(dir);
+  const what =
+    valuesFile && releases?.length
+      ? `It is not known which release of the chart ${name} takes ${basename(valuesFile)}: ${found}, and neither names nor stored values tell.`
+      : `The release of the chart ${name} is not named, and ${found}.`;
+  const why = new Undecided('ambiguous', `${what} Name it with --release and -n, or in a rule of .applylens.yaml.`);
+  const whole = chartUnit(dir, flags, workspace);
+  const unit = {
+    ...whole,
+    key: `unresolved ${whole.key}`,
+    name: `the chart ${workspace.shorten(dir)}`,
+    entry: valuesFile ?? whole.entry,
+  };
+  const candidates = (releases ?? []).map(({ name, namespace }) => ({ release: name, namespace }));
+  return { ...unit, render: () => Promise.resolve({ ...failure(unit, why), releases: candidates }) };
+}
+
+async function render(
+  unit: Unit,
+  dir: string,
+  options: Options,
+  storage: string | undefined,
+  scene: Scene,
+): Promise<Contents> {
   const { workspace, tools } = scene;
   // A mistyped folder must be told as that, before anything is asked about its release.
   await workspace.tree.read(unit.entry);
@@ -60,101 +97,88 @@ async function render(unit: Unit, dir: string, options: Options, scene: Scene): 
     scene.connect(options),
   ]);
   const usual = options.namespace ?? destinationOf(governors);
-  const said = namedRelease(options, governors, usual ?? facts.cluster.namespace);
-  const releases = said ? [said] : await releasesFor(dir, usual, workspace, facts);
+  const said = namedRelease(options, governors, usual ?? facts.cluster.namespace, storage);
+  const releases = said ? [said] : await releasesOf(facts, await chartName(dir, workspace), usual);
   const [named, another] = releases ?? [];
-  if (!named || another) return unknownRelease(unit, releases);
-  const { name, namespace, storage = namespace } = named;
+  if (!named || another) return unresolvedUnit(dir, unit.flags, releases, undefined, workspace).render(scene);
+  const { name, namespace } = named;
+  const chart = { name, namespace, storage: named.storage, major };
 
   const [record, capabilities] = await Promise.all([
-    keepsRelease ? readRelease(facts, name, storage) : undefined,
+    keepsRelease ? readRelease(facts, name, named.storage ?? namespace) : undefined,
     capabilitiesOf(facts),
   ]);
   const release = ifPresent(record);
-  const given: ValuesLayer[] = [
-    ...(options.values ?? []).map((file) => ({ type: 'file' as const, file })),
-    ...(options.set ?? []).map((text) => ({ type: 'set' as const, text })),
-  ];
+  const installed = release?.installed ?? keepsRelease;
   const request = {
+    ...capabilities,
+    ...valuesOf(options, release),
     chart: dir,
     release: name,
     namespace,
-    values: given.length === 0 && release?.values ? [{ type: 'inline' as const, values: release.values }] : given,
-    isUpgrade: release?.installed ?? keepsRelease,
-    ...capabilities,
+    isUpgrade: installed,
+    isOffline: !keepsRelease,
+    skipsSchema: options.skipSchemaValidation,
   };
   const rendering = await renderChart(request, options, scene);
-  const chart = { ...named, major };
-  const contents: Contents = {
-    ...rendering,
+  const { problems, sources, notes } = rendering;
+  const common = {
+    problems,
+    sources,
+    notes,
     chart,
     namespace,
     inputs: [join(dir, 'values.yaml'), ...(options.values ?? [])],
-    input: keepsRelease
-      ? helmInput({ ...options, release: name, chart: dir, namespace }, workspace)
-      : ['-f', '-', `--namespace=${namespace}`],
-    installsFirst: release?.installed ? undefined : await definitionsIn(dir, workspace),
   };
-  if (!keepsRelease || rendering.problems.length > 0) return contents;
+  const all = options.noHooks ? [] : rendering.hooks;
+  const definitions = options.skipCrds || problems.length > 0 ? [] : await rendering.definitions();
+  if (!keepsRelease) {
+    const installsFirst = definitions.map(({ object }) => object);
+    const manifests = [...rendering.manifests, ...all];
+    return { ...common, manifests, installsFirst, input: ['-f', '-', `--namespace=${namespace}`] };
+  }
+
+  const hooks = hooksThatRun(all, installed);
+  const serverSide = major === 4 && options.serverSide !== false;
+  // Flux has rules of its own for crds/, and without the record it is not known whether this is an install.
+  const isKnown = release !== undefined && tool !== 'flux';
+  const { sent, steps } = await sortDefinitions(isKnown ? definitions : [], { installed, serverSide }, facts);
+  const definitionNames = new Set(sent.map(({ object }) => identityOf(object).name));
+  const shorten = (path: string): string => workspace.shorten(path);
+  const words = problems.length > 0 ? [] : valuesWords(options, shorten, openAssignments(rendering));
+  const upgrade = { chart, rendering, hooks, options, governors, facts, tools, shell: workspace.host.shell };
   return {
-    ...contents,
-    further: async () =>
-      release
-        ? prunedSteps({ release, chart, rendering, options, governors, facts, tools, shell: workspace.host.shell })
-        : [unchecked({ identity: unit.identity }, unreadRecord(UNREAD).finding)],
+    ...common,
+    manifests: [...sent, ...rendering.manifests, ...hooks],
+    input: [name, shorten(dir), `--namespace=${namespace}`, ...words],
+    installsFirst: isKnown || release?.installed ? undefined : definitions.map(({ object }) => object),
+    choose:
+      sent.length === 0
+        ? undefined
+        : (lookup) =>
+            definitionNames.has(identityOf(lookup.manifest).name)
+              ? Promise.resolve(chooseDefinition(lookup, chart, serverSide))
+              : chooseApplier({ ...lookup, governors }, tools),
+    further: async () => {
+      if (problems.length > 0) return [];
+      if (!release) return [unchecked({ identity: unit.identity }, unreadRecord(UNREAD).finding)];
+      return [...steps, ...(await prunedSteps({ ...upgrade, release }))];
+    },
   };
 }
 
-/** The CRDs that an install creates before all else. An upgrade never touches them. */
-async function definitionsIn(dir: string, { tree }: Workspace): Promise<KubeObject[]> {
-  const paths = await filesUnder(tree, join(dir, 'crds'), () => true).then(
-    (all) => all.filter(isManifestName),
-    () => [],
-  );
-  const readings = await Promise.all(paths.map(async (path) => readManifests(await tree.read(path), path)));
-  return readings.flatMap(({ manifests }) => manifests.map(({ object }) => object));
-}
-
-/** The words that name the release, the chart and its values to `helm upgrade`. */
-function helmInput(
-  { release = '', chart = '', namespace, values = [], set = [] }: Options,
-  workspace: Workspace,
-): string[] {
-  return [
-    release,
-    workspace.shorten(chart),
-    `--namespace=${namespace}`,
-    ...values.map((file) => `--values=${workspace.shorten(file)}`),
-    ...set.map((pair) => `--set=${pair}`),
-  ];
-}
-
-function namedRelease(options: Options, governors: readonly Governor[], namespace: string): ReleaseName | undefined {
+function namedRelease(
+  options: Options,
+  governors: readonly Governor[],
+  namespace: string,
+  storage: string | undefined,
+): ReleaseName | undefined {
   const [governed, another] = governors.flatMap(({ release }) => release ?? []);
   const only = another ? undefined : governed;
   const name = options.release ?? only?.name;
-  return name ? { name, namespace, storage: only?.storage } : undefined;
+  return name ? { name, namespace, storage: only?.storage ?? storage } : undefined;
 }
 
-async function releasesFor(
-  dir: string,
-  namespace: string | undefined,
-  workspace: Workspace,
-  facts: Facts,
-): Promise<ReleaseName[] | undefined> {
-  const chart = (await chartOf(chartFile(dir), workspace.environment))?.name ?? basename(dir);
-  return releasesOf(facts, chart, namespace ?? facts.cluster.namespace, namespace === undefined);
-}
-
-/** No rule names the chart's release, and the cluster does not have exactly one. */
-function unknownRelease(unit: Unit, releases: ReleaseName[] | undefined): Contents {
-  const found = releases
-    ? `this context has ${releases.length || 'no'} releases of it`
-    : "Helm's records cannot be read";
-  const advice = 'Name it with --release and -n, or in a rule of .applylens.yaml.';
-  const why = `The release of the chart ${unit.identity.name} is not named, and ${found}. ${advice}`;
-  return {
-    ...failure(unit, new Undecided('ambiguous', why)),
-    releases: (releases ?? []).map(({ name, namespace }) => ({ release: name, namespace })),
-  };
+export async function chartName(dir: string, { environment }: Workspace): Promise<string> {
+  return (await chartOf(chartFile(dir), environment))?.name ?? basename(dir);
 }

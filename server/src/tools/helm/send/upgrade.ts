@@ -36,6 +36,9 @@ export interface HelmUpgrade {
   blocked?: string;
   /** The flags that the user gave, for the command's name. */
   flags: string[];
+  takesOwnership?: boolean;
+  /** Whether a client-side upgrade replaces objects whole. */
+  replaces?: boolean;
   createsNamespace?: boolean;
   controller?: HelmController;
 }
@@ -74,9 +77,27 @@ export function helm(upgrade: HelmUpgrade): Applier {
   };
 }
 
+/** For hooks and crds/, which Helm creates apart from the release. `exists` says why a client-side create fails. */
+export function helmAside(upgrade: HelmUpgrade, exists: string): Applier {
+  const options = { manager: managerOf(upgrade), force: false };
+  const predict = (sent: KubeObject, target: Target): Prediction => {
+    if (upgrade.blocked) return refusal(sent, upgrade.blocked);
+    if (upgrade.serverSide) {
+      return { sent, result: serverSideApply(sent, target, options), request: { type: 'apply', body: sent } };
+    }
+    if (target.live) return refusal(sent, exists);
+    return { sent, result: replace(sent, target, options), request: { type: 'create', body: sent } };
+  };
+  return { ...helm(upgrade), force: false, forced: undefined, guessesRecord: false, predict };
+}
+
 /** Client-side, Helm looks at the live object only for the types that are compiled into it. */
 export function mergesThreeWays({ builtIn, resource }: Kind): boolean {
   return builtIn && resource.kind !== 'APIService';
+}
+
+function takesOwnership(upgrade: HelmUpgrade): boolean {
+  return (upgrade.controller ?? upgrade).takesOwnership === true;
 }
 
 function managerOf({ controller }: HelmUpgrade): string {
@@ -93,7 +114,7 @@ function predict(upgrade: HelmUpgrade, manifest: KubeObject, target: Target): Pr
   if (blocked) return refusal(sent, blocked);
   // At another apiVersion Helm takes the object for a new one here, though it then merges from the old one.
   const isNew = !base || base.apiVersion !== manifest.apiVersion;
-  const faults = target.live && isNew && !controller?.takesOwnership ? missingMarks(target.live, marks) : [];
+  const faults = target.live && isNew && !takesOwnership(upgrade) ? missingMarks(target.live, marks) : [];
   if (faults.length > 0) {
     const why = `The object exists and is not part of the release ${release}: ${faults.join('; ')}`;
     return { ...refusal(sent, why), marks: { metadata: marks } };
@@ -128,11 +149,11 @@ function sendClientSide(upgrade: HelmUpgrade, sent: KubeObject, target: Target):
   const { base, installed, controller } = upgrade;
   const { kind, live } = target;
   const options = { manager: managerOf(upgrade) };
-  if (!live || controller?.replaces) {
+  if (!live || (controller ?? upgrade).replaces) {
     return { result: replace(sent, target, options), request: { type: live ? 'replace' : 'create', body: sent } };
   }
   // An install that takes ownership is the one time that Helm merges a custom resource three ways.
-  const threeWays = mergesThreeWays(kind) || (!installed && controller?.takesOwnership);
+  const threeWays = mergesThreeWays(kind) || (!installed && takesOwnership(upgrade));
   const patch = threeWays ? patchThreeWay : patchTwoWay;
   const { result, request } = patch(base ?? sent, sent, { ...target, live }, options);
   return {
