@@ -18,7 +18,7 @@ export const objectsIn = (text: string): any[] =>
 export class Deployer {
   private files = 0;
 
-  constructor(private readonly plane: ControlPlane) {}
+  constructor(readonly plane: ControlPlane) {}
 
   /** With Kustomize on the PATH. */
   get env(): NodeJS.ProcessEnv {
@@ -64,18 +64,20 @@ export class Deployer {
   }
 
   /** Applies what a live Kustomization builds, and then what the Kustomizations among that do. */
-  async deploy(kustomization: any, folderOf: (kustomization: any) => string | undefined): Promise<void> {
+  async deploy(kustomization: any, folderOf: (kustomization: any) => string | undefined): Promise<any[]> {
     const dir = folderOf(kustomization);
-    if (dir === undefined) return;
+    if (dir === undefined) return [];
     const { status, stdout, stderr } = await this.ask('build', kustomization, dir);
     if (status !== 0) throw new Error(`flux build ${kustomization.metadata.name}: ${stderr}`);
     const objects = objectsIn(stdout);
     await this.apply(objects);
     await this.record(kustomization, objects);
+    const below: any[] = [];
     for (const object of objects) {
       const isChild = object.kind === 'Kustomization' && object.metadata.name !== kustomization.metadata.name;
-      if (isChild) await this.deploy(object, folderOf);
+      if (isChild) below.push(...(await this.deploy(object, folderOf)));
     }
+    return [...objects, ...below];
   }
 
   /** Writes the inventory, which says what a Kustomization has applied. */
