@@ -5,6 +5,7 @@ import { coldStart } from './cold-start';
 import { keystroke } from './keystroke';
 import { largeFiles } from './large-files';
 import { memory } from './memory';
+import { overlayConflicts, repository } from './repository';
 import { type Row, table } from './row';
 import { Stage } from './stage';
 
@@ -14,6 +15,8 @@ const PARTS = new Map([
   ['cold-start', coldStart],
   ['memory', memory],
   ['large-files', largeFiles],
+  ['repository', repository],
+  ['overlay-conflicts', overlayConflicts],
   ['check', check],
 ]);
 

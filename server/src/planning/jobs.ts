@@ -1,3 +1,4 @@
+import { stringifyJson } from '../engine/json';
 import { parseSelector, selects } from '../engine/selector';
 import { InputError } from '../manifest/input-error';
 import type { Directive, Manifest, SourceProblem } from '../manifest/manifest';
@@ -43,7 +44,10 @@ function merge({ unit, contents }: Rendered, directives: readonly Directive[], c
   const { given, fallback } = unit.flags;
   try {
     const options = mergeOptions([given, optionsIn(directives, cwd), fallback]);
-    return { options, terms: JSON.stringify([unit.key, options, contents.chart, contents.notes]) };
+    return {
+      options,
+      terms: stringifyJson([unit.key, options, contents.chart, contents.notes, unit.deployedBy?.object.spec]),
+    };
   } catch (error) {
     if (!(error instanceof InputError) || !error.location) throw error;
     const problem = { message: error.message, location: error.location };

@@ -1,9 +1,9 @@
 import { type Fact, known } from '../engine/fact';
-import { equal, withValue } from '../engine/json';
+import { equal, type Json, withValue } from '../engine/json';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { type Facts, findingFor } from '../facts/facts';
 import type { Finding } from '../findings/finding';
-import { notChecked } from '../findings/not-checked';
+import { notChecked, Undecided } from '../findings/not-checked';
 import type { Manifest } from '../manifest/manifest';
 import { mergeOptions } from '../options/options';
 import { isInside } from '../tree/boundary';
@@ -21,6 +21,8 @@ interface Pending {
 
 /** Far more than a cluster holds. It stops definitions that make ever new ones. */
 const MOST_UNITS = 5000;
+/** It stops units whose outputs keep changing each other. */
+const MOST_PASSES = 10;
 
 /** The units that Flux and Argo CD deploy from one checkout to one cluster, followed down from their roots. */
 export class Walk implements Repository {
@@ -30,11 +32,13 @@ export class Walk implements Repository {
   hasUnits = false;
   facts!: Facts;
   private ours = new Set<string>();
-  private readonly rendered: Rendered[] = [];
+  private rendered: Rendered[] = [];
   private readonly byFile = new Map<string, Rendered[]>();
   /** The objects of the working tree, by kind and then by namespace and name. */
   private readonly written = new Map<string, Map<string, Definition>>();
   private readonly visited = new Set<string>();
+  /** For each look-up of this pass, whether the working tree would now answer it otherwise. */
+  private readonly lookups = new Map<string, () => boolean>();
   private deferred: Pending[] = [];
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -87,13 +91,16 @@ export class Walk implements Repository {
   }
 
   async find(groupKind: string, namespace: string | undefined, name: string): Promise<Fact<Definition>> {
-    const written = this.written.get(groupKind)?.get(`${namespace ?? ''}/${name}`);
+    const place = `${namespace ?? ''}/${name}`;
+    this.noteLookup(`${groupKind} ${place}`, () => this.written.get(groupKind)?.get(place)?.object);
+    const written = this.written.get(groupKind)?.get(place);
     if (written) return known(written);
     const live = await this.facts.get(groupKind, namespace, name);
     return live.is === 'present' ? known({ object: live.value }) : live;
   }
 
   async all(groupKind: string): Promise<Fact<Definition[]>> {
+    this.noteLookup(groupKind, () => [...(this.written.get(groupKind)?.values() ?? [])].map(({ object }) => object));
     const written = this.written.get(groupKind) ?? new Map<string, Definition>();
     const live = await this.facts.list(groupKind);
     if (live.is !== 'present') return written.size > 0 ? known([...written.values()]) : live;
@@ -110,8 +117,21 @@ export class Walk implements Repository {
     this.notes.push(...notes);
     this.gaps.push(...gaps);
     this.hasUnits = roots.length > 0;
-    await this.follow(roots);
-    await this.followStranded(parents);
+    // A unit may use a source or a ConfigMap that only it, or one beside or below it, turns out to render.
+    for (let pass = 1; pass <= MOST_PASSES; pass++) {
+      const isOutdated = (): boolean => pass < MOST_PASSES && [...this.lookups.values()].some((differs) => differs());
+      for (const memory of [this.lookups, this.visited, this.byFile]) memory.clear();
+      [this.rendered, this.deferred] = [[], []];
+      await this.follow(roots, isOutdated);
+      if (!isOutdated()) await this.followStranded(parents);
+      if (!isOutdated()) return;
+    }
+  }
+
+  private noteLookup(key: string, answer: () => Json | undefined): void {
+    if (this.lookups.has(key)) return;
+    const first = answer();
+    this.lookups.set(key, () => !equal(first, answer()));
   }
 
   private async givenDefinitions(paths: string[] | undefined, namespace: string | undefined): Promise<Definition[]> {
@@ -135,9 +155,9 @@ export class Walk implements Repository {
     }
   }
 
-  private async follow(roots: Definition[]): Promise<void> {
+  private async follow(roots: Definition[], isOutdated?: () => boolean): Promise<void> {
     for (const root of roots) this.visited.add(keyOf(root));
-    await this.descend((await Promise.all(roots.map((root) => this.pendingOf(root, [])))).flat());
+    await this.descend((await Promise.all(roots.map((root) => this.pendingOf(root, [])))).flat(), isOutdated);
   }
 
   /** Renders the units that were put off and that are wanted now. Callers take turns. */
@@ -151,9 +171,9 @@ export class Walk implements Repository {
     }));
   }
 
-  /** Level by level, so that a unit finds the sources and values that the units above and beside it render. */
-  private async descend(pending: Pending[]): Promise<void> {
-    while (pending.length > 0) {
+  /** Level by level, so that a unit finds the sources and values that the units above it render. */
+  private async descend(pending: Pending[], isOutdated?: () => boolean): Promise<void> {
+    while (pending.length > 0 && !isOutdated?.()) {
       this.deferred.push(...pending.filter(({ unit }) => unit.mayRead));
       pending = await this.level(pending.filter(({ unit }) => !unit.mayRead));
     }
@@ -173,7 +193,7 @@ export class Walk implements Repository {
         if (this.visited.has(key)) continue;
         this.visited.add(key);
         if (this.visited.size <= MOST_UNITS) found.push([definition, lineage]);
-        else if (this.visited.size === MOST_UNITS + 1) this.gaps.push(TOO_MANY);
+        else if (!this.gaps.includes(TOO_MANY)) this.gaps.push(TOO_MANY);
       }
     }
     return (await Promise.all(found.map(([definition, lineage]) => this.pendingOf(definition, lineage)))).flat();
@@ -187,23 +207,31 @@ export class Walk implements Repository {
     const own = rendered.contents.manifests
       .map((manifest) => definitionOf(manifest, rendered.contents.namespace))
       .find((definition) => keyOf(definition) === keyOf(deployedBy));
-    if (!own || equal(own.object.spec, deployedBy.object.spec)) return rendered;
+    if (!own) return rendered;
     const [again] = await this.pendingOf(own, lineage);
     return again ? this.scene.open(again.unit) : rendered;
   }
 
   private async pendingOf(definition: Definition, above: string[]): Promise<Pending[]> {
     const lineage = [...above, keyOf(definition)];
-    const units = await gitOpsOf(definition.object, this.scene)
-      ?.unitsOf(definition, this)
-      .catch((error: unknown) => [this.brokenUnit(definition, error)]);
+    const units = await this.unitsOf(definition, above.length > 0).catch((error: unknown) => [
+      this.brokenUnit(definition, error),
+    ]);
     // Rules that match a unit's own file hold for it, as they do for `-k`. Its cluster is the walk's.
-    const pending = (units ?? []).map(async (unit): Promise<Pending> => {
+    const pending = units.map(async (unit): Promise<Pending> => {
       const { ignore, namespace } = await this.scene.workspace.fallback(unit.entry);
       const fallback = mergeOptions([unit.flags.fallback, { ignore, namespace }]);
       return { unit: { ...unit, flags: { ...unit.flags, fallback }, render: (scene) => unit.render(scene) }, lineage };
     });
     return Promise.all(pending);
+  }
+
+  /** A definition whose own values are not known says nothing sure about its objects. */
+  private async unitsOf(definition: Definition, isRendered: boolean): Promise<Unit[]> {
+    const { manifest } = definition;
+    if (isRendered && manifest?.fragment)
+      throw new Undecided('fragment', `What it deploys is not known. ${manifest.fragment}`);
+    return (await gitOpsOf(definition.object, this.scene)?.unitsOf(definition, this)) ?? [];
   }
 
   private brokenUnit(definition: Definition, error: unknown): Unit {

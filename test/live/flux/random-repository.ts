@@ -11,7 +11,7 @@ const TEXTS = [
   ...['${missing:=x}', '${missing:-${colour}}', '${empty=d}', '${colour:+z}', '${missing:?z}', 'n${#path}'],
   ...['${colour^}', '${colour^^}', '${loud,}', '${loud,,}', '${path:2}', '${path:1:3}', 'p${path:40}'],
   ...['${path#*/}', '${path##*/}', '${path%/*}', '${path%%/*}', '${path#?}', '${path#[a-c]*/}', '${path%*}'],
-  ...['${path/\\//-}', '${path//\\//-}', '${path/#ab/X}', '${path/%gz/X}', '${path//b/}', '${shared}', '${lines}'],
+  ...['${path/\\//-}', '${path//\\//-}', '${path/#ab/X}', '${path/%gz/X}', '${path//b/}', 'x${shared}', '${lines}'],
   'one line\nand ${colour}\n',
   `${'long '.repeat(20)}\${missing:=two words} ${'tail '.repeat(9)}end`,
 ];
@@ -32,19 +32,26 @@ const SHAPE = fc.record({
     namePrefix: maybe(among('own-')),
     images: maybe(among([{ name: 'shop', newName: 'mirror/shop' }])),
     configMapGenerator: maybe(among([{ name: 'made', literals: ['a=1'] }], [{ name: 'made', literals: ['a=2'] }])),
-    patches: maybe(among([{ target: { kind: 'Deployment' }, patch: '- {op: add, path: /spec/minReadySeconds, value: 1}' }])),
+    patches: maybe(
+      among([{ target: { kind: 'Deployment' }, patch: '- {op: add, path: /spec/minReadySeconds, value: 1}' }]),
+    ),
   }),
   spec: fc.record({
     namePrefix: maybe(among('p-')),
     nameSuffix: maybe(among('-s')),
     images: maybe(among<object[]>([{ name: 'shop', newTag: '2' }], [{ name: 'shop', newName: 'other' }])),
     components: maybe(among(['../extra'], ['../extra', '../absent'])),
-    commonMetadata: maybe(among<object>({ labels: { team: 'a' } }, { annotations: { note: 'b' }, labels: { app: 'c' } })),
+    commonMetadata: maybe(
+      among<object>({ labels: { team: 'a' } }, { annotations: { note: 'b' }, labels: { app: 'c' } }),
+    ),
     patches: maybe(
       fc.subarray<object>([
         { target: { kind: 'Deployment' }, patch: '- op: add\n  path: /spec/minReadySeconds\n  value: 7\n' },
         { target: { kind: 'Service' }, patch: '$patch: delete\nkind: Service\nmetadata:\n  name: any\n' },
-        { target: { name: 'a', kind: 'ConfigMap' }, patch: 'kind: ConfigMap\nmetadata:\n  name: a\ndata:\n  end: |\n    x\n' },
+        {
+          target: { name: 'a', kind: 'ConfigMap' },
+          patch: 'kind: ConfigMap\nmetadata:\n  name: a\ndata:\n  end: |\n    x\n',
+        },
       ]),
     ),
   }),
@@ -74,7 +81,11 @@ function filesOf(shape: Shape): Record<string, string> {
   const files = Object.fromEntries(Object.entries(resources).map(([name, text]) => [`${home}/${name}`, text]));
   const paths = Object.keys(resources);
   if (layout === 'listed') files['app/kustomization.yaml'] = listing(paths, shape.own);
-  if (layout === 'outside') files['app/kustomization.yaml'] = listing(paths.map((path) => `../base/${path}`), shape.own);
+  if (layout === 'outside')
+    files['app/kustomization.yaml'] = listing(
+      paths.map((path) => `../base/${path}`),
+      shape.own,
+    );
   if (layout === 'overlay') {
     files['base/kustomization.yaml'] = listing(paths);
     files['app/inner/kustomization.yaml'] = listing(['../../base'], shape.own);
@@ -117,7 +128,14 @@ export async function compareWithFlux(deployer: Deployer, seed: number) {
   const namespace = await plane.namespace(`random-${seed}`);
   const [first, other, kept] = [...fc.sample(SHAPE, { seed, numRuns: 2, unbiased: true }), seed % 2 === 0];
   // Half of the changes leave the names alone, so that objects are updated and not replaced.
-  const second = kept ? { ...other, layout: first.layout, own: first.own, spec: { ...other.spec, namePrefix: first.spec.namePrefix, nameSuffix: first.spec.nameSuffix } } : other;
+  const second = kept
+    ? {
+        ...other,
+        layout: first.layout,
+        own: first.own,
+        spec: { ...other.spec, namePrefix: first.spec.namePrefix, nameSuffix: first.spec.nameSuffix },
+      }
+    : other;
   const metadata = { name: 'variables', namespace };
   const variables = [
     { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { colour: 'blue', shared: 'from-map' } },
@@ -130,8 +148,12 @@ export async function compareWithFlux(deployer: Deployer, seed: number) {
     change(plane.dir, { [`${namespace}-${name}.yaml`]: stringify(kustomizationOf(shape, namespace)) });
     const { objects, problems } = await lens.check({ options: { context: 'reader', repo: root, gitops: [gitops] } });
     lens.close();
-    const loud = name === 'first' ? objects.flatMap(({ findings }) => findings.filter(({ severity }) => severity !== 'hint')) : [];
-    return [...objects.map(({ kind, name, outcome }) => `${kind}/${name} ${outcome}`), ...[...problems, ...loud].map(({ message }) => message)];
+    const loud =
+      name === 'first' ? objects.flatMap(({ findings }) => findings.filter(({ severity }) => severity !== 'hint')) : [];
+    return [
+      ...objects.map(({ kind, name, outcome }) => `${kind}/${name} ${outcome}`),
+      ...[...problems, ...loud].map(({ message }) => message),
+    ];
   };
 
   const [before, after] = ['first', 'second'].map((name) => join(plane.dir, `${namespace}-${name}`));
@@ -140,12 +162,23 @@ export async function compareWithFlux(deployer: Deployer, seed: number) {
   await deployer.apply([...variables, kustomizationOf(first, namespace)], 'test');
   const applied = await deployer.deploy(kustomizationOf(first, namespace), () => join(before, 'app'));
   const unchanged = applied.map(({ kind, metadata }) => `${kind}/${metadata.name} unchanged`);
-  const { stdout, stderr } = await deployer.ask('diff', kustomizationOf(second, namespace), join(after, 'app'), '--progress-bar=false');
+  const { stdout, stderr } = await deployer.ask(
+    'diff',
+    kustomizationOf(second, namespace),
+    join(after, 'app'),
+    '--progress-bar=false',
+  );
   const outcomes: Record<string, string> = { created: 'create', drifted: 'change', deleted: 'delete' };
-  const changed = [...stdout.matchAll(/^► (\w+)\/[^/]+\/(\S+) (\w+)/gm)].map(([, kind, name, verb]) => `${kind}/${name} ${outcomes[verb]}`);
+  const changed = [...stdout.matchAll(/^► (\w+)\/[^/]+\/(\S+) (\w+)/gm)].map(
+    ([, kind, name, verb]) => `${kind}/${name} ${outcomes[verb]}`,
+  );
   const predicted = (await planOf(second, 'second')).filter((line) => !line.endsWith(' unchanged'));
   const differences = [...unlike(await planOf(first, 'first'), unchanged), ...unlike(predicted, changed)];
-  return { differences: differences.length > 0 ? [...differences, stderr] : [], objects: unchanged.length, changes: changed.length };
+  return {
+    differences: differences.length > 0 ? [...differences, stderr] : [],
+    objects: unchanged.length,
+    changes: changed.length,
+  };
 }
 
 function unlike(ours: string[], theirs: string[]): string[] {

@@ -21,16 +21,26 @@ function reconciled(manifest: any, live?: any, spec: any = {}, lacksNamespace = 
   const target = { kind: recordedKind(manifest.apiVersion, manifest.kind), live, now: '2025-01-02T00:00:00Z' };
   const assessment = new Assessment({ manifest, target, applier, autoscalers: [] });
   const { outcome, prediction } = assessment;
-  return { outcome, prediction, result: assessment.result as any, codes: findingsOf(assessment).map(({ code }) => code) };
+  return {
+    outcome,
+    prediction,
+    result: assessment.result as any,
+    codes: findingsOf(assessment).map(({ code }) => code),
+  };
 }
 
-const ofWeb = (body: any, live?: any, spec?: object) => reconciled(whole('apps/v1', 'Deployment', body, live), live, spec);
+const ofWeb = (body: any, live?: any, spec?: object) =>
+  reconciled(whole('apps/v1', 'Deployment', body, live), live, spec);
 
 test('adds its labels and the common metadata, and a second reconciliation finds nothing to say', () => {
   const spec = { commonMetadata: { labels: { team: 'a' } } };
   const body = { ...web({ ports: [{ containerPort: 80 }] }), metadata: { labels: { team: 'b' } } };
   const { result } = ofWeb(body, undefined, spec);
-  expect(result.metadata.labels).toEqual({ team: 'a', [`${PREFIX}/name`]: 'apps', [`${PREFIX}/namespace`]: 'flux-system' });
+  expect(result.metadata.labels).toEqual({
+    team: 'a',
+    [`${PREFIX}/name`]: 'apps',
+    [`${PREFIX}/namespace`]: 'flux-system',
+  });
   expect(ofWeb(body, result, spec)).toMatchObject({ outcome: 'unchanged', codes: [] });
 });
 

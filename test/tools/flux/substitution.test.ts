@@ -19,9 +19,12 @@ test.each([
   expect(envsubst(text, (name) => VALUES[name] ?? '')).toBe(wanted);
 });
 
-test.each(['${', '${}', '${x', '${x-d}', '${a.b}', '${x:=d', '${x/a}', '${x:='.repeat(5000)])('refuses text %#', (text) => {
-  expect(() => envsubst(text, () => '')).toThrow(BadSubstitution);
-});
+test.each(['${', '${}', '${x', '${x-d}', '${a.b}', '${x:=d', '${x/a}', '${x:='.repeat(5000)])(
+  'refuses text %#',
+  (text) => {
+    expect(() => envsubst(text, () => '')).toThrow(BadSubstitution);
+  },
+);
 
 const HEAD = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n';
 const VARIABLES = new Map<string, any>([
@@ -30,7 +33,11 @@ const VARIABLES = new Map<string, any>([
   ['sealed', { unknown: 'It is encrypted.' }],
 ]);
 const inText = (rest: string) =>
-  substituted(Object.assign(readManifests(HEAD + rest, 'web.yaml').manifests[0], { fragment: undefined }), HEAD + rest, { variables: VARIABLES, files: [] });
+  substituted(
+    Object.assign(readManifests(HEAD + rest, 'web.yaml').manifests[0], { fragment: undefined }),
+    HEAD + rest,
+    { variables: VARIABLES, files: [] },
+  );
 
 test('parses the text again, and says which fields hold a secret', () => {
   const { manifest, unset } = inText('data:\n  a: ${count}\n  b: x-${token^^}\n');
@@ -60,7 +67,9 @@ test('a Secret that is generated from an encrypted file is not known, nor is its
     { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login-5g7h8k9m2t' }, data },
     { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'web' }, secrets: [{ name: 'login-5g7h8k9m2t' }] },
   ];
-  const [login, user] = withUnknownValues(readManifests(objects.map((each) => JSON.stringify(each)).join('\n'), '').manifests);
+  const [login, user] = withUnknownValues(
+    readManifests(objects.map((each) => JSON.stringify(each)).join('\n'), '').manifests,
+  );
   expect(login.fragment).toContain('SOPS');
   expect(user.uncertain).toMatchObject([{ pointer: ['secrets', 0, 'name'] }]);
 });

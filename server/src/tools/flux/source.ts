@@ -178,5 +178,5 @@ function nameOf({ kind, namespace, name }: SourceRef): string {
 
 /** Stands for the URL of a source that cannot be read. */
 function standIn({ namespace, name }: SourceRef): string {
-  return `gitrepository/${namespace}/${name}`;
+  return `gitrepository:${namespace}/${name}`;
 }

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { stringify } from 'yaml';
+import { Deployer, objectsIn } from '../live/flux/deployer';
+import { branched, change } from '../support/git';
+import { applylens } from '../support/run';
+import { deployment, names } from './manifests';
+import { duration, median, repeated, type Row, timed, times } from './row';
+import type { Stage } from './stage';
+
+const PATCH = { target: { kind: 'Deployment' }, patch: '- op: add\n  path: /spec/minReadySeconds\n  value: 5\n' };
+
+const kustomization = (name: string, path: string, more = {}) => ({
+  apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+  kind: 'Kustomization',
+  metadata: { name, namespace: 'flux-system' },
+  spec: { interval: '1h', path, prune: true, sourceRef: { kind: 'GitRepository', name: 'fleet' }, ...more },
+});
+
+/** 100 Flux Kustomizations of three objects, under one root. Each substitutes a variable, and every second one has a patch. */
+export async function repository({ plane }: Stage): Promise<Row[]> {
+  const deployer = new Deployer(plane);
+  const root = join(plane.dir, 'fleet');
+  const top = kustomization('root', 'clusters');
+  const units = names(100).map((name, i) => {
+    const metadata = { name };
+    const others = [
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { region: '${region}' } },
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    ];
+    const more = {
+      targetNamespace: 'fleet',
+      postBuild: { substitute: { region: 'north' } },
+      patches: i % 2 ? [PATCH] : undefined,
+    };
+    const unit = kustomization(name, `apps/${name}`, more);
+    change(root, {
+      [`clusters/${name}.yaml`]: stringify(unit),
+      [`apps/${name}/kustomization.yaml`]: 'resources: [web.yaml, others.yaml]\n',
+      [`apps/${name}/web.yaml`]: deployment('fleet', name),
+      [`apps/${name}/others.yaml`]: others.map((object) => stringify(object)).join('---\n'),
+    });
+    return unit;
+  });
+  branched(root);
+  await Promise.all([deployer.install(), plane.namespace('fleet')]);
+  const all = [top, ...units];
+  await deployer.apply(all);
+
+  const build = (unit: typeof top) => deployer.ask('build', unit, join(root, unit.spec.path));
+  const [flux, built] = await timed(() => pLimit(1).map(all, build));
+  for (const { status, stderr } of built) assert.equal(status, 0, stderr);
+  const objects = built.map(({ stdout }) => objectsIn(stdout));
+  await deployer.apply(objects.flat());
+  await pLimit(8).map(all, (unit, i) => deployer.record(unit, objects[i]!));
+
+  const env = { ...deployer.env, KUBECONFIG: plane.readerKubeconfig };
+  const ms = await checkTime(['check'], { env, cwd: root }, 3, /: 400 unchanged\.\nNo findings/);
+  const ratio = `${times(flux / ms)} faster than \`flux build\` of each, ${duration(flux)}`;
+  return [
+    { work: '`check`, 100 Flux units', figure: duration(ms), ratio, target: { text: 'as fast', holds: ms <= flux } },
+  ];
+}
+
+/** Conflicts in a kustomization, each with its fixes, against the same run with them ignored. */
+export async function overlayConflicts(stage: Stage): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const count of [40, 400]) {
+    const namespace = `overlay-${count}`;
+    const dir = join(stage.folder, namespace);
+    const manifests = await stage.deployments(namespace, count);
+    await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
+    change(dir, {
+      'base/kustomization.yaml': stringify({ resources: names(count).map((name) => `${name}.yaml`) }),
+      ...Object.fromEntries(names(count).map((name, i) => [`base/${name}.yaml`, manifests[i]!])),
+      'prod/kustomization.yaml': stringify({ resources: ['../base'], patches: [PATCH] }),
+    });
+    const words = ['check', '--server-side', '-k', join(dir, 'prod')];
+    const options = { env: { ...new Deployer(stage.plane).env, KUBECONFIG: stage.plane.readerKubeconfig }, cwd: dir };
+    const ignored = await checkTime([...words, '--ignore=ssa-conflict'], options, 3, /No findings/);
+    const ms = await checkTime(words, options, 3, new RegExp(`\n${count} errors`));
+    rows.push({
+      work: `\`check\`, ${count} conflicts in a kustomization`,
+      figure: duration(ms),
+      ratio: `${times(ms / ignored)} the time with them ignored`,
+      target: { text: 'at most 2×', holds: ms / ignored <= 2 },
+    });
+  }
+  return rows;
+}
+
+async function checkTime(words: string[], options: object, runs: number, summary: RegExp): Promise<number> {
+  const all = await repeated(runs, async () => {
+    const [ms, { stdout, stderr }] = await timed(() => applylens(words, options));
+    assert.match(stdout.slice(-1000), summary, stdout.slice(-1000) + stderr);
+    return ms;
+  });
+  return median(all);
+}
