@@ -27,7 +27,7 @@ const IN_A_POD: Gated[] = [
   ['securityContext.seLinuxChangePolicy', 'seLinuxChangePolicy'],
   [inEach(CONTAINERS, 'resizePolicy'), 'podResizing'],
   [inEach(CONTAINERS, 'volumeMounts.*.recursiveReadOnly'), 'recursiveReadOnlyMounts'],
-  [inEach(CONTAINERS, 'lifecycle.*.sleep'), 'sleepHooks', dropFromLifecycle],
+  [inEach(CONTAINERS, 'lifecycle.*.sleep'), 'sleepHooks'],
   [inEach(AFFINITY_TERMS, 'matchLabelKeys mismatchLabelKeys'), 'affinityLabelKeys'],
   [inEach(CONTAINERS, 'restartPolicyRules'), 'containerRestartRules'],
   ['containers.*.restartPolicy', 'containerRestartPolicy'],
@@ -113,10 +113,10 @@ function resetToDefault(object: KubeObject, pointer: Pointer): KubeObject {
   return at(object, ...pointer) === 'Default' ? object : withValue(object, pointer, 'Default');
 }
 
-/** A hook or a lifecycle that held nothing else goes too. */
+/** A lifecycle that held nothing else goes too. */
 function dropFromLifecycle(object: KubeObject, pointer: Pointer): KubeObject {
-  const [result, parent] = [dropField(object, pointer), pointer.slice(0, -1)];
-  return parent.includes('lifecycle') && isEmpty(at(result, ...parent)) ? dropFromLifecycle(result, parent) : result;
+  const result = dropField(object, pointer);
+  return isEmpty(at(result, ...pointer.slice(0, -1))) ? dropParent(result, pointer) : result;
 }
 
 /** The whole volume goes, with its mounts. */

@@ -90,7 +90,7 @@ export const DEFINITION_RULES: Rules = {
       'must lead to a string, a boolean or an integer in the schema, outside metadata',
       ({ text }, version) => {
         const type = stringAt(schemaAt(version.at('schema.openAPIV3Schema').value, text), 'type') ?? '';
-        return !text.includes('[') && (/^\.metadata\b/.test(text) || !['string', 'boolean', 'integer'].includes(type));
+        return /^\.metadata\b/.test(text) || !['string', 'boolean', 'integer'].includes(type);
       },
     ),
     structuralProblems,

@@ -18,6 +18,7 @@ import {
   required,
   type Rule,
   type Rules,
+  since,
   unique,
   valid,
   validKeys,
@@ -57,7 +58,8 @@ export const STORAGE_RULES: Rules = {
     ...ACCESS_MODES,
     required('resources.requests resources.requests.storage'),
     valid('resources.requests.storage', positiveQuantity),
-    valid('storageClassName volumeAttributesClassName', orEmpty(dnsSubdomain)),
+    valid('storageClassName', orEmpty(dnsSubdomain)),
+    since('volumeAttributesClasses', valid('volumeAttributesClassName', orEmpty(dnsSubdomain))),
     within('dataSource dataSourceRef', when(is('namespace', undefined, ''), ...DATA_SOURCE)),
     refused('dataSource', 'must name the same object as dataSourceRef', (source, spec) => {
       const reference = spec.at('dataSourceRef');
@@ -77,7 +79,9 @@ export const STORAGE_RULES: Rules = {
     when(is('csi', undefined), refused('volumeAttributesClassName', 'needs a csi source')),
     (spec) => {
       const sources = spec.children.filter(({ step }) => !VOLUME_SETTINGS.includes(String(step)));
-      return sources.length ? doubled(sources) : [spec.problem('required', 'needs a source, such as csi or nfs')];
+      // The server overlooks a flexVolume beside most other sources.
+      const rivals = sources.filter(({ step }) => step !== 'flexVolume');
+      return sources.length ? doubled(rivals) : [spec.problem('required', 'needs a source, such as csi or nfs')];
     },
     when(has('local'), given('nodeAffinity', 'is required for a local volume')),
     given('nodeAffinity.required'),
