@@ -1,3 +1,4 @@
+import { supports } from '../../../engine/features';
 import { objectAt, stringAt, withValue } from '../../../engine/json';
 import { entriesOf, type Entry } from '../../../engine/managed-fields';
 import { annotation, type KubeObject, LAST_APPLIED, withAnnotation } from '../../../engine/object';
@@ -68,7 +69,7 @@ function applyClientSide(
   const { kind, live } = target;
   const modified = withLastApplied(kind, manifest);
   if (!live) {
-    const pruned = kind.server.minor >= 31 ? withoutNulls(modified) : modified;
+    const pruned = supports(kind.server, 'createDropsNulls') ? withoutNulls(modified) : modified;
     const body = withValue(pruned, ['metadata', 'resourceVersion'], undefined);
     return { result: replace(body, target, options), request: { type: 'create', body } };
   }
