@@ -7,6 +7,7 @@ import { startControllers } from '../support/controllers';
 import { run } from '../support/run';
 import { eventually, pictureIfFailed } from './checks';
 import { CodeServer } from './code-server';
+import { deployFleet } from './fleet';
 import { AS_CI, autoscale, contested, deployment } from './shop';
 import { decorations, textOf, underlined, type Workbench } from './workbench';
 
@@ -369,4 +370,28 @@ test('a real autoscaler takes replicas, and the editor sees it happen', async ()
   await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
   const hover = await window.hover(editor, 'replicas');
   await eventually(() => hover.innerText()).toMatch(/live 4[^]*kube-controller-manager.*the autoscaler scaled/);
+});
+
+test('a repository of Flux and of an Argo CD app of apps needs no configuration', async () => {
+  const root = join(vscode.dir, 'fleet');
+  await deployFleet(plane, root);
+  await window.close();
+  window = await vscode.open(root);
+  for (const [app, tool] of [
+    ['shop', 'Flux'],
+    ['blog', 'Argo CD'],
+  ] as const) {
+    const editor = await window.openFile(`${app}/maps.yaml`);
+    const lenses = async () =>
+      (await editor.locator('.codelens-decoration').allInnerTexts()).join().replace(/\s/g, ' ');
+    await eventually(lenses).toMatch(/no change[^]*no change/);
+    expect(await status()).toContain(tool);
+    await window.retype(editor, 'size', 'size: large');
+    await eventually(lenses).toContain(`default/${app} · changes 1 field`);
+    await window.press('Control+Shift+End', 'Delete');
+    await eventually(lenses).toContain(`default/${app}-old · deletes the object`);
+    await eventually(() => underlined(editor, 'warning')).toHaveLength(1);
+  }
+  await window.openFile('drafts/idea.yaml');
+  await eventually(status).toContain('not deployed');
 });

@@ -99,9 +99,10 @@ export class Workbench {
       // An editor that lost the focus draws its bulb again only when the cursor moves.
       await this.press('ArrowLeft', 'ArrowRight');
       await bulb.waitFor(BRIEFLY);
+      // The editor's own question about the new position can cancel this one.
+      await this.press('Control+.');
+      await rows.first().waitFor(BRIEFLY);
     });
-    await this.press('Control+.');
-    await rows.first().waitFor();
     return rows;
   }
 

@@ -55,7 +55,8 @@ export function remarksOn(file: string, sources: Remark['sources'], namesUnits: 
     const names = [...new Set(remark.sources.map(({ object }) => object.unit.name))];
     const rest = names.length > MOST_NAMED ? [counted(names.length - MOST_NAMED, 'more unit')] : [];
     const units = new Intl.ListFormat('en-GB').format([...names.slice(0, MOST_NAMED), ...rest]);
-    return { ...remark, message: `${remark.message} (In ${units}.)` };
+    // The units come first, since a list of problems cuts a long message short.
+    return { ...remark, message: `In ${units}: ${remark.message}` };
   });
 }
 

@@ -12,8 +12,8 @@ import { titleOf } from './objects';
 import { describeOwner, labelsOf } from './owners';
 import { oneLine, shortened, withoutMarks, wrapped } from './text';
 
-/** One side of a diff editor is narrow. */
-const HEADING_WIDTH = 72;
+/** What a diff editor beside a manifest has room for on a laptop. */
+const HEADING_WIDTH = 52;
 const WIDEST_COLUMN = 48;
 const LATEST_CHANGES = 10;
 /** Beyond this many changed lines, finding the smallest diff takes too long. */
@@ -60,10 +60,8 @@ export function markedPreview(
 ): { heading: string[]; live: string[]; predicted: string[] } {
   const { heading, live, predicted } = previewOf(object);
   const conflicts = object.outcome === 'rejected' ? object.findings.filter(({ code }) => code === 'ssa-conflict') : [];
-  const unmarked = new Map(
-    conflicts.map(({ path, managers }) => [path, `  # conflict: owned by ${labelsOf(managers)}`]),
-  );
-  const named = conflicts.map(({ path, managers }) => `Conflict: ${path.slice(1)} is owned by ${labelsOf(managers)}.`);
+  const unmarked = new Map(conflicts.map(({ path, managers }) => [path, `  # conflict: ${labelsOf(managers)}`]));
+  const named = conflicts.map(({ path, managers }) => `Conflict: ${path.slice(1)}, with ${labelsOf(managers)}.`);
   const marked = (line: OwnedLine): string => {
     const mark = unmarked.get(line.path) ?? '';
     unmarked.delete(line.path);
@@ -99,10 +97,11 @@ function ownershipHeading(
   { managers, fights, changes }: Ownership,
   report: FileReport,
 ): string[] {
+  const gaps = object.findings.filter(({ code }) => code === 'not-checked').map(({ message }) => message);
   return [
     placeOf(object, report),
     ...ageLines(report.readAt),
-    ...object.findings.filter(({ code }) => code === 'not-checked').map(({ message }) => message),
+    ...(gaps.length === 0 && object.outcome === 'unknown' ? [`These owners may be old (${object.summary}).`] : gaps),
     ...managers.flatMap(({ owner }) => (owner ? [describeOwner(owner)] : [])),
     ...fights.map(
       (fight) => `Fight: ${fight.path} changed hands ${fight.changes} times between ${labelsOf(fight.managers)}`,

@@ -51,7 +51,7 @@ test('a client that can show documents gets the preview as a diff, and refreshes
   const { client, document } = await bench.open(undefined, { capabilities: FULL_CAPABILITIES, answers });
   await client.request('workspace/executeCommand', (await document.codeLenses())[0]!.command);
   const file = fileURLToPath(client.all('window/showDocument')[0].uri);
-  expect(readFileSync(file, 'utf8')).toContain('-  replicas: 5\n+  replicas: 3  # conflict: owned by');
+  expect(readFileSync(file, 'utf8')).toContain('-  replicas: 5\n+  replicas: 3  # conflict: kube-controller-manager');
   await bench.scale(6);
   await client.until(() => client.all('workspace/inlayHint/refresh').length > 0);
   await client.stop();

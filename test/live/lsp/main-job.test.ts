@@ -228,10 +228,10 @@ describe('previews', () => {
     await bench.patch(containerPatch({ name: 'web', image: 'nginx:1.28' }), 'hotfix');
     const { client, document } = await bench.open();
     const { predicted } = await client.request('applylens/preview', { uri: document.uri });
-    expect(predicted).toMatch(/^# Conflict: spec.replicas is owned by kube-controller-manager/m);
+    expect(predicted).toMatch(/^# Conflict: spec.replicas, with[\s#]+kube-controller-manager/m);
     expect(predicted.split('\n').filter((line: string) => line.includes('# conflict'))).toEqual([
-      '  replicas: 3  # conflict: owned by kube-controller-manager/scale',
-      expect.stringMatching(/image: nginx:1.27 +# conflict: owned by hotfix$/),
+      '  replicas: 3  # conflict: kube-controller-manager/scale',
+      expect.stringMatching(/image: nginx:1.27 +# conflict: hotfix$/),
     ]);
   });
 

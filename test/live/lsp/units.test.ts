@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { helm, kustomize, pathWith } from '../../../scripts/programs';
-import { FULL_CAPABILITIES, type LspClient, uriOf } from '../../support/lsp-client';
+import { deployFleet } from '../../editor/fleet';
+import { FULL_CAPABILITIES, type LspClient, type LspDocument, uriOf } from '../../support/lsp-client';
 import { run } from '../../support/run';
-import { plane, SERVER_SIDE, usePlane, VS_CODE, Workbench } from './workbench';
+import { plane, productRequests, SERVER_SIDE, usePlane, VS_CODE, Workbench } from './workbench';
 
 usePlane();
 
@@ -33,7 +34,7 @@ describe('a base that two overlays use', () => {
     const client = await bench.editor(RENDERING);
     await client.request('applylens/checkWorkspace', {});
     const listed = client.published.get(uriOf(base))!.diagnostics.map(({ message }) => message);
-    expect(listed).toEqual([expect.stringMatching(/\(In the kustomization web\/prod\.\)$/)]);
+    expect(listed).toEqual([expect.stringMatching(/^In the kustomization web\/prod: /)]);
     const document = client.open(base);
     expect((await document.shows('ssa-conflict')).map(({ message }) => message)).toEqual(listed);
 
@@ -149,4 +150,46 @@ test('Check Workspace passes over what git ignores, and follows the files', asyn
     () => listed().every(({ diagnostics }) => diagnostics[0]?.code !== 'not-checked') && files().includes(uriOf(added)),
   );
   expect(files().sort()).toEqual([kept, added].map(uriOf));
+});
+
+describe('a GitOps repository, with no settings', () => {
+  let folder: string;
+  beforeAll(async () => {
+    folder = (await Workbench.create()).folder;
+    await deployFleet(plane, folder);
+  });
+  const editor = async () => (await Workbench.create()).editor({ ...RENDERING, folder });
+
+  test.each([
+    ['shop', 'flux', 'Kustomization'],
+    ['blog', 'argo', 'Application'],
+  ])('%s: an edit and a removal show in its file and at its definition', async (app, tool, kind) => {
+    const client = await editor();
+    const [maps, units] = [client.open(join(folder, app, 'maps.yaml')), client.open(join(folder, tool, 'units.yaml'))];
+    const lenses = async (document: LspDocument) =>
+      (await document.codeLenses()).map(({ command }) => command?.title.replace(/ \S+\//, ' '));
+    expect(await lenses(maps)).toEqual([`ConfigMap ${app} · no change`, `ConfigMap ${app}-old · no change`]);
+    await units.shows();
+
+    const asked = () => productRequests().filter((line) => !line.startsWith('watch') && !line.includes('/version'));
+    const before = asked().length;
+    maps.replace('small', 'large');
+    expect(await lenses(maps)).toContain(`ConfigMap ${app} · changes 1 field`);
+    expect(await lenses(units)).toContain(`ConfigMap ${app} in ${kind} ${app} · changes 1 field`);
+    expect(asked().slice(before)).toEqual([]);
+
+    maps.replace(maps.text.slice(maps.text.indexOf('---')), '');
+    expect(await maps.shows('object-deleted')).toMatchObject([{ message: expect.stringContaining(`${app}-old`) }]);
+    expect(await units.shows('object-deleted')).toMatchObject([{ range: units.rangeOf(`kind: ${kind}`) }]);
+  });
+
+  test('a file that nothing deploys raises nothing, and its state says why', async () => {
+    const client = await editor();
+    const document = client.open(join(folder, 'drafts/idea.yaml'));
+    expect(await document.diagnostics()).toEqual([]);
+    expect(await client.until(() => stateOf(client, document.uri))).toMatchObject({
+      objects: [],
+      notes: [expect.stringContaining('do not deploy')],
+    });
+  });
 });
