@@ -3,7 +3,7 @@ import type { CodeLens, Command, InlayHint, Range } from 'vscode-languageserver'
 import { briefly, type LineBlame } from '../analysis';
 import { SERVER_COMMANDS } from './commands';
 import { rangeIn } from './diagnostics';
-import { fullTitleOf, gravestFirst, type Identified, identified, lineOf } from './objects';
+import { byLine, fullTitleOf, type Identified } from './objects';
 import type { View } from './open-document';
 import { describeOwner, labelsOf } from './owners';
 import type { ClientCommand } from './protocol';
@@ -17,13 +17,8 @@ const MOST_ON_A_LINE = 4;
 /** One for each object: its outcome, which opens the preview. One more on a line says what is not verified. */
 export function codeLenses(view: View, extras: boolean): CodeLens[] {
   if (!view.configured.codeLens) return [];
-  const byLine = new Map<number, Identified[]>();
-  for (const found of gravestFirst(identified(view.report))) {
-    if (!byLine.get(lineOf(found, view))?.push(found)) byLine.set(lineOf(found, view), [found]);
-  }
   const lines = view.text.getText().split(/\r\n|\r|\n/);
-  const inOrder = [...byLine].sort(([a], [b]) => a - b);
-  return inOrder.flatMap(([line, here]) => {
+  return byLine(view.report, view.file).flatMap(([line, here]) => {
     const start = { line: topOf(lines, line), character: 0 };
     return commandsFor(here, view, extras).map((command) => ({ range: { start, end: start }, command }));
   });

@@ -35,7 +35,7 @@ export class Documents {
   revision = 0;
   private readonly open = new Map<string, OpenDocument>();
   private readonly texts = new TextDocuments(TextDocument);
-  /** When each closed file that a fix would edit had last changed, as far as the facade knows. */
+  /** When each closed file that was looked at had last changed, as far as the facade knows. */
   private readonly stamps = new Map<string, number>();
   private readonly started = Date.now();
 
@@ -82,11 +82,17 @@ export class Documents {
     void this.services.workspaceCheck.changedOnDisk(file);
   }
 
+  /** On focus. A file with an unusual name is not watched, so the document's sources are looked at too. */
+  async refresh(uri: string): Promise<void> {
+    const document = this.get(uri);
+    document?.refresh();
+    await Promise.all((document?.sources ?? []).map((file) => this.lookAt(file)));
+  }
+
   /** Finds out whether a closed file has changed with no event to say so. */
   async lookAt(file: string): Promise<void> {
-    if (this.documentOf(file)) return;
     const stamp = (await stat(file).catch(() => undefined))?.ctimeMs ?? 0;
-    if (stamp < this.started || this.stamps.get(file) === stamp) return;
+    if (stamp < this.started || this.stamps.get(file) === stamp || this.documentOf(file)) return;
     this.stamps.set(file, stamp);
     this.changedOnDisk(file);
   }

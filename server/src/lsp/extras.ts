@@ -33,7 +33,7 @@ export function serveExtras(connection: Connection, session: Session): void {
   };
 
   on('applylens/userSettings', (user) => configurations.setUser(user));
-  on('applylens/focus', ({ uri }) => documents.get(uri)?.refresh());
+  on('applylens/focus', ({ uri }) => void documents.refresh(uri));
   on('applylens/unsaved', ({ uri, text }) => documents.hold(fileOf(uri), text));
   answer('applylens/preview', (params) => preview(params, session));
   answer('applylens/ownership', (params) => ownership(params, session));

@@ -13,13 +13,14 @@ const LONGEST_VALUE = 100;
 /** Who owns the field, what it is now, and what the apply will do to it. */
 export function hover({ file, report }: View, position: Position, kind: MarkupKind): Hover | null {
   const markup = kind === MarkupKind.Markdown ? MARKDOWN : PLAIN_TEXT;
-  const found = gravestFirst(identified(report)).flatMap((each) => {
+  const all = identified(report).flatMap((each) => {
     const { object } = each;
     const field = object.fieldAt(file, position);
-    if (field) return { location: field.location, lines: () => fieldLines(each, field, markup) };
+    if (field) return { object, location: field.location, lines: () => fieldLines(each, field, markup) };
     const location = object.locations.find((place) => place.file === file && place.range.start.line === position.line);
-    return location ? { location, lines: () => objectLines(each, markup) } : [];
+    return location ? { object, location, lines: () => objectLines(each, markup) } : [];
   });
+  const found = gravestFirst(all);
   if (!found[0]) return null;
   const sections = found.slice(0, MOST_FIELDS).map(({ lines }) => markup.lines(lines()));
   if (found.length > MOST_FIELDS) sections.push(`And in ${counted(found.length - MOST_FIELDS, 'more object')}.`);

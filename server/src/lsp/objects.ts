@@ -46,15 +46,27 @@ export function findObject(view: View, { id, position }: Omit<ObjectParams, 'uri
 
 const OUTCOMES = ['rejected', 'delete', 'unknown', 'change', 'create', 'unchanged'];
 
-export function gravestFirst(objects: Identified[]): Identified[] {
-  const rank = ({ object: { outcome, findings } }: Identified): number => {
-    const warns = findings.some(({ severity }) => severity === 'error' || severity === 'warning');
-    return OUTCOMES.indexOf(outcome) + (warns ? 0 : OUTCOMES.length);
-  };
-  return objects.toSorted((a, b) => rank(a) - rank(b));
+/** Those with a warning or an error come first, and then the outcome decides. */
+export function gravestFirst<T extends Pick<Identified, 'object'>>(all: T[]): T[] {
+  if (all.length < 2) return all;
+  const ranked = all.map((each) => {
+    const warns = each.object.findings.some(({ severity }) => severity === 'error' || severity === 'warning');
+    return { each, rank: OUTCOMES.indexOf(each.object.outcome) + (warns ? 0 : OUTCOMES.length) };
+  });
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ each }) => each);
 }
 
-export function lineOf({ object }: Identified, { file }: Pick<View, 'file'>): number {
+/** By the line that they stand on, in the order of the file, and the gravest first. */
+export function byLine(report: FileReport, file: string): [line: number, objects: Identified[]][] {
+  const lines = new Map<number, Identified[]>();
+  for (const found of identified(report)) {
+    const line = lineOf(found, { file });
+    if (!lines.get(line)?.push(found)) lines.set(line, [found]);
+  }
+  return [...lines].sort(([a], [b]) => a - b).map(([line, here]) => [line, gravestFirst(here)]);
+}
+
+function lineOf({ object }: Identified, { file }: Pick<View, 'file'>): number {
   return rangeIn(object.locations, file).start.line;
 }
 
@@ -71,25 +83,28 @@ function nearest(all: Identified[], view: View, line: number): Identified | unde
 /** What the VS Code client needs for its status bar and views. */
 export function documentState(uri: string, file: string, report: FileReport): DocumentState {
   const { version, problems, unresolvedChart } = report;
-  const objects = gravestOnEachLine(identified(report), file).map((each) => {
-    const { id, object, unit } = each;
-    const gap = object.findings.find(({ code }) => code === 'not-checked');
-    return {
-      id,
-      title: titleOf(object),
-      line: lineOf(each, { file }),
-      context: object.context,
-      recordedAt: object.recordedAt,
-      applier: object.subject && withoutMarks(object.subject),
-      inferred: object.applier?.inferred ?? false,
-      outcome: object.outcome,
-      summary: oneLine(object.summary),
-      unverified: object.unverified.length > 0 ? causesOf([object]).map(({ message }) => oneLine(message)) : undefined,
-      renderedFrom: object.renderedFrom,
-      unit: unit?.id,
-      notChecked: gap && { reason: gap.reason ?? 'unknown', message: oneLine(gap.message) },
-    };
-  });
+  const objects = byLine(report, file)
+    .flatMap(([, here]) => here)
+    .map((each) => {
+      const { id, object, unit } = each;
+      const gap = object.findings.find(({ code }) => code === 'not-checked');
+      return {
+        id,
+        title: titleOf(object),
+        line: lineOf(each, { file }),
+        context: object.context,
+        recordedAt: object.recordedAt,
+        applier: object.subject && withoutMarks(object.subject),
+        inferred: object.applier?.inferred ?? false,
+        outcome: object.outcome,
+        summary: oneLine(object.summary),
+        unverified:
+          object.unverified.length > 0 ? causesOf([object]).map(({ message }) => oneLine(message)) : undefined,
+        renderedFrom: object.renderedFrom,
+        unit: unit?.id,
+        notChecked: gap && { reason: gap.reason ?? 'unknown', message: oneLine(gap.message) },
+      };
+    });
   const unreadable = problems[0] && { reason: 'unreadable', message: oneLine(problems[0].message) };
   const units = report.units.length > 1 ? report.units : [];
   return {
@@ -104,9 +119,4 @@ export function documentState(uri: string, file: string, report: FileReport): Do
     readAt: report.readAt?.toISOString(),
     unresolvedChart,
   };
-}
-
-/** In the order of the file. Objects that share a line are in the order in which a command would pick them. */
-function gravestOnEachLine(objects: Identified[], file: string): Identified[] {
-  return gravestFirst(objects).sort((a, b) => lineOf(a, { file }) - lineOf(b, { file }));
 }

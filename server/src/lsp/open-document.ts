@@ -46,6 +46,11 @@ export class OpenDocument {
     this.reconfigure();
   }
 
+  /** The other files that its last check read. */
+  get sources(): readonly string[] {
+    return this.published?.sources ?? [];
+  }
+
   changed(): void {
     this.unsaved ||= this.text.version !== this.version;
     this.version = this.text.version;

@@ -108,12 +108,16 @@ describe('a fix that edits another file', () => {
   test('is made against the disk as it is, though no event told of a change', async () => {
     const bench = await Workbench.create();
     const { entry, text } = await patched(bench);
-    const document = (await bench.editor(RENDERING)).open(entry);
+    const client = await bench.editor(RENDERING);
+    const document = client.open(entry);
     const line = async () =>
       titled(await document.codeActions('resources'), /^Match/).edit.documentChanges[0].edits[0].range.start.line;
     expect(await line()).toBe(6);
     bench.write('size.patch', `# one\n# two\n${text}`);
     expect(await line()).toBe(8);
+    bench.write('size.patch', text.replace('replicas: 4', 'replicas: 15'));
+    client.notify('applylens/focus', { uri: document.uri });
+    await document.shows();
   });
 });
 
