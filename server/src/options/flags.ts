@@ -5,7 +5,7 @@ import { InputError } from '../manifest/input-error';
 import { mergeOptions, type Options } from './options';
 import * as values from './values';
 
-export type Place = 'comment' | 'rules' | 'settings';
+export type FlagSource = 'comment' | 'rules' | 'settings';
 
 const bool = (text: string): boolean => values.boolean(text);
 
@@ -148,7 +148,7 @@ export function optionsFrom(command: Command, base: string): Options {
 }
 
 /** Reads the flags of a comment, a rule or the settings. Throws an InputError. */
-export function parseFlags(text: string, base: string, place: Place): Options {
+export function parseFlags(text: string, base: string, place: FlagSource): Options {
   const words = prepareWords(splitWords(text));
   for (const word of words) {
     const [name = ''] = word.split('=');

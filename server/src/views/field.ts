@@ -8,9 +8,9 @@ import type { Finding } from '../findings/finding';
 import { counted, lacksListType, listed, showValue } from '../findings/wording';
 import type { Location, Manifest } from '../manifest/manifest';
 import type { Step } from '../plan/step';
-import type { History } from './history';
 import { hiddenIn } from './lines';
 import { isTracked, type OwnerMap } from './owners';
+import type { History } from './ownership';
 import type { FieldReport } from './report';
 
 export interface FieldQuestion {

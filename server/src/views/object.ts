@@ -10,9 +10,8 @@ import { subjectOf } from '../plan/step';
 import type { Planned } from '../units/unit';
 import { fieldReport } from './field';
 import { findingReports, type Viewer } from './findings';
-import type { History } from './history';
 import { isTracked, OwnerMap } from './owners';
-import { ownershipOf } from './ownership';
+import { type History, ownershipOf } from './ownership';
 import { previewOf } from './preview';
 import type { ApplierReport, FieldReport, FindingReport, LineBlame, ObjectReport, Ownership, Preview } from './report';
 import { summaryOf } from './summary';
@@ -33,8 +32,6 @@ export class ObjectView implements ObjectReport {
   readonly unverified: ObjectReport['unverified'];
   readonly effects: ObjectReport['effects'];
   findings: FindingReport[];
-  /** A sentence on which of several overlays this is, and that overlay's name. */
-  overlay: { name: string; note: string } | undefined;
   private places: Location[] | undefined;
 
   constructor(
@@ -84,7 +81,7 @@ export class ObjectView implements ObjectReport {
   }
 
   get summary(): string {
-    return summaryOf(this.planned.step) + (this.overlay ? ` in ${this.overlay.name}` : '');
+    return summaryOf(this.planned.step);
   }
 
   result(): KubeObject | undefined {
@@ -101,8 +98,7 @@ export class ObjectView implements ObjectReport {
       .locate(pointer)
       .find((location) => location.file === file && location.range.start.line === position.line);
     const location = here ?? { file, range: { start: position, end: position } };
-    const field = owners && fieldReport({ step, manifest, pointer, location, owners, history: this.history });
-    return field && this.overlay ? { ...field, notes: [...field.notes, this.overlay.note] } : field;
+    return owners && fieldReport({ step, manifest, pointer, location, owners, history: this.history });
   }
 
   blame(file: string): LineBlame[] {

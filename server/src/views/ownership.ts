@@ -1,12 +1,20 @@
-import { managerKey } from '../engine/managed-fields';
-import { pointerOf } from '../engine/path';
+import { type Manager, managerKey } from '../engine/managed-fields';
+import type { KubeObject } from '../engine/object';
+import { formatPath, pointerOf } from '../engine/path';
+import { timestamp } from '../facts/standing';
 import { withoutBookkeeping } from '../findings/changes';
 import type { Manifest } from '../manifest/manifest';
-import type { History } from './history';
+import { keyOf, type Step } from '../plan/step';
 import { ownedLines } from './lines';
 import type { OwnerMap } from './owners';
 import type { Ownership } from './report';
+import { transfersBetween } from './transfers';
 
+const MOST_KEPT = 200;
+/** Two changes are one overwrite and its repair. A third shows that both sides keep at it. */
+const FIGHT = 3;
+
+/** Who owns what in one object, and how that has changed while it was watched. */
 export function ownershipOf(owners: OwnerMap, manifest: Manifest | undefined, history: History | undefined): Ownership {
   const lines = ownedLines(withoutBookkeeping(owners.object), owners, manifest);
   const managers = new Map<string, Ownership['managers'][number]>();
@@ -28,4 +36,68 @@ export function ownershipOf(owners: OwnerMap, manifest: Manifest | undefined, hi
     changes: history?.changes ?? [],
     fights: history?.fights ?? [],
   };
+}
+
+/** The changes of owner of one object that were seen while it was watched. */
+export class History {
+  changes: Ownership['changes'] = [];
+  private last: KubeObject | undefined;
+
+  observe(live: KubeObject | undefined, time: () => string): void {
+    const { last } = this;
+    this.last = live;
+    if (!last || !live || last === live) return;
+    const moved = transfersBetween(last, live).filter(({ stays }) => stays);
+    const seen = moved.map(({ path, from, to }) => ({ time: time(), path: formatPath(path), from, to }));
+    this.changes = [...this.changes, ...seen].slice(-MOST_KEPT);
+  }
+
+  get fights(): Ownership['fights'] {
+    const byPath = new Map<string, Ownership['changes']>();
+    for (const change of this.changes) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+    return [...byPath].flatMap(([path, changes]) => {
+      const managers = fightersIn(changes);
+      const rounds = changes.filter(({ from, to }) => without(managers, without(to, from)).length < managers.length);
+      return managers.length > 1 && rounds.length >= FIGHT ? [{ path, managers, changes: rounds.length }] : [];
+    });
+  }
+}
+
+/** The history of each object of one open file. */
+export class Histories {
+  private readonly byObject = new Map<string, History>();
+  // Most steps come back unchanged on each keystroke.
+  private readonly byStep = new WeakMap<Step, History>();
+
+  observe(step: Step): History {
+    const known = this.byStep.get(step);
+    if (known) return known;
+    const history = this.byObject.get(keyOf(step)) ?? new History();
+    this.byObject.set(keyOf(step), history);
+    this.byStep.set(step, history);
+    if (step.standing) history.observe(step.standing.live, timestamp);
+    return history;
+  }
+
+  keepOnly(checked: readonly { step: Step }[]): void {
+    if (this.byObject.size <= checked.length) return;
+    const present = new Set(checked.map(({ step }) => keyOf(step)));
+    for (const key of this.byObject.keys()) if (!present.has(key)) this.byObject.delete(key);
+  }
+}
+
+/** Those who took a field back after they had lost it. One who wrote once is not among them. */
+function fightersIn(changes: Ownership['changes']): Manager[] {
+  const losers = new Set<string>();
+  const fighters = new Map<string, Manager>();
+  for (const { from, to } of changes) {
+    for (const manager of without(to, from))
+      if (losers.has(managerKey(manager))) fighters.set(managerKey(manager), manager);
+    for (const manager of without(from, to)) losers.add(managerKey(manager));
+  }
+  return [...fighters.values()];
+}
+
+function without(managers: Manager[], others: Manager[]): Manager[] {
+  return managers.filter((manager) => !others.some((other) => managerKey(other) === managerKey(manager)));
 }
