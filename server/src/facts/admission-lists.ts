@@ -1,5 +1,5 @@
 import { Unavailable } from '../cluster/cluster';
-import { withWritten } from '../engine/admission/applied';
+import { bringsNews, withWritten } from '../engine/admission/applied';
 import type { Listed, ListName } from '../engine/admission/request';
 import { type Fact, ifPresent, known, type Unreadable } from '../engine/fact';
 import { withValue } from '../engine/json';
@@ -41,7 +41,7 @@ export interface Joined {
 }
 
 // Every object of the input asks, and the same array lets an editor see that nothing has changed.
-const joins = new WeakMap<readonly KubeObject[], { listed: unknown; all: readonly KubeObject[] }>();
+const joins = new WeakMap<readonly KubeObject[], { listed: unknown; all: readonly KubeObject[]; isNews: boolean }>();
 
 function isPerNamespace(name: ListName): boolean {
   return name === 'limitRanges' || name === 'quotas';
@@ -68,10 +68,11 @@ export async function withInput(
   let join = joins.get(written);
   if (!join || join.listed !== ifPresent(listed)) {
     const complete = await Promise.all(written.map((object) => withDefaults(object, destination)));
-    join = { listed: ifPresent(listed), all: withWritten(ifPresent(listed) ?? [], complete) };
+    const stored = ifPresent(listed);
+    join = { listed: stored, all: withWritten(stored ?? [], complete), isNews: bringsNews(stored ?? [], complete) };
     joins.set(written, join);
   }
-  return { listed: known(join.all), unread: listed.is === 'unreadable' ? listed : undefined, hasWritten: true };
+  return { listed: known(join.all), unread: listed.is === 'unreadable' ? listed : undefined, hasWritten: join.isNews };
 }
 
 async function withDefaults(object: KubeObject, { facts, companions, context }: Destination): Promise<KubeObject> {

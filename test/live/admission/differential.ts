@@ -78,8 +78,9 @@ async function faultIn(plane: ControlPlane, facts: Facts, object: any, tally: Ta
   if (predicted.status === 'stored') {
     const differences = compare(predicted.object, real.json).filter((change) => !isUnpredicted(change));
     if (differences.length > 0) return `stored otherwise: ${JSON.stringify(differences)}`;
-    if (/PodSecurity/.test(real.warning ?? '') !== Boolean(predicted.warnings))
+    if (/PodSecurity/.test(real.warning ?? '') !== Boolean(predicted.warnings)) {
       return `warns ${real.warning}, but ${told(predicted)}`;
+    }
   }
   if (object.kind !== 'Pod') return undefined;
   const workload = await predict(facts, deploymentOf(object));

@@ -1,7 +1,8 @@
-import { type JsonObject, objectAt, withValue } from '../json';
+import { type JsonObject, objectAt, withoutKeys, withValue } from '../json';
 import { entriesOf } from '../managed-fields';
 import { groupKindOf, identityKey, identityOf, type KubeObject, label } from '../object';
 import { fieldPath } from '../path';
+import { says } from '../says';
 import { lastAppliedOf } from '../writes/last-applied';
 import { newAllocations } from './allocations';
 
@@ -15,6 +16,15 @@ export function withWritten(listed: readonly KubeObject[], written: readonly Kub
   const asks = ({ manifest, live }: (typeof pairs)[number]): number => newAllocations(manifest, live).length;
   const ordered = pairs.sort((a, b) => Math.sign(asks(a)) - Math.sign(asks(b)));
   return [...others.values(), ...ordered.map(({ manifest, live }) => asApplied(manifest, live))];
+}
+
+/** Whether the cluster lacks one of the input's objects, or has it otherwise. */
+export function bringsNews(listed: readonly KubeObject[], written: readonly KubeObject[]): boolean {
+  const stored = new Map(listed.map((object) => [identityKey(identityOf(object)), object]));
+  return written.some((object) => {
+    const live = stored.get(identityKey(identityOf(object)));
+    return !live || !says(live, withoutKeys(object, ['metadata', 'status']));
+  });
 }
 
 /** What admission reads of an object, once its manifest is applied. */

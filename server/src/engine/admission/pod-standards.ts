@@ -1,4 +1,3 @@
-import type { Json } from '../json';
 import type { Place } from '../store/place';
 import { containersOf } from './pod';
 
@@ -71,13 +70,17 @@ function unset(places: Place[]): Breach[] {
   return breach(set, 'may not be set');
 }
 
-function oneOf(places: Place[], allowed: readonly Json[], demand = `must be ${allowed.join(' or ')}`): Breach[] {
-  const others = places.filter((place) => !place.blank && !allowed.includes(place.value ?? null));
+function oneOf(
+  places: Place[],
+  allowed: readonly (string | boolean)[],
+  demand = `must be ${allowed.join(' or ')}`,
+): Breach[] {
+  const others = places.filter((place) => !place.blank && !allowed.some((value) => value === place.value));
   return others.map((place) => ({ place, demand: demand.replace('%', place.text) }));
 }
 
 /** A setting that each container needs, unless the pod makes it for all of them. */
-function inherited(pod: Place, route: string, allowed: readonly Json[]): Breach[] {
+function inherited(pod: Place, route: string, allowed: readonly (string | boolean)[]): Breach[] {
   const lacking = pod.at(`spec.securityContext.${route}`).present ? [] : ofContainers(pod, route);
   const unsaid = lacking.filter(({ present }) => !present);
   return [...oneOf(ofAll(pod, route), allowed), ...breach(unsaid, `must be ${allowed.join(' or ')}`)];
