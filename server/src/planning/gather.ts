@@ -184,7 +184,8 @@ export class Gatherer {
       ...(context === undefined ? [] : [`Passed over ${passed}. To check one, name it with -f.`]),
     ];
     const units = [...filesOf].map(([rendered, files]) => narrowed(rendered, files));
-    return { units, notes, stdin: this.stdin };
+    const pruning = this.scene.tools.flatMap((tool) => tool.pruning?.(units, this.scene, isWhole) ?? []);
+    return { units: [...units, ...pruning], notes, stdin: this.stdin };
   }
 
   private isNew(key: string): boolean {

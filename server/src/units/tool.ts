@@ -11,7 +11,7 @@ import type { Step, Write } from '../plan/step';
 import type { Candidate } from '../plan/write';
 import type { Applier, ToolName } from '../tools/send/applier';
 import type { Scene } from './scene';
-import type { ChartRelease, Definition, Flags, Unit } from './unit';
+import type { ChartRelease, Definition, Flags, Rendered, Unit } from './unit';
 
 /** All that the rest of the product knows of kubectl, Helm, Argo CD or Flux. */
 export interface Tool {
@@ -24,6 +24,8 @@ export interface Tool {
   finders?: Finder[];
   /** What an object of a `--gitops` file says of the objects that it governs. Undefined if it is not this tool's. */
   governs?(object: KubeObject): Governing | undefined;
+  /** The units for what one command prunes when it applies several files. `isWhole` if no file can be missing. */
+  pruning?(units: readonly Rendered[], scene: Scene, isWhole: boolean): Rendered[];
   gitops?: GitOps;
 }
 

@@ -43,6 +43,7 @@ export const KUBECTL: Tool = {
   // It leaves no mark of its own. It is what is left when no other tool has.
   hasMarked: () => false,
   choose: (lookup) => inApplySet(chooseKubectl(lookup), lookup),
+  pruning: pruningOfFiles,
   finders: [KUSTOMIZATIONS],
 };
 
