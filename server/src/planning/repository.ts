@@ -11,6 +11,7 @@ import { failure, type Scene } from '../units/scene';
 import type { GitOps, Repository } from '../units/tool';
 import type { Definition, Flags, Rendered, Unit } from '../units/unit';
 import { repositoryOf } from './checkout';
+import { passedOver } from './passed-over';
 import { gitOpsOf, startsOf } from './starts';
 
 /** A unit that is yet to be rendered, and the keys of the definitions that lead to it, its own last. */
@@ -68,6 +69,10 @@ export class Walk implements Repository {
 
   async units(): Promise<Rendered[]> {
     await this.grow(() => true);
+    if (!this.hasUnits) return this.rendered;
+    const { notes, gaps } = passedOver(this.rendered, this.context);
+    this.notes.push(...notes.filter((note) => !this.notes.includes(note)));
+    if (this.gaps.length === 0) this.gaps.push(...gaps);
     return this.rendered;
   }
 
@@ -142,14 +147,14 @@ export class Walk implements Repository {
     return definitions.filter(({ object }) => gitOpsOf(object, this.scene));
   }
 
-  /** The children of a unit that is not rendered go on as the cluster has them, and so get their answers. */
+  /** The children of a unit that is not rendered, or that leaves them behind, go on as the cluster has them. */
   private async followStranded(parents: ReadonlyMap<Definition, Definition>): Promise<void> {
     for (;;) {
-      const unrendered = this.rendered.filter(({ contents }) => contents.failed ?? contents.skipped);
-      const keys = new Set(unrendered.map(({ unit }) => keyOf(unit.deployedBy)));
-      const stranded = [...parents].filter(
-        ([child, parent]) => !this.visited.has(keyOf(child)) && keys.has(keyOf(parent)),
-      );
+      const byKey = new Map(this.rendered.map(({ unit, contents }) => [keyOf(unit.deployedBy), contents]));
+      const stranded = [...parents].filter(([child, parent]) => {
+        const { failed, skipped, spares } = byKey.get(keyOf(parent)) ?? {};
+        return !this.visited.has(keyOf(child)) && (failed ?? skipped ?? spares?.(child.object));
+      });
       if (stranded.length === 0) return;
       await this.follow(stranded.map(([child]) => child));
     }
@@ -185,11 +190,11 @@ export class Walk implements Repository {
     for (const [i, rendered] of level.entries()) {
       const { lineage } = pending[i] as Pending;
       this.add(rendered);
-      for (const manifest of rendered.contents.manifests) {
-        const definition = this.remember(manifest, rendered.contents.namespace);
+      const { manifests, namespace, defines = [] } = rendered.contents;
+      for (const definition of [...manifests.map((manifest) => this.remember(manifest, namespace)), ...defines]) {
         if (!gitOpsOf(definition.object, this.scene)) continue;
         const key = keyOf(definition);
-        if (lineage.slice(0, -1).includes(key)) markCycle(rendered, manifest);
+        if (definition.manifest && lineage.slice(0, -1).includes(key)) markCycle(rendered, definition.manifest);
         if (this.visited.has(key)) continue;
         this.visited.add(key);
         if (this.visited.size <= MOST_UNITS) found.push([definition, lineage]);

@@ -70,8 +70,11 @@ function matchesNested(globs: string[], names: string[]): boolean {
   return ends.includes(names.length);
 }
 
-/** Those with a dot in front are left out, and so are those with no file in them, which git does not have. */
-export async function foldersMatching({ tree, root }: Files, glob: string): Promise<string[]> {
+/**
+ * Each folder with one of its files, which shows that it is there: git has no empty folder. Those with a dot in front
+ * are left out.
+ */
+export async function foldersMatching({ tree, root }: Files, glob: string): Promise<{ way: string; file: string }[]> {
   let ways = [''];
   for (const part of glob.split('/')) {
     const below = ways.map(async (way) =>
@@ -81,13 +84,13 @@ export async function foldersMatching({ tree, root }: Files, glob: string): Prom
     );
     ways = (await Promise.all(below)).flat();
   }
-  const isFilled = await Promise.all(ways.map((way) => hasFile(tree, join(root, way))));
-  return ways.filter((_, i) => isFilled[i]);
+  const files = await Promise.all(ways.map((way) => anyFileIn(tree, join(root, way))));
+  return ways.flatMap((way, i) => (files[i] === undefined ? [] : [{ way, file: files[i] }]));
 }
 
-async function hasFile(tree: Tree, folder: string): Promise<boolean> {
+async function anyFileIn(tree: Tree, folder: string): Promise<string | undefined> {
   const listed = await tree.list(folder);
-  if (listed.some(({ type }) => type !== 'folder')) return true;
-  for (const { path } of listed) if (await hasFile(tree, path)) return true;
-  return false;
+  let file = listed.find(({ type }) => type !== 'folder')?.path;
+  for (const { path } of listed) file ??= await anyFileIn(tree, path);
+  return file;
 }

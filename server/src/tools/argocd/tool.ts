@@ -13,7 +13,7 @@ import { originsOfSet, setUnit, stepsOfSetDeletion } from './sets/unit';
 import { APPLICATION, APPLICATION_SET, isArgoSettings } from './settings';
 import { isOnlyRef, originsIn, sourcePointers } from './sources';
 
-export const GITOPS: GitOps = {
+const GITOPS: GitOps = {
   kinds: [APPLICATION, APPLICATION_SET],
   originsOf,
   unitsOf: async (definition, repository) => [
@@ -28,6 +28,7 @@ export const ARGO_CD: Tool = {
   hasMarked: (live) => trackedApplication(live) !== undefined || wasWrittenBy(live, [ARGO_MANAGER, ARGO_REPLACER]),
   choose: chooseByMarks,
   governs,
+  gitops: GITOPS,
 };
 
 function isSet(object: KubeObject): boolean {

@@ -23,7 +23,7 @@ import { type Dialect, filled, flattened, normalized, type Parameters } from './
 /** What the generators of one ApplicationSet work with. */
 export interface Generating extends Dialect {
   filesOf(source: { url: string; revision: string }): Promise<Files>;
-  /** Gains each file that is read. */
+  /** Gains each file that is read, and one file of each folder that is found. */
   read: Set<string>;
 }
 
@@ -72,8 +72,9 @@ async function fromGit(git: JsonObject, job: Generating, outer: Parameters): Pro
 async function fromFolders(git: JsonObject, files: Files, job: Generating): Promise<Parameters[]> {
   const { included, excluded } = patternsIn(git, 'directories');
   const lists = await Promise.all(included.map((glob) => foldersMatching(files, glob)));
-  const ways = [...new Set(lists.flat())].filter((way) => !excluded.some((glob) => matchesPath(glob, way)));
-  return ways.sort().map((way) => pathParameters(git, way, undefined, job));
+  const found = lists.flat().filter(({ way }) => !excluded.some((glob) => matchesPath(glob, way)));
+  for (const { file } of found) job.read.add(file);
+  return [...new Set(found.map(({ way }) => way))].sort().map((way) => pathParameters(git, way, undefined, job));
 }
 
 async function fromFiles(git: JsonObject, files: Files, job: Generating): Promise<Parameters[]> {

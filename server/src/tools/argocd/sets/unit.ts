@@ -85,7 +85,7 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
     all.is === 'unreadable' && !options.gitops
       ? [unchecked(address, unread(all, UNLISTED))]
       : leaving([...lives.values()], set, facts, why, !deletes(set));
-  return { ...EMPTY, sources: [...job.read], inputs: [...job.read], defines, further, spares: () => !deletes(set) };
+  return { ...EMPTY, sources: [...job.read], defines, further, spares: () => !deletes(set) };
 }
 
 /** The cluster's Applications stand in for those that cannot be worked out. They show nothing of an edit to the set. */

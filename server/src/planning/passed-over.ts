@@ -1,0 +1,22 @@
+import type { Finding } from '../findings/finding';
+import { notChecked } from '../findings/not-checked';
+import { counted, listed } from '../findings/wording';
+import type { Rendered } from '../units/unit';
+
+/**
+ * What a report says of the units of a walk that have no objects to say it on: those for other clusters, and those
+ * that only define others. If all are for other clusters, nothing was checked, and that is a gap.
+ */
+export function passedOver(units: readonly Rendered[], context: string): { notes: string[]; gaps: Finding[] } {
+  const notes = units.flatMap(({ contents }) => (contents.defines ? (contents.notes ?? []) : []));
+  const clusters = units.flatMap(({ contents }) => contents.elsewhere ?? []);
+  if (clusters.length === 0) return { notes, gaps: [] };
+  const others = `${counted(clusters.length, 'Application')} for ${listed([...new Set(clusters)])}`;
+  if (units.some(({ contents }) => contents.elsewhere === undefined && !contents.defines)) {
+    const advice = 'To check another cluster, choose its --context and name its Application with --gitops.';
+    return { notes: [...notes, `Passed over ${others}, which is not the context ${context}. ${advice}`], gaps: [] };
+  }
+  const advice = 'Choose the --context of such a cluster, and name only its Applications with --gitops.';
+  const why = `Nothing in this checkout deploys to the context ${context}. It has ${others}. ${advice}`;
+  return { notes, gaps: [notChecked('no-units', why)] };
+}

@@ -1,0 +1,404 @@
+import { readFileSync } from 'node:fs';
+import { delimiter, dirname, join, relative } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { parseAllDocuments, stringify } from 'yaml';
+import { helm } from '../../../scripts/programs';
+import { createLens, type ObjectReport, type Options } from '../../../server/src/analysis';
+import { ControlPlane } from '../../support/control-plane';
+import { branched, change, git } from '../../support/git';
+import { LspClient } from '../../support/lsp-client';
+import { BUNDLE, run } from '../../support/run';
+import { configMap, defineKind, deployment, Scene, told } from './scene';
+
+// No controller runs here. `deploy` makes the requests that a sync is known to make.
+
+const URL = 'https://git.example.com/team/platform.git';
+const FINALIZERS = ['resources-finalizer.argocd.argoproj.io'];
+const HERE = 'https://kubernetes.default.svc';
+
+const application = (name: string, source: object, spec: object = {}): any => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'Application',
+  metadata: { name, namespace: 'argocd', finalizers: FINALIZERS },
+  spec: {
+    project: 'default',
+    ...(Array.isArray(source) ? { sources: source } : { source: { repoURL: URL, ...source } }),
+    destination: { server: HERE, namespace: name },
+    syncPolicy: { automated: { prune: true }, syncOptions: ['CreateNamespace=true'] },
+    ...spec,
+  },
+});
+const job = (metadata: object, image = 'shop:1') => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata,
+  spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'run', image }] } } },
+});
+const yaml = (...objects: object[]) => objects.map((object) => stringify(object)).join('---\n');
+
+const ROOT = application('root', { path: 'apps' }, { destination: { name: 'in-cluster', namespace: 'argocd' } });
+const PLAIN = application('plain', { path: 'plain', directory: { recurse: true, exclude: '{drafts/*,*.json}' } });
+const BUILT = application('built', {
+  path: 'built',
+  kustomize: {
+    images: ['shop=shop:2'],
+    replicas: [{ name: 'web', count: 2 }],
+    commonLabels: { of: '$ARGOCD_APP_NAME' },
+  },
+});
+const CHART = application('chart', [
+  {
+    repoURL: URL,
+    path: 'chart',
+    helm: {
+      releaseName: 'shop',
+      valueFiles: ['$values/values/b.yaml', '$values/values/a.yaml'],
+      valuesObject: { replicas: 3 },
+      parameters: [{ name: 'list', value: 'x,y' }],
+    },
+  },
+  { repoURL: 'git@git.example.com:team/platform', ref: 'values' },
+]);
+const FAR = application(
+  'far',
+  { path: 'far' },
+  { destination: { server: 'https://far.example.com', namespace: 'far' } },
+);
+const TEAM = (name: string, path: string) => application(name, { path });
+const SET = {
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'ApplicationSet',
+  metadata: { name: 'teams', namespace: 'argocd' },
+  spec: {
+    goTemplate: true,
+    generators: [{ git: { repoURL: URL, directories: [{ path: 'teams/*' }] } }],
+    template: {
+      metadata: { name: 'team-{{ .path.basename | normalize }}' },
+      spec: TEAM('team-{{ index .path.segments 1 | lower }}', '{{.path.path}}').spec,
+    },
+  },
+};
+const MIGRATION = { name: 'migrate', annotations: { 'argocd.argoproj.io/hook': 'PreSync' } };
+const SCRIPT = configMap('script', { home: '${HOME}' });
+const KEPT = configMap('kept', { a: '1' }, { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false' } });
+const FILES = {
+  'apps/plain.yaml': yaml(PLAIN),
+  'apps/built.yaml': yaml(BUILT),
+  'apps/chart.yaml': yaml(CHART),
+  'apps/far.yaml': yaml(FAR),
+  'apps/teams.yaml': yaml(SET),
+  'plain/web.yaml': yaml(deployment({ replicas: 1 })),
+  'plain/more/script.yml': yaml(SCRIPT),
+  'plain/more/kept.yaml': yaml(KEPT),
+  'plain/migrate.yaml': yaml(job(MIGRATION)),
+  'plain/notes.yaml': 'owner: shop\n',
+  'plain/drafts/next.yaml': yaml(configMap('draft', {})),
+  'built/kustomization.yaml': 'resources: [web.yaml]\n',
+  'built/web.yaml': yaml(deployment()),
+  'built/.argocd-source-built.yaml': 'kustomize:\n  namePrefix: eu-\n',
+  'chart/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+  'chart/values.yaml': 'replicas: 1\nmode: none\nlist: none\n',
+  'chart/templates/web.yaml': yaml(deployment({ replicas: 0 })).replace(
+    'replicas: 0',
+    'replicas: {{ .Values.replicas }}',
+  ),
+  'chart/templates/settings.yaml': yaml(
+    configMap('{{ .Release.Name }}', { all: '{{ .Values.mode }} {{ .Values.list }}' }),
+  ),
+  'chart/templates/test.yaml': yaml(job({ name: 'test', annotations: { 'helm.sh/hook': 'test' } })),
+  'values/a.yaml': 'mode: a\n',
+  'values/b.yaml': 'mode: b\n',
+  'teams/Red/all.yaml': yaml(configMap('red', { a: '1' })),
+  'teams/blue/all.yaml': yaml(configMap('blue', { a: '1' })),
+  'far/all.yaml': yaml(configMap('far', { a: '1' })),
+};
+
+let plane: ControlPlane;
+let root: string;
+let env: NodeJS.ProcessEnv;
+
+/** Applies an Application's objects with its tracking id. With `status` it also records them, as the controller does. */
+async function deploy(app: any, objects: any[], status = true): Promise<void> {
+  const { namespace } = app.spec.destination;
+  const resources = objects.map(({ apiVersion, kind, metadata: { name } }) => {
+    const [version, group = ''] = apiVersion.split('/').reverse();
+    return { group, version, kind, namespace, name };
+  });
+  const items = objects.map((object, i) => {
+    const id = `${app.metadata.name}:${resources[i]!.group}/${object.kind}:${namespace}/${object.metadata.name}`;
+    const annotations = { ...object.metadata.annotations, 'argocd.argoproj.io/tracking-id': id };
+    return { ...object, metadata: { ...object.metadata, namespace, annotations } };
+  });
+  await plane.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } });
+  const words = ['apply', '--validate=warn', '--field-manager=argocd-controller', '-f', '-'];
+  await plane.must(words, JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  const url = `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/${app.metadata.name}`;
+  if (status) await plane.request('PATCH', url, { status: { resources } }, 'application/merge-patch+json');
+}
+
+const create = (object: object) => plane.must(['create', '-f', '-'], JSON.stringify(object));
+
+beforeAll(async () => {
+  plane = await ControlPlane.start();
+  root = join(plane.dir, 'platform');
+  env = { ...plane.env, KUBECONFIG: plane.readerKubeconfig, PATH: `${dirname(helm(4))}${delimiter}${plane.env.PATH}` };
+  change(root, FILES);
+  git(branched(root), 'remote', 'add', 'origin', 'ssh://git@git.example.com/team/platform');
+  await Promise.all([
+    plane.namespace('argocd'),
+    ...['Application', 'ApplicationSet'].map((kind) => defineKind(plane, 'argoproj.io/v1alpha1', kind)),
+  ]);
+  await create(configMap('argocd-cm', {}, { namespace: 'argocd' }));
+  await create(ROOT);
+  await deploy(ROOT, [PLAIN, BUILT, CHART, FAR, SET]);
+  const built = deployment({ replicas: 2 }, { name: 'eu-web', labels: { of: 'built' } });
+  built.spec.selector.matchLabels.of = built.spec.template.metadata.labels.of = 'built';
+  built.spec.template.spec.containers[0].image = 'shop:2';
+  const flags = ['--values=values/b.yaml', '--values=values/a.yaml', '--set=replicas=3,list=x\\,y', '--no-hooks'];
+  const { stdout } = await run(helm(4), ['template', 'shop', 'chart', ...flags], { cwd: root, env });
+  await Promise.all([
+    deploy(PLAIN, [deployment({ replicas: 1 }), SCRIPT, KEPT, job(MIGRATION)]),
+    deploy(BUILT, [built]),
+    deploy(
+      CHART,
+      parseAllDocuments(stdout).map((document) => document.toJS()),
+    ),
+    ...['Red', 'blue'].map(async (folder) => {
+      const team = TEAM(`team-${folder.toLowerCase()}`, `teams/${folder}`);
+      team.metadata.ownerReferences = [{ apiVersion: SET.apiVersion, kind: SET.kind, name: 'teams', uid: '1' }];
+      await create(team);
+      await deploy(team, [configMap(folder.toLowerCase(), { a: '1' })], false);
+    }),
+  ]);
+});
+afterEach(() => {
+  git(root, 'checkout', '--quiet', '.');
+  git(root, 'clean', '--quiet', '--force', '-d');
+});
+afterAll(() => plane?.stop());
+
+async function check(files: Record<string, string | null> = {}, options: Options = {}) {
+  change(root, files);
+  const lens = createLens({ env, cwd: root, log: () => undefined, trusted: true });
+  try {
+    const report = await lens.check({ options });
+    const changed = report.objects.filter(({ outcome, findings }) => outcome !== 'unchanged' || findings.length > 0);
+    const fixes = await Promise.all(changed.flatMap(({ findings }) => findings.map((finding) => finding.fixes())));
+    return { ...report, changed, fixes: fixes.flat(), news: changed.map(summary).sort() };
+  } finally {
+    lens.close();
+  }
+}
+const summary = (object: ObjectReport) =>
+  [object.outcome, object.kind, `${object.namespace ?? ''}/${object.name}`, ...told(object)].join(' ');
+const edited = (name: keyof typeof FILES, from: string, to: string) => ({ [name]: FILES[name].replace(from, to) });
+const lineOf = ({ file, range }: any) =>
+  `${relative(root, file)}: ${readFileSync(file, 'utf8').split('\n')[range.start.line]!.trim()}`;
+const scale = (namespace: string, name: string, replicas: number, manager = 'autoscaler') => {
+  const url = `/apis/apps/v1/namespaces/${namespace}/deployments/${name}?fieldManager=${manager}`;
+  return plane.request('PATCH', url, { spec: { replicas } }, 'application/merge-patch+json');
+};
+
+describe('an app of apps', () => {
+  test('is all unchanged with no flags, and says what it passed over', async () => {
+    const { status, stdout, stderr } = await run(process.execPath, [BUNDLE, 'check', '-o', 'json'], { cwd: root, env });
+    const objects = JSON.parse(stdout).objects.map((o: any) => `${o.outcome} ${o.deployedBy.name} ${o.kind} ${o.name}`);
+    expect(objects.sort()).toEqual(
+      [
+        'built Deployment eu-web',
+        ...['chart ConfigMap shop', 'chart Deployment web'],
+        ...['plain ConfigMap kept', 'plain ConfigMap script', 'plain Deployment web', 'plain Job migrate'],
+        ...['built', 'chart', 'far', 'plain'].map((name) => `root Application ${name}`),
+        ...['root ApplicationSet teams', 'team-blue ConfigMap blue', 'team-red ConfigMap red'],
+      ].map((line) => `unchanged ${line}`),
+    );
+    expect(status, stderr).toBe(0);
+    expect((await check()).notes.join()).toContain('https://far.example.com');
+  });
+
+  test('follows edits to files, to values and to the children as their parent renders them', async () => {
+    const { news } = await check({
+      ...edited('plain/web.yaml', 'replicas: 1', 'replicas: 4'),
+      ...edited('plain/migrate.yaml', 'shop:1', 'shop:2'),
+      ...edited('apps/built.yaml', 'shop:2', 'shop:3'),
+      'plain/seed.yaml': yaml(job({ generateName: 'seed-', annotations: { 'helm.sh/hook': 'post-install' } })),
+      'values/a.yaml': 'mode: c\n',
+      'teams/green/all.yaml': yaml(configMap('green', {})),
+    });
+    expect(news).toEqual([
+      'change Application argocd/built',
+      'change ConfigMap chart/shop',
+      'change Deployment built/eu-web',
+      'change Deployment plain/web',
+      'change Job plain/migrate',
+      'create ConfigMap team-green/green',
+      'create Job plain/seed-0000000-postsync-0000000000',
+    ]);
+  });
+
+  test('prunes, orphans, and follows a dropped Application and a dropped folder down', async () => {
+    const { news } = await check({ 'plain/more': null, 'apps/chart.yaml': null, 'teams/blue': null });
+    expect(news).toEqual([
+      'delete Application argocd/chart object-deleted',
+      'delete Application argocd/team-blue object-deleted',
+      'delete ConfigMap chart/shop object-deleted',
+      'delete ConfigMap plain/script object-deleted',
+      'delete ConfigMap team-blue/blue object-deleted',
+      'delete Deployment chart/web object-deleted',
+      'unchanged ConfigMap plain/kept object-orphaned',
+    ]);
+  });
+
+  test('a dropped ApplicationSet takes its Applications and their objects along', async () => {
+    const { changed } = await check({ 'apps/teams.yaml': null });
+    expect(changed.map(({ outcome, name }) => `${outcome} ${name}`).sort()).toEqual(
+      ['blue', 'red', 'team-blue', 'team-red', 'teams'].map((name) => `delete ${name}`),
+    );
+  });
+
+  test('what cannot be rendered prunes nothing, and the other units get their answers', async () => {
+    const { news, problems, changed } = await check({
+      'apps/plain.yaml': `${FILES['apps/plain.yaml']}  broken: [\n`,
+      'plain/web.yaml': null,
+      'plain/main.jsonnet': '{}',
+      'built/web.yaml': null,
+      'chart/.argocd-source.yaml': 'helm: null\nplugin: {name: vault}\n',
+      ...edited('teams/blue/all.yaml', '"1"', '"2"'),
+    });
+    expect(problems.map(({ location }) => relative(root, location.file)).sort()).toEqual([
+      'apps/plain.yaml',
+      'built/kustomization.yaml',
+    ]);
+    expect(news).toEqual([
+      'change ConfigMap team-blue/blue',
+      'unknown Application argocd/chart not-checked',
+      'unknown Application argocd/plain not-checked',
+    ]);
+    expect(changed.map(({ findings }) => findings[0]?.message).join()).toMatch(/(?=.*plugin)(?=.*Jsonnet)/);
+  });
+
+  test('names --fetch for what is elsewhere, and takes from the cluster what it cannot generate', async () => {
+    const { changed, objects } = await check({
+      'apps/more.yaml': yaml(
+        application('git', { repoURL: 'https://git.example.com/team/other', path: 'web' }),
+        application('helm', { repoURL: 'https://charts.example.com', chart: 'none', targetRevision: '1.0.0' }),
+      ),
+      'apps/teams.yaml': yaml({ ...SET, spec: { ...SET.spec, generators: [{ clusters: {} }] } }),
+    });
+    const unknown = changed.filter(({ outcome }) => outcome === 'unknown');
+    expect(Object.fromEntries(unknown.map(({ name, findings }) => [name, findings[0]!.message]))).toEqual({
+      git: expect.stringContaining('--fetch'),
+      helm: expect.stringContaining('--fetch'),
+      teams: expect.stringContaining('taken from the cluster'),
+    });
+    expect(objects.find(({ name }) => name === 'red')?.outcome).toBe('unchanged');
+  });
+
+  test('refuses a namespace that nothing creates, and an object with no namespace at all', async () => {
+    const { news } = await check({
+      'apps/more.yaml': yaml(
+        application('closed', { path: 'far' }, { syncPolicy: {} }),
+        application('nowhere', { path: 'far' }, { destination: { server: HERE } }),
+      ),
+    });
+    expect(news.filter((line) => line.includes('ConfigMap'))).toEqual([
+      'rejected ConfigMap closed/far apply-rejected .metadata.namespace',
+      'rejected ConfigMap default/far apply-rejected .metadata.namespace',
+    ]);
+  });
+
+  test("a finding and its fix land on the Application's own line where that sets the value", async () => {
+    await Promise.all([scale('built', 'eu-web', 5), scale('chart', 'web', 5)]);
+    const { changed, fixes } = await check();
+    await Promise.all([
+      scale('built', 'eu-web', 2, 'argocd-controller'),
+      scale('chart', 'web', 3, 'argocd-controller'),
+    ]);
+    const lines = ['apps/built.yaml: count: 2', 'apps/chart.yaml: replicas: 3'];
+    expect(changed.map(({ findings }) => lineOf(findings[0]!.locations[0])).sort()).toEqual(lines);
+    const matching = fixes.filter(({ title }) => title.startsWith('Match the live value'));
+    expect(matching.map(({ edits }) => lineOf(edits[0])).sort()).toEqual(lines);
+  });
+
+  test('--gitops starts from an Application of an Argo CD that runs elsewhere', async () => {
+    const spoke = application('spoke', { path: 'far' }, { destination: { name: 'eu-1', namespace: 'spoke' } });
+    await deploy(spoke, [configMap('far', { a: '0' }), configMap('gone', {})], false);
+    const { news } = await check({ 'hub/spoke.yaml': yaml(spoke) }, { gitops: [join(root, 'hub/spoke.yaml')] });
+    expect(news).toEqual(['change ConfigMap spoke/far', 'delete ConfigMap spoke/gone object-deleted']);
+  });
+
+  test('an open file is checked through its Application, as it is typed', async () => {
+    const client = await LspClient.start({ env, folder: root });
+    const codes = (document: { uri: string }, wanted: string[]) =>
+      client.until(
+        () =>
+          client.published
+            .get(document.uri)
+            ?.diagnostics.map(({ code }) => code)
+            .join() === wanted.join(),
+        () => JSON.stringify([...client.published]),
+      );
+    try {
+      const web = client.open(join(root, 'plain/web.yaml'));
+      await codes(web, []);
+      web.replace('replicas: 1', 'replicas: -1');
+      await codes(web, ['apply-rejected']);
+      const apps = client.open(join(root, 'apps/plain.yaml'));
+      apps.replace('path: plain', 'path: plain/more');
+      await codes(apps, ['object-deleted']);
+      await codes(web, []);
+    } finally {
+      await client.stop();
+    }
+  });
+});
+
+describe('one object', () => {
+  const SYNC = 'apply --validate=warn --field-manager=argocd-controller';
+
+  test('a binding whose role changes is made again, and an unknown field is dropped', async () => {
+    const scene = await Scene.open(plane);
+    const options = { applier: 'argocd' } as const;
+    const binding = (name: string) => ({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'RoleBinding',
+      metadata: { name: 'web', namespace: scene.namespace },
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+    });
+    await scene.kubectl(SYNC, binding('view'));
+    const before = await scene.live(binding('view'));
+    const report = await scene.checkObject(binding('edit'), options);
+    expect([report.outcome, told(report)]).toEqual(['change', ['object-deleted']]);
+    await scene.kubectl('auth reconcile', binding('edit'));
+    await scene.kubectl(SYNC, binding('edit'));
+    const after = await scene.live(binding('edit'));
+    expect([after.roleRef, after.metadata.uid === before.metadata.uid]).toEqual([report.result()!.roleRef, false]);
+
+    const odd = deployment({ replica: 2 });
+    await scene.expectTrue(await scene.checkObject(odd, options), () => scene.kubectl(SYNC, odd));
+  });
+
+  test('a reader who may not read the Application, or what it may prune, is never told that all is clear', async () => {
+    const app = application('replaced', { path: 'far' }, { syncPolicy: { syncOptions: ['Replace=true'] } });
+    await create(app);
+    await deploy(app, [configMap('far', { a: '1' })]);
+    const added = { data: { theirs: '1' } };
+    await plane.request('PATCH', '/api/v1/namespaces/replaced/configmaps/far', added, 'application/merge-patch+json');
+    // The rules of `view` are gathered by a controller, from this role.
+    await plane.must([
+      'create',
+      'clusterrolebinding',
+      'view',
+      '--clusterrole=system:aggregate-to-view',
+      '--user=limited',
+    ]);
+    const asked = { files: [join(root, 'far/all.yaml')], namespace: 'replaced' };
+    expect((await check({}, asked)).news).toEqual(['change ConfigMap replaced/far silent-overwrite .data.theirs']);
+    const limited = await check({}, { ...asked, context: 'limited' });
+    expect(limited.changed).toMatchObject([{ outcome: 'unknown', findings: [{ reason: 'forbidden' }] }]);
+    expect((await check({}, { context: 'limited' })).news).toEqual(['unknown Repository /platform not-checked']);
+    const gitops = [join(root, 'hub/app.yaml')];
+    const given = await check({ 'hub/app.yaml': yaml(app) }, { context: 'limited', gitops });
+    expect(given.news).toContain('unknown Application argocd/replaced not-checked');
+  });
+});
