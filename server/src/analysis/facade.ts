@@ -1,8 +1,11 @@
+import type { AuditRun } from '../audit/audit';
+import type { Selection } from '../audit/walk';
 import type { OpenFile, OpenRequest } from '../editor/file';
 import type { TextEdit } from '../manifest/manifest';
 import type { Run } from '../planning/gather';
 import type { PatchRequest } from '../tools/kubectl/named';
 import type { Settings } from '../units/workspace';
+import type { AuditReport } from '../views/audit';
 import type { Report } from '../views/report';
 
 /** All that lsp/ and cli/ call. A wrong call rejects with an InputError. */
@@ -14,6 +17,8 @@ export interface Lens {
   inspect(target: string, run: Run): Promise<Report>;
   /** The text of a snapshot of what these inputs need, and what the check found on the way. */
   snapshot(run: Run): Promise<{ text: string; report: Report }>;
+  /** What the cluster's own records say. With `records`, also a snapshot of what that read. */
+  audit(selection: Selection, run: AuditRun, settings?: Settings): Promise<{ report: AuditReport; snapshot?: string }>;
   /** The lines of a file that a report points into, with Secret values masked. */
   sourceLines(file: string): Promise<string[]>;
 

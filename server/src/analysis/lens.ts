@@ -1,5 +1,7 @@
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { AuditRun } from '../audit/audit';
+import type { Selection } from '../audit/walk';
 import type { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
 import { Recorder } from '../cluster/recorder';
@@ -21,6 +23,7 @@ import { isManifestName } from '../tree/tree';
 import { type Connect, Scene } from '../units/scene';
 import type { Plan, Planned } from '../units/unit';
 import { type Host, type Settings, Workspace } from '../units/workspace';
+import type { AuditReport } from '../views/audit';
 import { Excerpts } from '../views/excerpts';
 import type { Viewer } from '../views/findings';
 import { ObjectView } from '../views/object';
@@ -80,6 +83,18 @@ class Facade implements Lens {
     const recorder = new Recorder();
     const report = await this.check(run, recorder);
     return { text: await recorder.text(), report };
+  }
+
+  async audit(
+    selection: Selection,
+    run: AuditRun,
+    settings?: Settings,
+  ): Promise<{ report: AuditReport; snapshot?: string }> {
+    const [{ audit }, { auditReport }] = await Promise.all([import('../audit/audit'), import('../views/audit')]);
+    const recorder = run.records ? new Recorder() : undefined;
+    const scene = this.scene(run, settings, recorder);
+    const report = auditReport(await audit(selection, scene, run), scene.workspace.cwd);
+    return { report, snapshot: await recorder?.text() };
   }
 
   sourceLines(file: string): Promise<string[]> {

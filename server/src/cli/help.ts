@@ -5,6 +5,7 @@ const EXAMPLES = {
     ['check -f web.yaml', 'What would applying this file do, and to whose fields?'],
     ['preview -k overlays/prod', 'The same, with a diff'],
     ['blame deployment/web -n shop', 'Who owns each field of this live object?'],
+    ['audit -A --server-side', 'Is each release ready for Helm 4 and server-side apply?'],
     ['check --help', "A command's flags, and more examples"],
   ],
   check: [
@@ -18,6 +19,11 @@ const EXAMPLES = {
     ['preview -f web.yaml --server-side', 'What would a move to server-side apply change?'],
     ['preview -f web.yaml -o json', 'With the whole predicted object'],
     [`preview deployment/web --patch '{"spec":{"replicas":2}}' --type merge`, 'Whose fields would this patch take?'],
+  ],
+  audit: [
+    ['audit -n shop', 'What will the next deploy undo, and which ownership will bite?'],
+    ['audit -A --server-side --script plan.sh', 'Plan the move to server-side apply'],
+    ['audit deployments -l app=web --applier flux', 'What would a move to Flux meet?'],
   ],
   blame: [
     ['blame -f web.yaml', 'The owners of what the file sets'],

@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { version } from '../../../package.json';
-import { defineFlags, type Options, optionsFrom, SEVERITIES } from '../analysis/index';
+import { defineFlags, type Options, optionsFrom, type Selection, SEVERITIES } from '../analysis/index';
+import type { AuditFlags } from './commands/audit';
 import { blame, type BlameFlags } from './commands/blame';
 import { type CheckFlags, printReport } from './commands/check';
 import { preview, type PreviewFlags } from './commands/preview';
@@ -13,6 +14,14 @@ import { stderr, stdout } from './terminal';
 import { CLEAN } from './verdict';
 
 const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown'];
+
+/** The flags for files that say something of an audit too. */
+const AUDIT_FLAGS = [
+  ...['--applier', '--server-side', '--field-manager', '--force-conflicts', '--release'],
+  ...['--context', '--kubeconfig', '--snapshot', '--strict', '--ignore'],
+];
+
+type Topic = 'check' | 'preview' | 'audit' | 'blame' | 'snapshot';
 
 const BASE = new Option('--base <ref>', 'only what differs from the merge base with this git revision');
 
@@ -34,7 +43,8 @@ export function createProgram(name: string): Command {
       outputError: (text, write) => write(text.split('\n').map(visible).map(inert).join('\n')),
     })
     .exitOverride();
-  for (const define of [defineCheck, definePreview, defineBlame, defineSnapshot, defineLsp]) define(program);
+  for (const define of [defineCheck, definePreview, defineAudit, defineBlame, defineSnapshot, defineLsp])
+    define(program);
   return program;
 }
 
@@ -67,6 +77,29 @@ function definePreview(program: Command): void {
         (flags.patch ?? flags.patchFile) !== undefined,
       );
       return runSession(options, flags, (session) => preview(target, flags, session));
+    });
+}
+
+function defineAudit(program: Command): void {
+  const command = program
+    .command('audit')
+    .description(
+      "with no manifests: print what each object's next deploy would undo, and what is wrong with its ownership",
+    )
+    .argument('[kind[/name]]', 'only these kinds, with commas between them, or this one object')
+    .option('-A, --all-namespaces', 'the whole cluster')
+    .option('-n, --namespace <name>', "this namespace, instead of the context's")
+    .option('-l, --selector <selector>', 'only the objects with these labels');
+  const shared = defineFlags(new Command()).options.filter(({ long }) => AUDIT_FLAGS.includes(long ?? ''));
+  for (const option of shared) command.addOption(option);
+  withVerdictFlags(withOutputFlags(command, 'audit'))
+    .option('--script <file>', 'write the whole plan as a shell script; - prints it instead of the report')
+    .option('--save-snapshot <file>', 'record what this audit reads, for --snapshot')
+    .action((target: string | undefined, flags: AuditFlags & SessionFlags & Selection) => {
+      const { allNamespaces, selector } = flags;
+      return runSession({ ...optionsOf(command), selector: undefined }, flags, async (session) =>
+        (await import('./commands/audit')).audit({ target, allNamespaces, selector }, flags, session),
+      );
     });
 }
 
@@ -108,22 +141,25 @@ function defineLsp(program: Command): void {
 }
 
 /** A command that reads manifests and a cluster. */
-function inputCommand(
-  program: Command,
-  name: 'check' | 'preview' | 'blame' | 'snapshot',
-  description: string,
-): Command {
-  return defineFlags(program.command(name).description(description))
-    .addHelpText('after', examples(program.name(), name))
+function inputCommand(program: Command, name: Topic, description: string): Command {
+  return withOutputFlags(defineFlags(program.command(name).description(description)), name);
+}
+
+function withOutputFlags(command: Command, name: Topic): Command {
+  return command
+    .addHelpText('after', examples(command.parent?.name() ?? '', name))
     .optionsGroup('Output:')
     .option('--allow-unchecked', 'do not fail because an object could not be checked')
     .option('--verbose', 'log what is being done to stderr');
 }
 
 function withReportFlags(command: Command): Command {
+  return withVerdictFlags(command.addOption(BASE));
+}
+
+function withVerdictFlags(command: Command): Command {
   const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit status 1');
   return command
-    .addOption(BASE)
     .addOption(outputOption(FORMATS))
     .addOption(failOn.choices([...SEVERITIES, 'never']).default('warning'))
     .addHelpText('after', EXIT_STATUSES);

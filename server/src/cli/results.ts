@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { FindingReport, FixReport, Location, ObjectReport, Report } from '../analysis/index';
+import type { AuditSummary, FindingReport, FixReport, Location, ObjectReport, Report } from '../analysis/index';
 import type { Session } from './session';
 
 export interface Problem {
@@ -13,6 +13,7 @@ export interface Results {
   problems: Problem[];
   notes?: string[];
   review?: Report['review'];
+  audit?: AuditSummary;
 }
 
 /** A finding with the object that it is about. */
@@ -28,8 +29,8 @@ const NO_OBJECTS =
   'a kustomization with -k or a chart with --chart, or cover them by a rule in .applylens.yaml.';
 
 /** An empty run is a problem: a mistyped pattern or an empty pipe must not pass for a clean check. */
-export function resultsOf(report: Report): Results {
-  return report.review || report.objects.length + report.problems.length > 0
+export function resultsOf(report: Results): Results {
+  return report.review || report.audit || report.objects.length + report.problems.length > 0
     ? report
     : { ...report, problems: [{ message: NO_OBJECTS }] };
 }

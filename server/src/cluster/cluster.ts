@@ -94,6 +94,8 @@ export interface Subscription extends Reader {
 
 export interface Cluster {
   readonly context: string;
+  /** What the kubeconfig calls the context's cluster. Undefined in a Pod and for a snapshot. */
+  readonly clusterName?: string;
   /** The context's namespace, or `default`. */
   readonly namespace: string;
   /** The server's URL. A snapshot does not hold it. */

@@ -39,7 +39,7 @@ export class Recorder {
   }
 
   private wrapperFor(cluster: Cluster): Cluster {
-    const { context, namespace, recordedAt, isCurrent } = cluster;
+    const { context, clusterName, namespace, recordedAt, isCurrent } = cluster;
     const recording = this.recordings.get(context) ?? { namespace, answers: {}, components: {} };
     this.recordings.set(context, recording);
     const reader = new RecordingReader(cluster, (question, key, answer) => {
@@ -50,7 +50,7 @@ export class Recorder {
       this.reads.push(noted);
     });
     return {
-      ...{ context, namespace, recordedAt, isCurrent, reader },
+      ...{ context, clusterName, namespace, recordedAt, isCurrent, reader },
       forget: () => cluster.forget(),
       subscribe: (onChange) => cluster.subscribe(onChange),
       close: () => cluster.close(),

@@ -8,6 +8,7 @@ import { FIELD_DELETED } from './field-deleted';
 import { FIELD_LEFT_BEHIND } from './field-left-behind';
 import { FIELD_RESET } from './field-reset';
 import type { Descriptor } from './finding';
+import { LAST_APPLIED_LARGE } from './last-applied-large';
 import { NOT_CHECKED } from './not-checked';
 import { OBJECT_DELETED } from './object-deleted';
 import { OBJECT_ORPHANED } from './object-orphaned';
@@ -15,6 +16,7 @@ import { FORCED_TAKEOVER, SILENT_OVERWRITE } from './overwrite';
 import { PODS_REFUSED } from './pods-refused';
 import { SERVER_WARNING } from './server-warning';
 import { SSA_CONFLICT } from './ssa-conflict';
+import { STALE_MANAGER } from './stale-manager';
 import { TWO_APPLIERS } from './two-appliers';
 
 /** The one list of findings, in order of precedence: a path gets the first that fits. */
@@ -35,7 +37,9 @@ const ALL = [
   OBJECT_ORPHANED,
   PODS_REFUSED,
   SERVER_WARNING,
+  STALE_MANAGER,
   TWO_APPLIERS,
+  LAST_APPLIED_LARGE,
   NOT_CHECKED,
 ] as const;
 

@@ -15,15 +15,20 @@ import type { Fixes, Results } from '../results';
 
 /** `extra` gives the keys that only one command adds to each object. */
 export function jsonReport(
-  { objects, problems, notes = [], review }: Results,
+  { objects, problems, notes = [], review, audit }: Results,
   fixes: Fixes,
   extra?: (object: ObjectReport) => object,
 ): string {
   const report = {
     version: 1,
-    objects: objects.map((object) => ({ ...objectJson(object, fixes), ...extra?.(object) })),
+    objects: objects.map((object) => ({
+      ...objectJson(object, fixes),
+      unit: audit && object.unit.name,
+      ...extra?.(object),
+    })),
     problems: problems.map(({ location, message }) => ({ ...(location && locationJson(location)), message })),
     base: review && baseJson(review),
+    audit: audit && auditJson(audit),
     notes: notes.length > 0 ? notes : undefined,
   };
   return `${inertJson(stringifyJson(report, 2))}\n`;
@@ -32,6 +37,18 @@ export function jsonReport(
 function baseJson({ base, commit, others }: NonNullable<Results['review']>): object {
   const otherFindings = others.reduce((sum, { findings }) => sum + findings.length, 0);
   return { ref: base, commit, otherObjects: others.length, otherFindings };
+}
+
+function auditJson({ units, skipped, unverified }: NonNullable<Results['audit']>): object {
+  const all = units.map(({ name, tool, status, summary, total, quiet }) => ({
+    name,
+    tool,
+    status,
+    summary,
+    total,
+    quiet,
+  }));
+  return { units: all, skipped, unverified };
 }
 
 function objectJson(object: ObjectReport, fixes: Fixes): object {

@@ -54,7 +54,7 @@ export function unverifiedLines(objects: ObjectReport[], style: Style): string[]
   return texts.flatMap((text) => paragraph(text, style, 'Not verified: '));
 }
 
-function noteLines(objects: ObjectReport[], style: Style): string[] {
+export function noteLines(objects: ObjectReport[], style: Style): string[] {
   const notes = new Map<string, ObjectReport[]>();
   for (const object of objects) {
     for (const note of object.notes) {
@@ -77,7 +77,7 @@ function outcomeLine(objects: ObjectReport[]): string {
   return `${count(objects.length, 'object')}${where}: ${tallies.join(', ')}.`;
 }
 
-function verdictLine({ objects, problems }: Results, { allowUnchecked }: Policy, { colors }: Style): string {
+export function verdictLine({ objects, problems }: Results, { allowUnchecked }: Policy, { colors }: Style): string {
   const findings = entriesOf(objects).filter(({ finding }) => finding.code !== 'not-checked');
   const tallies = SEVERITIES.flatMap((severity) => {
     const amount = findings.filter(({ finding }) => finding.severity === severity).length;

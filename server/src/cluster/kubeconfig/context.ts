@@ -6,7 +6,7 @@ import { Unavailable } from '../cluster';
 import type { FileStamps } from '../file-stamps';
 import type { Endpoint, LoginProgram, OidcProvider } from './endpoint';
 import type { LoginPolicy } from './kuberc';
-import type { Stanza, Kubeconfig } from './merge';
+import type { Kubeconfig, Stanza } from './merge';
 import { proxyFromEnvironment } from './proxy';
 
 const LOGIN_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
@@ -38,6 +38,7 @@ export function endpointOf(config: Kubeconfig, name: string, host: ContextSettin
   const server = urlOf(cluster, 'server', ['https:', 'http:']);
   const endpoint: Endpoint = {
     context: name,
+    clusterName,
     namespace: text(context, 'namespace') ?? namespace,
     server,
     proxy: text(cluster, 'proxy-url')

@@ -38,6 +38,8 @@ export interface Credential {
 /** One context, resolved: where its server is, and how to be known there. */
 export interface Endpoint {
   context: string;
+  /** What the kubeconfig calls its cluster. */
+  clusterName?: string;
   namespace: string;
   /** It may have a path, which comes before that of every request. */
   server: URL;

@@ -12,6 +12,7 @@ import { Fetcher } from './fetcher';
 
 export class LiveCluster implements Cluster {
   readonly context: string;
+  readonly clusterName: string | undefined;
   readonly namespace: string;
   readonly address: string;
   reader: Reader;
@@ -24,6 +25,7 @@ export class LiveCluster implements Cluster {
     environment: Environment,
   ) {
     this.context = endpoint.context;
+    this.clusterName = endpoint.clusterName;
     this.namespace = endpoint.namespace;
     this.address = endpoint.server.origin + endpoint.server.pathname;
     this.transport = new Transport(endpoint, environment);

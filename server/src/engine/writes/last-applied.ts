@@ -1,6 +1,6 @@
-import { supports } from '../features';
 import { claimsOf } from '../claims';
 import { compare } from '../compare';
+import { supports } from '../features';
 import { FieldSet } from '../field-set';
 import {
   at,
@@ -23,7 +23,7 @@ import { schemaProblems } from './check';
 
 const ANNOTATIONS = ['metadata', 'annotations'];
 export const LAST_APPLIED_PATH = fieldPath(...ANNOTATIONS, LAST_APPLIED);
-const MAX_ANNOTATION_BYTES = 262_144;
+export const MAX_ANNOTATION_BYTES = 262_144;
 
 // The same live object is asked about on every keystroke.
 const parsed = new WeakMap<KubeObject, KubeObject | undefined>();
@@ -69,7 +69,7 @@ export function refreshLastApplied(kind: Kind, object: KubeObject, manifest: Kub
   return isEmpty(at(rest, ...ANNOTATIONS)) ? withValue(rest, ANNOTATIONS, undefined) : rest;
 }
 
-function bytesIn(annotations: JsonObject): number {
+export function bytesIn(annotations: JsonObject): number {
   const texts = Object.entries(annotations).flatMap(([key, value]) => (typeof value === 'string' ? [key, value] : []));
   return new TextEncoder().encode(texts.join('')).length;
 }

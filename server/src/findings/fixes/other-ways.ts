@@ -1,4 +1,5 @@
-import { stringifyJson } from '../../engine/json';
+import { type JsonObject, listAt, stringAt, stringifyJson } from '../../engine/json';
+import { entriesOf, type Entry } from '../../engine/managed-fields';
 import { type Path, valueAt } from '../../engine/path';
 import { kubectl } from '../../tools/kubectl/send/apply';
 import { kubectlReplace, patchApplier } from '../../tools/kubectl/send/imperative';
@@ -7,6 +8,9 @@ import type { Fix } from '../finding';
 import { counted, fieldName, showValue } from '../wording';
 import { afterPatch, applyCommand, kubectlOn, operationsAt, patchCommand } from './commands';
 import type { Trial } from './trial';
+
+/** A manager that owns the marks for a moment. */
+const MARKER = 'marks-for-adoption';
 
 /** Forcing is only ever a command to copy, so that the editor does not turn green while the pipeline still fails. */
 export function force({ assessment }: Trial, paths: readonly Path[]): Fix[] {
@@ -65,16 +69,41 @@ export function writeDirectly(trial: Trial, path: Path): Fix[] {
   return [{ title, preferred: false, command: patchCommand(assessment, operations) }];
 }
 
-/** Gives the live object the marks without which the tool refuses to adopt it. */
+/** Gives the live object the marks without which the tool refuses to adopt it, and leaves no other owner of them. */
 export function markForAdoption(trial: Trial, path: Path): Fix[] {
   const { assessment } = trial;
-  const { situation, prediction } = assessment;
-  if (!prediction.marks) return [];
-  const { result } = patchApplier({ type: 'merge', patch: prediction.marks }).predict(
-    situation.manifest,
-    situation.target,
-  );
-  if (result.status !== 'stored' || !trial.attempt([path], { live: result.object })) return [];
-  const command = kubectlOn(assessment, ['patch'], ['--type=merge', '-p', stringifyJson(prediction.marks)]);
-  return [{ title: 'Copy the command that marks the object as part of this release', preferred: false, command }];
+  const { situation, prediction, applier } = assessment;
+  const { marks } = prediction;
+  if (!marks) return [];
+  const title = 'Copy the command that marks the object as part of this release';
+  // Under the tool's own name the marks are its own, unless it applies server-side and takes over no earlier entry.
+  for (const manager of [applier.manager, MARKER]) {
+    const { result } = patchApplier({ type: 'merge', patch: marks, manager }).predict(
+      situation.manifest,
+      situation.target,
+    );
+    if (result.status !== 'stored') return [];
+    const index = listAt(result.object, 'metadata', 'managedFields').findIndex(
+      (raw) => stringAt(raw, 'manager') === MARKER,
+    );
+    const entry = `/metadata/managedFields/${index}`;
+    const unown: JsonObject[] =
+      index < 0
+        ? []
+        : [
+            { op: 'test', path: `${entry}/manager`, value: MARKER },
+            { op: 'remove', path: entry },
+          ];
+    const live = index < 0 ? result.object : afterPatch(assessment.with({ live: result.object }), unown);
+    const after = live && trial.attempt([path], { live })?.after;
+    const isStray = (owner: Entry): boolean => owner.manager === manager && owner.operation === 'Update';
+    if (!after || (applier.serverSide && entriesOf(after.result).some(isStray))) continue;
+    const mark = kubectlOn(
+      assessment,
+      ['patch'],
+      [`--field-manager=${manager}`, '--type=merge', '-p', stringifyJson(marks)],
+    );
+    return [{ title, preferred: false, command: index < 0 ? mark : `${mark}\n${patchCommand(assessment, unown)}` }];
+  }
+  return [];
 }

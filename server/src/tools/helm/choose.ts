@@ -6,7 +6,7 @@ import type { Options } from '../../options/options';
 import type { Choice, Lookup } from '../../units/tool';
 import { chooseHook, HOOK } from './hooks';
 import { guessedPast, type Past, recordedPast } from './past';
-import { readRelease, type ReleaseName } from './release';
+import { readRelease, type Release, type ReleaseName } from './release';
 import {
   helm,
   HELM_CONTROLLER,
@@ -18,6 +18,11 @@ import {
   RELEASE_NAME,
   RELEASE_NAMESPACE,
 } from './send/upgrade';
+
+export interface HelmLookup extends Lookup {
+  /** Set if the release's record has been read already. */
+  release?: Release;
+}
 
 /** What a Flux HelmRelease says of its upgrades. */
 export interface Controlled extends Partial<ReleaseName> {
@@ -34,7 +39,7 @@ const LONE_HOOK = 'This is a Helm hook: Helm creates it anew when it runs, and m
 const REPLACE_NEEDS_CLIENT_SIDE = 'Helm takes --force-replace only for a client-side upgrade';
 const FORCE_NEEDS_SERVER_SIDE = 'Helm takes --force-conflicts only for a server-side upgrade';
 
-export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promise<Choice> {
+export async function chooseHelm(lookup: HelmLookup, controlled?: Controlled): Promise<Choice> {
   const { options, chart, manifest } = lookup;
   const asked = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
   const force = !controlled && options.forceConflicts === true;
@@ -44,7 +49,8 @@ export async function chooseHelm(lookup: Lookup, controlled?: Controlled): Promi
   if (isHook && !chart) throw new Undecided('beyond-model', LONE_HOOK);
 
   const named = releaseOf(lookup, controlled);
-  const release = ifPresent(await readRelease(lookup.facts, named.name, named.storage ?? named.namespace));
+  const release =
+    lookup.release ?? ifPresent(await readRelease(lookup.facts, named.name, named.storage ?? named.namespace));
   const past = release
     ? recordedPast(release, manifest, named.namespace)
     : guessedPast(lookup, named, controlled ? HELM_CONTROLLER : HELM_MANAGER);

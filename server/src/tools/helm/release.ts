@@ -180,3 +180,9 @@ function undecodable(holder: KubeObject): Unavailable {
     `The Helm record ${name} cannot be decoded. Check it with \`helm get manifest\`.`,
   );
 }
+
+/** The release that these records make, and its namespace. What is decoded is not kept with them. */
+export function releaseFrom(holders: readonly KubeObject[], name: string): Release & { namespace?: string } {
+  const history = newestFirst(holders).map((holder) => ({ ...holder }));
+  return { ...releaseIn(history, name), namespace: history[0] && revisionOf(history[0]).namespace };
+}

@@ -1,0 +1,169 @@
+import { setImmediate } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { Unavailable } from '../cluster/cluster';
+import type { Resource } from '../engine/kind';
+import { type Identity, identityOf, type KubeObject } from '../engine/object';
+import { Companions } from '../facts/companions';
+import { type Facts, findingFor, NAMESPACES } from '../facts/facts';
+import type { Finding } from '../findings/finding';
+import { shellText } from '../findings/fixes/shell';
+import { notChecked } from '../findings/not-checked';
+import { InputError } from '../manifest/input-error';
+import type { Options } from '../options/options';
+import { unchecked } from '../plan/step';
+import { Records } from '../tools/helm/records';
+import type { Scene } from '../units/scene';
+import { Ledger } from './ledger';
+import { auditHeld, auditObject, type Auditor } from './object';
+import { isMadeByController, pagesOf, resourcesOf, type Selection, silentApis } from './walk';
+
+/** How many kinds are listed at once. Each holds up to two pages. */
+const KINDS_AT_ONCE = 4;
+/** How many objects are audited in one turn. Their reads go out together, and Ctrl-C is heard between turns. */
+const OBJECTS_AT_ONCE = 50;
+
+export interface AuditRun {
+  options: Options;
+  signal?: AbortSignal;
+  /** Whether to make a snapshot. */
+  records?: boolean;
+  /** So many objects have been looked at, and so many of the `total` kinds are done. */
+  onProgress?: (progress: { objects: number; kinds: number; total: number }) => void;
+}
+
+/** Makes units of the cluster's own records, and plans each as its next deploy. A wrong call rejects. */
+export async function audit(selection: Selection, scene: Scene, run: AuditRun): Promise<Ledger> {
+  requireSense(selection, run.options);
+  const ledger = new Ledger(run.options, selection.target?.includes('/') ?? false);
+  let facts: Facts | undefined;
+  try {
+    facts = await scene.connect(run.options);
+    await new Walk(selection, scene, run, facts, ledger).run();
+  } catch (error) {
+    scene.signal?.throwIfAborted();
+    if (error instanceof InputError) throw error;
+    if (error instanceof Unavailable && error.reason === 'bad-name') throw new InputError(error.message);
+    const identity = { apiVersion: '', kind: 'Cluster', name: facts?.cluster.context ?? run.options.context ?? '*' };
+    ledger.gap(unchecked(facts?.addressOf(identity) ?? { identity }, findingFor(error)));
+  }
+  return ledger;
+}
+
+function requireSense({ target, allNamespaces, selector }: Selection, options: Options): void {
+  const [type, name, ...more] = target?.split('/') ?? [];
+  if (type === '' || name === '' || more.length > 0 || (name && type?.includes(','))) {
+    throw new InputError(`${target} names nothing. Write KIND or KIND/NAME, as in deployment/web.`);
+  }
+  if (name && (allNamespaces || selector))
+    throw new InputError(`${target} is one object. Drop -A and -l, or the name.`);
+  if (allNamespaces && options.namespace) throw new InputError('Give -n or -A, and not both.');
+  if (options.release && options.applier !== 'helm') {
+    throw new InputError('In an audit, --release names the release that is to adopt the objects. Add --applier=helm.');
+  }
+}
+
+class Walk {
+  private readonly auditor: Auditor;
+  private readonly namespace: string | undefined;
+  private readonly progress = { objects: 0, kinds: 0, total: 0 };
+
+  constructor(
+    private readonly selection: Selection,
+    private readonly scene: Scene,
+    private readonly request: AuditRun,
+    private readonly facts: Facts,
+    private readonly ledger: Ledger,
+  ) {
+    const { options } = request;
+    const { cluster } = facts;
+    this.namespace = selection.allNamespaces ? undefined : (options.namespace ?? cluster.namespace);
+    Object.assign(ledger, { namespace: this.namespace, cluster });
+    // The context may be a read-only one, so a command names only its cluster.
+    const aim = cluster.clusterName ? [`--cluster=${cluster.clusterName}`] : [];
+    this.auditor = {
+      ...{ facts, options, tools: scene.tools, records: new Records(facts) },
+      ...{ companions: new Companions(), context: [], answers: new Map() },
+      command: (words) => shellText(['kubectl', ...aim, ...words], scene.workspace.host.shell),
+    };
+  }
+
+  async run(): Promise<void> {
+    const { selection, facts, namespace, ledger } = this;
+    const { records } = this.auditor;
+    const isWhole = selection.target === undefined && selection.selector === undefined;
+    const [resources, failure] = await Promise.all([resourcesOf(selection, facts), records.load(namespace)]);
+    if (resources.some(({ namespaced }) => namespaced)) await this.requireNamespace();
+    if (failure && isWhole) {
+      const why = `Helm's release records cannot be read, so releases are audited for ownership only. ${failure.message}`;
+      this.gap(
+        { apiVersion: 'v1', kind: 'Secret', namespace, name: 'sh.helm.release.v1.*' },
+        notChecked(failure.reason, why),
+      );
+    }
+    this.progress.total = resources.length;
+    await pLimit(KINDS_AT_ONCE).map(resources, (resource) => this.walkKind(resource));
+    if (selection.target === undefined) {
+      for (const { apiVersion, error } of await silentApis(facts))
+        this.gap({ apiVersion, kind: 'APIService', name: apiVersion }, findingFor(error));
+    }
+    // A release is ready only if all of it is, also what it has in other namespaces or in none.
+    const rest = isWhole
+      ? records.remaining((release) => [undefined, release.namespace, release.storage].includes(namespace))
+      : [];
+    await this.inTurns(rest, async (identity) => {
+      const [first, ...more] = records.take(identity);
+      if (first) ledger.add(await auditHeld([first, ...more], this.auditor));
+    });
+    for (const { name, storage, error } of records.broken) {
+      this.gap(
+        { apiVersion: 'v1', kind: 'Secret', namespace: storage, name: `sh.helm.release.v1.${name}.*` },
+        findingFor(error),
+      );
+    }
+  }
+
+  /** A mistyped namespace must not pass for one in order. */
+  private async requireNamespace(): Promise<void> {
+    const { namespace } = this;
+    if (namespace === undefined || (await this.facts.get(NAMESPACES, undefined, namespace)).is !== 'absent') return;
+    throw new InputError(`The namespace ${namespace} does not exist. Check -n and --context.`);
+  }
+
+  private async walkKind(resource: Resource): Promise<void> {
+    const namespace = resource.namespaced ? this.namespace : undefined;
+    try {
+      for await (const page of pagesOf(resource, namespace, this.selection, this.facts)) {
+        await this.inTurns(page, (live) => this.visit(live));
+      }
+    } catch (error) {
+      const isGap = error instanceof Unavailable && !['bad-name', 'unreachable', 'unauthorized'].includes(error.reason);
+      if (!isGap) throw error;
+      const { apiVersion, kind } = resource;
+      this.gap({ apiVersion, kind, namespace, name: this.selection.target?.split('/')[1] ?? '*' }, findingFor(error));
+    }
+    this.progress.kinds++;
+    this.request.onProgress?.(this.progress);
+  }
+
+  private async visit(live: KubeObject): Promise<void> {
+    const holdings = this.auditor.records.take(identityOf(live));
+    // An operator may make itself the owner of what a release has. The next upgrade applies that all the same.
+    if (holdings.length === 0 && isMadeByController(live)) this.ledger.skipped.madeByControllers++;
+    else this.ledger.add(await auditObject(live, holdings, this.auditor));
+  }
+
+  private async inTurns<T>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void> {
+    for (let start = 0; start < items.length; start += OBJECTS_AT_ONCE) {
+      this.scene.signal?.throwIfAborted();
+      const turn = items.slice(start, start + OBJECTS_AT_ONCE);
+      await Promise.all(turn.map(work));
+      this.progress.objects += turn.length;
+      this.request.onProgress?.(this.progress);
+      await setImmediate();
+    }
+  }
+
+  private gap(identity: Identity, finding: Finding): void {
+    this.ledger.gap(unchecked(this.facts.addressOf(identity), finding));
+  }
+}

@@ -1,0 +1,120 @@
+import { equal } from '../engine/json';
+import { managerKey } from '../engine/managed-fields';
+import type { KubeObject } from '../engine/object';
+import { isWithin, pathKey, valueAt } from '../engine/path';
+import { Assessment } from '../findings/assessment';
+import { changesValue, valuesOf } from '../findings/changes';
+import { type Finding, type Fix, isLoud } from '../findings/finding';
+import { fieldName, showValue } from '../findings/wording';
+import { effectsOf } from '../plan/effects';
+import { clientSideEntry } from '../tools/kubectl/record';
+import { examine, type Examined } from './examine';
+import { guardedPatch } from './patch';
+import { remediesOf, type Remedy } from './remedies';
+import { inTurn } from './rewrites';
+
+/** One object's part of the plan. */
+export interface Mending {
+  /** The titles of the remedies that the plan takes. */
+  steps: string[];
+  /** The words after `kubectl` of the one patch that does them all. One guard cannot hold for two patches. */
+  words?: string[];
+  /** What the next deploy still does afterwards, as clauses. */
+  outlook: string[];
+}
+
+interface Tried {
+  words?: string[];
+  after: Examined;
+}
+
+/** Trying a remedy examines the object again, so its cost grows with the square of the findings. */
+const MOST_MENDED = 50;
+
+/** Tries each finding's remedies on a copy. `command` makes shell text of the words after `kubectl`. */
+export function mend(
+  examined: Examined,
+  command: (words: string[]) => string,
+  isWanted: (finding: Finding) => boolean,
+): { findings: Finding[]; mending: Mending } {
+  const chosen: Remedy[] = [];
+  const findings = examined.findings.map(({ fixes, ...finding }, i): Finding => {
+    const original = examined.findings[i] as Finding;
+    const working = (i < MOST_MENDED ? remediesOf(original, examined) : []).flatMap((remedy) => {
+      const tried = attempt([remedy], examined);
+      return tried && helps(remedy, original, tried.after, examined) ? [{ remedy, ...tried }] : [];
+    });
+    const planned = working.find(({ remedy }) => remedy.rank !== 'other');
+    if (planned && isWanted(original)) chosen.push(planned.remedy);
+    const advice = working.map(({ remedy, words, after }): Fix => {
+      const effects = remedy.writes ? effectsNow(examined, after.target.live) : [];
+      const title = effects.length > 0 ? `${remedy.title} (${effects.join(', ')})` : remedy.title;
+      return { title, preferred: remedy.rank === 'safe' && words !== undefined, command: words && command(words) };
+    });
+    return { ...finding, advice };
+  });
+  const all = attempt(chosen, examined);
+  const steps = all ? chosen.map(({ title }) => title) : [];
+  return { findings, mending: { steps, words: all?.words, outlook: outlookOf(all?.after ?? examined) } };
+}
+
+/** Undefined if the server would refuse the patch, or if it changes a value that it should not. */
+function attempt(remedies: readonly Remedy[], examined: Examined): Tried | undefined {
+  const { target, deploy } = examined;
+  if (remedies.length === 0) return { after: examined };
+  const rewrites = remedies.flatMap(({ rewrite }) => rewrite ?? []);
+  const writes = remedies.some((remedy) => remedy.writes);
+  // Whoever owns last-applied is taken for its applier, so that must not change hands.
+  const manager =
+    ((writes ? deploy?.applier : clientSideEntry(target.live)) ?? deploy?.applier)?.manager ?? 'kubectl-patch';
+  const patched = rewrites.length > 0 ? guardedPatch(target, inTurn(rewrites)(target.live), manager) : undefined;
+  if (rewrites.length > 0 && !patched) return undefined;
+  const live = patched?.live ?? target.live;
+  if (!writes && !equal(valuesOf(live, true), valuesOf(target.live, true))) return undefined;
+  const next = deploy && {
+    ...deploy,
+    manifest: inTurn(remedies.flatMap(({ edit }) => edit ?? []))(deploy.manifest),
+    applier: remedies.find(({ applier }) => applier)?.applier ?? deploy.applier,
+  };
+  return { words: patched?.words, after: examine({ ...examined, target: { ...target, live }, deploy: next }) };
+}
+
+/** Whether the finding is gone, with nothing as grave in its place. */
+function helps(remedy: Remedy, finding: Finding, after: Examined, before: Examined): boolean {
+  const keyOf = ({ code, path, managers }: Finding): string =>
+    code === 'stale-manager' ? `${code} ${managers.map(managerKey).join()}` : `${code} ${pathKey(path)}`;
+  const count = ({ findings }: Examined): number => findings.filter((each) => keyOf(each) === keyOf(finding)).length;
+  if (count(after) >= count(before)) return false;
+  const { keeps } = remedy;
+  const result = after.assessment?.forced.result;
+  if (keeps && after.assessment && !(result && equal(valueAt(result, keeps), valueAt(before.target.live, keeps))))
+    return false;
+  // Another deploy has findings of its own, and a refusal hides those that lie behind it.
+  if (remedy.applier || remedy.rank === 'other' || finding.code === 'apply-rejected') return true;
+  const known = before.findings.filter(isLoud);
+  const isKnown = (each: Finding): boolean =>
+    known.some((other) => keyOf(other) === keyOf(each) || (other.path.length > 0 && isWithin(each.path, other.path)));
+  return after.findings.filter(isLoud).every(isKnown);
+}
+
+/** What a patch that writes values sets off. */
+function effectsNow({ assessment }: Examined, live: KubeObject): string[] {
+  if (!assessment) return [];
+  const patched = new Assessment(assessment.situation, { sent: live, result: { status: 'stored', object: live } });
+  return effectsOf(patched, []).map(({ brief }) => brief);
+}
+
+function outlookOf({ assessment }: Examined): string[] {
+  if (!assessment) return [];
+  if (assessment.outcome === 'unknown') return ['cannot be predicted'];
+  if (assessment.outcome === 'rejected') return ['is still refused'];
+  const changes = assessment.changes.filter(changesValue).map(({ type, path }) => {
+    const name = fieldName(path);
+    if (type === 'removed') return `deletes ${name}`;
+    if (type === 'reordered') return `reorders ${name}`;
+    if (assessment.isSecretAt(path)) return `sets ${name}`;
+    const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
+    return type === 'added' ? `sets ${name} to ${to}` : `changes ${name} from ${from} to ${to}`;
+  });
+  return [...changes, ...effectsOf(assessment, []).map(({ brief }) => brief)];
+}

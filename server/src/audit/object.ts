@@ -1,0 +1,226 @@
+import type { Unverified } from '../engine/admission/unverified';
+import { entriesOf } from '../engine/managed-fields';
+import { annotation, identityOf, type KubeObject, label } from '../engine/object';
+import { schemaOf } from '../engine/schema';
+import { isSecret } from '../engine/secret';
+import { wantsDefinition } from '../engine/writes/versions';
+import { readAdmission } from '../facts/admission';
+import { autoscalersOf, UNLISTED_AUTOSCALERS } from '../facts/autoscalers';
+import type { Destination } from '../facts/companions';
+import { findingFor } from '../facts/facts';
+import { definitionOf, timestamp } from '../facts/standing';
+import { DRIFT_REVERTED } from '../findings/drift-reverted';
+import { type Finding, findingOf } from '../findings/finding';
+import { isOneOff } from '../findings/managers';
+import { notChecked, Undecided } from '../findings/not-checked';
+import { capitalised, fieldName, listed } from '../findings/wording';
+import type { Options } from '../options/options';
+import { type Address, type Step, unchecked, untouched } from '../plan/step';
+import { writeStep } from '../plan/write';
+import type { HelmLookup } from '../tools/helm/choose';
+import { type Holding, type Records, releaseAround } from '../tools/helm/records';
+import { RELEASE_NAME, RELEASE_NAMESPACE } from '../tools/helm/send/upgrade';
+import { withCurrentVersion } from '../tools/kubectl/record';
+import { chooseApplier } from '../units/choose';
+import type { Choice, Tool } from '../units/tool';
+import { byLateness, type Claimant, claimsOn, mayBeApplied, type ReleaseClaim } from './claimants';
+import { type Deploy, examine, type Examined } from './examine';
+import { mend, type Mending } from './mend';
+
+/** What auditing any object of one run needs. */
+export interface Auditor extends Destination {
+  options: Options;
+  tools: readonly Tool[];
+  records: Records;
+  /** Shell text for the words after `kubectl`. */
+  command: (words: string[]) => string;
+}
+
+export interface Audited {
+  step: Step;
+  /** Absent if nobody applies it. */
+  claimant?: Claimant;
+  mending?: Mending;
+  changesTool?: boolean;
+}
+
+const FLUX_HOME = 'helm.toolkit.fluxcd.io/namespace';
+const NO_SECRETS = "A snapshot holds no Secret's values. Audit Secrets against the live cluster.";
+const NO_RECORD: Unverified = {
+  type: 'read',
+  name: 'record',
+  message:
+    'A server-side applier keeps no record of its values, so it cannot be told what its next apply changes back. ' +
+    'Only ownership was audited. Run `applylens check` on its sources for the rest.',
+};
+
+/** Undefined for an object that nobody applies, and that has nothing wrong with it. It never rejects. */
+export async function auditObject(
+  listed: KubeObject,
+  holdings: Holding[],
+  auditor: Auditor,
+): Promise<Audited | undefined> {
+  const { facts, records } = auditor;
+  const identity = identityOf(listed);
+  const address = facts.addressOf(identity);
+  const progress: Partial<Audited> = {};
+  try {
+    const [name, namespace] = [RELEASE_NAME, RELEASE_NAMESPACE].map((key) => annotation(listed, key));
+    // Its release may keep its records in another namespace than the audited one.
+    const isAstray = name !== undefined && namespace !== undefined && holdings.length === 0;
+    const failure = isAstray ? await records.load(label(listed, FLUX_HOME) ?? namespace) : undefined;
+    const held = isAstray ? records.take(identity) : holdings;
+    const releases: ReleaseClaim[] = held.map((holding) => ({ release: holding.release, holding }));
+    if (isAstray && failure) releases.push({ release: { name, namespace } });
+    const hasOtherVersion = entriesOf(listed).some(({ apiVersion }) => apiVersion !== identity.apiVersion);
+    if (releases.length === 0 && !hasOtherVersion && !mayBeApplied(listed)) return undefined;
+    const unread =
+      failure &&
+      notChecked(
+        failure.reason,
+        `Helm's record of the release ${name} cannot be read, so only ownership was audited. ${failure.message}`,
+      );
+    return await auditApplied(listed, { releases, unread, address, progress }, auditor);
+  } catch (error) {
+    return { ...progress, step: unchecked(address, findingFor(error)) };
+  }
+}
+
+interface Start {
+  releases: ReleaseClaim[];
+  unread?: Finding;
+  address: Address;
+  /** Filled in as it goes, so that a late failure is still told under its unit. */
+  progress: Partial<Audited>;
+}
+
+async function auditApplied(listed: KubeObject, start: Start, auditor: Auditor): Promise<Audited | undefined> {
+  const { facts, options } = auditor;
+  const { releases, address } = start;
+  const { identity } = address;
+  const listedKind = await facts.reader.kind(identity.apiVersion, identity.kind);
+  const listedClaims = claimsOn(listed, releases, schemaOf(listedKind));
+  const claimant = (start.progress.claimant = listedClaims.applier);
+  const release = claimant?.holding && releaseAround(claimant.holding);
+  const record = release?.objects[0] ?? claimant?.record;
+  if (record && address.recordedAt && isSecret(listed)) throw new Undecided('not-recorded', NO_SECRETS);
+
+  // The deploy meets the object at the version of its record.
+  const { apiVersion } = identityOf(record ?? listed);
+  const kind = apiVersion === identity.apiVersion ? listedKind : await facts.reader.kind(apiVersion, identity.kind);
+  const live = kind === listedKind ? listed : await facts.reader.get(kind.resource, identity.namespace, identity.name);
+  if (!live) return undefined;
+  const [autoscalers, admission, definition] = await Promise.all([
+    claimant && autoscalersOf(facts, kind, identity),
+    record && readAdmission(kind, record, Promise.resolve(live), auditor),
+    wantsDefinition({ kind, live }) ? definitionOf(facts, kind) : undefined,
+  ]);
+  const target = { kind, live, definition, admission, now: timestamp() };
+  const lookup = record && { facts, options, manifest: record, target, governors: [], release };
+  const chosen = lookup && claimant && (await deployOf(claimant, lookup, auditor));
+  const subject = { target, autoscalers: autoscalers?.names ?? [], releases, deploy: chosen?.deploy };
+  const examined = examine(subject, live === listed ? listedClaims : undefined);
+  if (!claimant && examined.findings.length === 0) return undefined;
+
+  const { assessment } = examined;
+  const isQuiet = examined.findings.length === 0 && (assessment?.outcome ?? 'unchanged') === 'unchanged';
+  const { findings, mending } = isQuiet
+    ? { findings: [], mending: undefined }
+    : mend(examined, auditor.command, (finding) => !isIgnored(finding, options));
+  if (!assessment || !chosen) return { claimant, mending, step: unpredicted(examined, findings, start) };
+  const { notes = [], unverified = [], doubt } = chosen.choice;
+  const unlisted = autoscalers?.areKnown === false && assessment.setsReplicas ? [UNLISTED_AUTOSCALERS] : [];
+  const draft = { assessment, notes, unverified: [...unverified, ...unlisted], doubts: doubt ? [doubt] : [], pins: [] };
+  const step = writeStep(facts.addressOf(identityOf(live)), draft, 'read', () => findings);
+  return { claimant, mending, step, changesTool: chosen.deploy.changesTool };
+}
+
+/** The plan leaves alone what the user has said to be as it should. */
+function isIgnored({ code, managers }: Finding, { ignore = [] }: Options): boolean {
+  const names = ignore.filter((rule) => rule.code === code).map(({ manager }) => manager);
+  return names.includes(undefined) || (managers.length > 0 && managers.every(({ manager }) => names.includes(manager)));
+}
+
+/** The record is applied as it was last time, in all that the flags do not say. */
+async function deployOf(
+  { tool, entry, holding }: Claimant,
+  lookup: HelmLookup,
+  { tools }: Auditor,
+): Promise<{ deploy: Deploy; choice: Choice }> {
+  const { options, manifest, target } = lookup;
+  const asked = options.applier === 'auto' ? undefined : options.applier;
+  const usual = tool === 'helm' && label(manifest, FLUX_HOME) !== undefined ? 'flux' : tool;
+  const changesTool = asked !== undefined && asked !== usual;
+  const isAsBefore = usual === 'kubectl' && !changesTool;
+  const wasServerSide = entry?.operation === 'Apply';
+  const serverSide =
+    typeof options.serverSide === 'boolean' ? options.serverSide : isAsBefore ? wasServerSide : undefined;
+  // kubectl's other commands come to own last-applied too, and are no name to apply under.
+  const ownName = isAsBefore && entry && !/^(kubectl(-.*)?|before-first-apply|ancient-changes)$/.test(entry.manager);
+  const flags: Options = {
+    ...options,
+    applier: asked ?? usual,
+    serverSide,
+    fieldManager:
+      (asked ?? usual) === 'kubectl' ? (options.fieldManager ?? (ownName ? entry.manager : undefined)) : undefined,
+    release: holding?.release.name ?? options.release,
+    namespace: holding?.release.namespace ?? identityOf(target.live ?? {}).namespace ?? options.namespace,
+  };
+  const choice = await chooseApplier({ ...lookup, options: flags }, tools);
+  const { applier } = choice;
+  const isHelm3 = applier.keepsRecord === true && !applier.serverSide;
+  const moved = isHelm3
+    ? await chooseApplier({ ...lookup, options: { ...flags, serverSide: true } }, tools)
+    : undefined;
+  const current = withCurrentVersion(manifest, target.live ?? {}, applier.serverSide);
+  return { choice, deploy: { manifest: current, applier, changesTool, moved: moved?.applier } };
+}
+
+/** The step of an object with no record to apply again. */
+function unpredicted({ target, autoscalers, claims }: Examined, findings: Finding[], { address, unread }: Start): Step {
+  const { kind, live } = target;
+  const step = { ...untouched(address, { kind, live, autoscalers }), findings };
+  if (unread) return { ...step, outcome: 'unknown', findings: [...findings, unread] };
+  const applied = claims.applier?.entry;
+  if (!claims.applier) return step;
+  const edits = entriesOf(live).filter(
+    (entry) => isOneOff(entry) && entry.manager !== 'kubectl-create' && entry.subresource !== 'status',
+  );
+  const notes = edits
+    .filter((entry) => entry.subresource !== undefined || byLateness(entry, applied) <= 0)
+    .flatMap(({ manager, fields }) => {
+      const theirs = applied ? fields.minus(applied.fields) : fields;
+      const names = theirs
+        .paths()
+        .filter((path) => theirs.at(path).children.size === 0)
+        .map(fieldName);
+      const open =
+        'Its applier keeps no record, so it cannot be told whether the next apply undoes that, or conflicts.';
+      return names.length > 0 ? [`${manager} set ${listed(names)} by hand. ${open}`] : [];
+    });
+  return { ...step, notes, unverified: [NO_RECORD] };
+}
+
+/** An object that a release has, and that was not among those listed: it is elsewhere, or gone. */
+export async function auditHeld(holdings: [Holding, ...Holding[]], auditor: Auditor): Promise<Audited | undefined> {
+  const { facts } = auditor;
+  const [holding] = holdings;
+  const { identity, release } = holding;
+  const address = facts.addressOf(identity);
+  const name = `the Helm release ${release.namespace}/${release.name}`;
+  const claimant: Claimant = { tool: 'helm', name, who: name, holding };
+  try {
+    const kind = await facts.reader.kind(identity.apiVersion, identity.kind);
+    const live = await facts.reader.get(kind.resource, identity.namespace, identity.name);
+    if (live) return await auditObject(live, holdings, auditor);
+    const message = `${capitalised(name)} has this object, and the cluster no longer does. The next upgrade will create it again.`;
+    const advice = [{ title: 'To keep it gone, remove it from the chart', preferred: false }];
+    const finding = findingOf(DRIFT_REVERTED, { path: [], message, managers: [], advice });
+    return {
+      claimant,
+      step: { ...untouched(address, { kind, live, autoscalers: [] }), outcome: 'create', findings: [finding] },
+    };
+  } catch (error) {
+    return { claimant, step: unchecked(address, findingFor(error)) };
+  }
+}

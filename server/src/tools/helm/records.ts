@@ -1,0 +1,120 @@
+import { Unavailable } from '../../cluster/cluster';
+import { ifPresent } from '../../engine/fact';
+import { parseJson, stringifyJson, withValue } from '../../engine/json';
+import type { Resource } from '../../engine/kind';
+import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../../engine/object';
+import { CONFIG_MAPS, type Facts, SECRETS } from '../../facts/facts';
+import { type Release, releaseFrom } from './release';
+
+/** A release whose record has been read. */
+export interface StoredRelease extends Pick<Release, 'baseIsServerSide' | 'newestIsServerSide' | 'blocked'> {
+  name: string;
+  namespace: string;
+  /** The namespace of its records, and their kind. */
+  storage: string;
+  driver: Resource;
+}
+
+/** One object as a release's record has it. */
+export interface Holding {
+  release: StoredRelease;
+  identity: Identity;
+  /** JSON takes far less room than the object. It may hold a Secret's values. */
+  text: string;
+}
+
+/** The old revisions are most of the records, and no upgrade starts from one while there is a newer. */
+const CURRENT_RECORDS = 'owner=helm,status!=superseded';
+/** For a list of Secrets that is to leave the records out. */
+export const NO_RECORDS = 'owner!=helm';
+
+/** Finds the releases that hold an object. It keeps their manifests, and neither their charts nor their values. */
+export class Records {
+  /** The releases whose record cannot be decoded. */
+  readonly broken: { name: string; storage: string; error: Unavailable }[] = [];
+  private readonly holdings = new Map<string, Holding[]>();
+  private readonly loads = new Map<string | undefined, Promise<Unavailable | undefined>>();
+
+  constructor(private readonly facts: Facts) {}
+
+  /** Reads the records in one namespace, or in all. Gives the reason if that fails. */
+  load(namespace: string | undefined): Promise<Unavailable | undefined> {
+    const load = this.loads.get(undefined) ?? this.loads.get(namespace) ?? this.read(namespace);
+    this.loads.set(namespace, load);
+    return load;
+  }
+
+  /** What the records read so far have of an object. Each holding is given out once, and then forgotten. */
+  take(identity: Identity): Holding[] {
+    const key = identityKey(identity);
+    const found = this.holdings.get(key) ?? [];
+    this.holdings.delete(key);
+    return found;
+  }
+
+  /** The objects that have not been taken, of the releases that fit. */
+  remaining(fits: (release: StoredRelease) => boolean): Identity[] {
+    return [...this.holdings.values()].flatMap((all) => all.find(({ release }) => fits(release))?.identity ?? []);
+  }
+
+  private async read(namespace: string | undefined): Promise<Unavailable | undefined> {
+    // HELM_DRIVER can put the records in ConfigMaps. Most have Secrets, so only a failure to list those is one.
+    const reads = [SECRETS, CONFIG_MAPS].map((driver) =>
+      this.readFrom(driver, namespace).catch((error: unknown) => {
+        if (error instanceof Unavailable) return error;
+        throw error;
+      }),
+    );
+    return (await Promise.all(reads))[0] ?? undefined;
+  }
+
+  private async readFrom(driver: Resource, namespace: string | undefined): Promise<void> {
+    const open = new Map<string, KubeObject[]>();
+    for await (const page of this.facts.reader.pages(driver, { namespace, selector: CURRENT_RECORDS })) {
+      let last = '';
+      for (const holder of page) {
+        last = `${identityOf(holder).namespace}/${label(holder, 'name')}`;
+        open.set(last, [...(open.get(last) ?? []), holder]);
+      }
+      // A list comes in the order of names, so only its last release can go on in the next page.
+      for (const [key, history] of open) if (key !== last && open.delete(key)) await this.add(history, driver);
+    }
+    for (const history of open.values()) await this.add(history, driver);
+  }
+
+  private async add(holders: KubeObject[], driver: Resource): Promise<void> {
+    const [any = {}] = holders;
+    const [name, storage = ''] = [label(any, 'name'), identityOf(any).namespace];
+    if (name === undefined) return;
+    try {
+      const {
+        objects,
+        baseIsServerSide,
+        newestIsServerSide,
+        blocked,
+        namespace = storage,
+      } = releaseFrom(holders, name);
+      const release = { name, namespace, storage, driver, baseIsServerSide, newestIsServerSide, blocked };
+      for (const object of objects) await this.hold(object, release);
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      this.broken.push({ name, storage, error });
+    }
+  }
+
+  private async hold(object: KubeObject, release: StoredRelease): Promise<void> {
+    const written = identityOf(object);
+    const resource = ifPresent(await this.facts.resource(groupKindOf(written)).catch(() => undefined));
+    const namespace = resource?.namespaced === false ? undefined : (written.namespace ?? release.namespace);
+    const text = stringifyJson(withValue(object, ['metadata', 'namespace'], namespace));
+    // A name that a parser cut out of the record would keep all of the record in memory.
+    const identity = structuredClone({ ...written, namespace });
+    const others = (this.holdings.get(identityKey(identity)) ?? []).filter((other) => other.release !== release);
+    this.holdings.set(identityKey(identity), [...others, { release, identity, text }]);
+  }
+}
+
+/** The release as an upgrade of this one object needs it. */
+export function releaseAround({ release, text }: Holding): Release & { objects: [KubeObject] } {
+  return { ...release, installed: true, objects: [parseJson(text) as KubeObject], chart: () => undefined };
+}
