@@ -10,7 +10,7 @@ const DEFINITION = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** Kinds that only controllers write, or that are a view of something else. Nobody would miss their objects. */
 const FLEETING =
-  /^(Event(\.events\.k8s\.io)?|Endpoints|EndpointSlice\..*|Lease\..*|Binding|ComponentStatus|.*Review\..*|.*\.(metrics|authorization)\.k8s\.io)$/;
+  /^(Event(\.events\.k8s\.io)?|Endpoints|EndpointSlice\..*|Lease\..*|Binding|ComponentStatus|.*\.(metrics|authentication|authorization)\.k8s\.io)$/;
 const RBAC = '.rbac.authorization.k8s.io';
 /** Every namespace gets these. */
 const BUILT_IN = ['ConfigMap kube-root-ca.crt', 'ServiceAccount default'];

@@ -283,12 +283,14 @@ describe('an app of apps', () => {
         application('git', { repoURL: 'https://git.example.com/team/other', path: 'web' }),
         application('helm', { repoURL: 'https://charts.example.com', chart: 'none', targetRevision: '1.0.0' }),
       ),
+      ...edited('apps/plain.yaml', 'path: plain', 'path: plain\n    targetRevision: v2.0.0'),
       'apps/teams.yaml': yaml({ ...SET, spec: { ...SET.spec, generators: [{ clusters: {} }] } }),
     });
     const unknown = changed.filter(({ outcome }) => outcome === 'unknown');
     expect(Object.fromEntries(unknown.map(({ name, findings }) => [name, findings[0]!.message]))).toEqual({
       git: expect.stringContaining('--fetch'),
       helm: expect.stringContaining('--fetch'),
+      plain: expect.stringMatching(/v2\.0\.0.*--fetch/),
       teams: expect.stringContaining('taken from the cluster'),
     });
     expect(objects.find(({ name }) => name === 'red')?.outcome).toBe('unchanged');

@@ -1,4 +1,5 @@
 import { join, relative, sep } from 'node:path';
+import { Undecided } from '../../findings/not-checked';
 import type { Options } from '../../options/options';
 import type { View } from '../../render/kustomize/customized';
 import { requireInside } from '../../tree/boundary';
@@ -18,23 +19,31 @@ export interface Files {
   notes: string[];
 }
 
+const OCI = 'An OCI image is read only as a chart. Check the output of `argocd app manifests` with `-f -`.';
 const USUAL_REVISION = /^(|HEAD|main|master)$/;
+const FIXED_REVISION = /^[0-9a-f]{7,40}$|^refs\/tags\/|\d+\.\d+\.\d+(-[\w.]+)?$/;
 
-/** Another repository needs `--fetch`, and without it this rejects with `Undecided`. */
+/**
+ * Another repository needs `--fetch`, and without it this rejects with `Undecided`. So does a move to another tag or
+ * commit of this one, of which the working tree shows nothing. `synced` is the revision that the cluster asks for now.
+ */
 export async function filesOf(
-  { url, revision }: { url: string; revision: string },
+  { url, revision, synced = revision }: { url: string; revision: string; synced?: string },
   repository: Repository,
   options: Options,
   scene: Scene,
 ): Promise<Files> {
   const { tree } = scene.workspace;
-  if (repository.isOurs(url)) {
+  const isMoved = revision !== synced && FIXED_REVISION.test(revision);
+  if (repository.isOurs(url) && !isMoved) {
     const note = `Argo CD follows the revision ${revision}. The working tree is checked as if it were that.`;
     return { root: repository.root, tree, notes: USUAL_REVISION.test(revision) ? [] : [note] };
   }
   const remote = { url, revision: revision === 'HEAD' ? undefined : revision || undefined };
+  if (url.startsWith('oci://')) throw new Undecided('beyond-model', OCI);
   // A URL may hold a password.
-  const fetched = await fetchedSource(remote, `the repository ${url.replace(/\/\/[^/]*@/, '//')}`, options, scene);
+  const what = `${isMoved ? `the revision ${revision} of ` : ''}the repository ${url.replace(/\/\/[^/]*@/, '//')}`;
+  const fetched = await fetchedSource(remote, what, options, scene);
   return { ...fetched, tree: (await fetched.view.open(tree)).tree };
 }
 

@@ -11,14 +11,14 @@ import { remoteChart } from '../helm/remote';
 import { capabilitiesOf, packedFolder, renderChart } from '../helm/render';
 import { type Files, filesMatching } from './files';
 import type { Folder, SourceJob, Yield } from './render';
-import type { Place } from './sources';
+import type { Whereabouts } from './sources';
 
 /** Argo CD runs `helm template`: there is no release, it is never an upgrade, and `lookup` finds nothing. */
 export async function renderHelmSource(job: SourceJob, folder?: Folder): Promise<Yield> {
   const { app, source, scene, home } = job;
-  const { object } = app.definition;
+  const { options, definition } = app;
+  const { object } = definition;
   const helm = at(source.spec, 'helm');
-  const options = { ...app.options, lookup: false };
   const [values, cluster] = await Promise.all([valuesOf(job, folder), capabilitiesOf(app.repository.facts)]);
   const inputs = values.flatMap((layer) => (layer.type === 'file' && isAbsolute(layer.file) ? [layer.file] : []));
   source.files.push(...inputs);
@@ -33,6 +33,7 @@ export async function renderHelmSource(job: SourceJob, folder?: Folder): Promise
     values,
     home,
     isUpgrade: false,
+    isOffline: true,
     kubeVersion: stringAt(helm, 'kubeVersion') || cluster.kubeVersion,
     apiVersions: apiVersions.length > 0 ? apiVersions : cluster.apiVersions,
     skipsSchema: at(helm, 'skipSchemaValidation') === true,
@@ -70,13 +71,13 @@ export async function valuesOf(job: SourceJob, folder: Folder | undefined): Prom
     return {
       type: at(parameter, 'forceString') === true ? 'set-string' : 'set',
       text: `${stringAt(parameter, 'name')}=${escaped}`,
-      origin: originAt(source.placeOf('helm', 'parameters', i, 'value')),
+      origin: originAt(source.whereIs('helm', 'parameters', i, 'value')),
     };
   });
   const files = listAt(helm, 'fileParameters').map(async (parameter, i): Promise<SetLayer> => {
     const { base, way } = await resolved(stringAt(parameter, 'path') ?? '', job, folder);
     const [name, file] = [stringAt(parameter, 'name'), join(base?.root ?? '', way)];
-    const origin = originAt(source.placeOf('helm', 'fileParameters', i, 'path'));
+    const origin = originAt(source.whereIs('helm', 'fileParameters', i, 'path'));
     if (base?.view) return { type: 'set-literal', text: `${name}=${await base.tree.read(file)}`, origin };
     return { type: 'set-file', text: `${name}=${file}`, origin };
   });
@@ -119,13 +120,13 @@ async function valueFilesOf(job: SourceJob, folder: Folder | undefined): Promise
 /** `valuesObject` takes the place of `values`. The two are never merged. */
 function inlineValuesOf({ source }: SourceJob): ValuesLayer[] {
   const object = objectAt(source.spec, 'helm', 'valuesObject');
-  if (object) return [{ type: 'inline', values: object, origin: originAt(source.placeOf('helm', 'valuesObject')) }];
+  if (object) return [{ type: 'inline', values: object, origin: originAt(source.whereIs('helm', 'valuesObject')) }];
   const values = valuesIn(
     stringAt(source.spec, 'helm', 'values') ?? '',
     'helm.values',
     source.locate('helm', 'values'),
   );
-  return isEmpty(values) ? [] : [{ type: 'inline', values, origin: originAt(source.placeOf('helm', 'values')) }];
+  return isEmpty(values) ? [] : [{ type: 'inline', values, origin: originAt(source.whereIs('helm', 'values')) }];
 }
 
 function valuesIn(text: string, name: string, location: Location | undefined): JsonObject {
@@ -157,6 +158,6 @@ async function resolved(written: string, job: SourceJob, folder?: Folder): Promi
   return { base, way: relative(base.root, file).replaceAll(sep, '/') };
 }
 
-function originAt({ manifest, pointer }: Place): SetLayer['origin'] {
+function originAt({ manifest, pointer }: Whereabouts): SetLayer['origin'] {
   return manifest && { manifest, pointer };
 }

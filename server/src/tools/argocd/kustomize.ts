@@ -7,7 +7,7 @@ import type { Setting } from '../../render/kustomize/settings';
 import { requireInside } from '../../tree/boundary';
 import { renderWithRemotes } from '../fetched';
 import type { Folder, SourceJob, Yield } from './render';
-import type { Source } from './sources';
+import type { ArgoSource } from './sources';
 
 const IMAGE = /^(?:([^=]*)=)?([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/s;
 
@@ -30,14 +30,14 @@ export async function renderKustomizeSource(job: SourceJob, { root, dir, tree, v
   return { ...built, inputs: built.entry ? [built.entry] : [] };
 }
 
-function buildOptionsKey({ spec }: Source): string {
+function buildOptionsKey({ spec }: ArgoSource): string {
   return ['kustomize.buildOptions', stringAt(spec, 'kustomize', 'version')].filter(Boolean).join('.');
 }
 
-export function settingsOf(source: Source): Setting[] {
+export function settingsOf(source: ArgoSource): Setting[] {
   const options = objectAt(source.spec, 'kustomize') ?? {};
   const scalars = ['namePrefix', 'nameSuffix', 'namespace'].flatMap((key): Setting[] =>
-    options[key] ? [{ key: [key], value: options[key], how: 'set', ...source.placeOf('kustomize', key) }] : [],
+    options[key] ? [{ key: [key], value: options[key], how: 'set', ...source.whereIs('kustomize', key) }] : [],
   );
   const images = itemsOf(source, 'images', 'replace').map((setting) => imageSetting(setting, source));
   const replicas = itemsOf(source, 'replicas', 'replace').map((setting) => ({
@@ -55,21 +55,21 @@ export function settingsOf(source: Source): Setting[] {
   return [...scalars, ...images, ...replicas, ...labels, ...annotations, ...itemsOf(source, 'patches', 'append')];
 }
 
-function itemsOf(source: Source, key: string, how: Setting['how']): Setting[] {
+function itemsOf(source: ArgoSource, key: string, how: Setting['how']): Setting[] {
   return listAt(source.spec, 'kustomize', key).map((value, i) => {
-    return { key: [key], value, how, ...source.placeOf('kustomize', key, i) };
+    return { key: [key], value, how, ...source.whereIs('kustomize', key, i) };
   });
 }
 
-function pairsOf(source: Source, key: string, expands: boolean): Setting[] {
+function pairsOf(source: ArgoSource, key: string, expands: boolean): Setting[] {
   return Object.entries(objectAt(source.spec, 'kustomize', key) ?? {}).map(([name, written]) => {
     const value = expands && typeof written === 'string' ? source.expand(written) : written;
-    return { key: [key, name], value, how: 'set', ...source.placeOf('kustomize', key, name) };
+    return { key: [key, name], value, how: 'set', ...source.whereIs('kustomize', key, name) };
   });
 }
 
 /** `name=other:tag@digest`, as `kustomize edit set image` takes it. A `*` keeps that part of the kustomization's entry. */
-function imageSetting(setting: Setting, source: Source): Setting {
+function imageSetting(setting: Setting, source: ArgoSource): Setting {
   const written = typeof setting.value === 'string' ? setting.value : '';
   const text = source.expand(written);
   const [, name, image = '', newTag, digest] = IMAGE.exec(text) ?? [];
@@ -92,7 +92,7 @@ function spelled(image: Json): string {
 }
 
 /** `kustomize edit add` refuses a key that the kustomization has, unless it is forced. */
-function requireNoClash(source: Source, kustomization: Json): void {
+function requireNoClash(source: ArgoSource, kustomization: Json): void {
   const options = at(source.spec, 'kustomize');
   const forces = { commonLabels: 'forceCommonLabels', commonAnnotations: 'forceCommonAnnotations' };
   for (const [key, force] of Object.entries(forces)) {

@@ -10,7 +10,7 @@ import type { Options } from '../../options/options';
 import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
-import { cascades, type Fate, fateInDeletion, fateInSync } from './send/fates';
+import { cascades, fateInDeletion, fateInSync, type Leaving } from './send/fates';
 import { optionsOn, SYNC_OPTIONS } from './send/options';
 import type { Governed } from './send/tracking';
 import { installationOf } from './settings';
@@ -63,7 +63,7 @@ export async function stepsOfDeletion(application: KubeObject, facts: Facts, sce
 
 interface Cause {
   subject: string;
-  fateOf(live: KubeObject): Fate;
+  fateOf(live: KubeObject): Leaving;
   keep(leaver: Leaver): Fix;
 }
 

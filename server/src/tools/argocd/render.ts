@@ -16,7 +16,7 @@ import { type Files, filesOf } from './files';
 import { renderHelmSource } from './helm';
 import { renderKustomizeSource } from './kustomize';
 import { namesOf } from './send/tracking';
-import { isOnlyRef, Source, sourcePointers } from './sources';
+import { ArgoSource, isOnlyRef, sourcePointers } from './sources';
 
 /** What one source gives, or all of an Application's. */
 export interface Yield extends Rendering {
@@ -27,7 +27,7 @@ export interface Yield extends Rendering {
 /** One source with all that rendering it needs. */
 export interface SourceJob {
   app: App;
-  source: Source;
+  source: ArgoSource;
   scene: Scene;
   /** Where an object or an error is shown if it has no line of its own. */
   home: Location | undefined;
@@ -115,15 +115,17 @@ async function renderSource(job: SourceJob, index: number, notes: Set<string>): 
   return { ...rendering, problems };
 }
 
-async function filesFor({ spec }: Source, app: App, scene: Scene, notes: Set<string>): Promise<Files> {
+async function filesFor({ spec, written }: ArgoSource, app: App, scene: Scene, notes: Set<string>): Promise<Files> {
   const [url = '', revision = ''] = ['repoURL', 'targetRevision'].map((key) => stringAt(spec, key));
-  const files = await filesOf({ url, revision }, app.repository, app.options, scene);
+  const live = at(ifPresent(app.live), ...written.pointer);
+  const synced = live === undefined ? undefined : (stringAt(live, 'targetRevision') ?? '');
+  const files = await filesOf({ url, revision, synced }, app.repository, app.options, scene);
   for (const note of files.notes) notes.add(note);
   return files;
 }
 
 /** A plugin can claim a folder by its files. Only the live Application shows that. */
-function isClaimedByPlugin({ live }: App, { spec }: Source, index: number): boolean {
+function isClaimedByPlugin({ live }: App, { spec }: ArgoSource, index: number): boolean {
   const status = at(ifPresent(live), 'status');
   const type = listAt(status, 'sourceTypes')[index] ?? at(status, 'sourceType');
   return type === 'Plugin' && !['helm', 'kustomize', 'directory'].some((key) => objectAt(spec, key));
@@ -133,7 +135,7 @@ function instanceOf({ definition, installation }: App): string {
   return namesOf({ ...installation, application: definition.object })[0] ?? '';
 }
 
-function sourceAt(app: App, pointer: Pointer, index: number, notes: Set<string>): Source {
+function sourceAt(app: App, pointer: Pointer, index: number, notes: Set<string>): ArgoSource {
   const { object, manifest } = app.definition;
   const spec = objectAt(object, ...pointer) ?? {};
   const sync = at(ifPresent(app.live), 'status', 'sync');
@@ -152,5 +154,9 @@ function sourceAt(app: App, pointer: Pointer, index: number, notes: Set<string>)
     SOURCE_PATH: () => stringAt(spec, 'path'),
     SOURCE_TARGET_REVISION: () => stringAt(spec, 'targetRevision'),
   });
-  return new Source(spec, { manifest, pointer }, new Map(variables.map(([name, get]) => [`ARGOCD_APP_${name}`, get])));
+  return new ArgoSource(
+    spec,
+    { manifest, pointer },
+    new Map(variables.map(([name, get]) => [`ARGOCD_APP_${name}`, get])),
+  );
 }

@@ -25,20 +25,20 @@ const TYPES = ['plugin', 'helm', 'kustomize', 'directory'] as const;
 const VARIABLE = /\$(?:\$|\{(\w+)\}|(\w+))/g;
 
 /** A place in the Application, or in a file that overrides it. There is no manifest if only the cluster has it. */
-export interface Place {
+export interface Whereabouts {
   manifest?: Manifest;
   pointer: Pointer;
 }
 
 /** One entry of `spec.source` or `spec.sources`, with what the files in its folder override. */
-export class Source {
+export class ArgoSource {
   /** The files that override it or give it values, or would if they were there. */
   readonly files: string[] = [];
   private readonly overrides: Manifest[] = [];
 
   constructor(
     public spec: JsonObject,
-    private readonly written: Place,
+    readonly written: Whereabouts,
     /** What `$ARGOCD_APP_NAME` and its like stand for. */
     private readonly variables: ReadonlyMap<string, () => string | undefined>,
   ) {}
@@ -61,13 +61,13 @@ export class Source {
   }
 
   /** Where a part of it is written. */
-  placeOf(...pointer: Pointer): Place {
+  whereIs(...pointer: Pointer): Whereabouts {
     const manifest = this.overrides.findLast(({ object }) => at(object, ...pointer) !== undefined);
     return manifest ? { manifest, pointer } : { ...this.written, pointer: [...this.written.pointer, ...pointer] };
   }
 
   locate(...pointer: Pointer): Location | undefined {
-    const place = this.placeOf(...pointer);
+    const place = this.whereIs(...pointer);
     return place.manifest?.locate(place.pointer)[0];
   }
 

@@ -5,7 +5,7 @@ import { groupKindOf, type Identity, identityOf, type KubeObject } from '../../e
 import { lastingResources } from '../../facts/contents';
 import type { Facts } from '../../facts/facts';
 import type { Scene } from '../../units/scene';
-import { asLabel, belongsTo, type Governed, isDefinition, marksOn, namesOf } from './send/tracking';
+import { asLabel, belongsTo, type Governed, isCrd, marksOn, namesOf } from './send/tracking';
 
 /** The live objects of an Application, and what could hide more of them. */
 export interface Tracking {
@@ -14,7 +14,7 @@ export interface Tracking {
   hidden: { what: string; fact: Unreadable }[];
 }
 
-interface Index {
+interface Marked {
   byMark: Map<string, KubeObject[]>;
   hidden: { resource: Resource; fact: Unreadable }[];
 }
@@ -36,7 +36,7 @@ export async function trackedBy(
   // What a controller makes can inherit its owner's marks.
   const isOwn = (object: KubeObject): boolean =>
     listAt(object, 'metadata', 'ownerReferences').length === 0 &&
-    (belongsTo(governed, object) || (hasStatus && isDefinition(object)));
+    (belongsTo(governed, object) || (hasStatus && isCrd(object)));
   return { objects: objects.filter((object) => !isKnown(identityOf(object)) && isOwn(object)), hidden };
 }
 
@@ -74,10 +74,10 @@ async function fromLists(governed: Governed, facts: Facts, scene: Scene): Promis
   };
 }
 
-async function indexOf({ settings }: Governed, facts: Facts): Promise<Index> {
+async function indexOf({ settings }: Governed, facts: Facts): Promise<Marked> {
   const resources = await lastingResources(facts);
   const lists = await Promise.all(resources.map((resource) => facts.list(resource)));
-  const index: Index = { byMark: new Map(), hidden: [] };
+  const index: Marked = { byMark: new Map(), hidden: [] };
   for (const [i, list] of lists.entries()) {
     if (list.is === 'unreadable') index.hidden.push({ resource: resources[i] as Resource, fact: list });
     for (const object of list.is === 'present' ? list.value : []) {

@@ -3,12 +3,12 @@ import { identityKey, identityOf, type KubeObject } from '../../../engine/object
 import { hookOf } from './hooks';
 import { optionsOf, optionsOn, wordsIn } from './options';
 import { isExcluded } from './rules';
-import { belongsTo, type Governed, isDefinition } from './tracking';
+import { belongsTo, type Governed, isCrd } from './tracking';
 
 export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
 /** What becomes of a live object that an Application had. `why` is a clause. */
-export type Fate =
+export type Leaving =
   | { type: 'deleted'; why: string }
   | { type: 'spared'; why: string }
   /** It stays, and that is no news. */
@@ -16,13 +16,13 @@ export type Fate =
 
 type Application = Governed & { application: KubeObject };
 
-const IGNORED: Fate = { type: 'ignored' };
+const IGNORED: Leaving = { type: 'ignored' };
 
 /** For an object that no source renders any more. `isLast` if the sources render nothing at all. */
-export function fateInSync(governed: Application, live: KubeObject, isLast: boolean): Fate {
+export function fateInSync(governed: Application, live: KubeObject, isLast: boolean): Leaving {
   const { application } = governed;
   if (hookOf(live) || isOutOfSight(governed, live) || isManagedNamespace(application, live)) return IGNORED;
-  const spared = (why: string): Fate =>
+  const spared = (why: string): Leaving =>
     wordsIn(live, 'argocd.argoproj.io/compare-options').includes('IgnoreExtraneous')
       ? IGNORED
       : { type: 'spared', why };
@@ -42,13 +42,13 @@ export function fateInSync(governed: Application, live: KubeObject, isLast: bool
 }
 
 /** For an object of an Application that is deleted. */
-export function fateInDeletion(governed: Application, live: KubeObject): Fate {
+export function fateInDeletion(governed: Application, live: KubeObject): Leaving {
   const { application } = governed;
   const isItself = identityKey(identityOf(live)) === identityKey(identityOf(application));
   if (isItself || isOutOfSight(governed, live) || isManagedNamespace(application, live)) return IGNORED;
-  const spared = (why: string): Fate => (hookOf(live) ? IGNORED : { type: 'spared', why });
+  const spared = (why: string): Leaving => (hookOf(live) ? IGNORED : { type: 'spared', why });
   if (!cascades(application)) return spared(`the Application lacks the finalizer ${FINALIZER}`);
-  if (isDefinition(live)) return spared('Argo CD never deletes a CRD with its Application');
+  if (isCrd(live)) return spared('Argo CD never deletes a CRD with its Application');
   const option = settingOf('Delete', live, application);
   if (option?.value === 'false') return spared(`${option.holder} has the sync option Delete=false`);
   if (wordsIn(live, 'helm.sh/resource-policy').includes('keep')) return spared('it has helm.sh/resource-policy: keep');

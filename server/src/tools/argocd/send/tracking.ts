@@ -44,7 +44,7 @@ export function labelledApplication(live: KubeObject | undefined, settings?: Jso
 export function trackingOf(tracked: Tracked): Marks {
   const name = instanceName(tracked);
   // A CRD gets no mark. One that has a mark was synced by a version that gives it one.
-  const isUnmarked = isDefinition(tracked.manifest) && trackedApplication(tracked.live) === undefined;
+  const isUnmarked = isCrd(tracked.manifest) && trackedApplication(tracked.live) === undefined;
   if (name === undefined || isUnmarked) return {};
   const method = stringAt(tracked.settings, METHOD) || evidentMethod(tracked, name);
   return {
@@ -72,7 +72,7 @@ export function belongsTo(governed: Governed, live: KubeObject): boolean {
   if (method === 'label') return isLabel(label(live, labelKey(settings, live)));
   // Where argocd-cm does not say, the default is the annotation in 3.x and the label in 2.x.
   if (trackingIdOf(live) === undefined) {
-    return !method && !isDefinition(live) && isLabel(labelledApplication(live, settings));
+    return !method && !isCrd(live) && isLabel(labelledApplication(live, settings));
   }
   const installation = stringAt(settings, 'installationID');
   const isOfThisOne = !installation || annotation(live, INSTALLATION_ID) === installation;
@@ -87,7 +87,7 @@ export function namesOf({ application, home }: Governed): string[] {
   return home ? [`${namespace}_${name}`] : [name, `${namespace}_${name}`];
 }
 
-export function isDefinition(object: KubeObject): boolean {
+export function isCrd(object: KubeObject): boolean {
   return groupKindOf(identityOf(object)) === 'CustomResourceDefinition.apiextensions.k8s.io';
 }
 
