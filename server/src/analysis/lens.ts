@@ -15,7 +15,7 @@ import type { Options } from '../options/options';
 import { elsewhereIn } from '../planning/elsewhere';
 import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
 import { Planner } from '../planning/planner';
-import { releaseRule } from '../tools/helm/finder';
+import { releaseRule } from '../tools/helm/tool';
 import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
 import { TOOLS } from '../tools/tools';
 import { GitIgnore } from '../tree/git-ignore';

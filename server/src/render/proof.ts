@@ -169,11 +169,13 @@ function settleProved(output: Output, attempts: Attempt[], followers: Map<string
   for (const attempt of attempts) alike.get(attempt.key)?.push(attempt);
   for (const [key, group] of alike) {
     const own = group.map(({ index, edits }) => edits.map(({ pointer }) => describe(output, index, pointer)));
-    const all = [...new Set([...(followers.get(key) ?? []), ...own.flat()])];
+    const asked = new Set(own.flat());
+    const all = [...new Set([...(followers.get(key) ?? []), ...asked])];
     const onlySets = group.every(({ index, edits }) => edits.every((edit) => isFollower(output, index, edit)));
     for (const [i, attempt] of group.entries()) {
-      const others = all.filter((field) => !own[i]?.includes(field));
-      const isAlone = own.every((fields) => fields.every((field) => own[i]?.includes(field)));
+      const mine = new Set(own[i]);
+      const others = all.filter((field) => !mine.has(field));
+      const isAlone = mine.size === asked.size;
       const clauses = [...new Set(attempt.chosen.flatMap(({ alsoChanges }) => alsoChanges ?? []))];
       if (others.length > 0) clauses.push(`also changes ${firstAndRest(others)}`);
       const maybe = followers.get(undefined);

@@ -159,6 +159,18 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
     );
   });
 
+  it('proves with one render that a value which is only printed can take any of several', async () => {
+    const fields = [...'abc'].map((key) => `  ${key}: {{ .Values.word }}`).join('\n');
+    const shop = chart({ 'values.yaml': 'word: old\n', 'templates/map.yaml': configMap(fields) });
+    const helmPath = shop.program('counting', `echo >> ${shop.path('runs')}\nexec ${program} "$@"`);
+    const map = only(await shop.render({}, { helmPath }), 'ConfigMap');
+    const before = shop.read('runs').length;
+    const changes = await Promise.all([...'abc'].map((key) => map.edit([set(`data/${key}`, `new-${key}`)])));
+    expect(changes.map((change) => change?.edits[0]?.newText)).toEqual(['new-a', 'new-b', 'new-c']);
+    expect(changes[2]?.alsoChanges).toMatch(/^also changes data.[ab] .* and data.[ab] /);
+    expect(shop.read('runs').length - before).toBe(1);
+  });
+
   it('holds the values against values.schema.json, unless that refers to another document', async () => {
     const schema = (port: object) => JSON.stringify({ properties: { service: { properties: { port } } } });
     const shop = chart({

@@ -1,9 +1,17 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { createLens, type ObjectReport } from '../../../server/src/analysis';
+import { ifPresent, known } from '../../../server/src/engine/fact';
+import { readRelease } from '../../../server/src/tools/helm/release';
+import { remoteChart } from '../../../server/src/tools/helm/remote';
+import { diskTree } from '../../../server/src/tree/disk';
+import { Scene as Look } from '../../../server/src/units/scene';
+import { Workspace } from '../../../server/src/units/workspace';
 import { ControlPlane } from '../../support/control-plane';
 import { applylens, run } from '../../support/run';
 import { readCase, Stage } from '../cases/stage';
@@ -22,22 +30,18 @@ afterAll(() => plane?.stop());
 
 const outcomes = (reports: ObjectReport[]) => reports.map(({ name, outcome }) => `${name} ${outcome}`);
 const hook = (name: string, events: string) => configMap(name, { a: '1' }, { annotations: { 'helm.sh/hook': events } });
+const digestOf = (body: Buffer) => `sha256:${createHash('sha256').update(body).digest('hex')}`;
 const cli = (words: string) =>
   applylens([...words.split(' '), '--context=reader', `-n=${scene.namespace}`], {
     env: { ...scene.env, XDG_CACHE_HOME: join(scene.dir, 'cache') },
     cwd: scene.dir,
   });
-const WEB = JSON.stringify(deployment({ replicas: 0 }, { name: 'NAME' }), null, 2);
-const scalable = () =>
-  `apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {{ .Release.Name }}\nspec:\n  replicas: {{ .Values.replicas }}\n` +
-  Object.entries(JSON.parse(WEB).spec)
-    .flatMap(([key, value]) =>
-      key === 'replicas' ? [] : [`  ${key}: ${JSON.stringify(value).replaceAll('}', ' }')}\n`],
-    )
-    .join('');
+const SCALABLE = stringify(deployment({ replicas: 'COUNT' }, { name: 'NAME' }))
+  .replace('COUNT', '{{ .Values.replicas }}')
+  .replace('NAME', '{{ .Release.Name }}');
 
 test('a values file is checked against its own release, and a template against them all', async () => {
-  scene.writeChart(scalable());
+  scene.writeChart(SCALABLE);
   scene.write('chart/values.yaml', { replicas: 2 });
   const [prod, staging, lost] = Object.entries({ prod: 4, staging: 3, demo: 7 }).map(([name, replicas]) =>
     scene.write(`chart/values-${name}.yaml`, { replicas }),
@@ -59,11 +63,13 @@ test('a values file is checked against its own release, and a template against t
   expect(removal.preferred).toBe(false);
   expect(fixes.find(({ title }) => title.startsWith('Match'))!.edits).toMatchObject([{ file: prod }]);
 
-  scene.write('chart/values-staging.yaml', { replicas: 3, more: 1 });
   scene.write('chart/values-prod.yaml', { replicas: -1 });
   const all = await scene.check({ files: [scene.chart], recursive: true });
   expect(outcomes(all)).toContain('chart unknown');
-  expect(all.filter(({ name }) => name === 'shop-prod')).toHaveLength(1);
+  expect(all.filter(({ name }) => name === 'shop-prod').flatMap(told)).toEqual([
+    expect.stringContaining('.spec.replicas'),
+  ]);
+  expect(all.find(({ name }) => name === 'shop-prod')!.findings[0]!.message).toContain('-1');
 });
 
 test('the choice of a release for a values file is a rule for that file alone', async () => {
@@ -238,6 +244,59 @@ test.each([
   const words = `check --chart ${stage.dir} --context reader -o json ${stage.flags} ${stage.given.predict ?? ''}`;
   const { objects } = JSON.parse((await applylens(words.split(/ +/).filter(Boolean), { env: stage.env() })).stdout);
   expect([objects.at(-1).outcome, (await stage.apply()).status === 0]).toEqual([outcome, outcome !== 'rejected']);
+});
+
+test('a chart comes from the record that holds it whole, and else from its OCI repository', async () => {
+  scene.writeChart(configMap('a', {}));
+  await scene.mustUpgrade();
+  const name = scene.namespace;
+  await run('helm', ['package', 'chart', '--version=0.2.0'], { env: scene.env, cwd: scene.dir });
+  const parts = Object.entries({
+    'config.v1+json': Buffer.from(JSON.stringify({ apiVersion: 'v2', name, version: '0.2.0' })),
+    'chart.content.v1.tar+gzip': readFileSync(join(scene.dir, `${name}-0.2.0.tgz`)),
+  }).map(([type, body]) => ({
+    mediaType: `application/vnd.cncf.helm.${type}`,
+    digest: digestOf(body),
+    size: body.length,
+    body,
+  }));
+  const [config, layer] = parts.map(({ body, ...descriptor }) => descriptor);
+  const mediaType = 'application/vnd.oci.image.manifest.v1+json';
+  const manifest = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType, config, layers: [layer] }));
+  const server = createServer(({ url = '' }, response) => {
+    const blob = parts.find(({ digest }) => url.endsWith(digest))?.body;
+    const body = url.includes('/tags/') ? Buffer.from('{"tags":["0.2.0"]}') : (blob ?? manifest);
+    response
+      .writeHead(200, {
+        'content-type': mediaType,
+        'content-length': body.length,
+        'docker-content-digest': digestOf(body),
+      })
+      .end(body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const env = { ...scene.env, XDG_CACHE_HOME: join(scene.dir, 'cache') };
+  const workspace = new Workspace(diskTree(), {}, { env, cwd: scene.dir, log: () => undefined, trusted: true });
+  const record = await scene.live({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'sh.helm.release.v1.shop.v1' },
+  });
+  const release = ifPresent(await readRelease({ list: async () => known([record]) } as any, 'shop', name));
+  const url = `oci://127.0.0.1:${(server.address() as any).port}/charts`;
+  const find = async (version: string, fetch = false) => {
+    const look = new Look(workspace, [], () => Promise.reject(new Error('No cluster is needed.')));
+    const { chart } = await remoteChart({ url, name, version, plainHttp: true, release }, { fetch }, look);
+    return [chart.version, chart.files.has('templates/all.yaml')];
+  };
+  try {
+    expect(await find('0.x')).toEqual(['0.1.0', true]);
+    await expect(find('0.2.0')).rejects.toThrow('Add --fetch');
+    expect(await find('0.x', true)).toEqual(['0.2.0', true]);
+  } finally {
+    server.close();
+  }
+  expect(await find('0.2.0')).toEqual(['0.2.0', true]);
 });
 
 test('among many releases, only the likely records are read', async () => {

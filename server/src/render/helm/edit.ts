@@ -16,10 +16,14 @@ export interface Mapped extends Printed {
   values: ValuesMap;
   /** Whether its template is in the tree. */
   isEditable: boolean;
+  /** Whether every action that names this key of the values prints it as it is, and no schema limits it. */
+  onlyPrints: (key: string) => boolean;
 }
 
 /** Cutting a text into parts takes time that grows with its length to the power of their number. */
 const [MOST_PARTS, LONGEST_CUT] = [3, 300];
+
+const standIns = new WeakMap<Output, Map<string, { value: Json; candidate: Candidate }>>();
 
 export async function editChart(
   mapped: Mapped,
@@ -35,14 +39,51 @@ export async function editChart(
     const proved = flips.filter((flip) => flip !== undefined);
     if (proved.length === 1) return proved[0];
   }
-  const candidates = await Promise.all(
-    edits.map(async (edit) => [
-      ...(await inParts(mapped, edit)),
-      ...(await inValues(mapped, edit)),
-      ...(mapped.isEditable ? await inTemplate(mapped, edit) : []),
-    ]),
+  const ofValues = await Promise.all(
+    edits.map(async (edit) => [...(await inParts(mapped, edit)), ...(await inValues(mapped, edit))]),
   );
-  return firstProved(output, object, edits, candidates);
+  const proved =
+    (await provedLikeFirst(mapped, edits, ofValues, output)) ?? (await firstProved(output, object, edits, ofValues));
+  if (proved || !mapped.isEditable) return proved;
+  const ofTemplate = await Promise.all(edits.map((edit) => inTemplate(mapped, edit)));
+  if (ofTemplate.every((list) => list.length === 0)) return undefined;
+  const mixed = ofValues.map((list, i) => [...(edits.length > 1 ? list : []), ...(ofTemplate[i] ?? [])]);
+  return firstProved(output, object, edits, mixed);
+}
+
+/**
+ * Many fields may each want another value in one line, which no single render can show. If the templates only ever
+ * print that value, one plain word or number does what any other would, so the first that was asked for stands in.
+ */
+async function provedLikeFirst(
+  { manifest, values, onlyPrints }: Mapped,
+  edits: readonly FieldEdit[],
+  [list]: (Candidate | Candidate[])[][],
+  output: Output,
+): Promise<SourceChange | undefined> {
+  const [edit, own] = [edits[0], list?.[0]];
+  if (edit?.op !== 'set' || edits.length > 1 || !own || Array.isArray(own) || !isPlain(edit.value)) return undefined;
+  const [place, another] = values.placesOf(edit.pointer);
+  const isWhole =
+    place && !another && String(place.value as Scalar) === String(at(manifest.object, ...edit.pointer) as Scalar);
+  if (!isWhole || !onlyPrints(String(place.pointer.at(-1)))) return undefined;
+  const known = standIns.get(output) ?? new Map<string, { value: Json; candidate: Candidate }>();
+  const key = JSON.stringify([place.document.source, place.pointer, typeof edit.value]);
+  const first = known.get(key) ?? { value: edit.value, candidate: own };
+  standIns.set(output, known.set(key, first));
+  if (first.candidate === own) return undefined;
+  const proved = await prove(output, manifest.object, [{ ...edit, value: first.value }], [first.candidate]);
+  return proved && { ...proved, edits: own.edits };
+}
+
+/** Neither Helm nor YAML spells it in another way. */
+function isPlain(value: Json): boolean {
+  if (typeof value === 'number') return Number.isInteger(value) && value > 0 && value < 1e6;
+  return (
+    typeof value === 'string' &&
+    /^[a-z]([\w./:-]*\w)?$/i.test(value) &&
+    !/^(y|n|yes|no|on|off|true|false|null)$/i.test(value)
+  );
 }
 
 /** The booleans that the conditions around a field read, each flipped. One that holds the whole object is no use. */

@@ -15,6 +15,7 @@ import { folderOf } from './request';
 import { type ChartJob, helmTemplate, readSection, type Section, sectionsOf } from './run';
 import { secretsAmong, textsIn, type Twinned } from './secrets';
 import { isComplete, type Survey } from './survey';
+import { piecesOf } from './template';
 import { TemplateMap } from './template-map';
 import { uncertainFields } from './uncertain';
 import { editedLayers, type Values } from './values';
@@ -37,7 +38,8 @@ interface Found extends Mapped, Twinned {
 
 /** The objects of a chart's output, with positions in its templates and values. */
 export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifest[] } {
-  const readings = chart.sections.map((section) => readMapped(section, chart));
+  const onlyPrints = onlyPrinted(chart);
+  const readings = chart.sections.map((section) => readMapped(section, chart, onlyPrints));
   const found = readings.flatMap((reading) => reading.found);
   const output: Output = {
     objects: found.map(({ manifest }) => manifest.object),
@@ -62,6 +64,16 @@ export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifes
   return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook), problems };
 }
 
+function onlyPrinted({ layout, validates }: SurveyedChart): Mapped['onlyPrints'] {
+  let used: Set<string> | undefined;
+  const wordsInLogic = (): string[] =>
+    [...layout.templates.values()]
+      .flatMap(({ text }) => piecesOf(text))
+      .filter(({ kind, code }) => kind !== 'print' || !/^[$\w.]+(\s*\|\s*quote)?$/.test(code))
+      .flatMap(({ code }) => code.match(/[\w-]+/g) ?? []);
+  return (key) => !validates && /^\w+$/.test(key) && !(used ??= new Set(wordsInLogic())).has(key);
+}
+
 function objectsIn(section: Section | undefined): KubeObject[] {
   return section ? readSection(section).manifests.map(({ object }) => object) : [];
 }
@@ -69,6 +81,7 @@ function objectsIn(section: Section | undefined): KubeObject[] {
 function readMapped(
   section: Section,
   chart: SurveyedChart,
+  onlyPrints: Mapped['onlyPrints'],
 ): { found: Found[]; fileWide: { source: string; directive: Directive }[]; problems: Reading['problems'] } {
   const { manifests, problems, directives } = readSection(section);
   const templates = new TemplateMap(chart.lines.get(section) ?? []);
@@ -94,6 +107,7 @@ function readMapped(
       values,
       home,
       isEditable,
+      onlyPrints,
       noise: differences(manifest.object, repeated[i]),
     };
   });
@@ -133,6 +147,12 @@ function manifestOf(
   const file = chart.layout.templates.get(section.source)?.file;
   const isMapped = isComplete(templates.lines, section) && file;
   const uncertain = uncertainFields(found, found.noise, doubts, isMapped ? templates : undefined);
+  // Each finding of an object offers the same fix for all its fields.
+  const changes = new Map<string, Promise<SourceChange | undefined>>();
+  const changeFor = async (edits: readonly FieldEdit[]): Promise<SourceChange | undefined> => {
+    const change = await editChart(found, edits, output);
+    return change && !copiesAny(change, found.hidden, edits) ? change : undefined;
+  };
   return tracedManifest({
     object,
     home,
@@ -153,9 +173,11 @@ function manifestOf(
       const printed = manifest.plainText(pointer);
       return printed && (place?.document.plainText(place.pointer) ?? printed);
     },
-    edit: async (edits) => {
-      const change = await editChart(found, edits, output);
-      return change && !copiesAny(change, found.hidden, edits) ? change : undefined;
+    edit: (edits) => {
+      const key = stringifyJson(edits);
+      const change = changes.get(key) ?? changeFor(edits);
+      changes.set(key, change);
+      return change;
     },
     comment: (pointer, flags) => commentInChart(found, pointer, flags, chart.layout),
   });

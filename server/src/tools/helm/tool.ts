@@ -1,9 +1,55 @@
+import { basename, dirname, relative, sep } from 'node:path';
 import { annotation } from '../../engine/object';
-import type { Tool } from '../../units/tool';
+import { shellText } from '../../findings/fixes/shell';
+import type { TextEdit } from '../../manifest/manifest';
+import { yamlIn } from '../../manifest/yaml-document';
+import { mergeOptions, type Options } from '../../options/options';
+import { type ChartFile, chartOf } from '../../render/helm/chart';
+import type { Scene } from '../../units/scene';
+import type { Claim, Finder, Tool } from '../../units/tool';
+import type { Flags, Unit } from '../../units/unit';
+import type { Workspace } from '../../units/workspace';
 import { wasWrittenBy } from '../send/marks';
 import { chooseHelm } from './choose';
-import { CHARTS } from './finder';
+import { pairValues, type ValuesFile } from './pairing';
+import { type FoundRelease, releasesOf } from './search';
 import { HELM_MANAGER, RELEASE_NAME } from './send/upgrade';
+import { chartFile, chartName, chartUnit, unresolvedUnit } from './unit';
+
+/** A chart's releases in one cluster, and the values files that belong to each. */
+interface Survey {
+  /** Undefined if Helm's records cannot be read. */
+  releases: FoundRelease[] | undefined;
+  files: Map<FoundRelease, string[]>;
+}
+
+const CHARTS: Finder = {
+  async named(given, scene) {
+    if (!given.chart) return undefined;
+    const flags = { given, fallback: await scene.workspace.fallback(chartFile(given.chart)) };
+    return [await withOneRelease(given.chart, flags, scene)];
+  },
+
+  async said(claim, scene) {
+    const { chart, values } = claim.said;
+    if (!chart) return undefined;
+    // A rule for the whole chart does not speak for a values file that it does not give.
+    if (!values?.includes(claim.file) && (await isReleaseValues(claim.file, scene.workspace))) return undefined;
+    return [await withOneRelease(chart, await claim.flagsWith(claim.file, chartFile(chart)), scene)];
+  },
+
+  async around(claim, scene) {
+    const { file, isManifest, chosen, given, said } = claim;
+    if (isManifest && (chosen === 'named' || mergeOptions([given, said]).applier === 'kubectl')) return undefined;
+    const chart = await chartOf(file, scene.workspace.environment);
+    if (!chart || (chart.role === 'other' && basename(file) !== 'Chart.yaml')) return undefined;
+    // The values in ci/ are for the chart's own tests.
+    const isForTests = chosen === 'found' && basename(dirname(file)) === 'ci';
+    return isExtra(file, chart) && !isForTests
+      ? unitsOfValues(chart.dir, claim, scene)
+      : unitsOfChart(chart.dir, claim, scene);
+  },
+};
 
 export const HELM: Tool = {
   name: 'helm',
@@ -11,3 +57,154 @@ export const HELM: Tool = {
   choose: chooseHelm,
   finders: [CHARTS],
 };
+
+function isExtra(file: string, chart: ChartFile | undefined): boolean {
+  return chart?.role === 'values' && basename(file) !== 'values.yaml';
+}
+
+/** Whether a file holds the values of some release, and not the defaults of them all. */
+async function isReleaseValues(file: string, { environment }: Workspace): Promise<boolean> {
+  return isExtra(file, await chartOf(file, environment));
+}
+
+/** The edits that write the choice of a release as a rule: for the whole chart, or for one values file of it. */
+export async function releaseRule(
+  choice: { chart: string; file?: string; release: string; namespace: string },
+  workspace: Workspace,
+): Promise<TextEdit[]> {
+  const { chart, file, release, namespace } = choice;
+  const { rules, settings } = workspace;
+  const words = [`--release=${release}`, `--namespace=${namespace}`];
+  if (!file || !(await isReleaseValues(file, workspace))) return rules.addRule(chart, shellText(words), settings.root);
+  const base = await rules.baseFor(chart, settings.root);
+  const path = (to: string): string => relative(base, to).replaceAll(sep, '/') || '.';
+  const flags = shellText([`--chart=${path(chart)}`, ...words, `--values=${path(file)}`]);
+  return rules.addRule(chart, flags, settings.root, file);
+}
+
+function optionsOf({ given, fallback }: Flags): Options {
+  return mergeOptions([given, fallback]);
+}
+
+/** The flags say which release it is, or a `--gitops` file may. */
+function isSettled(flags: Flags): boolean {
+  const { release, gitops } = optionsOf(flags);
+  return release !== undefined || gitops !== undefined;
+}
+
+/** `--chart` stands for one `helm upgrade`, so it must be clear for which release. */
+async function withOneRelease(dir: string, flags: Flags, scene: Scene): Promise<Unit> {
+  const { values = [], namespace } = optionsOf(flags);
+  const survey = isSettled(flags) ? undefined : await surveyOf(dir, optionsOf(flags), values, scene);
+  if (!survey) return chartUnit(dir, flags, scene.workspace);
+  const { releases = [], files } = survey;
+  const isOnly = releases.length === 1 && (values.length === 0 || namespace !== undefined);
+  const [release, another] = releases.filter(
+    (each) => isOnly || values.some((file) => files.get(each)?.at(-1) === file),
+  );
+  if (!release || another) return unresolvedUnit(dir, flags, survey.releases, values.at(-1), scene.workspace);
+  return releaseUnit(dir, flags, release, values, scene);
+}
+
+/** A template, values.yaml and Chart.yaml are in every release of their chart. */
+async function unitsOfChart(dir: string, claim: Claim, scene: Scene): Promise<Unit[]> {
+  const flags = await claim.flagsWith(claim.file, chartFile(dir));
+  const said = isSettled(flags) ? [chartUnit(dir, flags, scene.workspace)] : [];
+  if (said.length > 0 && claim.chosen !== 'edited') return said;
+  const options = optionsOf(flags);
+  const survey = await surveyOf(dir, said.length > 0 ? { ...options, namespace: undefined } : options, [], scene);
+  if (!survey) return [chartUnit(dir, flags, scene.workspace)];
+  const others = (survey.releases ?? []).filter(
+    ({ name, namespace }) => name !== options.release || namespace !== (options.namespace ?? namespace),
+  );
+  // The values of a rule are for the release that it names, or for the only one.
+  const isOwn = said.length === 0 && others.length === 1;
+  const units = others.map(async (release) => {
+    const values = (isOwn ? options.values : undefined) ?? survey.files.get(release) ?? [];
+    const own = await claim.flagsWith(...values.toReversed(), claim.file, chartFile(dir));
+    return releaseUnit(dir, own, release, values, scene);
+  });
+  const all = [...said, ...(await Promise.all(units))];
+  return all.length > 0 ? all : [unresolvedUnit(dir, flags, survey.releases, undefined, scene.workspace)];
+}
+
+async function unitsOfValues(dir: string, claim: Claim, scene: Scene): Promise<Unit[]> {
+  const { file, chosen, given, said } = claim;
+  const { workspace } = scene;
+  const flags = await claim.flagsWith(file, chartFile(dir));
+  const options = optionsOf(flags);
+  const isGiven = options.values?.includes(file);
+  const general = await workspace.fallback(chartFile(dir));
+  const isForFile =
+    said.release !== general.release || said.namespace !== general.namespace || said.context !== general.context;
+  const withFile = { ...flags, fallback: { ...flags.fallback, values: isGiven ? flags.fallback.values : [file] } };
+  if (options.gitops || (options.release && (isGiven || isForFile || (given.release && chosen !== 'found')))) {
+    return [chartUnit(dir, withFile, workspace)];
+  }
+  const survey = await surveyOf(
+    dir,
+    options.release ? { ...options, namespace: given.namespace } : options,
+    [file],
+    scene,
+  );
+  if (!survey) return [chartUnit(dir, withFile, workspace)];
+  const units = [...survey.files]
+    .filter(([{ name }, values]) => values.includes(file) && name === (given.release ?? name))
+    .map(([release, values]) => releaseUnit(dir, flags, release, isGiven ? (options.values ?? []) : values, scene));
+  // The command line asks about one release, and this file is not known to be its.
+  if (units.length === 0 && given.release) return unitsOfChart(dir, claim, scene);
+  return units.length > 0 ? units : [unresolvedUnit(dir, withFile, survey.releases, file, workspace)];
+}
+
+function releaseUnit(dir: string, flags: Flags, release: FoundRelease, values: string[], { workspace }: Scene): Unit {
+  const { name, namespace, storage } = release;
+  const fallback = { ...flags.fallback, release: name, namespace, values: values.length > 0 ? values : undefined };
+  return chartUnit(dir, { ...flags, fallback }, workspace, storage);
+}
+
+/** Undefined if the cluster or the chart cannot be read. Rendering the unit then says why. */
+function surveyOf(dir: string, options: Options, more: string[], scene: Scene): Promise<Survey | undefined> {
+  const { context, snapshot, kubeconfig, namespace } = options;
+  const work = async (): Promise<Survey> => {
+    const { workspace } = scene;
+    await workspace.tree.read(chartFile(dir));
+    const facts = await scene.connect(options);
+    const releases = await releasesOf(facts, await chartName(dir, workspace), namespace);
+    const { ruled, free } = await valuesFilesOf(dir, more, facts.cluster.context, workspace);
+    const files = new Map<FoundRelease, string[]>();
+    for (const release of releases ?? []) {
+      const { name, namespace } = release;
+      const values = ruled.find((rule) => rule.release === name && (rule.namespace ?? namespace) === namespace)?.values;
+      if (values) files.set(release, values);
+    }
+    const rest = (releases ?? []).filter((release) => !files.has(release));
+    return { releases, files: new Map([...files, ...pairValues(free, rest, facts.cluster.context)]) };
+  };
+  const key = JSON.stringify(['releases', dir, context, snapshot, kubeconfig, namespace, more]);
+  return scene.once(key, () => work().catch(() => undefined));
+}
+
+/** The chart's values files: the flags of those that a rule gives to a release, and the rest. */
+async function valuesFilesOf(
+  dir: string,
+  more: string[],
+  context: string,
+  workspace: Workspace,
+): Promise<{ ruled: Options[]; free: ValuesFile[] }> {
+  const { tree } = workspace;
+  const folders = [
+    dir,
+    ...(await tree.list(dir))
+      .filter(({ type, name }) => type === 'folder' && /values/i.test(name))
+      .map(({ path }) => path),
+  ];
+  const listed = (await Promise.all(folders.map((folder) => tree.list(folder)))).flat();
+  const found: { ruled: Options[]; free: ValuesFile[] } = { ruled: [], free: [] };
+  for (const file of new Set([...listed.flatMap(({ type, path }) => (type === 'file' ? [path] : [])), ...more])) {
+    if (!more.includes(file) && !(await isReleaseValues(file, workspace))) continue;
+    const rule = await workspace.fallback(file);
+    if (!rule.release || !rule.values?.includes(file)) found.free.push({ file, values: yamlIn(await tree.read(file)) });
+    else if ((rule.context ?? context) === context) found.ruled.push(rule);
+  }
+  return found;
+}
