@@ -92,11 +92,13 @@ function widen(focus: Focus, head: readonly Rendered[], base: readonly Rendered[
   const skipped = [...head, ...base].filter(({ contents }) => contents.skipped).map(({ unit }) => unit);
   if (skipped.length === 0) return false;
   const rendered = new Set([...head, ...base].flatMap(({ unit, contents }) => (contents.skipped ? [] : unit.key)));
-  const keys = [head, base].map((side) => new Set(side.map(({ unit }) => unit.key)));
+  const keys = [head, base].map((side) => new Map(side.map(({ unit }) => [unit.key, unit.deployedBy?.object])));
   const changed = [...differing(head, base), ...differing(base, head)].map(({ object }) => identityOf(object));
   const names = new Set(changed.map(({ name }) => name));
   const reached = skipped.filter(({ key, deployedBy }) => {
     if (rendered.has(key) || !keys.every((side) => side.has(key))) return true;
+    // A generated definition is among no unit's manifests.
+    if (!keys.every((side) => equal(side.get(key)?.spec, deployedBy?.object.spec))) return true;
     // Its own definition changed, or something that it names: its source, or a ConfigMap with its values.
     return deployedBy && (names.has(identityOf(deployedBy.object).name) || mentions(deployedBy.object, names));
   });

@@ -1,6 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { delimiter, dirname, join, relative } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
 import { helm } from '../../../scripts/programs';
 import { createLens, type ObjectReport, type Options } from '../../../server/src/analysis';
@@ -53,7 +56,7 @@ const CHART = application('chart', [
     helm: {
       releaseName: 'shop',
       valueFiles: ['$values/values/b.yaml', '$values/values/a.yaml'],
-      valuesObject: { replicas: 3 },
+      values: 'unused: 1\nreplicas: 3\n',
       parameters: [{ name: 'list', value: 'x,y' }],
     },
   },
@@ -142,6 +145,7 @@ beforeAll(async () => {
   plane = await ControlPlane.start();
   root = join(plane.dir, 'platform');
   env = { ...plane.env, KUBECONFIG: plane.readerKubeconfig, PATH: `${dirname(helm(4))}${delimiter}${plane.env.PATH}` };
+  env.XDG_CACHE_HOME = join(plane.dir, 'downloads');
   change(root, FILES);
   git(branched(root), 'remote', 'add', 'origin', 'ssh://git@git.example.com/team/platform');
   await Promise.all([
@@ -177,11 +181,11 @@ afterEach(() => {
 });
 afterAll(() => plane?.stop());
 
-async function check(files: Record<string, string | null> = {}, options: Options = {}) {
+async function check(files: Record<string, string | null> = {}, options: Options = {}, base?: string) {
   change(root, files);
   const lens = createLens({ env, cwd: root, log: () => undefined, trusted: true });
   try {
-    const report = await lens.check({ options });
+    const report = await lens.check({ options, base });
     const changed = report.objects.filter(({ outcome, findings }) => outcome !== 'unchanged' || findings.length > 0);
     const fixes = await Promise.all(changed.flatMap(({ findings }) => findings.map((finding) => finding.fixes())));
     return { ...report, changed, fixes: fixes.flat(), news: changed.map(summary).sort() };
@@ -254,6 +258,43 @@ describe('an app of apps', () => {
     expect(changed.map(({ outcome, name }) => `${outcome} ${name}`).sort()).toEqual(
       ['blue', 'red', 'team-blue', 'team-red', 'teams'].map((name) => `delete ${name}`),
     );
+  });
+
+  test('a review sees a generated Application change, come and go', async () => {
+    const template = structuredClone(SET.spec.template);
+    template.spec.source.directory = { exclude: 'all.yaml' };
+    const narrowed = { 'apps/teams.yaml': yaml({ ...SET, spec: { ...SET.spec, template } }) };
+    expect((await check(narrowed, {}, 'main')).news).toContain('unchanged ConfigMap team-red/red object-orphaned');
+    const moved = { 'apps/teams.yaml': FILES['apps/teams.yaml'], 'teams/blue': null, 'teams/green/a.yaml': yaml(KEPT) };
+    expect((await check(moved, {}, 'main')).news).toEqual([
+      'create ConfigMap team-green/kept',
+      'delete Application argocd/team-blue object-deleted',
+      'delete ConfigMap team-blue/blue object-deleted',
+    ]);
+  });
+
+  test('with --fetch, renders each kind of source from another repository, with values from this one', async () => {
+    const served = join(plane.dir, 'served');
+    change(join(served, 'team/other'), FILES);
+    branched(join(served, 'team/other'));
+    const daemon = createServer({ pauseOnConnect: true }, (socket) => {
+      const words = ['daemon', '--inetd', '--export-all', `--base-path=${served}`, '--log-destination=none'];
+      spawn('git', words, { stdio: [socket, socket, 'ignore'] }).on('close', () => socket.destroy());
+    });
+    onTestFinished(() => void daemon.close());
+    await once(daemon.listen(0, '127.0.0.1'), 'listening');
+    const repoURL = `git://127.0.0.1:${(daemon.address() as AddressInfo).port}/team/other`;
+    const helm = { valueFiles: ['../values/b.yaml', '$own/values/c.yaml'] };
+    const sources = [
+      ...['far', 'built'].map((path) => ({ repoURL, path })),
+      { repoURL, path: 'chart', targetRevision: 'main', helm },
+      { repoURL: URL, ref: 'own' },
+    ];
+    const files = { 'apps/more.yaml': yaml(application('other', sources)), 'values/c.yaml': 'list: own\n' };
+    const { changed } = await check(files, { fetch: true });
+    const made = changed.filter(({ namespace }) => namespace === 'other');
+    expect(made.map(({ name }) => name).sort()).toEqual(['far', 'other', 'web']);
+    expect(made.find(({ name }) => name === 'other')!.result()!.data).toEqual({ all: 'b own' });
   });
 
   test('what cannot be rendered prunes nothing, and the other units get their answers', async () => {

@@ -1,4 +1,5 @@
 import { ifPresent, known } from '../../engine/fact';
+import { stringAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { unread } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
@@ -44,7 +45,8 @@ export function choiceOf(
   const serverSide = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
   const applier = argocd({ ...installation, ...about, serverSide, manifest, live: target.live });
   const hook = hookOf(manifest);
-  const how = hook?.isRemade ? 'deletes its last copy and creates it again' : 'applies it';
+  const again = hook?.isRemade ? 'deletes its last copy and creates it again' : 'applies it';
+  const how = stringAt(manifest, 'metadata', 'generateName') ? 'creates one more, under a new name' : again;
   const notes = hook ? [`This is a ${listed(hook.phases)} hook. Each sync ${how}.`] : [];
   return { applier, ...remarks, notes: [...(remarks.notes ?? []), ...notes] };
 }

@@ -2,13 +2,16 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { at, isEmpty, isObject, type JsonObject, listAt, objectAt, stringAt } from '../../engine/json';
 import { identityOf } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
+import { FileManifest } from '../../manifest/file-manifest';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml } from '../../manifest/yaml-document';
 import type { ChartRequest, SetLayer, ValuesLayer } from '../../render/helm/request';
+import { blockDocuments } from '../../render/kustomize/inputs';
 import { requireInside } from '../../tree/boundary';
 import { remoteChart } from '../helm/remote';
 import { capabilitiesOf, packedFolder, renderChart } from '../helm/render';
+import { setOwning } from './definition';
 import { type Files, filesMatching } from './files';
 import type { Folder, SourceJob, Yield } from './render';
 import type { Whereabouts } from './sources';
@@ -81,7 +84,12 @@ export async function valuesOf(job: SourceJob, folder: Folder | undefined): Prom
     if (base?.view) return { type: 'set-literal', text: `${name}=${await base.tree.read(file)}`, origin };
     return { type: 'set-file', text: `${name}=${file}`, origin };
   });
-  return [...(await valueFilesOf(job, folder)), ...inlineValuesOf(job), ...parameters, ...(await Promise.all(files))];
+  return [
+    ...(await valueFilesOf(job, folder)),
+    ...(await inlineValuesOf(job)),
+    ...parameters,
+    ...(await Promise.all(files)),
+  ];
 }
 
 async function valueFilesOf(job: SourceJob, folder: Folder | undefined): Promise<ValuesLayer[]> {
@@ -118,15 +126,27 @@ async function valueFilesOf(job: SourceJob, folder: Folder | undefined): Promise
 }
 
 /** `valuesObject` takes the place of `values`. The two are never merged. */
-function inlineValuesOf({ source }: SourceJob): ValuesLayer[] {
+async function inlineValuesOf(job: SourceJob): Promise<ValuesLayer[]> {
+  const { source } = job;
   const object = objectAt(source.spec, 'helm', 'valuesObject');
   if (object) return [{ type: 'inline', values: object, origin: originAt(source.whereIs('helm', 'valuesObject')) }];
-  const values = valuesIn(
-    stringAt(source.spec, 'helm', 'values') ?? '',
-    'helm.values',
-    source.locate('helm', 'values'),
-  );
-  return isEmpty(values) ? [] : [{ type: 'inline', values, origin: originAt(source.whereIs('helm', 'values')) }];
+  const text = stringAt(source.spec, 'helm', 'values') ?? '';
+  const values = valuesIn(text, 'helm.values', source.locate('helm', 'values'));
+  if (isEmpty(values)) return [];
+  const origin = (await blockOf(text, values, job)) ?? originAt(source.whereIs('helm', 'values'));
+  return [{ type: 'inline', values, origin }];
+}
+
+/** The lines of `values: |` where they stand. A template's lines may serve many Applications, and are left alone. */
+async function blockOf(
+  text: string,
+  object: JsonObject,
+  { app, source, scene }: SourceJob,
+): Promise<SetLayer['origin']> {
+  const key = source.locate('helm', 'values');
+  if (!key || setOwning(app.definition.object) || key.file.includes(`${sep}templates${sep}`)) return undefined;
+  const [block] = blockDocuments(text, key, await scene.workspace.tree.read(key.file).catch(() => ''));
+  return block && { manifest: new FileManifest(block, { object, prefix: [] }, []), pointer: [] };
 }
 
 function valuesIn(text: string, name: string, location: Location | undefined): JsonObject {
