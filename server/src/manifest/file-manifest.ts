@@ -23,6 +23,10 @@ export class FileManifest implements Manifest {
     this.directives = prefix.length === 0 ? directives : directives.flatMap((each) => this.ownDirective(each));
   }
 
+  get proofSize(): number {
+    return this.document.source.size;
+  }
+
   locate(pointer: Pointer): [Location, ...Location[]] {
     const exists = pointer.length > 0 && at(this.object, ...pointer.slice(0, 1)) !== undefined;
     return this.document.locate([...this.prefix, ...(exists ? pointer : ['kind'])]);

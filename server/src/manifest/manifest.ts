@@ -54,6 +54,8 @@ export interface Manifest {
   readonly directives: readonly Directive[];
   /** Set if it must not be predicted as it stands. A whole sentence: why, and what to do. */
   readonly fragment?: string;
+  /** How many values must be read again to prove an edit, if that is done by reading its whole document. */
+  readonly proofSize?: number;
   /** Places whose value is not known ahead, such as a chart's random strings. `[]` stands for the whole object. */
   readonly uncertain?: readonly { pointer: Pointer; why: string }[];
   /** What it has from a Secret, whatever its own kind: the fields that hold it, and the values. None may be shown. */

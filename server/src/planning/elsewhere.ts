@@ -20,20 +20,25 @@ export interface SideEffects {
   isHarmless: boolean;
 }
 
-/** Undefined if the edits would break another unit. */
-export type Elsewhere = (edits: readonly TextEdit[], planned: Planned) => Promise<SideEffects | undefined>;
+/** Undefined if the edits would break another unit, or if `mayRender` refuses to have that many units tried. */
+export type Elsewhere = (
+  edits: readonly TextEdit[],
+  planned: Planned,
+  mayRender: (units: number) => boolean,
+) => Promise<SideEffects | undefined>;
 
 const NONE: SideEffects = { clauses: [], isHarmless: true };
 
 /** A base or a template serves several units, so an edit to it is tried in each of them. */
 export function elsewhereIn(scene: Scene): Elsewhere {
-  return async (edits, planned) => {
+  return async (edits, planned, mayRender) => {
     const { unit } = planned.plan;
     if (unit.folder === undefined && !unit.deployedBy) return NONE;
     const files = [...new Set(edits.map(({ file }) => file))];
     const holders = (await Promise.all(files.map((file) => holdersFor(file, planned, scene)))).flat();
     const others = [...new Set(holders)].filter((other) => !other.contents.failed && !isSameUnit(other, planned.plan));
     if (others.length === 0) return NONE;
+    if (!mayRender(others.length)) return undefined;
     const { workspace, tools, connect, signal } = scene;
     const texts = new Map(await Promise.all(files.map(async (f) => [f, await workspace.tree.read(f)] as const)));
     const changed = applyTextEdits({ text: (file) => texts.get(file) ?? '' }, edits);

@@ -45,7 +45,7 @@ export function findingReports(planned: Planned, viewer: Viewer): FindingReport[
         introduced: viewer.isIntroduced?.(step, finding),
         live: valued?.shown('live', path),
         predicted: code === 'not-checked' ? undefined : valued?.shown(side, path),
-        fixes: () => fixReports({ finding, index, pointer, planned, elsewhere: viewer.elsewhere }),
+        fixes: (budget) => fixReports({ finding, index, pointer, planned, elsewhere: viewer.elsewhere }, budget),
       },
     ];
   });

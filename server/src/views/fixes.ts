@@ -8,7 +8,8 @@ import { Trial } from '../findings/fixes/trial';
 import { counted, fieldName, listed } from '../findings/wording';
 import type { SourceChange } from '../manifest/manifest';
 import type { Elsewhere } from '../planning/elsewhere';
-import type { Planned } from '../units/unit';
+import type { Plan, Planned } from '../units/unit';
+import type { FixBudget } from './fix-budget';
 import type { FixReport } from './report';
 
 export interface FixQuery {
@@ -20,20 +21,20 @@ export interface FixQuery {
   elsewhere: Elsewhere | undefined;
 }
 
-/** Trying a fix finds all findings again. So of 100 all get fixes, of 1,000 the first ten, and of 10,000 the first. */
+/** Trying a command finds all findings again. So of 100 each gets its own, of 1,000 the first ten, and of 10,000 the first. */
 const MOST_TRIED = 10_000;
 
-const trials = new WeakMap<Assessment, Trial>();
+const trials = [new WeakMap<Assessment, Trial>(), new WeakMap<Assessment, Trial>()] as const;
+const begun = new WeakSet<Trial>();
 
-/** The fixes of one finding, as edits to the source text and as commands. */
-export async function fixReports(query: FixQuery): Promise<FixReport[]> {
+/** The fixes of one finding, as edits to the source text and as commands. With no budget, every one is tried. */
+export async function fixReports(query: FixQuery, budget?: FixBudget): Promise<FixReport[]> {
   const { finding, pointer, planned } = query;
-  const reports: FixReport[] = [];
-  for (const fix of fixesOf(query)) {
-    const report = await inSource(fix, query);
-    // An editor applies "the" preferred fix, so only the first lossless one is that.
-    if (report) reports.push({ ...report, preferred: report.preferred && !reports.some(({ preferred }) => preferred) });
-  }
+  // They are asked for in one turn, so that a renderer can prove them with one render.
+  const tried = await Promise.all(fixesOf(query, budget).map((fix) => inSource(fix, query, budget)));
+  const reports = tried.filter((report) => report !== undefined);
+  // An editor applies "the" preferred fix, so only the first lossless one is that.
+  for (const report of reports.slice(reports.findIndex(({ preferred }) => preferred) + 1)) report.preferred = false;
   const { code } = finding;
   const ignoring =
     code === 'not-checked' ? undefined : planned.manifest?.comment(pointer, shellText(['--ignore', code]));
@@ -42,22 +43,36 @@ export async function fixReports(query: FixQuery): Promise<FixReport[]> {
     : reports;
 }
 
-function fixesOf({ finding: { fixes, advice = [] }, index, planned }: FixQuery): Fix[] {
+function fixesOf({ finding, index, planned }: FixQuery, budget: FixBudget | undefined): Fix[] {
+  const { fixes, advice = [] } = finding;
   const { assessment, findings } = planned.step;
-  if (!fixes || !assessment || index * findings.length >= MOST_TRIED) return advice;
-  const trial = trials.get(assessment) ?? new Trial(assessment, findingsOf);
-  trials.set(assessment, trial);
-  return [...fixes(trial), ...advice];
+  if (!fixes || !assessment) return advice;
+  const triesEdits = budget?.allowsEdits(planned.manifest?.proofSize ?? 0, findings.length) ?? true;
+  const known = trials[triesEdits ? 0 : 1];
+  const trial = known.get(assessment) ?? new Trial(assessment, findingsOf, triesEdits);
+  known.set(assessment, trial);
+  if (triesEdits) return [...fixes(trial), ...advice];
+  // The first call makes the commands that the findings share.
+  const isOwn = index * findings.length < MOST_TRIED || !begun.has(trial);
+  begun.add(trial);
+  const commands = isOwn ? fixes(trial) : finding.code === findings[0]?.code ? trial.sharedCommands : [];
+  return [...commands.filter(({ command }) => command !== undefined), ...advice];
 }
 
 /** Undefined if the source cannot be edited to that effect. */
-async function inSource(fix: Fix, { pointer, planned, elsewhere }: FixQuery): Promise<FixReport | undefined> {
+async function inSource(
+  fix: Fix,
+  { pointer, planned, elsewhere }: FixQuery,
+  budget?: FixBudget,
+): Promise<FixReport | undefined> {
   const { manifest, governor } = planned;
   const isForGovernor = fix.governorEdits !== undefined && governor !== undefined;
   const change = await changeFor(fix, planned);
   if (!change) return undefined;
   const reaches = fix.edits?.length && elsewhere && !isForGovernor;
-  const others = reaches ? await elsewhere(change.edits, planned) : { clauses: [], isHarmless: true };
+  const others = reaches
+    ? await elsewhere(change.edits, planned, (renders) => budget?.allowsRenders(renders) ?? true)
+    : { clauses: [], isHarmless: true };
   if (!others) return undefined;
   const home = manifest?.locate(pointer)[0].file;
   const away = change.edits.find(({ file }) => file !== home)?.file;
@@ -77,36 +92,37 @@ async function changeFor(fix: Fix, { manifest, governor }: Planned): Promise<Sou
   return fix.edits?.length ? manifest?.edit(fix.edits) : { edits: [] };
 }
 
-const conflictsOfPlan = new WeakMap<Planned['plan'], { item: Planned; names: string[] }[]>();
+/** What forcing a whole unit takes: the conflicts of each object, and how many objects were not looked at. */
+interface Forcing {
+  conflicts: Map<Planned['manifest'], string>;
+  unseen: number;
+}
+
+const MOST_NAMED = 3;
+const forcings = new WeakMap<Plan, Forcing>();
 
 /** `--force-conflicts` holds for all that the command applies, so its title names what else it takes. */
-function alsoForced(planned: Planned): string | undefined {
-  const { plan } = planned;
-  const all =
-    conflictsOfPlan.get(plan) ??
-    plan.items.map((item) => ({ item, names: takenFrom(item) })).filter(({ names }) => names.length > 0);
-  conflictsOfPlan.set(plan, all);
-  const count = all.length - Number(takenFrom(planned).length > 0);
-  const some = all
-    .slice(0, MOST_NAMED + 1)
-    .filter(({ item }) => item.manifest !== planned.manifest)
-    .slice(0, MOST_NAMED);
-  const named = some.map(
-    ({ item: { step }, names }) => `${listed(names)} of ${step.identity.kind} ${step.identity.name}`,
-  );
-  const rest = count > named.length ? [`fields of ${counted(count - named.length, 'more object')}`] : [];
-  const unseen =
-    plan.contents.manifests.length -
-    plan.items.filter(({ manifest, step }) => manifest && step.outcome !== 'unknown').length;
+function alsoForced({ plan, manifest }: Planned): string | undefined {
+  const forcing = forcings.get(plan) ?? forcingOf(plan);
+  forcings.set(plan, forcing);
+  const { conflicts, unseen } = forcing;
+  const named: string[] = [];
+  for (const [other, fields] of conflicts) if (other !== manifest && named.push(fields) === MOST_NAMED) break;
+  const rest = conflicts.size - Number(conflicts.has(manifest)) - named.length;
   const clauses = [
-    count > 0 && `also takes ${listed([...named, ...rest])}`,
+    named.length > 0 &&
+      `also takes ${listed([...named, ...(rest > 0 ? [`fields of ${counted(rest, 'more object')}`] : [])])}`,
     unseen > 0 && `also forces ${counted(unseen, 'object')} not checked here`,
   ];
   return clauses.filter(Boolean).join('; ') || undefined;
 }
 
-const MOST_NAMED = 3;
-
-function takenFrom({ step }: Planned): string[] {
-  return step.findings.filter(({ code }) => code === 'ssa-conflict').map(({ path }) => fieldName(path));
+function forcingOf({ items, contents }: Plan): Forcing {
+  const conflicts: Forcing['conflicts'] = new Map();
+  for (const { manifest, step } of items) {
+    const names = step.findings.filter(({ code }) => code === 'ssa-conflict').map(({ path }) => fieldName(path));
+    if (names.length > 0) conflicts.set(manifest, `${listed(names)} of ${step.identity.kind} ${step.identity.name}`);
+  }
+  const seen = items.filter(({ manifest, step }) => manifest && step.outcome !== 'unknown');
+  return { conflicts, unseen: contents.manifests.length - seen.length };
 }

@@ -7,6 +7,7 @@ import type { Outcome, Severity } from '../findings/finding';
 import type { Location, Position, SourceProblem, TextEdit } from '../manifest/manifest';
 import type { Effect } from '../plan/effects';
 import type { ToolName } from '../tools/send/applier';
+import type { FixBudget } from './fix-budget';
 
 // What lsp/ and cli/ get from the facade. No value in here is a Secret's: they are `***`.
 // Strings from a cluster or a file are not escaped: that is for whoever shows them.
@@ -87,7 +88,7 @@ export interface FindingReport {
   /** For `not-checked`. */
   reason?: string;
   /** Each is tried before it is returned, which may mean rendering again: call it on demand. */
-  fixes(): Promise<FixReport[]>;
+  fixes(budget?: FixBudget): Promise<FixReport[]>;
 }
 
 export interface FixReport {

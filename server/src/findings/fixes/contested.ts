@@ -1,12 +1,12 @@
 import { applyEdits, type FieldEdit } from '../../engine/edit';
 import { equal } from '../../engine/json';
 import { type Path, valueAt } from '../../engine/path';
+import { assignment, assignmentsBetween, removal } from '../../engine/path-edits';
 import type { Assessment } from '../assessment';
 import { isBulky } from '../difference';
 import type { Fix } from '../finding';
 import { isOneOff } from '../managers';
 import { fieldName, showValue } from '../wording';
-import { assignment, assignmentsBetween, removal } from '../../engine/path-edits';
 import { handOver } from './hand-over';
 import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
 import type { Trial } from './trial';
@@ -36,7 +36,7 @@ export function leaveToOwner(trial: Trial, paths: readonly Path[]): Fix[] {
 /** Writes the live values into the manifest. */
 export function matchLive(trial: Trial, paths: readonly Path[]): Fix[] {
   const { assessment } = trial;
-  if (paths.length > MOST_EDITED || paths.some((path) => assessment.isSecretAt(path))) return [];
+  if (!trial.triesEdits || paths.length > MOST_EDITED || paths.some((path) => assessment.isSecretAt(path))) return [];
   const edits = editsToMatch(assessment, paths);
   const tried = edits.length > 0 ? trial.attempt(paths, { edits }) : undefined;
   if (!tried || (tried.after.result && !trial.keepsLive(tried, paths))) return [];

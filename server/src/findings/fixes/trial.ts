@@ -25,15 +25,20 @@ export interface Tried {
 /** Tries fixes for the findings of one assessment, each on a copy that is predicted again. */
 export class Trial {
   private readonly remembered = new Map<string, Fix[]>();
+  private couldCreate: boolean | undefined;
   private known: Set<string> | undefined;
 
   constructor(
     readonly assessment: Assessment,
     private readonly findingsOf: (assessment: Assessment) => Finding[],
+    /** False if only commands are wanted. */
+    readonly triesEdits = true,
   ) {}
 
   /** Undefined if the attempt leaves a finding on one of the paths, or brings a new one that is as bad as a warning. */
   attempt(paths: readonly Path[], { edits = [], live, applier = this.assessment.applier }: Attempt): Tried | undefined {
+    // With `live`, the edits are only the step that follows a command.
+    if (!this.triesEdits && edits.length > 0 && !live) return undefined;
     const manifest = applyEdits(this.assessment.situation.manifest, edits);
     const direct = this.assessment.with({ manifest, live, applier });
     const after = direct.forced;
@@ -68,13 +73,18 @@ export class Trial {
   staysWhole({ after }: Tried): boolean {
     const creates = (assessment: Assessment): boolean =>
       assessment.with({ target: { ...assessment.situation.target, live: undefined } }).result !== undefined;
-    return creates(after) || !creates(this.assessment);
+    return creates(after) || !(this.couldCreate ??= creates(this.assessment));
   }
 
   /** For fixes that several findings share. */
   once(name: string, make: () => Fix[]): Fix[] {
     if (!this.remembered.has(name)) this.remembered.set(name, make());
     return this.remembered.get(name) ?? [];
+  }
+
+  /** The commands among the shared fixes that have been made so far. */
+  get sharedCommands(): Fix[] {
+    return [...this.remembered.values()].flat().filter(({ command }) => command !== undefined);
   }
 
   private wasThere({ path }: Finding): boolean {
