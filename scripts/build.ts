@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
@@ -34,11 +35,6 @@ const SHARED = {
   write: false,
 } satisfies BuildOptions;
 
-const BUNDLES: BuildOptions[] = [
-  { entryPoints: ['server/src/cli/main.ts'], outfile: 'dist/applylens.js', banner: { js: '#!/usr/bin/env node' } },
-  { entryPoints: ['client/src/extension.ts'], outfile: 'dist/extension.js', external: ['vscode'] },
-];
-
 /** An editor or a test may start the old file at any moment, so it must never see half of the new one. */
 async function replaceFile(path: string, text: string): Promise<void> {
   const draft = `${path}.${process.pid}.tmp`;
@@ -47,22 +43,41 @@ async function replaceFile(path: string, text: string): Promise<void> {
   await rename(draft, path);
 }
 
-/** Returns the source files that went into the bundle, or undefined after esbuild has printed its errors. */
-async function bundle(options: BuildOptions): Promise<string[] | undefined> {
-  const result = await build({ ...options, ...SHARED }).catch(() => undefined);
-  if (!result) return undefined;
-  for (const { path, text } of result.outputFiles) await replaceFile(path, text);
-  const inputs = Object.values(result.metafile.outputs).flatMap((output) => Object.entries(output.inputs));
-  return inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => join(ROOT, path));
+interface Bundle {
+  text: string;
+  /** The source files that went into it. */
+  sources: string[];
+}
+
+/** Rejects after esbuild has printed its errors. */
+async function bundle(entry: string, options: BuildOptions = {}): Promise<Bundle> {
+  const { outputFiles, metafile } = await build({ entryPoints: [entry], ...options, ...SHARED });
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+  const sources = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => join(ROOT, path));
+  return { text: outputFiles.map(({ text }) => text).join(''), sources };
+}
+
+/** The program goes into the file as text, so that cli/start.ts can run it from V8's compiled form. */
+async function command(): Promise<Bundle> {
+  const { text, sources } = await bundle('server/src/cli/main.ts', {
+    banner: { js: '(function (require, module, exports, __filename, __dirname) {' },
+    footer: { js: '})' },
+    supported: { 'dynamic-import': false },
+  });
+  const start = await bundle('server/src/cli/start.ts');
+  const stamp = createHash('sha256').update(text).digest('hex');
+  return { text: `#!/usr/bin/env node\nconst STAMP = "${stamp}", PROGRAM = ${JSON.stringify(text)};\n${start.text}`, sources };
 }
 
 async function main(): Promise<void> {
-  const sources = await Promise.all(BUNDLES.map(bundle));
-  if (sources.every((files) => files !== undefined)) {
-    await replaceFile(join(ROOT, 'dist', 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicenses(sources.flat()));
-  } else {
-    process.exitCode = 1;
-  }
+  const [server, client] = await Promise.all([command(), bundle('client/src/extension.ts', { external: ['vscode'] })]);
+  await replaceFile(join(ROOT, 'dist', 'applylens.js'), server.text);
+  await replaceFile(join(ROOT, 'dist', 'extension.js'), client.text);
+  const licenses = thirdPartyLicenses([...server.sources, ...client.sources]);
+  await replaceFile(join(ROOT, 'dist', 'THIRD-PARTY-LICENSES.txt'), licenses);
 }
 
-void main();
+main().catch((error: unknown) => {
+  if (!(error instanceof Error && 'errors' in error)) console.error(error);
+  process.exitCode = 1;
+});

@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import pLimit from 'p-limit';
+import { applylens } from '../support/run';
+import { names, shortDeployment } from './manifests';
+import { duration, median, repeated, type Row, timed, times } from './row';
+import type { Stage } from './stage';
+
+/** Many conflicts in one document, at the stated size and at ten times that. */
+export async function conflicts(stage: Stage): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const count of [500, 5000]) rows.push(await inList(stage, count));
+  for (const count of [1000, 10_000]) rows.push(await inConfigMap(stage, count));
+  return rows;
+}
+
+async function inList(stage: Stage, count: number): Promise<Row> {
+  const namespace = `list-${count}`;
+  const manifests = await stage.deployments(namespace, count, shortDeployment);
+  await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
+  const items = manifests.map((text) => `- ${text.trimEnd().replaceAll('\n', '\n  ')}\n`);
+  const file = stage.write(`${namespace}.yaml`, `apiVersion: v1\nkind: List\nitems:\n${items.join('')}`);
+  return againstIgnored(stage, `${count.toLocaleString('en')} conflicts in one List`, ['--server-side', '-f', file], count);
+}
+
+async function inConfigMap(stage: Stage, count: number): Promise<Row> {
+  const namespace = await stage.plane.namespace(`keys-${count}`);
+  const text = (value: string) =>
+    `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: keys\n  namespace: ${namespace}\ndata:\n` +
+    names(count).map((name) => `  ${name}: ${value}\n`).join('');
+  await stage.apply(`/api/v1/namespaces/${namespace}/configmaps/keys`, text('theirs'), 'other');
+  const words = ['--server-side', '--field-manager=ci', '-f', stage.write(`${namespace}.yaml`, text('ours'))];
+  return againstIgnored(stage, `${count.toLocaleString('en')} conflicting keys in one ConfigMap`, words, count);
+}
+
+/** A check that finds conflicts and offers fixes, against the same check with them ignored. The two take turns. */
+export async function againstIgnored(stage: Stage, work: string, words: string[], count: number, env = stage.env): Promise<Row> {
+  const check = (...more: string[]) => timed(() => applylens(['check', ...words, ...more], { env, cwd: stage.folder }));
+  const all = await repeated(count > 1000 ? 3 : 5, async () => {
+    const [[quiet, ignored], [loud, found]] = [await check('--ignore', 'ssa-conflict'), await check()];
+    assert.equal(ignored.status, 0, ignored.stderr);
+    assert.equal(found.stdout.split('error[ssa-conflict]').length - 1, count, found.stderr);
+    assert.ok(found.stdout.split('fix: Copy the command with --force-conflicts').length > count);
+    return { quiet, loud };
+  });
+  const [ms, ignored] = [median(all.map(({ loud }) => loud)), median(all.map(({ quiet }) => quiet))];
+  const ratio = `${times(ms / ignored)} the time with them ignored, ${duration(ignored)}`;
+  return { work, figure: duration(ms), ratio, target: { text: 'at most 2×', holds: ms / ignored <= 2 } };
+}
