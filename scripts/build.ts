@@ -66,7 +66,10 @@ async function command(): Promise<Bundle> {
   });
   const start = await bundle('server/src/cli/start.ts');
   const stamp = createHash('sha256').update(text).digest('hex');
-  return { text: `#!/usr/bin/env node\nconst STAMP = "${stamp}", PROGRAM = ${JSON.stringify(text)};\n${start.text}`, sources };
+  return {
+    text: `#!/usr/bin/env node\nconst STAMP = "${stamp}", PROGRAM = ${JSON.stringify(text)};\n${start.text}`,
+    sources,
+  };
 }
 
 async function main(): Promise<void> {

@@ -23,7 +23,7 @@ export async function check(stage: Stage): Promise<Row[]> {
     {
       ...row('`check`, 1,000 Deployments', thousand),
       ratio: faster(thousand),
-      target: { text: '5× faster; 20 requests', holds: kubectl / thousand.ms >= 5 && thousand.requests <= 20 },
+      target: { text: '8× faster; 20 requests', holds: kubectl / thousand.ms >= 8 && thousand.requests <= 20 },
     },
     { ...row('`check`, 1,000 conflicts, with fixes', conflicts), ratio: faster(conflicts) },
     ...(await tenThousand(stage, thousand)),

@@ -35,7 +35,7 @@ async function row(stage: Stage, work: string, reader: string, admin: string): P
     figure: duration(ms),
     ratio: `${times(ms / kubectl)} the time of kubectl, ${duration(kubectl)}`,
     requests: Math.ceil((stage.requests() - before) / STARTS),
-    target: { text: 'at most 5×', holds: ms / kubectl <= 5 },
+    target: { text: 'at most 2.5×', holds: ms / kubectl <= 2.5 },
   };
 }
 

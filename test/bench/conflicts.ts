@@ -19,21 +19,34 @@ async function inList(stage: Stage, count: number): Promise<Row> {
   await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
   const items = manifests.map((text) => `- ${text.trimEnd().replaceAll('\n', '\n  ')}\n`);
   const file = stage.write(`${namespace}.yaml`, `apiVersion: v1\nkind: List\nitems:\n${items.join('')}`);
-  return againstIgnored(stage, `${count.toLocaleString('en')} conflicts in one List`, ['--server-side', '-f', file], count);
+  return againstIgnored(
+    stage,
+    `${count.toLocaleString('en')} conflicts in one List`,
+    ['--server-side', '-f', file],
+    count,
+  );
 }
 
 async function inConfigMap(stage: Stage, count: number): Promise<Row> {
   const namespace = await stage.plane.namespace(`keys-${count}`);
   const text = (value: string) =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: keys\n  namespace: ${namespace}\ndata:\n` +
-    names(count).map((name) => `  ${name}: ${value}\n`).join('');
+    names(count)
+      .map((name) => `  ${name}: ${value}\n`)
+      .join('');
   await stage.apply(`/api/v1/namespaces/${namespace}/configmaps/keys`, text('theirs'), 'other');
   const words = ['--server-side', '--field-manager=ci', '-f', stage.write(`${namespace}.yaml`, text('ours'))];
   return againstIgnored(stage, `${count.toLocaleString('en')} conflicting keys in one ConfigMap`, words, count);
 }
 
 /** A check that finds conflicts and offers fixes, against the same check with them ignored. The two take turns. */
-export async function againstIgnored(stage: Stage, work: string, words: string[], count: number, env = stage.env): Promise<Row> {
+export async function againstIgnored(
+  stage: Stage,
+  work: string,
+  words: string[],
+  count: number,
+  env = stage.env,
+): Promise<Row> {
   const check = (...more: string[]) => timed(() => applylens(['check', ...words, ...more], { env, cwd: stage.folder }));
   const all = await repeated(count > 1000 ? 3 : 5, async () => {
     const [[quiet, ignored], [loud, found]] = [await check('--ignore', 'ssa-conflict'), await check()];

@@ -2,6 +2,7 @@ import { cpus, loadavg } from 'node:os';
 import { ControlPlane } from '../support/control-plane';
 import { check } from './check';
 import { coldStart } from './cold-start';
+import { conflicts } from './conflicts';
 import { keystroke } from './keystroke';
 import { largeFiles } from './large-files';
 import { memory } from './memory';
@@ -17,6 +18,7 @@ const PARTS = new Map([
   ['large-files', largeFiles],
   ['repository', repository],
   ['overlay-conflicts', overlayConflicts],
+  ['conflicts', conflicts],
   ['check', check],
 ]);
 

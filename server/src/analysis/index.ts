@@ -24,3 +24,4 @@ export type { Location, Position, Range, SourceProblem, TextEdit } from '../mani
 export { defineFlags, optionsFrom, prepareWords } from '../options/flags';
 export type { Options } from '../options/options';
 export { documentationUrl } from './lens';
+export { FixBudget } from '../views/fix-budget';

@@ -161,6 +161,7 @@ function withVerdictFlags(command: Command): Command {
   const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit status 1');
   return command
     .addOption(outputOption(FORMATS))
+    .option('--all-fixes', 'try the edits of every finding, however long that takes')
     .addOption(failOn.choices([...SEVERITIES, 'never']).default('warning'))
     .addHelpText('after', EXIT_STATUSES);
 }

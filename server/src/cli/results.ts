@@ -1,5 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
-import type { AuditSummary, FindingReport, FixReport, Location, ObjectReport, Report } from '../analysis/index';
+import {
+  type AuditSummary,
+  type FindingReport,
+  FixBudget,
+  type FixReport,
+  type Location,
+  type ObjectReport,
+  type Report,
+} from '../analysis/index';
 import type { Session } from './session';
 
 export interface Problem {
@@ -43,16 +51,27 @@ export function locationOf({ object, finding }: ObjectFinding): Location | undef
   return finding.locations[0] ?? object.locations[0];
 }
 
-/** Tries the fixes of these findings. That may render a chart again for each, so it shows progress. */
-export async function tryFixes(entries: ObjectFinding[], { progress, run }: Session): Promise<Fixes> {
+/** Findings that are asked for together are proved together. */
+const FIXES_AT_ONCE = 200;
+
+/** Tries the fixes of these findings, with progress. What it leaves out is said in the notes of `results`. */
+export async function tryFixes(
+  entries: ObjectFinding[],
+  results: Pick<Results, 'notes'>,
+  session: Session,
+): Promise<Fixes> {
+  const { progress, run, allFixes } = session;
+  const budget = allFixes ? undefined : new FixBudget();
   const fixes = new Map<FindingReport, FixReport[]>();
-  for (const { finding } of entries) {
+  for (let start = 0; start < entries.length; start += FIXES_AT_ONCE) {
     run.signal.throwIfAborted();
-    progress.show('Trying fixes', fixes.size, entries.length);
-    fixes.set(finding, await finding.fixes());
+    progress.show('Trying fixes', start, entries.length);
+    const some = entries.slice(start, start + FIXES_AT_ONCE);
+    await Promise.all(some.map(async ({ finding }) => fixes.set(finding, await finding.fixes(budget))));
     // Work that never waits would leave Ctrl-C unheard.
     await setImmediate();
   }
+  if (budget?.note) results.notes = [...(results.notes ?? []), budget.note];
   return (finding) => fixes.get(finding) ?? [];
 }
 

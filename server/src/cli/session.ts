@@ -13,6 +13,8 @@ export interface Session {
   lens: Lens;
   run: Run & { signal: AbortSignal };
   progress: Progress;
+  /** `--all-fixes`. */
+  allFixes?: boolean;
   /** To be called before anything is printed. It throws after an interruption, since the answers are then partial. */
   finish(): void;
 }
@@ -20,6 +22,7 @@ export interface Session {
 export interface SessionFlags {
   verbose?: boolean;
   base?: string;
+  allFixes?: boolean;
 }
 
 /** How long an interrupted run may take to stop its child programs and remove their files. */
@@ -28,7 +31,7 @@ const GRACE_MS = 2000;
 /** Runs one command, and makes what it returns the exit status. */
 export async function runSession(
   options: Options,
-  { verbose, base }: SessionFlags,
+  { verbose, base, allFixes }: SessionFlags,
   command: (session: Session) => Promise<number>,
 ): Promise<void> {
   const log = (message: string): void => void (verbose && stderr.writeNow(`log: ${oneLine(message)}\n`));
@@ -64,7 +67,13 @@ export async function runSession(
     signal.throwIfAborted();
   };
   try {
-    const status = await command({ lens, progress, finish, run: { options, base, signal, onProgress, stdin } });
+    const status = await command({
+      lens,
+      progress,
+      finish,
+      allFixes,
+      run: { options, base, signal, onProgress, stdin },
+    });
     if (!signal.aborted) process.exitCode = status;
   } catch (error) {
     if (!signal.aborted) throw error;

@@ -53,7 +53,7 @@ async function print(report: AuditReport, flags: AuditFlags, session: Session): 
     return status;
   }
   const style = styleOf(stdout);
-  const fixes = await tryFixes(groupsOf(report.objects), session);
+  const fixes = await tryFixes(groupsOf(report.objects), report, { ...session, allFixes: true });
   session.finish();
   await stdout.print([
     ...report.audit.units.flatMap((unit) => unitLines(unit, fixes, style)),

@@ -55,7 +55,7 @@ async function textBody(results: Results, { preview }: CheckFlags, session: Sess
   );
   const gravity = ({ finding }: Group): number => SEVERITIES.indexOf(finding.severity);
   const groups = isPlan ? all.toSorted((a, b) => gravity(a) - gravity(b)) : all;
-  const fixes = await tryFixes(groups, session);
+  const fixes = await tryFixes(groups, results, session);
   const sources = await readSources(
     session.lens,
     groups.flatMap((group) => [locationOf(group), ...group.finding.locations]),
@@ -77,10 +77,10 @@ async function machineReport(results: Results, { output, preview }: CheckFlags, 
   }
   if (output === 'github') {
     const groups = groupsOf(results.objects);
-    const annotations = githubAnnotations(groups, results.problems, await tryFixes(groups, session));
+    const annotations = githubAnnotations(groups, results.problems, await tryFixes(groups, results, session));
     return annotations + unverifiedAnnotations(results.objects);
   }
-  const fixes = await tryFixes(entriesOf(results.objects), session);
+  const fixes = await tryFixes(entriesOf(results.objects), results, session);
   if (output === 'sarif') return (await import('../formats/sarif')).sarifReport(results, fixes);
   return jsonReport(results, fixes, preview ? (object) => ({ result: object.result() }) : undefined);
 }
