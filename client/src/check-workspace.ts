@@ -1,6 +1,7 @@
-import { commands, ProgressLocation, window, workspace } from 'vscode';
+import { commands, window, workspace } from 'vscode';
 import type { Requests } from '../../server/src/lsp/protocol';
-import { counted, inNotification } from './plain-text';
+import { counted } from './plain-text';
+import { withProgress } from './progress';
 import type { Server } from './server';
 
 type Totals = Requests['applylens/checkWorkspace'][1];
@@ -8,31 +9,12 @@ type Totals = Requests['applylens/checkWorkspace'][1];
 /** Puts the findings of every manifest in the Problems panel. */
 export async function checkWorkspace(server: Server): Promise<void> {
   if (!workspace.workspaceFolders?.length) return void window.showInformationMessage('Open a folder to check first.');
-  const totals = await checkWithProgress(server);
+  const totals = await withProgress(server, 'Checking manifests', (workDoneToken, cancel) =>
+    server.request('applylens/checkWorkspace', { workDoneToken }, cancel),
+  );
   if (!totals) return;
   if (totals.findings + totals.notChecked > 0) await commands.executeCommand('workbench.panel.markers.view.focus');
   void (totals.notChecked > 0 ? window.showWarningMessage : window.showInformationMessage)(summary(totals));
-}
-
-/** Undefined if the user cancels. */
-async function checkWithProgress(server: Server): Promise<Totals | undefined> {
-  const options = { location: ProgressLocation.Notification, title: 'Checking manifests', cancellable: true };
-  return window.withProgress(options, async (bar, cancel) => {
-    let shown = 0;
-    const { token, listener } = server.progress(({ message = '', percentage = shown }) => {
-      bar.report({ message: inNotification(message), increment: percentage - shown });
-      shown = percentage;
-    });
-    try {
-      const totals = await server.request('applylens/checkWorkspace', { workDoneToken: token }, cancel);
-      return cancel.isCancellationRequested ? undefined : totals;
-    } catch (error) {
-      if (cancel.isCancellationRequested) return undefined;
-      throw error;
-    } finally {
-      listener.dispose();
-    }
-  });
 }
 
 function summary({ objects, findings, notChecked }: Totals): string {

@@ -8,6 +8,7 @@ import {
   window,
 } from 'vscode';
 import type { ObjectParams } from '../../server/src/lsp/protocol';
+import type { Audit } from './audit';
 import type { Blame } from './blame';
 import { checkWorkspace } from './check-workspace';
 import type { Documents } from './documents';
@@ -29,13 +30,14 @@ interface Parts {
   blame: Blame;
   previews: Previews;
   ownership: OwnershipDocuments;
+  audit: Audit;
   pickers: Pickers;
 }
 
 type Handler = (...values: never[]) => unknown;
 
 export function registerCommands(parts: Parts): Disposable {
-  const { context, log, server, documents, blame, previews, ownership, pickers } = parts;
+  const { context, log, server, documents, blame, previews, ownership, audit, pickers } = parts;
   const handlers: Record<string, Handler> = {
     previewApply: onObject(documents, (object) => previews.show(object, 'configured')),
     previewServerSide: onObject(documents, (object) => previews.show(object, 'server-side')),
@@ -48,6 +50,9 @@ export function registerCommands(parts: Parts): Disposable {
     selectOverlay: () => pickers.overlay(),
     selectRelease: () => pickers.release(),
     checkWorkspace: () => checkWorkspace(server),
+    auditCluster: () => audit.start(),
+    auditAgain: () => audit.again(),
+    showAuditPlan: () => audit.showPlan(),
     openExample: () => openExample(context),
     showLog: () => log.show(true),
     restart: () => server.restart(),
@@ -56,6 +61,7 @@ export function registerCommands(parts: Parts): Disposable {
     copyCommand,
     applyFix,
     explain: (code: string) => explain(context.extensionUri, code),
+    showAuditedOwners: (id: string, title: string, path?: string) => audit.showOwners(id, title, path),
     goToField: (destination: Destination) => ownership.goTo(destination),
   };
   return Disposable.from(...Object.entries(handlers).map(([name, handler]) => register(name, handler, log)));

@@ -1,4 +1,5 @@
 import { type ExtensionContext, window } from 'vscode';
+import { Audit } from './audit';
 import { Blame } from './blame';
 import { registerCommands } from './commands';
 import { Documents } from './documents';
@@ -24,6 +25,7 @@ export function activate(context: ExtensionContext): void {
   const blame = new Blame(server, documents);
   const previews = new Previews(server, documents);
   const ownership = new OwnershipDocuments(server, documents);
+  const audit = new Audit(server);
   const pickers = new Pickers(server, documents, choices);
 
   context.subscriptions.push(
@@ -31,10 +33,11 @@ export function activate(context: ExtensionContext): void {
     blame,
     previews,
     ownership,
+    audit,
     colourOwnerColumns(),
     new OwnershipTree(server, documents),
     new StatusBar(server, documents, consent),
-    registerCommands({ context, log, server, documents, blame, previews, ownership, pickers }),
+    registerCommands({ context, log, server, documents, blame, previews, ownership, audit, pickers }),
     startOnDemand(server),
   );
 }

@@ -69,10 +69,10 @@ export function colourOwnerColumns(): Disposable {
     }
   };
   const paintAll = (): void =>
-    window.visibleTextEditors.filter(({ document }) => document.uri.scheme === OWNERSHIP_SCHEME).forEach(paint);
+    window.visibleTextEditors.filter(({ document }) => document.languageId === OWNERSHIP_SCHEME).forEach(paint);
   return Disposable.from(
     ...types.values(),
     window.onDidChangeVisibleTextEditors(paintAll),
-    workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === OWNERSHIP_SCHEME && paintAll()),
+    workspace.onDidChangeTextDocument(({ document }) => document.languageId === OWNERSHIP_SCHEME && paintAll()),
   );
 }

@@ -18,7 +18,7 @@ export interface Lens {
   /** The text of a snapshot of what these inputs need, and what the check found on the way. */
   snapshot(run: Run): Promise<{ text: string; report: Report }>;
   /** What the cluster's own records say. With `records`, also a snapshot of what that read. */
-  audit(selection: Selection, run: AuditRun, settings?: Settings): Promise<{ report: AuditReport; snapshot?: string }>;
+  audit(selection: Selection, run: AuditRun): Promise<{ report: AuditReport; snapshot?: string }>;
   /** The lines of a file that a report points into, with Secret values masked. */
   sourceLines(file: string): Promise<string[]>;
 

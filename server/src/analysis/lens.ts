@@ -85,14 +85,10 @@ class Facade implements Lens {
     return { text: await recorder.text(), report };
   }
 
-  async audit(
-    selection: Selection,
-    run: AuditRun,
-    settings?: Settings,
-  ): Promise<{ report: AuditReport; snapshot?: string }> {
+  async audit(selection: Selection, run: AuditRun): Promise<{ report: AuditReport; snapshot?: string }> {
     const [{ audit }, { auditReport }] = await Promise.all([import('../audit/audit'), import('../views/audit')]);
     const recorder = run.records ? new Recorder() : undefined;
-    const scene = this.scene(run, settings, recorder);
+    const scene = this.scene(run, run.editor?.settings, recorder);
     const report = auditReport(await audit(selection, scene, run), scene.workspace.cwd);
     return { report, snapshot: await recorder?.text() };
   }

@@ -9,10 +9,11 @@ import type { Finding } from '../findings/finding';
 import { shellText } from '../findings/fixes/shell';
 import { notChecked } from '../findings/not-checked';
 import { InputError } from '../manifest/input-error';
-import type { Options } from '../options/options';
+import { mergeOptions, type Options } from '../options/options';
 import { unchecked } from '../plan/step';
 import { Records } from '../tools/helm/records';
 import type { Scene } from '../units/scene';
+import type { Settings } from '../units/workspace';
 import { Ledger } from './ledger';
 import { auditHeld, auditObject, type Auditor } from './object';
 import { isMadeByController, pagesOf, resourcesOf, type Selection, silentApis } from './walk';
@@ -25,6 +26,8 @@ const OBJECTS_AT_ONCE = 50;
 export interface AuditRun {
   options: Options;
   signal?: AbortSignal;
+  /** In an editor, the cluster and the namespace are those of a file's rules, or else of the settings. */
+  editor?: { settings: Settings; file?: string };
   /** Whether to make a snapshot. */
   records?: boolean;
   /** So many objects have been looked at, and so many of the `total` kinds are done. */
@@ -32,9 +35,15 @@ export interface AuditRun {
 }
 
 /** Makes units of the cluster's own records, and plans each as its next deploy. A wrong call rejects. */
-export async function audit(selection: Selection, scene: Scene, run: AuditRun): Promise<Ledger> {
-  requireSense(selection, run.options);
-  const ledger = new Ledger(run.options, selection.target?.includes('/') ?? false);
+export async function audit(selection: Selection, scene: Scene, given: AuditRun): Promise<Ledger> {
+  requireSense(selection, given.options);
+  const { editor } = given;
+  const { context, namespace, kubeconfig, snapshot, ignore } = editor
+    ? await scene.workspace.fallback(editor.file ?? '')
+    : given.options;
+  const around = editor ? { context, namespace, kubeconfig, snapshot, ignore } : {};
+  const run = { ...given, options: mergeOptions([given.options, around]) };
+  const ledger = new Ledger(run.options, selection);
   let facts: Facts | undefined;
   try {
     facts = await scene.connect(run.options);

@@ -8,6 +8,7 @@ import { EMPTY, type Plan } from '../units/unit';
 import type { Claimant } from './claimants';
 import type { Mending } from './mend';
 import type { Audited } from './object';
+import type { Selection } from './walk';
 
 /** One unit of an audit. Its plan has only the objects of which there is something to say. */
 export interface Account {
@@ -39,8 +40,7 @@ export class Ledger {
 
   constructor(
     readonly options: Options,
-    /** An object that was asked for by name is reported even if it is quiet. */
-    private readonly keepsAll: boolean,
+    readonly selection: Selection,
   ) {}
 
   add(audited: Audited | undefined): void {
@@ -57,7 +57,9 @@ export class Ledger {
       account.deploy ??= { tool, serverSide, words, changesTool };
     } else if (claimant && !claimant.holding && !claimant.record) account.unrecorded++;
     const isOwnNote = !step.assessment && step.notes.length > 0;
-    if (this.keepsAll || step.findings.length > 0 || step.outcome !== 'unchanged' || isOwnNote) {
+    // An object that was asked for by name is reported even if it is quiet.
+    const isNamed = this.selection.target?.includes('/');
+    if (isNamed || step.findings.length > 0 || step.outcome !== 'unchanged' || isOwnNote) {
       account.plan.items.push({ step, plan: account.plan, options: this.options });
       if (mending) account.mendings.set(step, mending);
     } else this.count(step);

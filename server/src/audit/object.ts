@@ -128,7 +128,9 @@ async function auditApplied(listed: KubeObject, start: Start, auditor: Auditor):
     ? { findings: [], mending: undefined }
     : mend(examined, auditor.command, (finding) => !isIgnored(finding, options));
   if (!assessment || !chosen) return { claimant, mending, step: unpredicted(examined, findings, start) };
-  const { notes = [], unverified = [], doubt } = chosen.choice;
+  const { unverified = [], doubt } = chosen.choice;
+  // The Flux or Argo CD object that is to take over does not exist yet, so there is nothing to say of it.
+  const notes = (!chosen.deploy.changesTool && chosen.choice.notes) || [];
   const unlisted = autoscalers?.areKnown === false && assessment.setsReplicas ? [UNLISTED_AUTOSCALERS] : [];
   const draft = { assessment, notes, unverified: [...unverified, ...unlisted], doubts: doubt ? [doubt] : [], pins: [] };
   const step = writeStep(facts.addressOf(identityOf(live)), draft, 'read', () => findings);

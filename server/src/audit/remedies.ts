@@ -1,7 +1,7 @@
 import { claimsOf } from '../engine/claims';
 import { applyEdits } from '../engine/edit';
 import { FieldSet } from '../engine/field-set';
-import { entriesOf, type Entry } from '../engine/managed-fields';
+import { entriesOf, type Entry, managerKey } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
 import { isWithin, type Path, samePath, valueAt } from '../engine/path';
 import { assignment } from '../engine/path-edits';
@@ -170,16 +170,20 @@ function forLeftover(path: Path, { assessment }: Examined): Remedy[] {
 function forPruned(path: Path, examined: Examined): Remedy[] {
   const pruners = ownersAt(path, examined).filter((entry) => examined.own.includes(entry));
   const title = `Keep ${fieldName(path)}: take it out of the entry of ${listed(pruners.map(({ manager }) => manager))} ${NO_CHANGE}`;
-  const keep: Remedy = { title, rank: 'safe', rewrite: disown(pruners, [path]), keeps: path };
+  // It would go with the outermost parent that the manifest lacks.
+  const depth = path.findIndex((_, i) => !examined.assessment?.sets(path.slice(0, i + 1)));
+  const keep: Remedy = { title, rank: 'safe', rewrite: disown(pruners, [path.slice(0, depth + 1)]), keeps: path };
   return [...(pruners.length > 0 ? [keep] : []), ...takeUp(path, examined)];
 }
 
-function forContested({ code, path }: Finding, examined: Examined): Remedy[] {
+function forContested({ code, path, managers }: Finding, examined: Examined): Remedy[] {
   const { own, autoscalers } = examined;
   const others = ownersAt(path, examined).filter((entry) => !own.includes(entry));
   const isScaled = samePath(path, REPLICAS) && (autoscalers.length > 0 || others.some(isAutoscaler));
   if (isScaled || others.some((entry) => !isRetired(entry, examined))) return handOver(path, others, examined);
-  const giveBack = code === 'ssa-conflict' ? letGo(path, others, examined) : undo(path, examined);
+  // A value that is stored in another spelling conflicts even with the applier's own client-side entry.
+  const opponents = ownersAt(path, examined).filter((entry) => managers.map(managerKey).includes(managerKey(entry)));
+  const giveBack = code === 'ssa-conflict' ? letGo(path, opponents, examined) : undo(path, examined);
   return [...takeUp(path, examined), ...giveBack];
 }
 

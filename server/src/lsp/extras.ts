@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { type CancellationToken, type Connection, LSPErrorCodes, ResponseError } from 'vscode-languageserver';
 import { type FileReport, InputError, type Settings } from '../analysis';
 import { blameOf } from './annotations';
+import type { ClusterAudit } from './audit';
 import { workspaceEdit } from './code-actions';
 import type { Session } from './documents';
 import { findObject, fullTitleOf, type Identified, identified, titleOf } from './objects';
@@ -47,6 +48,13 @@ export function serveExtras(connection: Connection, session: Session): void {
   answer('applylens/checkWorkspace', ({ workDoneToken }, token) =>
     workspaceCheck.run(connection.window.attachWorkDoneProgress(workDoneToken), token),
   );
+  let audit: Promise<ClusterAudit> | undefined;
+  const auditor = (): Promise<ClusterAudit> =>
+    (audit ??= import('./audit').then((loaded) => new loaded.ClusterAudit(session)));
+  answer('applylens/audit', async ({ workDoneToken, ...params }, token) =>
+    (await auditor()).run(params, connection.window.attachWorkDoneProgress(workDoneToken), token),
+  );
+  answer('applylens/auditText', async (params) => (await auditor()).text(params));
   answer('applylens/releaseRule', async ({ uri, chart, release, namespace }) =>
     workspaceEdit(await lens.releaseRule(chart, release, namespace, await settingsOf(uri), fileOf(uri)), session),
   );

@@ -12,6 +12,9 @@ import { titleOf } from './objects';
 import { describeOwner, labelsOf } from './owners';
 import { oneLine, shortened, withoutMarks, wrapped } from './text';
 
+/** What a heading says of where an answer comes from. */
+type Provenance = Pick<FileReport, 'units' | 'readAt'>;
+
 /** What a diff editor beside a manifest has room for on a laptop. */
 const HEADING_WIDTH = 52;
 const WIDEST_COLUMN = 48;
@@ -81,7 +84,7 @@ function ageLines(readAt: Date | undefined): string[] {
 export function ownershipText(
   object: ObjectReport,
   ownership: Ownership,
-  report: FileReport,
+  report: Provenance,
 ): { text: string; offset: number } {
   const heading = comments(ownershipHeading(object, ownership, report)).map(withoutBar);
   const labels = ownership.lines.map(({ owners }) =>
@@ -95,7 +98,7 @@ export function ownershipText(
 function ownershipHeading(
   object: ObjectReport,
   { managers, fights, changes }: Ownership,
-  report: FileReport,
+  report: Provenance,
 ): string[] {
   const gaps = object.findings.filter(({ code }) => code === 'not-checked').map(({ message }) => message);
   return [
@@ -112,7 +115,7 @@ function ownershipHeading(
   ];
 }
 
-function placeOf(object: ObjectReport, { units }: FileReport): string {
+function placeOf(object: ObjectReport, { units }: Provenance): string {
   const { context, recordedAt } = object;
   return `${titleOf(object)}${units.length > 1 ? ` of ${object.unit.name}` : ''}${context ? ` on ${context}` : ''}${recordedAt ? `, as recorded at ${recordedAt}` : ''}`;
 }

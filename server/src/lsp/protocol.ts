@@ -125,6 +125,29 @@ export interface OwnershipView {
   fights: { path: string; managers: string[]; changes: number }[];
 }
 
+/** One row of a tree that the client only draws. Its texts are plain. */
+export interface ReportRow {
+  /** Unique among its siblings. */
+  key: string;
+  label: string;
+  description?: string;
+  tooltip?: string;
+  /** A codicon, and a theme colour. */
+  icon?: { name: string; colour?: string };
+  children?: ReportRow[];
+  open?: boolean;
+  /** Run on a click. */
+  command?: { title: string; command: string; arguments: unknown[] };
+}
+
+export interface AuditParams {
+  /** The document whose settings and rules name the cluster. */
+  uri?: string;
+  namespace?: string;
+  allNamespaces?: boolean;
+  serverSide?: boolean;
+}
+
 /** Client to server: parameters and result. */
 export interface Requests {
   /**
@@ -142,6 +165,10 @@ export interface Requests {
   'applylens/contexts': [{ uri?: string }, { names: string[]; current?: string }];
   /** Publishes diagnostics for every manifest. Reports progress on the token, and can be cancelled. */
   'applylens/checkWorkspace': [{ workDoneToken?: string }, { objects: number; findings: number; notChecked: number }];
+  /** Reports progress on the token, and can be cancelled. */
+  'applylens/audit': [AuditParams & { workDoneToken?: string }, { headline: string; rows: ReportRow[] }];
+  /** Of the latest audit: the ownership view of the object that a row names, with the line of `path`; or else the plan. */
+  'applylens/auditText': [{ id?: string; path?: string }, { text: string; line?: number }];
   'applylens/releaseRule': [{ uri: string; chart: string; release: string; namespace: string }, WorkspaceEdit];
 }
 

@@ -10,6 +10,8 @@ import { causesOf } from './unverified';
 /** From the gravest down. `blocked`: its next deploy is refused. */
 const STATUSES = ['blocked', 'at-risk', 'unknown', 'ready'] as const;
 
+const PARTIAL = 'Only the selected objects were audited. A unit may have others.';
+
 export interface AuditedUnit {
   key: string;
   /** For a sentence: "the Helm release shop/web". */
@@ -45,7 +47,7 @@ export interface AuditReport extends Report {
 
 /** `objects` has only those of which there is something to say. */
 export function auditReport(ledger: Ledger, cwd: string): AuditReport {
-  const { options, skipped, cluster } = ledger;
+  const { options, selection, skipped, cluster } = ledger;
   const isMove = options.serverSide === true || (options.applier ?? 'auto') !== 'auto';
   const all = [...ledger.accounts.values()].map((account) => {
     const views = account.plan.items.map((item) => new ObjectView(item, { cwd }));
@@ -70,6 +72,7 @@ export function auditReport(ledger: Ledger, cwd: string): AuditReport {
     problems: [],
     notes: [
       ...[...ledger.notes].map(([note, count]) => `${counted(count, 'quiet object')}: ${note}`),
+      ...((selection.target ?? selection.selector) && units.length > 0 ? [PARTIAL] : []),
       ...(passed.length > 0 ? [`Skipped ${listed(passed)}.`] : []),
     ],
     audit: { headline, units, skipped, unverified, recordedAt: cluster?.recordedAt, script },

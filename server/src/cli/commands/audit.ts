@@ -1,4 +1,4 @@
-import type { AuditedUnit, AuditReport, AuditSummary, Selection } from '../../analysis/index';
+import type { AuditedUnit, AuditReport, AuditSummary, ObjectReport, Selection } from '../../analysis/index';
 import { inertJson, visible } from '../escape';
 import { count } from '../names';
 import { replaceFile } from '../replace-file';
@@ -44,12 +44,13 @@ async function print(report: AuditReport, flags: AuditFlags, session: Session): 
     return exitStatus(report, flags);
   }
   if (flags.output !== 'text') {
-    const status = await printReport(
-      { ...report, notes: [...(report.notes ?? []), ...remarksOn(report.audit)] },
-      flags,
-      session,
-    );
-    if (flags.output === 'github') await stderr.print(paragraph(report.audit.headline, stderr));
+    // JSON has the units as data.
+    const verdicts =
+      flags.output === 'json' ? [] : report.audit.units.map((unit) => `${titleOf(unit)}: ${unit.summary}.`);
+    const notes = [...verdicts, ...(report.notes ?? []), ...remarksOn(report.audit)];
+    const status = await printReport({ ...report, notes }, flags, session);
+    if (flags.output === 'github' && report.objects.length === 0)
+      await stderr.print(paragraph(report.audit.headline, stderr));
     return status;
   }
   const style = styleOf(stdout);
@@ -69,14 +70,37 @@ function remarksOn({ unverified, recordedAt }: AuditSummary): string[] {
   ];
 }
 
-function unitLines({ name, status, summary, total, objects }: AuditedUnit, fixes: Fixes, style: Style): string[] {
+function titleOf({ name }: AuditedUnit): string {
+  return name.replace(/^the /, '').replace(/^./, (first) => first.toUpperCase());
+}
+
+function unitLines(unit: AuditedUnit, fixes: Fixes, style: Style): string[] {
+  const { status, summary, total, objects } = unit;
   const { bold, dim, [COLORS[status]]: paint } = style.colors;
-  const title = name.replace(/^the /, '').replace(/^./, (first) => first.toUpperCase());
   const size = total > 0 ? dim(` (${count(total, 'object')})`) : '';
   const inner = { ...style, width: style.width - 2 };
-  const findings = groupsOf(objects).flatMap((group) => findingLines(group, () => [], fixes, inner));
+  const kinds = objects.filter(isWholeKind);
+  const groups = groupsOf(objects.filter((object) => !isWholeKind(object)));
+  const findings = [
+    ...groups.flatMap((group) => findingLines(group, () => [], fixes, inner)),
+    ...kindLines(kinds, inner),
+  ];
   const body = [...findings, ...noteLines(objects, inner)].map((line) => line && `  ${line}`);
-  return [`${bold(visible(title))}: ${paint(summary)}${size}`, ...(findings.length > 0 ? [''] : []), ...body];
+  return [`${bold(visible(titleOf(unit)))}: ${paint(summary)}${size}`, ...(findings.length > 0 ? [''] : []), ...body];
+}
+
+function isWholeKind({ name, apiVersion }: ObjectReport): boolean {
+  return name === '*' && apiVersion !== '';
+}
+
+/** Every kind that could not be listed is named, and each cause is told once. */
+function kindLines(kinds: ObjectReport[], style: Style): string[] {
+  const reasonOf = ({ findings }: ObjectReport): string | undefined => findings[0]?.reason;
+  return [...new Set(kinds.map(reasonOf))].flatMap((reason) => {
+    const alike = kinds.filter((kind) => reasonOf(kind) === reason);
+    const names = `${count(alike.length, 'kind')} could not be listed: ${alike.map(({ kind }) => kind).join(', ')}.`;
+    return [...paragraph(names, style), ...paragraph(alike[0]?.findings[0]?.message ?? '', style, '  '), ''];
+  });
 }
 
 function closingLines(report: AuditReport, flags: AuditFlags, style: Style): string[] {

@@ -43,7 +43,7 @@ export function markdownReport(results: Results, context: string | undefined, re
   const digest = digestOf(results);
   const marker = `<!-- applylens ${context ? `context=${encodeURIComponent(context).replaceAll('-', '%2D').slice(0, 300)}` : 'report'} -->`;
   const comment: Comment = {
-    top: [marker, `### Apply Lens · ${prose(digest.headline)}`],
+    top: [marker, `### Apply Lens · ${prose(results.audit?.headline ?? digest.headline)}`],
     bullets: [
       ...results.problems.map(({ location, message }) => `- ${MARKS.error} ${prose(message)}${placed(location)}`),
       ...digest.hazards.map(hazardLine),
