@@ -53,7 +53,7 @@ export class Assessment {
   get outcome(): Outcome {
     if (!this.result) return this.prediction.result.status === 'unknown' ? 'unknown' : 'rejected';
     if (!this.live) return 'create';
-    return this.changes.some(changesValue) ? 'change' : 'unchanged';
+    return this.prediction.recreates || this.changes.some(changesValue) ? 'change' : 'unchanged';
   }
 
   get changes(): Change[] {

@@ -14,6 +14,8 @@ export interface ChartRequest {
   defaults?: readonly string[];
   /** Takes the place of values.yaml too: `--reuse-values` keeps that of the release. */
   storedDefaults?: JsonObject;
+  /** Takes the place of the version in Chart.yaml. */
+  version?: string;
   /** Dependencies that charts/ lacks. */
   subcharts?: readonly PackedChart[];
   /** Where an object or an error is shown if it has no line in the tree. */

@@ -3,7 +3,7 @@ import { at, equal, type Json, stringifyJson } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { type FileReading, readManifests } from '../../manifest/reader';
-import { readYaml } from '../../manifest/yaml-document';
+import { readYaml, yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
 import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
 import { type Changes, inCopy, type Sources } from '../sources';
@@ -74,6 +74,10 @@ export function helmTemplate(
       if (request.defaults) {
         const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
         all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
+      }
+      if (request.version) {
+        const file = join(folderOf(request), 'Chart.yaml');
+        all.set(file, stringifyJson(merged(yamlIn(read(file)), { version: request.version })));
       }
       await sources.copyTo(folder, all);
       const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));

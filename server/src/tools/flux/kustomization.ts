@@ -172,8 +172,8 @@ async function finished(
   return { manifests: results.map(({ manifest }) => manifest), files: scope.files };
 }
 
-/** Adds what the Kustomization itself brings to an object: the lines of its common metadata, and its secrets. */
-function withDefinition(manifest: Manifest, { object, manifest: own }: Definition): Manifest {
+/** Adds what a Kustomization or a HelmRelease itself brings to an object: the lines of its common metadata, and its secrets. */
+export function withDefinition(manifest: Manifest, { object, manifest: own }: Definition): Manifest {
   const values = own?.secrets?.values ?? [];
   const holds = (value: Json): boolean => values.some((secret) => String(value as string).includes(secret));
   const fields =

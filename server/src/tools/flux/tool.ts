@@ -1,29 +1,22 @@
 import { type Fact, ifPresent, known } from '../../engine/fact';
 import { at, type JsonObject, stringAt } from '../../engine/json';
 import { entriesOf } from '../../engine/managed-fields';
-import { annotation, groupKindOf, identityOf, type KubeObject, label } from '../../engine/object';
+import { groupKindOf, identityOf, type KubeObject, label } from '../../engine/object';
 import { unread } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
 import { governorIn } from '../../units/choose';
 import type { Choice, GitOps, Governing, Lookup, Tool } from '../../units/tool';
-import { chooseHelm, type Controlled } from '../helm/choose';
+import { chooseHelm } from '../helm/choose';
 import { readRelease } from '../helm/release';
 import { HELM_CONTROLLER } from '../helm/send/upgrade';
 import { wasWrittenBy } from '../send/marks';
+import { HELM_RELEASES } from './helm-release';
+import { controlledBy, traitsOf } from './helm-release-applier';
+import { HELM_PREFIX, HELM_RELEASE, releaseNameOf } from './helm-release-name';
 import { KUSTOMIZATION } from './inventory';
 import { KUSTOMIZATIONS } from './kustomization';
 import { helmReleaseOverride, kustomizationOverride } from './overrides';
-import { flux, FLUX_MANAGER, FLUX_PREFIX, fluxMarks } from './send/reconcile';
-
-const HELM_RELEASE = 'HelmRelease.helm.toolkit.fluxcd.io';
-const HELM_PREFIX = 'helm.toolkit.fluxcd.io';
-
-const METHODS = new Map<unknown, boolean>([
-  [true, true],
-  ['enabled', true],
-  [false, false],
-  ['disabled', false],
-]);
+import { flux, FLUX_MANAGER, FLUX_PREFIX } from './send/reconcile';
 
 export const FLUX: Tool = {
   name: 'flux',
@@ -31,7 +24,7 @@ export const FLUX: Tool = {
     isMarked(live, FLUX_PREFIX) || isMarked(live, HELM_PREFIX) || wasWrittenBy(live, [FLUX_MANAGER, HELM_CONTROLLER]),
   choose: (lookup) => (isHelmRelease(lookup) ? chooseHelmController(lookup) : chooseKustomizeController(lookup)),
   governs,
-  gitops: together([KUSTOMIZATIONS]),
+  gitops: together([KUSTOMIZATIONS, HELM_RELEASES]),
 };
 
 /** Flux's controllers as one. Each answers for its own kinds. */
@@ -52,17 +45,8 @@ function governs(object: KubeObject): Governing | undefined {
   const target = stringAt(object, 'spec', 'targetNamespace');
   if (groupKindOf(identity) === KUSTOMIZATION) return { namespace: target };
   if (groupKindOf(identity) !== HELM_RELEASE) return undefined;
-  return { namespace: target ?? identity.namespace, release: releaseOf(object) };
-}
-
-/** The name of a HelmRelease's release, and the namespace in which it keeps Helm's records. */
-function releaseOf(object: KubeObject): { name: string; storage?: string } {
-  const { name, namespace } = identityOf(object);
-  const target = stringAt(object, 'spec', 'targetNamespace');
-  return {
-    name: stringAt(object, 'spec', 'releaseName') ?? (target ? `${target}-${name}` : name),
-    storage: stringAt(object, 'spec', 'storageNamespace') ?? namespace,
-  };
+  const { namespace, ...release } = releaseNameOf(object);
+  return { namespace, release };
 }
 
 function isHelmRelease({ chart, governors, target: { live } }: Lookup): boolean {
@@ -91,31 +75,8 @@ async function chooseHelmController(lookup: Lookup): Promise<Choice> {
     const setting = helmReleaseOverride(release, lookup.manifest, await reusedValues(lookup));
     if (setting) throw overridden('HelmRelease', setting, 'To check the chart without that, pass --applier=helm.');
   }
-  return { ...(await chooseHelm(lookup, controlledBy(release, lookup))), ...remarksOn('HelmRelease', found) };
-}
-
-function controlledBy(release: KubeObject | undefined, { manifest, chart, target: { live } }: Lookup): Controlled {
-  const spec = at(release, 'spec');
-  const action = (installed: boolean): string => (installed ? 'upgrade' : 'install');
-  const driftKey = `${HELM_PREFIX}/driftDetection`;
-  const exempt = [annotation(manifest, driftKey), label(manifest, driftKey)].includes('disabled');
-  const heals = stringAt(spec, 'driftDetection', 'mode') === 'enabled' && !exempt && at(spec, 'suspend') !== true;
-  const exceptions = at(spec, 'driftDetection', 'ignore') ? ', unless one of its ignore rules covers it' : '';
-  return {
-    name: release && releaseOf(release).name,
-    namespace: stringAt(spec, 'targetNamespace') ?? stringAt(release, 'metadata', 'namespace'),
-    // A record that was found where it lies beats a guess from the label.
-    storage: (release && releaseOf(release).storage) ?? chart?.storage ?? label(live, `${HELM_PREFIX}/namespace`),
-    serverSide: (installed) => METHODS.get(at(spec, action(installed), 'serverSideApply')),
-    controller: (installed) => ({
-      marks: fluxMarks(HELM_PREFIX, release, live),
-      takesOwnership: at(spec, action(installed), 'disableTakeOwnership') !== true,
-      replaces: installed && at(spec, 'upgrade', 'force') === true,
-      heals: heals
-        ? `The HelmRelease has drift detection on: Flux undoes a manual change to this field${exceptions}.`
-        : undefined,
-    }),
-  };
+  const controlled = controlledBy(release, release && (await traitsOf(release, lookup.facts)), lookup);
+  return { ...(await chooseHelm(lookup, controlled)), ...remarksOn('HelmRelease', found) };
 }
 
 /** The stored values that the chart was rendered with, as it is when no others are given. */

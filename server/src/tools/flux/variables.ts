@@ -64,7 +64,7 @@ async function addSource(scope: Scope, { object, manifest }: Definition, { facts
   }
 }
 
-function valuesIn(object: KubeObject | undefined): Map<string, string> {
+export function valuesIn(object: KubeObject | undefined): Map<string, string> {
   const texts = (key: string): [string, string][] =>
     Object.entries(objectAt(object, key) ?? {}).map(([name, value]) => [name, typeof value === 'string' ? value : '']);
   if (object?.kind !== 'Secret') return new Map(texts('data'));

@@ -29,6 +29,8 @@ export interface Release {
   values?: JsonObject;
   /** The chart of that revision. Undefined if it has subcharts, which a record leaves out. */
   chart(): PackedChart | undefined;
+  chartName?: string;
+  chartVersion?: string;
   /** The chart's own values in that revision. */
   defaults?: JsonObject;
   baseIsServerSide: boolean;
@@ -41,6 +43,7 @@ export type ReleaseName = Omit<ChartRelease, 'major'>;
 
 interface Revision {
   chart?: string;
+  chartVersion?: string;
   namespace?: string;
   serverSide: boolean;
   values?: JsonObject;
@@ -50,7 +53,7 @@ interface Revision {
 }
 
 const LARGEST_RECORD = 256 * 1024 * 1024;
-const NO_RELEASE: Release = {
+export const NO_RELEASE: Release = {
   installed: false,
   objects: [],
   chart: () => undefined,
@@ -83,6 +86,8 @@ function releaseIn(history: readonly KubeObject[], name: string): Release {
     values: base.values,
     defaults: base.defaults,
     chart: base.packed,
+    chartName: base.chart,
+    chartVersion: base.chartVersion,
     baseIsServerSide: base.serverSide,
     newestIsServerSide: revisionOf(newest).serverSide,
     blocked: startable
@@ -124,6 +129,7 @@ function decodeRecord(holder: KubeObject): Revision {
   let packed: PackedChart | undefined;
   return {
     chart: stringAt(record, 'chart', 'metadata', 'name'),
+    chartVersion: stringAt(record, 'chart', 'metadata', 'version'),
     namespace: stringAt(record, 'namespace'),
     serverSide: stringAt(record, 'apply_method') === 'ssa',
     values: objectAt(record, 'config'),

@@ -98,7 +98,7 @@ function hostOf({ url }: ChartAddress): string {
 }
 
 /** Helm's ranges are npm's, but for commas, and for letting any prerelease in if the range names one. */
-async function versionsMatching(
+export async function versionsMatching(
   text: string,
 ): Promise<{ isExact: boolean; best: <T extends { version: string }>(all: T[]) => T | undefined }> {
   const { compare, satisfies, valid } = await import('semver');

@@ -1,0 +1,122 @@
+import { at } from '../../engine/json';
+import { annotation, identityOf, type KubeObject } from '../../engine/object';
+import { DEFINITIONS, NAMESPACES } from '../../facts/facts';
+import { Undecided } from '../../findings/not-checked';
+import { InputError } from '../../manifest/input-error';
+import type { Manifest } from '../../manifest/manifest';
+import { type Step, unchecked } from '../../plan/step';
+import { redact } from '../../render/problem';
+import { failure } from '../../units/scene';
+import type { Choice, Lookup } from '../../units/tool';
+import { type Contents, EMPTY, type Unit } from '../../units/unit';
+import { chooseHelm, unreadRecord } from '../helm/choose';
+import { HOOK } from '../helm/hooks';
+import { prunedSteps } from '../helm/pruning';
+import { afterUninstall, controlledBy, definitionApplier, HELM_UPGRADE } from './helm-release-applier';
+import { hiding } from './helm-release-objects';
+import { type ReleaseJob, releaseObjects, type ReleaseObjects } from './helm-release-render';
+import { ReleaseState } from './helm-release-state';
+import { isUninstalled, reinstallSteps } from './helm-release-uninstall';
+import { withDefinition } from './kustomization';
+
+const SUSPENDED = 'The Flux HelmRelease is suspended: this happens once it resumes.';
+
+const copies = new WeakMap<KubeObject, WeakMap<KubeObject, KubeObject>>();
+
+/** A failure is a result here, so that it comes with the files that were read and with an uninstall that is due. */
+export async function releaseContents(unit: Unit, job: ReleaseJob): Promise<Contents> {
+  const { object, manifest } = job.definition;
+  let state: ReleaseState | undefined;
+  try {
+    if (manifest?.fragment) throw new Undecided('fragment', `The chart's objects are not known. ${manifest.fragment}`);
+    state = await ReleaseState.of(object, job.repository.facts);
+    const made = await releaseObjects(job, state);
+    const { problems } = made;
+    return problems ? failed({ ...EMPTY, problems }, job, state) : await succeeded(made, job, state);
+  } catch (error) {
+    job.scene.signal?.throwIfAborted();
+    const isUnplaced = error instanceof InputError && !error.location;
+    return failed(failure(unit, isUnplaced ? new InputError(error.message, job.home) : error), job, state);
+  }
+}
+
+/** Nothing is pruned on the word of a failed render. What an uninstall deletes does not depend on it. */
+function failed(contents: Contents, { definition, repository }: ReleaseJob, state?: ReleaseState): Contents {
+  const hidden = definition.manifest?.secrets?.values ?? [];
+  const nothing = { objects: [], namespace: '' };
+  return {
+    ...contents,
+    failed: true,
+    problems: contents.problems.map((problem) =>
+      hidden.length > 0 ? { ...problem, message: `${redact(problem.message, hidden)}.` } : problem,
+    ),
+    further: async () => [
+      ...((await contents.further?.()) ?? []),
+      ...(state?.reinstall ? await reinstallSteps(state.reinstall, nothing, repository.facts) : []),
+    ],
+  };
+}
+
+async function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Promise<Contents> {
+  const { definition, notes } = job;
+  const { object, chart } = state;
+  const { hooks = [], definitions = [] } = made;
+  const finished = (manifest: Manifest): Manifest =>
+    hiding(withDefinition(manifest, definition), definition.manifest?.secrets?.values ?? []);
+  const manifests = made.manifests.map(finished);
+  const definitionNames = new Set(definitions.map((each) => identityOf(each.object).name));
+  return {
+    ...EMPTY,
+    manifests: [...definitions, ...[...manifests, ...hooks.map(finished)].map((each) => ownedBy(object, each))],
+    chart,
+    namespace: chart.namespace,
+    installsFirst: await createdNamespace(job, state),
+    notes: at(object, 'spec', 'suspend') === true ? [...notes, SUSPENDED] : notes,
+    choose: (lookup) =>
+      lookup.manifest.kind === DEFINITIONS.kind && definitionNames.has(identityOf(lookup.manifest).name)
+        ? Promise.resolve({ applier: definitionApplier(object, state.isServerSide) })
+        : choose(lookup, state),
+    further: () => leavingSteps({ ...made, manifests }, job, state),
+  };
+}
+
+async function choose(lookup: Lookup, { object, traits, release, reinstall }: ReleaseState): Promise<Choice> {
+  const { live } = lookup.target;
+  // The HelmRelease settles the method, whatever flags are meant for other tools.
+  const asked = { ...lookup, release, options: { ...lookup.options, serverSide: undefined } };
+  const choice = await chooseHelm(asked, controlledBy(object, traits, lookup));
+  if (!reinstall || !live || annotation(lookup.manifest, HOOK) !== undefined) return choice;
+  return isUninstalled(live, reinstall) ? { applier: afterUninstall(choice.applier, reinstall.cause) } : choice;
+}
+
+async function leavingSteps(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Promise<Step[]> {
+  const { repository, scene, options } = job;
+  const { facts } = repository;
+  const { object, chart, release, reinstall } = state;
+  if (reinstall) {
+    const objects = made.manifests.map((manifest) => manifest.object);
+    return reinstallSteps(reinstall, { objects, namespace: chart.namespace }, facts);
+  }
+  if (!release) {
+    const { finding } = unreadRecord('the objects that an upgrade deletes are not known');
+    return state.isUpgrade ? [unchecked({ identity: identityOf(object) }, finding)] : [];
+  }
+  const place = { facts, options, governors: [], tools: scene.tools, shell: scene.workspace.host.shell };
+  return prunedSteps({ ...place, release, chart, rendering: made, hooks: made.hooks, subject: HELM_UPGRADE });
+}
+
+async function createdNamespace({ repository }: ReleaseJob, state: ReleaseState): Promise<KubeObject[]> {
+  const { spec } = state.object;
+  if (state.isUpgrade || at(spec, 'install', 'createNamespace') !== true || !at(spec, 'targetNamespace')) return [];
+  const name = state.chart.namespace;
+  const found = await repository.find(NAMESPACES.kind, undefined, name);
+  return found.is === 'absent' ? [{ apiVersion: 'v1', kind: NAMESPACES.kind, metadata: { name } }] : [];
+}
+
+/** Answers are kept by instance, and an edit of the HelmRelease can change them without changing what is rendered. */
+function ownedBy(release: KubeObject, manifest: Manifest): Manifest {
+  const own = copies.get(release) ?? new WeakMap<KubeObject, KubeObject>();
+  const object = own.get(manifest.object) ?? { ...manifest.object };
+  copies.set(release, own.set(manifest.object, object));
+  return { ...manifest, object };
+}

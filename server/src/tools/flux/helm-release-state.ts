@@ -1,0 +1,110 @@
+import { ifPresent } from '../../engine/fact';
+import { at, equal, isEmpty, type Json } from '../../engine/json';
+import { identityOf, type KubeObject } from '../../engine/object';
+import { type Facts, required } from '../../facts/facts';
+import { Undecided } from '../../findings/not-checked';
+import { merged } from '../../render/helm/assignments';
+import type { ChartRelease } from '../../units/unit';
+import { isSameObject, NO_RELEASE, readRelease, type Release } from '../helm/release';
+import { type ControllerTraits, methodOf, traitsOf } from './helm-release-applier';
+import type { Deployed } from './helm-release-chart';
+import { HELM_RELEASE, installedBy, reinstallCause, releaseNameOf } from './helm-release-name';
+import { chartSourceOf, findIn } from './helm-release-source';
+import type { Reinstall } from './helm-release-uninstall';
+
+/** How a HelmRelease stands to what the cluster has of it, and so what helm-controller does next. */
+export class ReleaseState {
+  reinstall?: Reinstall;
+  /** The release that the install or upgrade starts from. Absent if its record may not be read. */
+  release?: Release;
+
+  private constructor(
+    readonly object: KubeObject,
+    private readonly live: KubeObject | undefined,
+    readonly chart: ChartRelease,
+    readonly traits: ControllerTraits,
+    readonly deployed: Deployed,
+    private readonly facts: Facts,
+  ) {
+    this.release = deployed.release;
+  }
+
+  static async of(object: KubeObject, facts: Facts): Promise<ReleaseState> {
+    const identity = identityOf(object);
+    const { name, namespace, storage } = releaseNameOf(object);
+    if (!namespace || !storage || !identity.namespace) {
+      throw new Undecided('bad-input', 'The HelmRelease has no namespace. Give it one, or pass -n.');
+    }
+    const [found, traits] = await Promise.all([
+      facts.get(HELM_RELEASE, identity.namespace, identity.name),
+      traitsOf(object, facts),
+    ]);
+    const there = required(found, 'It is not known which release the HelmRelease has made.');
+    // What it made in another cluster is not here to be upgraded.
+    const live = at(there, 'spec', 'kubeConfig') ? undefined : there;
+    const before = live ? installedBy(live) : { name, storage };
+    const [record, source] = await Promise.all([
+      readRelease(facts, before.name, before.storage),
+      live && chartSourceOf(live, findIn(facts)).catch(() => undefined),
+    ]);
+    const chart = { name, namespace, storage, major: traits.major };
+    const state = new ReleaseState(object, live, chart, traits, { release: ifPresent(record), source }, facts);
+    await state.settle(undefined);
+    return state;
+  }
+
+  /** Decides between an upgrade and an uninstall that an install follows. It is asked again once the chart is known. */
+  async settle(chartName: string | undefined): Promise<void> {
+    if (!this.live) return;
+    const { release } = this.deployed;
+    const made = installedBy(this.live);
+    const installed = { ...made, chartName: made.chartName ?? release?.chartName };
+    const cause = reinstallCause(this.object, installed, chartName);
+    if (!cause) return;
+    const { name, namespace, storage = namespace } = this.chart;
+    const isSameRecord = name === installed.name && storage === installed.storage;
+    this.reinstall = release?.installed === false ? undefined : { installed, release, cause, live: this.live };
+    this.release = (isSameRecord ? undefined : ifPresent(await readRelease(this.facts, name, storage))) ?? NO_RELEASE;
+  }
+
+  /** Without the record, a HelmRelease that the cluster has is taken to have installed its release. */
+  get isUpgrade(): boolean {
+    return this.release?.installed ?? this.live !== undefined;
+  }
+
+  get isServerSide(): boolean {
+    const { object, isUpgrade, traits, release } = this;
+    return methodOf(object, isUpgrade, traits) ?? (!isUpgrade || release?.newestIsServerSide !== false);
+  }
+
+  get preservesValues(): boolean {
+    return this.isUpgrade && at(this.object, 'spec', 'upgrade', 'preserveValues') === true;
+  }
+
+  /** Whether, with these values, all but the chart is as it was for the release that is deployed. */
+  isAsDeployed(values: Json): boolean {
+    const { live, object, release } = this;
+    const observed = Number(at(live, 'status', 'observedGeneration'));
+    const isBehind = observed > 0 && observed !== Number(at(live, 'metadata', 'generation'));
+    if (!live || isBehind || this.reinstall || !release?.installed || release.blocked) return false;
+    const isKept = (key: string): boolean => {
+      const [before, after] = [at(live, 'spec', key), at(object, 'spec', key)];
+      return equal(before, after) || (isEmpty(before) && isEmpty(after));
+    };
+    const stored = release.values ?? {};
+    const whole = this.preservesValues ? merged(stored, values) : values;
+    return equal(whole, stored) && ['postRenderers', 'commonMetadata'].every(isKept);
+  }
+
+  /** The key of the spec whose edit leads to the uninstall, if one does. */
+  get reinstallKey(): string | undefined {
+    const isEdited = (key: string): boolean => !equal(at(this.live, 'spec', key), at(this.object, 'spec', key));
+    return this.reinstall && ['releaseName', 'targetNamespace', 'storageNamespace', 'chartRef', 'chart'].find(isEdited);
+  }
+
+  /** One of the chart's objects as the record has it. */
+  recorded(object: KubeObject): KubeObject | undefined {
+    const identity = identityOf(object);
+    return this.release?.objects.find((each) => isSameObject(each, identity, this.chart.namespace));
+  }
+}
