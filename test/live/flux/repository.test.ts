@@ -146,7 +146,7 @@ test("a finding lands on the Kustomization's patch, and its fix is proved there"
   expect(edits.map(lineAt)).toEqual(['clusters/prod/shop.yaml: value: large']);
 });
 
-test.skip("a Secret's value is in no output, and without the right to read it nothing is guessed", async () => {
+test("a Secret's value is in no output, and without the right to read it nothing is guessed", async () => {
   change(root, {
     'shop/base/web.yaml': documents(map('web', { ...WEB.data, login: 'admin:${token}', loud: '${token^^}' })),
   });

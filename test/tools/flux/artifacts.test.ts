@@ -17,6 +17,8 @@ const kept = ({ root }: Workspace, more = {}) => listed(archived({ root, ...more
 test('the usual files are left out only if there is no pattern anywhere, and links always', async () => {
   const plain = checkout();
   symlinkSync(plain.path('apps/prod/c.yaml'), plain.path('link.yaml'));
+  symlinkSync(plain.path('apps'), plain.path('linked'));
+  expect(await archived({ root: plain.root }, diskTree()).tree.kind(plain.path('linked/prod/c.yaml'))).toBeUndefined();
   expect(await kept(plain)).toBe('apps/base/a.yaml apps/base/deep/b.md apps/prod/c.yaml');
   expect(await kept(checkout({ 'apps/base/.sourceignore': '.sourceignore\n*.yaml\n' }))).toBe(
     '.sops.yaml apps/base/deep/b.md apps/prod/c.yaml logo.png',

@@ -23,6 +23,9 @@ export interface Built {
   job: BuildJob;
 }
 
+/** The edits that are proved together share one search for overlays. */
+const scans = new WeakMap<BuildJob, Overlays>();
+
 /** A candidate, and the edit of a document that it makes. */
 interface Attempt extends Candidate {
   document: YamlDocument;
@@ -103,9 +106,12 @@ export function editIn(document: YamlDocument, edit: FieldEdit): SourceChange | 
 }
 
 /** The proof covers this build alone, so the user must hear of others that read the same file. */
-async function sharingClause({ edits }: SourceChange, { dir, environment }: BuildJob): Promise<string[]> {
-  const overlays = new Overlays(environment);
+async function sharingClause({ edits }: SourceChange, job: BuildJob): Promise<string[]> {
+  const { dir, environment } = job;
+  const overlays = scans.get(job) ?? new Overlays(environment);
+  scans.set(job, overlays);
   const users = await Promise.all([...new Set(edits.map(({ file }) => file))].map((file) => overlays.using(file)));
+  scans.delete(job);
   const others = [...new Set(users.flat())]
     .filter((other) => other !== dir)
     .map((other) => relative(dirname(dir), other) || '..');

@@ -61,7 +61,9 @@ export class Provenance {
 
   /** A map or list belongs to a patch that gave all its tagged values, as when it replaced `args`. */
   private soleSetterOf(pointer: Pointer): Spot | undefined {
-    const scalars = scalarsOf(at(this.object, ...pointer), pointer);
+    const value = at(this.object, ...pointer);
+    if (!this.evidence.tagged.has(this.object)) return this.firstPatch(this.lineage.patches, pointer, value);
+    const scalars = scalarsOf(value, pointer);
     const setters = new Set(scalars.map((scalar) => this.evidence.tagged.winnerOf(this.object, scalar.pointer)?.input));
     const [sole] = setters;
     return sole && setters.size === 1 ? this.placeIn(sole, pointer) : undefined;

@@ -3,6 +3,8 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  listAt,
+  objectAt,
   type Pointer,
   stringAt,
   stringifyJson,
@@ -15,7 +17,7 @@ import { isScalar, mapScalars } from '../fields';
 import { optional } from '../problem';
 import { build, type BuildJob } from './build';
 import type { Input, Inputs, Spot } from './inputs';
-import { everyKustomization, type Kustomization } from './kustomization';
+import { everyKustomization, type Kustomization, type Part } from './kustomization';
 
 /** Keys by which list items merge. */
 export const MERGE_KEYS: readonly string[] = [
@@ -35,7 +37,7 @@ const UNTAGGED = new Set([
   ...['serviceAccountName', 'secretName', 'claimName', 'serviceName', 'priorityClassName'],
 ]);
 const PLAIN_KEYS =
-  /^(apiVersion|kind|metadata|resources|bases|components|namespace|images|replicas|labels|common(Labels|Annotations)|(configMap|secret)Generator|generatorOptions)$/;
+  /^(apiVersion|kind|metadata|resources|bases|components|patches|namespace|images|replicas|labels|common(Labels|Annotations)|(configMap|secret)Generator|generatorOptions)$/;
 const ORIGIN = 'applylens-origin';
 const TAG = /zq(\d+)qz/;
 
@@ -54,6 +56,10 @@ export class TaggedBuild {
       tagged.twins = new Map(clean.map((object, i) => [object, objects[i] ?? object]));
     }
     return tagged;
+  }
+
+  has(object: KubeObject): boolean {
+    return this.twins.has(object);
   }
 
   /** The resource that an object started as. */
@@ -108,15 +114,31 @@ export class TaggedBuild {
   }
 }
 
-/** Whether nothing copies or patches values, and each object's name shows which resource it is. Tags then add nothing. */
+/** Whether nothing copies values, and names show which resource and patches each object has. Tags then add nothing. */
 function isPlain(top: Kustomization, inputs: Inputs, objects: KubeObject[]): boolean {
   const keys = new Set(everyKustomization(top).flatMap(({ document }) => Object.keys(document.value ?? {})));
   if ([...keys].some((key) => !PLAIN_KEYS.test(key))) return false;
+  if (!inputs.parts.every((part) => part.reference.role !== 'patch' || isDirect(part, inputs))) return false;
   const generates = keys.has('configMapGenerator') || keys.has('secretGenerator');
   return objects.every((object) => {
     const { length } = inputs.resourcesLike(object);
     return length === 1 || (length === 0 && generates);
   });
+}
+
+/** Whether a patch says by kind and name which objects it is for, and moves no item of a list. */
+function isDirect(part: Part, inputs: Inputs): boolean {
+  const target = objectAt(part.owner.value, ...part.reference.pointer.slice(0, -1), 'target') ?? {};
+  const isName = ([key, text]: [string, Json]): boolean =>
+    ['kind', 'name'].includes(key) && typeof text === 'string' && /^[\w-]+$/.test(text);
+  const staysInPlace = (operation: Json): boolean =>
+    stringAt(operation, 'op') === 'replace' ||
+    (['add', 'remove'].includes(stringAt(operation, 'op') ?? '') &&
+      !/\/(\d+|-)$/.test(stringAt(operation, 'path') ?? ''));
+  return (
+    Object.entries(target).every(isName) &&
+    inputs.documentsOf(part).every(({ value }) => listAt(value).every(staysInPlace))
+  );
 }
 
 /** Targets select objects by their own labels and annotations. */

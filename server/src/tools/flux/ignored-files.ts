@@ -80,12 +80,24 @@ export function archived({ root, ignore: own = '', sparse = [] }: Selection, tre
     const kept = await Promise.all(all.map(isKept));
     return all.filter((_, i) => kept[i]);
   };
-  const kind: Tree['kind'] = async (path) => {
-    if (path === root || !isInside(path, root)) return path === root ? 'folder' : undefined;
+  const kinds = new Map<string, ReturnType<Tree['kind']>>([[root, Promise.resolve('folder')]]);
+  const findKind: Tree['kind'] = async (path) => {
+    if (!isInside(path, root) || (await kind(dirname(path))) !== 'folder') return undefined;
     const listed = (await listing(dirname(path))).find((each) => each.path === path);
-    return listed && (await isKept(listed)) ? tree.kind(path) : undefined;
+    return listed && (await isKept(listed)) ? (listed.type === 'folder' ? 'folder' : tree.kind(path)) : undefined;
   };
-  return { tree: { ...tree, list, kind }, realPath: (path) => path, read, sought: () => [...sought.keys()] };
+  const kind: Tree['kind'] = (path) => {
+    if (!kinds.has(path)) kinds.set(path, findKind(path));
+    return kinds.get(path) ?? Promise.resolve(undefined);
+  };
+  // Nothing exists through a link, so none needs to be followed.
+  const resolveLinks = (path: string): Promise<string> => Promise.resolve(path);
+  return {
+    tree: { ...tree, list, kind, resolveLinks },
+    realPath: (path) => path,
+    read,
+    sought: () => [...sought.keys()],
+  };
 }
 
 /** Unlike in Git, the last line that matches decides, even for a file below a folder that is left out. */
