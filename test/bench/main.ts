@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { ControlPlane } from '../support/control-plane';
+import { audit } from './audit';
 import { check } from './check';
 import { coldStart } from './cold-start';
 import { conflicts } from './conflicts';
@@ -19,6 +20,7 @@ const PARTS = new Map([
   ['repository', repository],
   ['overlay-conflicts', overlayConflicts],
   ['conflicts', conflicts],
+  ['audit', audit],
   ['check', check],
 ]);
 

@@ -42,6 +42,8 @@ export interface ReleaseClaim {
 }
 
 export const TOOL_MANAGERS = [HELM_MANAGER, HELM_CONTROLLER, FLUX_MANAGER, ARGO_MANAGER, ARGO_REPLACER];
+/** kubectl's commands, and the server's stand-ins for writers that it does not know. */
+export const PLACEHOLDER = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
 /** Kubernetes' own parts. Some of them apply server-side, and none is anyone's deploy. */
 export const KUBERNETES =
   /^(kube-(apiserver|controller-manager|scheduler|aggregator)|kubelet|k3s|clusterrole-aggregation-controller|api-priority-and-fairness-.*|.*-(controller|publisher)\.k8s\.io)$/;
@@ -112,8 +114,12 @@ function entryOf(live: KubeObject, managers: readonly string[]): Entry | undefin
   return own.find(({ manager, operation }) => operation === 'Apply' && manager === latest?.manager) ?? latest;
 }
 
+export function releaseName({ namespace, name }: ReleaseClaim['release']): string {
+  return `the Helm release ${namespace}/${name}`;
+}
+
 function helmOf({ release, holding }: ReleaseClaim, live: KubeObject): Claimant {
-  const name = `the Helm release ${release.namespace}/${release.name}`;
+  const name = releaseName(release);
   // A program that has Helm built in writes under its own name.
   const marker = fieldPath('metadata', 'annotations', RELEASE_NAME);
   const embedder = writersOf(live).find(({ manager, fields }) => fields.has(marker) && /helm/i.test(manager));

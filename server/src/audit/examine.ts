@@ -20,8 +20,17 @@ import { isOneOff, relationOf } from '../findings/managers';
 import { staleManager, unservedEntry } from '../findings/stale-manager';
 import { twoAppliers } from '../findings/two-appliers';
 import { capitalised, fieldName, listed, showValue } from '../findings/wording';
-import type { Applier } from '../tools/send/applier';
-import { byLateness, type Claims, claimsOn, KUBERNETES, type ReleaseClaim, sizeOf, TOOL_MANAGERS } from './claimants';
+import {
+  byLateness,
+  type Claims,
+  claimsOn,
+  KUBERNETES,
+  PLACEHOLDER,
+  type ReleaseClaim,
+  sizeOf,
+  TOOL_MANAGERS,
+} from './claimants';
+import type { Deploy } from './deploy';
 
 /** One live object, with all that was read for it. */
 export interface Case {
@@ -30,15 +39,6 @@ export interface Case {
   releases: readonly ReleaseClaim[];
   /** The next deploy: the object's own record, applied again. Absent if there is no record. */
   deploy?: Deploy;
-}
-
-export interface Deploy {
-  manifest: KubeObject;
-  applier: Applier;
-  /** It is made by another tool than the last one was. */
-  changesTool: boolean;
-  /** For a client-side Helm upgrade, the server-side one. */
-  moved?: Applier;
 }
 
 /** An entry that no longer writes. With nothing `shared`, it is at a version that is not served. */
@@ -62,7 +62,6 @@ export interface Examined extends Case {
 const SERVER_SIDE_ONLY: readonly Code[] = ['field-left-behind'];
 /** A manifest has an apiVersion, a kind, a name and a namespace, which nobody owns. */
 const IDENTITY_FIELDS = 4;
-const PLACEHOLDER = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
 
 /** All findings of one object. It is pure, so a remedy is tried by examining the copy that it makes. */
 export function examine(subject: Case, known?: Claims): Examined {

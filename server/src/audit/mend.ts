@@ -41,6 +41,7 @@ export function mend(
   const findings = examined.findings.map(({ fixes, ...finding }, i): Finding => {
     const original = examined.findings[i] as Finding;
     const working = (i < MOST_MENDED ? remediesOf(original, examined) : []).flatMap((remedy) => {
+      if (remedy.isAdvice) return [{ remedy, words: remedy.words, after: examined }];
       const tried = attempt([remedy], examined);
       return tried && helps(remedy, original, tried.after, examined) ? [{ remedy, ...tried }] : [];
     });
@@ -89,12 +90,18 @@ function helps(remedy: Remedy, finding: Finding, after: Examined, before: Examin
   const result = after.assessment?.forced.result;
   if (keeps && after.assessment && !(result && equal(valueAt(result, keeps), valueAt(before.target.live, keeps))))
     return false;
+  if (remedy.edit && creates(before) && !creates(after)) return false;
   // Another deploy has findings of its own, and a refusal hides those that lie behind it.
   if (remedy.applier || remedy.rank === 'other' || finding.code === 'apply-rejected') return true;
   const known = before.findings.filter(isLoud);
   const isKnown = (each: Finding): boolean =>
     known.some((other) => keyOf(other) === keyOf(each) || (other.path.length > 0 && isWithin(each.path, other.path)));
   return after.findings.filter(isLoud).every(isKnown);
+}
+
+/** Whether the source could make the object anew. One without its image could not. */
+function creates({ assessment }: Examined): boolean {
+  return assessment?.with({ target: { ...assessment.situation.target, live: undefined } }).result !== undefined;
 }
 
 /** What a patch that writes values sets off. */

@@ -1,14 +1,16 @@
 import type { Unverified } from '../engine/admission/unverified';
+import { at } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
-import { annotation, identityOf, type KubeObject, label } from '../engine/object';
+import { annotation, type Identity, identityOf, type KubeObject, label } from '../engine/object';
 import { schemaOf } from '../engine/schema';
 import { isSecret } from '../engine/secret';
 import { wantsDefinition } from '../engine/writes/versions';
 import { readAdmission } from '../facts/admission';
 import { autoscalersOf, UNLISTED_AUTOSCALERS } from '../facts/autoscalers';
 import type { Destination } from '../facts/companions';
-import { findingFor } from '../facts/facts';
+import { findingFor, required } from '../facts/facts';
 import { definitionOf, timestamp } from '../facts/standing';
+import { refused } from '../findings/apply-rejected';
 import { DRIFT_REVERTED } from '../findings/drift-reverted';
 import { type Finding, findingOf } from '../findings/finding';
 import { isOneOff } from '../findings/managers';
@@ -17,14 +19,12 @@ import { capitalised, fieldName, listed } from '../findings/wording';
 import type { Options } from '../options/options';
 import { type Address, type Step, unchecked, untouched } from '../plan/step';
 import { writeStep } from '../plan/write';
-import type { HelmLookup } from '../tools/helm/choose';
 import { type Holding, type Records, releaseAround } from '../tools/helm/records';
 import { RELEASE_NAME, RELEASE_NAMESPACE } from '../tools/helm/send/upgrade';
-import { withCurrentVersion } from '../tools/kubectl/record';
-import { chooseApplier } from '../units/choose';
-import type { Choice, Tool } from '../units/tool';
-import { byLateness, type Claimant, claimsOn, mayBeApplied, type ReleaseClaim } from './claimants';
-import { type Deploy, examine, type Examined } from './examine';
+import type { Tool } from '../units/tool';
+import { byLateness, type Claimant, claimsOn, mayBeApplied, type ReleaseClaim, releaseName } from './claimants';
+import { deployOf, FLUX_HOME } from './deploy';
+import { examine, type Examined } from './examine';
 import { mend, type Mending } from './mend';
 
 /** What auditing any object of one run needs. */
@@ -44,7 +44,6 @@ export interface Audited {
   changesTool?: boolean;
 }
 
-const FLUX_HOME = 'helm.toolkit.fluxcd.io/namespace';
 const NO_SECRETS = "A snapshot holds no Secret's values. Audit Secrets against the live cluster.";
 const NO_RECORD: Unverified = {
   type: 'read',
@@ -88,6 +87,7 @@ export async function auditObject(
 
 interface Start {
   releases: ReleaseClaim[];
+  /** Why its record cannot be applied again, if it has one. */
   unread?: Finding;
   address: Address;
   /** Filled in as it goes, so that a late failure is still told under its unit. */
@@ -102,7 +102,10 @@ async function auditApplied(listed: KubeObject, start: Start, auditor: Auditor):
   const listedClaims = claimsOn(listed, releases, schemaOf(listedKind));
   const claimant = (start.progress.claimant = listedClaims.applier);
   const release = claimant?.holding && releaseAround(claimant.holding);
-  const record = release?.objects[0] ?? claimant?.record;
+  const written = release?.objects[0] ?? claimant?.record;
+  const isServed = !written || listedKind.resource.servedAt.includes(identityOf(written).apiVersion);
+  const record = isServed ? written : undefined;
+  if (claimant && written && !isServed) start.unread = unserved(claimant, identityOf(written));
   if (record && address.recordedAt && isSecret(listed)) throw new Undecided('not-recorded', NO_SECRETS);
 
   // The deploy meets the object at the version of its record.
@@ -117,7 +120,7 @@ async function auditApplied(listed: KubeObject, start: Start, auditor: Auditor):
   ]);
   const target = { kind, live, definition, admission, now: timestamp() };
   const lookup = record && { facts, options, manifest: record, target, governors: [], release };
-  const chosen = lookup && claimant && (await deployOf(claimant, lookup, auditor));
+  const chosen = lookup && claimant && (await deployOf(claimant, lookup, auditor.tools));
   const subject = { target, autoscalers: autoscalers?.names ?? [], releases, deploy: chosen?.deploy };
   const examined = examine(subject, live === listed ? listedClaims : undefined);
   if (!claimant && examined.findings.length === 0) return undefined;
@@ -143,46 +146,21 @@ function isIgnored({ code, managers }: Finding, { ignore = [] }: Options): boole
   return names.includes(undefined) || (managers.length > 0 && managers.every(({ manager }) => names.includes(manager)));
 }
 
-/** The record is applied as it was last time, in all that the flags do not say. */
-async function deployOf(
-  { tool, entry, holding }: Claimant,
-  lookup: HelmLookup,
-  { tools }: Auditor,
-): Promise<{ deploy: Deploy; choice: Choice }> {
-  const { options, manifest, target } = lookup;
-  const asked = options.applier === 'auto' ? undefined : options.applier;
-  const usual = tool === 'helm' && label(manifest, FLUX_HOME) !== undefined ? 'flux' : tool;
-  const changesTool = asked !== undefined && asked !== usual;
-  const isAsBefore = usual === 'kubectl' && !changesTool;
-  const wasServerSide = entry?.operation === 'Apply';
-  const serverSide =
-    typeof options.serverSide === 'boolean' ? options.serverSide : isAsBefore ? wasServerSide : undefined;
-  // kubectl's other commands come to own last-applied too, and are no name to apply under.
-  const ownName = isAsBefore && entry && !/^(kubectl(-.*)?|before-first-apply|ancient-changes)$/.test(entry.manager);
-  const flags: Options = {
-    ...options,
-    applier: asked ?? usual,
-    serverSide,
-    fieldManager:
-      (asked ?? usual) === 'kubectl' ? (options.fieldManager ?? (ownName ? entry.manager : undefined)) : undefined,
-    release: holding?.release.name ?? options.release,
-    namespace: holding?.release.namespace ?? identityOf(target.live ?? {}).namespace ?? options.namespace,
-  };
-  const choice = await chooseApplier({ ...lookup, options: flags }, tools);
-  const { applier } = choice;
-  const isHelm3 = applier.keepsRecord === true && !applier.serverSide;
-  const moved = isHelm3
-    ? await chooseApplier({ ...lookup, options: { ...flags, serverSide: true } }, tools)
-    : undefined;
-  const current = withCurrentVersion(manifest, target.live ?? {}, applier.serverSide);
-  return { choice, deploy: { manifest: current, applier, changesTool, moved: moved?.applier } };
+function unserved({ who, tool }: Claimant, { apiVersion, kind }: Identity): Finding {
+  const why = `Its record has ${kind} at ${apiVersion}, which the cluster no longer serves.`;
+  const title =
+    tool === 'helm'
+      ? "Mend the record with Helm's mapkubeapis plugin, or install the CRD again"
+      : 'Change apiVersion in the manifest to one that is served';
+  return { ...refused(`The next deploy by ${who}`, why), advice: [{ title, preferred: false }] };
 }
 
 /** The step of an object with no record to apply again. */
 function unpredicted({ target, autoscalers, claims }: Examined, findings: Finding[], { address, unread }: Start): Step {
   const { kind, live } = target;
   const step = { ...untouched(address, { kind, live, autoscalers }), findings };
-  if (unread) return { ...step, outcome: 'unknown', findings: [...findings, unread] };
+  const outcome = unread?.code === 'not-checked' ? 'unknown' : 'rejected';
+  if (unread) return { ...step, outcome, findings: [...findings, unread] };
   const applied = claims.applier?.entry;
   if (!claims.applier) return step;
   const edits = entriesOf(live).filter(
@@ -209,15 +187,19 @@ export async function auditHeld(holdings: [Holding, ...Holding[]], auditor: Audi
   const [holding] = holdings;
   const { identity, release } = holding;
   const address = facts.addressOf(identity);
-  const name = `the Helm release ${release.namespace}/${release.name}`;
+  const name = releaseName(release);
   const claimant: Claimant = { tool: 'helm', name, who: name, holding };
   try {
-    const kind = await facts.reader.kind(identity.apiVersion, identity.kind);
+    const kind = required(await facts.kind(identity), 'It is not known whether the cluster has this object.');
+    if (!kind) return { claimant, step: { ...unchecked(address, unserved(claimant, identity)), outcome: 'rejected' } };
     const live = await facts.reader.get(kind.resource, identity.namespace, identity.name);
     if (live) return await auditObject(live, holdings, auditor);
     const message = `${capitalised(name)} has this object, and the cluster no longer does. The next upgrade will create it again.`;
     const advice = [{ title: 'To keep it gone, remove it from the chart', preferred: false }];
-    const finding = findingOf(DRIFT_REVERTED, { path: [], message, managers: [], advice });
+    // A Job that removes itself is gone in the ordinary way.
+    const expires = at(releaseAround(holding).objects[0], 'spec', 'ttlSecondsAfterFinished') !== undefined;
+    const severity = expires ? 'information' : undefined;
+    const finding = findingOf(DRIFT_REVERTED, { severity, path: [], message, managers: [], advice });
     return {
       claimant,
       step: { ...untouched(address, { kind, live, autoscalers: [] }), outcome: 'create', findings: [finding] },

@@ -12,11 +12,12 @@ import { isBulky } from '../findings/difference';
 import type { Finding } from '../findings/finding';
 import { isAutoscaler, isOneOff, managersOf, nameManager } from '../findings/managers';
 import { fieldName, listed, showValue } from '../findings/wording';
+import { forgettingWords } from '../tools/helm/records';
 import { clientSideEntry } from '../tools/kubectl/record';
 import { kubectl } from '../tools/kubectl/send/apply';
 import type { Applier } from '../tools/send/applier';
 import { marksIn, withMarks } from '../tools/send/marks';
-import { sizeOf } from './claimants';
+import { type Claimant, KUBERNETES, sizeOf } from './claimants';
 import { type Examined, isRetired, type Stale } from './examine';
 import { disown, dropLastApplied, forget, grant, inTurn, narrow, type Rewrite, without } from './rewrites';
 
@@ -33,10 +34,16 @@ export interface Remedy {
   rank: 'safe' | 'planned' | 'other';
   /** Set if its command is meant to change values. */
   writes?: true;
+  /** Set if it is about whole units, so that there is nothing to try on this object. */
+  isAdvice?: true;
+  /** The words after `kubectl` of such a remedy. */
+  words?: string[];
   /** The field that the next deploy must leave as it is. */
   keeps?: Path;
 }
 
+/** Any other name is taken for a person's tool, such as a dashboard. */
+const CONTROLLER = /controller|operator|manager|inject|webhook|certgen|enforcer|discovery|scaler|keda/i;
 const NO_CHANGE = '(no value changes)';
 
 /** The ways out of one finding, the best first. */
@@ -121,13 +128,14 @@ function forUnserved(entry: Entry, { target }: Examined): Remedy[] {
   return [{ title: `Move the entry of ${entry.manager} to ${apiVersion} ${NO_CHANGE}`, rank: 'safe', rewrite }];
 }
 
-/** Only a person's claim can be ended from here. A tool would renew its own. */
+/** A person's claim is ended by a patch, and a release's by deleting its records. Flux and Argo CD renew theirs. */
 function forRivals(examined: Examined): Remedy[] {
   const { claims, target, contested } = examined;
   const { applier, rivals } = claims;
   const stays = applier?.tool === 'kubectl' && applier.entry?.operation === 'Update' ? rivals[0] : applier;
   const leaving = [applier, ...rivals].filter((each) => each !== stays).flatMap((each) => each ?? []);
-  if (!stays || leaving.some(({ tool }) => tool !== 'kubectl')) return [];
+  if (!stays) return [];
+  if (leaving.some(({ tool }) => tool !== 'kubectl')) return forTools([stays, ...leaving]);
   const entries = leaving.flatMap(({ entry }) => entry ?? []);
   const keep = (fields: FieldSet): FieldSet => fields.minus(fields.minusSubtrees(contested));
   const hasRecord = entries.some((entry) => entry === clientSideEntry(target.live));
@@ -135,6 +143,19 @@ function forRivals(examined: Examined): Remedy[] {
   return [
     { title, rank: 'planned', rewrite: inTurn([narrow(entries, keep), ...(hasRecord ? [dropLastApplied] : [])]) },
   ];
+}
+
+function forTools(all: Claimant[]): Remedy[] {
+  const other = all.find(({ tool }) => tool === 'flux' || tool === 'argocd');
+  const release = all.find(({ holding }) => holding)?.holding?.release;
+  const choose: Remedy = {
+    title: 'Keep it in the sources of one. Turn off pruning for it before the other drops it',
+    rank: 'other',
+    isAdvice: true,
+  };
+  if (!other || !release) return [choose];
+  const title = `If ${other.who} has taken over the whole release, delete Helm's records of it. Do not uninstall it, which would delete its objects`;
+  return [{ title, rank: 'other', isAdvice: true, words: forgettingWords(release) }, choose];
 }
 
 function forLargeRecord({ claims, assessment, target }: Examined): Remedy[] {
@@ -180,7 +201,11 @@ function forContested({ code, path, managers }: Finding, examined: Examined): Re
   const { own, autoscalers } = examined;
   const others = ownersAt(path, examined).filter((entry) => !own.includes(entry));
   const isScaled = samePath(path, REPLICAS) && (autoscalers.length > 0 || others.some(isAutoscaler));
-  if (isScaled || others.some((entry) => !isRetired(entry, examined))) return handOver(path, others, examined);
+  const writesBack = (entry: Entry): boolean =>
+    !isRetired(entry, examined) &&
+    (entry.operation === 'Apply' || KUBERNETES.test(entry.manager) || CONTROLLER.test(entry.manager));
+  if (isScaled) return handOver(path, others, examined);
+  if (others.some(writesBack)) return [...handOver(path, others, examined), ...takeUp(path, examined)];
   // A value that is stored in another spelling conflicts even with the applier's own client-side entry.
   const opponents = ownersAt(path, examined).filter((entry) => managers.map(managerKey).includes(managerKey(entry)));
   const giveBack = code === 'ssa-conflict' ? letGo(path, opponents, examined) : undo(path, examined);
@@ -245,7 +270,7 @@ function letGo(path: Path, others: Entry[], examined: Examined): Remedy[] {
 function undo(path: Path, { assessment }: Examined): Remedy[] {
   const value = valueAt(assessment?.result, path) ?? valueAt(assessment?.prediction.sent, path);
   const wanted = assessment?.prediction.leavesAlone ? valueAt(assessment.prediction.sent, path) : value;
-  if (!assessment || assessment.applier.serverSide || wanted === undefined) return [];
+  if (!assessment || assessment.applier.serverSide || wanted === undefined || assessment.isSecretAt(path)) return [];
   const rewrite: Rewrite = (object) => applyEdits(object, [assignment(object, path, wanted)]);
   return [{ title: `Set ${fieldName(path)} back now`, rank: 'other', rewrite, writes: true }];
 }

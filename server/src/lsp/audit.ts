@@ -142,8 +142,9 @@ function iconOf({ code, severity }: FindingReport): Icon {
 }
 
 async function findingRow(finding: FindingReport, index: number): Promise<ReportRow> {
-  const { code, path, message } = finding;
-  const [label, tooltip] = [oneLine(path.split('.').at(-1) || code), oneLine(withoutMarks(message))];
+  const { code, segments, message } = finding;
+  const field = segments.findLast((segment) => segment.startsWith('f:'))?.slice(2);
+  const [label, tooltip] = [oneLine(field ?? code), oneLine(withoutMarks(message))];
   const children = (await finding.fixes()).map(fixRow);
   return {
     key: String(index),

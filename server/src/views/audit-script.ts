@@ -1,6 +1,7 @@
 import type { Account, Ledger } from '../audit/ledger';
 import { shellText } from '../findings/fixes/shell';
 import { capitalised } from '../findings/wording';
+import { forgettingWords } from '../tools/helm/records';
 import type { AuditedUnit } from './audit';
 import type { ObjectView } from './object';
 
@@ -62,13 +63,8 @@ function nextSteps({ release, deploy, clientSide }: Account, aim: string[]): str
       `Then commit its sources, and let ${deploy.tool === 'flux' ? 'Flux' : 'Argo CD'} apply them.`,
     );
     if (!release) return first;
-    const records = [
-      release.driver.plural,
-      `--namespace=${release.storage}`,
-      `--selector=owner=helm,name=${release.name}`,
-    ];
     const why = 'Once it has, make Helm forget the release. Do not uninstall it, which would delete its objects:';
-    return [...first, ...comment(why), ...indented(['kubectl', ...aim, 'delete', ...records])];
+    return [...first, ...comment(why), ...indented(['kubectl', ...aim, ...forgettingWords(release)])];
   }
   if (!deploy.words || (!isHandedOn && !(deploy.serverSide && clientSide > 0))) return [];
   const input =

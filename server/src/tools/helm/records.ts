@@ -118,3 +118,8 @@ export class Records {
 export function releaseAround({ release, text }: Holding): Release & { objects: [KubeObject] } {
   return { ...release, installed: true, objects: [parseJson(text) as KubeObject], chart: () => undefined };
 }
+
+/** The words after `kubectl` that make Helm forget a release, and leave its objects. */
+export function forgettingWords({ driver, storage, name }: StoredRelease): string[] {
+  return ['delete', driver.plural, `--namespace=${storage}`, `--selector=owner=helm,name=${name}`];
+}
