@@ -8,9 +8,10 @@ import type { Manifest } from '../manifest/manifest';
 import { mergeOptions } from '../options/options';
 import { isInside } from '../tree/boundary';
 import { failure, type Scene } from '../units/scene';
-import type { GitOps, Repository } from '../units/tool';
+import type { Repository } from '../units/tool';
 import type { Definition, Flags, Rendered, Unit } from '../units/unit';
 import { repositoryOf } from './checkout';
+import { hideHandedSecrets } from './handed-secrets';
 import { passedOver } from './passed-over';
 import { gitOpsOf, startsOf } from './starts';
 
@@ -41,6 +42,8 @@ export class Walk implements Repository {
   /** For each look-up of this pass, whether the working tree would now answer it otherwise. */
   private readonly lookups = new Map<string, () => boolean>();
   private deferred: Pending[] = [];
+  /** How many units had been rendered when their Secrets were last looked at. */
+  private screened = 0;
   private turn: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -173,6 +176,8 @@ export class Walk implements Repository {
         this.deferred = this.deferred.filter((pending) => !taken.has(pending));
         await this.descend(await this.level(wanted));
       }
+      if (this.rendered.length > this.screened) hideHandedSecrets(this.rendered);
+      this.screened = this.rendered.length;
     }));
   }
 
@@ -234,8 +239,9 @@ export class Walk implements Repository {
   /** A definition whose own values are not known says nothing sure about its objects. */
   private async unitsOf(definition: Definition, isRendered: boolean): Promise<Unit[]> {
     const { manifest } = definition;
-    if (isRendered && manifest?.fragment)
+    if (isRendered && manifest?.fragment) {
       throw new Undecided('fragment', `What it deploys is not known. ${manifest.fragment}`);
+    }
     return (await gitOpsOf(definition.object, this.scene)?.unitsOf(definition, this)) ?? [];
   }
 

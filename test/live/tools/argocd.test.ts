@@ -297,6 +297,25 @@ describe('an app of apps', () => {
     expect(made.find(({ name }) => name === 'other')!.result()!.data).toEqual({ all: 'b own' });
   });
 
+  test('a value that an Application hands to a Secret is not shown in the Application either', async () => {
+    change(root, {
+      'chart/templates/secret.yaml': yaml({
+        apiVersion: 'v1',
+        kind: 'Secret',
+        metadata: { name: 'login' },
+        stringData: { a: '{{ .Values.list }}', b: '{{ .Values.password }}' },
+      }),
+      'apps/chart.yaml': FILES['apps/chart.yaml']
+        .replace('x,y', 'hunter-one')
+        .replace('unused: 1', 'password: hunter-two'),
+    });
+    for (const format of ['json', 'text']) {
+      const { stdout } = await run(process.execPath, [BUNDLE, 'preview', '-o', format], { cwd: root, env });
+      expect(stdout).toContain('login');
+      expect(stdout).not.toContain('hunter');
+    }
+  });
+
   test('what cannot be rendered prunes nothing, and the other units get their answers', async () => {
     const { news, problems, changed } = await check({
       'apps/plain.yaml': `${FILES['apps/plain.yaml']}  broken: [\n`,

@@ -110,8 +110,9 @@ function update(sync: Sync, mode: Mode, desired: KubeObject, target: Target): Pr
     request: undefined,
     recreates,
   });
-  if (mode === 'client-side' && changesRole(desired, target))
+  if (mode === 'client-side' && changesRole(desired, target)) {
     return anew('its roleRef changes, which no update can do');
+  }
   if (!isForced(sync)) return sendTo(target);
   if (mode === 'client-side') return orRecreate(sendTo, 'Force=true', target);
   const isKept = NEVER_RECREATED.includes(target.kind.resource.kind);

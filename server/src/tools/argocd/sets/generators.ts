@@ -91,8 +91,9 @@ async function fromFiles(git: JsonObject, files: Files, job: Generating): Promis
     const { documents, problems } = readYaml(await tree.read(file), file);
     if (problems[0]) throw new InputError(problems[0].message, problems[0].location);
     const items = [documents[0]?.value ?? {}].flat();
-    if (!items.every(isObject))
+    if (!items.every(isObject)) {
       throw new InputError('A generator reads this file. Make it a map, or a list of maps.', startOf(file));
+    }
     const path = pathParameters(git, posix.dirname(way), posix.basename(way), job);
     all.push(...items.map((item) => ({ ...(job.isGo ? item : flattened(item)), ...path })));
   }
@@ -125,8 +126,9 @@ function pathParameters(git: JsonObject, path: string, filename: string | undefi
 /** Every pair of the two generators' parameters. The second may use those of the first. */
 async function fromMatrix(matrix: JsonObject, job: Generating): Promise<Parameters[]> {
   const [first, second, third] = listAt(matrix, 'generators');
-  if (!first || !isObject(second) || third)
+  if (!first || !isObject(second) || third) {
     throw new InputError('A matrix takes exactly two generators. Nest another matrix for more.');
+  }
   const lefts = await parametersOf(first, job);
   // Its own `values` are filled in later, from its own parameters too.
   const values = at(second, 'git', 'values');

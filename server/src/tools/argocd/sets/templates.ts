@@ -121,7 +121,8 @@ function mapStrings(value: Json, change: (text: string) => string): Json {
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
   if (!isObject(value)) return value;
   const copy: JsonObject = {};
-  for (const [key, child] of Object.entries(value))
+  for (const [key, child] of Object.entries(value)) {
     put(copy, mapStrings(key, change) as string, mapStrings(child, change));
+  }
   return copy;
 }
