@@ -23,8 +23,8 @@ describe('a field that an autoscaler has taken', () => {
       '`kubectl apply` will silently change replicas from 5 to 3. ' +
         'The 5 was set by an autoscaler (kube-controller-manager, through /scale).',
     ]);
-    const removals = fixes.filter(({ edits }) => edits?.some(({ op }) => op === 'remove'));
-    expect(removals.map(({ command }) => command)).toEqual([
+    expect(fixes.filter(({ edits }) => edits?.some(({ op }) => op === 'remove'))).toEqual([]);
+    expect(fixes.flatMap(({ command }) => command ?? [])).toEqual([
       expect.stringMatching(/^kubectl annotate [^|]*last-applied-configuration=[^|]*$/),
     ]);
   });

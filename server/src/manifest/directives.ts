@@ -61,20 +61,36 @@ export function commentOnField(source: Source, pointer: Pointer, flags: string):
   const entry = trail(tree, pointer)[pointer.length - 1];
   if (!entry) return undefined;
   const end = lineEnd(text, entry.start);
-  const spokenOf = fieldsByLine(source).get(lineStart(text, entry.start));
+  const { fields, splitScalars } = linesOf(source);
+  const spokenOf = fields.get(lineStart(text, entry.start));
   const fits = spokenOf?.length === pointer.length && pointer.every((step, i) => step === spokenOf[i]);
-  if (!fits || splitsScalar(source, end)) return undefined;
+  if (!fits || splitScalars.has(end)) return undefined;
   const note = notesOf(source).find((each) => each.end === end);
   if (note) return note.scope === 'field' ? extend(note, flags) : undefined;
   return { start: end, end, text: `${text[end - 1] === ' ' ? '' : ' '}# applylens: ${flags}` };
 }
 
-function splitsScalar({ tree }: Source, offset: number): boolean {
-  let splits = false;
+interface Lines {
+  /** By the start of a line, the field that a comment on it is about. */
+  fields: ReadonlyMap<number, Pointer>;
+  /** The line ends that lie inside a scalar. */
+  splitScalars: ReadonlySet<number>;
+}
+
+// A report offers a comment for each finding, and one document can have thousands.
+const knownLines = new WeakMap<Node, Lines>();
+
+function linesOf(source: Source): Lines {
+  const { tree, text } = source;
+  let lines = knownLines.get(tree);
+  if (lines) return lines;
+  const splitScalars = new Set<number>();
   eachNode(tree, ({ kind, start, end }) => {
-    splits ||= (kind === 'plain' || kind === 'quoted') && start < offset && offset < end;
+    if (kind !== 'plain' && kind !== 'quoted') return;
+    for (const { index } of text.slice(start, end).matchAll(/\r?\n/g)) splitScalars.add(start + index);
   });
-  return splits;
+  knownLines.set(tree, (lines = { fields: fieldsByLine(source), splitScalars }));
+  return lines;
 }
 
 /** Adds flags to the document's own comment, or writes one above its first field. */

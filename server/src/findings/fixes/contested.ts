@@ -18,7 +18,7 @@ const MOST_EDITED = 1000;
 export function leaveToOwner(trial: Trial, paths: readonly Path[]): Fix[] {
   const { assessment } = trial;
   const { manifest } = assessment.situation;
-  if (paths.length > MOST_EDITED) return [];
+  if (paths.length > (trial.triesEdits ? MOST_EDITED : 1)) return [];
   const edits = paths.flatMap(
     (path) => removal(manifest, path) ?? removal(manifest, assessment.alias(path) ?? path) ?? [],
   );

@@ -13,19 +13,24 @@ import type { Trial } from './trial';
 const MARKER = 'marks-for-adoption';
 
 /** Forcing is only ever a command to copy, so that the editor does not turn green while the pipeline still fails. */
-export function force({ assessment }: Trial, paths: readonly Path[]): Fix[] {
-  const { forced } = assessment;
-  const command = forced.result && applyCommand(assessment, forced.applier.words);
+export function force({ assessment, triesEdits }: Trial, paths: readonly Path[]): Fix[] {
+  // Past a report's budget, the title says what the conflicts alone show.
+  const forced = triesEdits ? assessment.forced : undefined;
+  const command = (!forced || forced.result) && applyCommand(assessment, assessment.applier.forced?.().words);
   if (!command) return [];
   const [path = []] = paths;
-  const [before, after] = [forced.shown('live', path), forced.shown('result', path)];
+  const [before, after] = [
+    assessment.shown('live', path),
+    forced?.shown('result', path) ?? assessment.shown('sent', path),
+  ];
   const plain = paths.length === 1 && !assessment.isSecretAt(path) && !isBulky(before) && !isBulky(after);
   const takes = paths.length === 1 ? 'takes the field' : `takes ${counted(paths.length, 'field')}`;
-  const pruned = forced.changes.filter(({ type }) => type === 'removed').length;
+  const pruned = forced?.changes.filter(({ type }) => type === 'removed').length ?? 0;
   const effects = [
     plain && `${showValue(before)} → ${showValue(after)}`,
     takes,
     pruned > 0 && `deletes ${counted(pruned, 'field')}`,
+    !forced && 'not tried for what else it changes',
   ];
   return [
     {
