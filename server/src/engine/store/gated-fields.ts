@@ -65,6 +65,9 @@ const GATED: Readonly<Record<string, Gated[]>> = {
   'ResourceClaim.resource.k8s.io': below('spec.devices', [
     ['constraints.*.distinctAttribute requests.*.exactly.capacity requests.*.firstAvailable.*.capacity'],
   ]),
+  'ResourceClaimTemplate.resource.k8s.io': below('spec.spec.devices.requests.*', [
+    ['exactly.capacity firstAvailable.*.capacity'],
+  ]),
   'DeviceClass.resource.k8s.io': [['spec.extendedResourceName']],
   'CustomResourceDefinition.apiextensions.k8s.io': [['spec.versions.*.selectableFields', 'selectableFields']],
 };
