@@ -13,6 +13,7 @@ import { type Descriptor, type Finding, findingOf } from './finding';
  * | `unreachable`, `server-error` | None: it recovers unaided. |
  * | `forbidden` | Grant `get` on the kind; for Helm, `list` on Secrets. |
  * | `unknown-kind` | Install the CRD, or put it in the same input. |
+ * | `not-fetched` | Add `--fetch`, or turn on `applylens.fetch`. If the download failed, the message says why. |
  * | `not-recorded`, `bad-snapshot` | Record the snapshot again. |
  * | `ambiguous` | Say who applies the file, or which release it is; or remove the second copy of an object. |
  * | `beyond-model` | Ask the server with `--dry-run=server`. |

@@ -125,9 +125,11 @@ test.each([3, 4] as const)(
     expect(reports.flatMap(({ unverified = [] }) => unverified.filter(({ type }) => type === 'hook'))).toHaveLength(1);
     const [finding] = reports.flatMap(({ findings }) => findings);
     expect([finding!.message, await finding!.fixes()]).toEqual([expect.stringContaining('has become a hook'), []]);
+    scene.writeChart(kept, hook('run-{{ .Release.Revision }}', 'pre-upgrade'));
+    expect(outcomes(await scene.checkChart())).toEqual(['turns unchanged', 'run-1 create']);
+    scene.writeChart(...same);
     expect(outcomes(await scene.checkChart({ noHooks: true }))).toEqual(['turns unchanged']);
 
-    scene.writeChart(...same);
     await scene.expectTrue(
       reports.find(({ name }) => name === 'again')!,
       () => scene.mustUpgrade(),

@@ -1,7 +1,7 @@
 import type { FieldEdit } from '../../engine/edit';
 import { at, isObject, type Json, type Pointer } from '../../engine/json';
 import type { SourceChange } from '../../manifest/manifest';
-import { existingPart, isScalar, type Scalar } from '../fields';
+import { existingPart, isScalar } from '../fields';
 import { type Candidate, firstProved, type Output, prove } from '../proof';
 import type { Printed } from './run';
 import type { Piece } from './template';
@@ -65,7 +65,7 @@ async function provedLikeFirst(
   if (edit?.op !== 'set' || edits.length > 1 || !own || Array.isArray(own) || !isPlain(edit.value)) return undefined;
   const [place, another] = values.placesOf(edit.pointer);
   const isWhole =
-    place && !another && String(place.value as Scalar) === String(at(manifest.object, ...edit.pointer) as Scalar);
+    place && !another && String(place.value) === String(at(manifest.object, ...edit.pointer));
   if (!isWhole || !onlyPrints(String(place.pointer.at(-1)))) return undefined;
   const known = standIns.get(output) ?? new Map<string, { value: Json; candidate: Candidate }>();
   const key = JSON.stringify([place.document.source, place.pointer, typeof edit.value]);
@@ -131,7 +131,7 @@ async function inParts({ manifest, templates, values }: Mapped, edit: FieldEdit)
     const [place, text] = [values.readBy(action)[0], is?.[i]];
     return text === undefined || text === was?.[i]
       ? []
-      : [{ place, value: text === String(edit.value as Scalar) ? edit.value : text }];
+      : [{ place, value: text === String(edit.value) ? edit.value : text }];
   });
   const isEmpty = ({ place }: (typeof changed)[number]): boolean => place?.value === '' || place?.value === null;
   if (changed.length < 2 && !changed.some(isEmpty)) return [];

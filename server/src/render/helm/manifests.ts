@@ -125,6 +125,12 @@ function copiesAny({ edits }: SourceChange, hidden: readonly string[], asked: re
   return edits.some(({ newText }) => telling.some((text) => newText.includes(text)));
 }
 
+/** A hook that never meets its last run is a new object, whatever random name or revision it bears. */
+function isShortLived(object: KubeObject): boolean {
+  const policy = annotation(object, 'helm.sh/hook-delete-policy') ?? 'before-hook-creation';
+  return annotation(object, 'helm.sh/hook') !== undefined && /before-hook-creation|hook-succeeded/.test(policy);
+}
+
 function inTree(places: (Location | undefined)[], { borrowed }: ChartJob): Location[] {
   return places.flatMap((place) => (place && !borrowed.has(place.file) ? [place] : []));
 }
@@ -157,7 +163,7 @@ function manifestOf(
     object,
     home,
     secrets: found.secrets,
-    uncertain: uncertain.length > 0 ? uncertain : undefined,
+    uncertain: uncertain.length > 0 && !isShortLived(object) ? uncertain : undefined,
     directives: [
       ...(chart.job.borrowed.has(file ?? '') ? [] : [...templateDirectives(found, home[0]), ...fileWide]),
       ...valuesDirectives(found, chart.values),

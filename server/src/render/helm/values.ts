@@ -166,7 +166,7 @@ function editOfText(layer: InlineLayer | SetLayer, edit: FieldEdit): FieldEdit |
   if (!pointer || typeof text !== 'string' || layer.type === 'set-file') return undefined;
   if (layer.type !== 'inline') {
     const isOne = edit.op === 'set' && isScalar(edit.value) && assignmentsOf(layer).length === 1;
-    return isOne ? { op: 'set', pointer, value: String(edit.value as Scalar) } : undefined;
+    return isOne ? { op: 'set', pointer, value: String(edit.value) } : undefined;
   }
   const edits = readYaml(text, 'values').documents[0]?.edit([edit])?.edits;
   const value = edits && applyTextEdits({ text: () => text }, edits)?.get('values');

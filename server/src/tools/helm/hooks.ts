@@ -38,9 +38,13 @@ export function chooseHook(upgrade: HelmUpgrade, hook: KubeObject, live: KubeObj
   const exists = `The ${event} hook exists already, and Helm does not delete it first. Delete it, or add before-hook-creation to helm.sh/hook-delete-policy`;
   const message = `The hook ${kind} ${name} must run to its end without an error, or Helm fails.`;
   const unverified: Unverified[] = ['Job', 'Pod'].includes(kind) ? [{ type: 'hook', name, message }] : [];
+  const applier = helmAside(upgrade, exists);
   const fate = isReplaced ? 'deletes the one that is there, and creates it anew' : 'creates it when it runs';
   return {
-    applier: helmAside(upgrade, exists),
+    // A dry run would find the old object in its way.
+    applier: isReplaced
+      ? { ...applier, predict: (...both) => ({ ...applier.predict(...both), request: undefined }) }
+      : applier,
     anew: isReplaced,
     notes: live && !isReplaced ? [] : [`This is a ${event} hook: Helm ${fate}.`],
     unverified,
