@@ -121,7 +121,9 @@ export class Assessment {
     const fields = this.hidden.paths.flatMap((path) => SHOWN.map((side) => valueAt(this.object(side), path)));
     const texts = [...this.hidden.values, ...fields.filter((value) => typeof value === 'string')];
     const escape = (text: string): string => text.replace(/\W/g, '\\$&');
-    const patterns = texts.filter(Boolean).map((text) => `(?<![\\w./-])${escape(text)}(?![\\w/-])`);
+    const patterns = texts
+      .filter((text) => text !== '' && message.includes(text))
+      .map((text) => `(?<![\\w./-])${escape(text)}(?![\\w/-])`);
     return patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), MASK) : message;
   }
 

@@ -64,9 +64,9 @@ async function provedLikeFirst(
   const [edit, own] = [edits[0], list?.[0]];
   if (edit?.op !== 'set' || edits.length > 1 || !own || Array.isArray(own) || !isPlain(edit.value)) return undefined;
   const [place, another] = values.placesOf(edit.pointer);
-  const isWhole =
-    place && !another && String(place.value) === String(at(manifest.object, ...edit.pointer));
-  if (!isWhole || !onlyPrints(String(place.pointer.at(-1)))) return undefined;
+  const [given, current] = [place?.value, at(manifest.object, ...edit.pointer)];
+  const isWhole = !another && isScalar(given) && isScalar(current) && String(given) === String(current);
+  if (!place || !isWhole || !onlyPrints(String(place.pointer.at(-1)))) return undefined;
   const known = standIns.get(output) ?? new Map<string, { value: Json; candidate: Candidate }>();
   const key = JSON.stringify([place.document.source, place.pointer, typeof edit.value]);
   const first = known.get(key) ?? { value: edit.value, candidate: own };
@@ -122,16 +122,15 @@ async function inParts({ manifest, templates, values }: Mapped, edit: FieldEdit)
   const current = at(manifest.object, ...edit.pointer);
   if (edit.op !== 'set' || !isScalar(edit.value) || !isScalar(current)) return [];
   const parts = templates.partsOf(manifest.locate(edit.pointer)[0].range.start);
+  const wanted = String(edit.value);
   const actions = parts.flatMap(({ action }) => action ?? []);
-  if (actions.length === 0 || actions.length > MOST_PARTS || String(edit.value).length > LONGEST_CUT) return [];
+  if (actions.length === 0 || actions.length > MOST_PARTS || wanted.length > LONGEST_CUT) return [];
   const literal = (text: string): string => text.replace(/^["']|["']\s*$/g, '').replace(/\W/g, '\\$&');
   const pattern = new RegExp(`^${parts.map(({ text, action }) => (action ? '(.*)' : literal(text))).join('')}$`);
   const [was, is] = [current, edit.value].map((value) => pattern.exec(String(value))?.slice(1));
   const changed = actions.flatMap((action, i) => {
     const [place, text] = [values.readBy(action)[0], is?.[i]];
-    return text === undefined || text === was?.[i]
-      ? []
-      : [{ place, value: text === String(edit.value) ? edit.value : text }];
+    return text === undefined || text === was?.[i] ? [] : [{ place, value: text === wanted ? edit.value : text }];
   });
   const isEmpty = ({ place }: (typeof changed)[number]): boolean => place?.value === '' || place?.value === null;
   if (changed.length < 2 && !changed.some(isEmpty)) return [];

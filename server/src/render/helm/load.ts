@@ -68,8 +68,9 @@ export async function loadFolder(chart: string, sources: Sources, environment: R
     throw new InputError(`${chart} has no Chart.yaml. Give --chart the folder of an unpacked chart.`);
   }
   const ignoreFile = join(chart, '.helmignore');
-  if ((await tree.kind(ignoreFile)) === 'file' && (await staysInside(tree, ignoreFile, boundary)))
+  if ((await tree.kind(ignoreFile)) === 'file' && (await staysInside(tree, ignoreFile, boundary))) {
     await sources.add(ignoreFile);
+  }
   const ignored = ignoreRules(sources.text(ignoreFile), chart);
 
   const visit = async (dir: string, above: string[]): Promise<void> => {

@@ -48,8 +48,9 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
     const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
     asked = [...job.asked.values()];
-    if (asked.length > 0)
+    if (asked.length > 0) {
       throw new InputError('The chart makes ever more calls of `lookup`. Check it without --lookup.');
+    }
     if (!ok) throw await helmFailure(stderr, job, layout, values);
     const sections = sectionsOf(stdout);
     const surveyed = await survey(job, layout, values, sections);

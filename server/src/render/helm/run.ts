@@ -69,8 +69,9 @@ export function helmTemplate(
     runHelm(async (folder) => {
       await writeKubeconfig?.(folder);
       const all = new Map(changes);
-      if (request.storedDefaults)
+      if (request.storedDefaults) {
         all.set(join(folderOf(request), 'values.yaml'), stringifyJson(request.storedDefaults));
+      }
       if (request.defaults) {
         const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
         all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));

@@ -68,8 +68,9 @@ export function secretsAmong(all: readonly Twinned[], values: Values, request: C
           ? placesIn(`${tagged.toLowerCase()} ${decoded(tagged).replace(/\b\d+\b/g, '')}`, twin.tagged, values)
           : [];
       });
-      if (places.some((place) => place.document.isSecret || (ending.has(keyOf(place)) && !NAMING.test(path))))
+      if (places.some((place) => place.document.isSecret || (ending.has(keyOf(place)) && !NAMING.test(path)))) {
         return true;
+      }
       const text = String(value);
       // With no token to go by, a short value is known only if it is all of the field.
       const isUntagged =

@@ -165,8 +165,8 @@ function editOfText(layer: InlineLayer | SetLayer, edit: FieldEdit): FieldEdit |
   const text = pointer && at(manifest?.object, ...pointer);
   if (!pointer || typeof text !== 'string' || layer.type === 'set-file') return undefined;
   if (layer.type !== 'inline') {
-    const isOne = edit.op === 'set' && isScalar(edit.value) && assignmentsOf(layer).length === 1;
-    return isOne ? { op: 'set', pointer, value: String(edit.value) } : undefined;
+    if (edit.op !== 'set' || !isScalar(edit.value) || assignmentsOf(layer).length !== 1) return undefined;
+    return { op: 'set', pointer, value: String(edit.value) };
   }
   const edits = readYaml(text, 'values').documents[0]?.edit([edit])?.edits;
   const value = edits && applyTextEdits({ text: () => text }, edits)?.get('values');

@@ -83,12 +83,13 @@ export async function chooseHelm(lookup: HelmLookup, controlled?: Controlled): P
     controller: controlled?.controller(past.installed),
   };
   // Without the record a hook's own absence says nothing, and a chart is rendered as an upgrade.
-  if (isHook)
+  if (isHook) {
     return chooseHook(
       release ? upgrade : { ...upgrade, installed: true, base: undefined },
       manifest,
       lookup.target.live,
     );
+  }
   const doubt = release ? undefined : doubtOfGuess(lookup, past, serverSide, settled !== undefined);
   const isLost = release?.installed === false && annotation(lookup.target.live, RELEASE_NAME) === named.name;
   return { applier: helm(upgrade), doubt, notes: isLost ? [lostRecord(named)] : [] };
