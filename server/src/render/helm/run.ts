@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { at, equal, type Json, stringifyJson } from '../../engine/json';
+import { identityOf } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { type FileReading, readManifests } from '../../manifest/reader';
@@ -161,7 +162,7 @@ export function sectionsOf(output: string): Section[] {
 /** A hook may leave its name to the server, which adds five characters. */
 export function readSection({ text, source }: Section): FileReading {
   const reading = readManifests(text, source);
-  if (reading.problems.length === 0 || !text.includes('helm.sh/hook')) return reading;
+  if (reading.manifests.every(({ object }) => identityOf(object).name)) return reading;
   return readManifests(text.replace(/generateName: *["']?([\w.-]{1,58})[\w.-]*["']?/, 'name: $1xxxxx'), source);
 }
 
