@@ -1,4 +1,4 @@
-// Holds random repositories against `flux build` and `flux diff`: npm run flux -- [COUNT] [FIRST SEED]
+// Holds random repositories against `flux build` and `flux diff`. Arguments: [COUNT] [FIRST SEED]
 import { ControlPlane } from '../../support/control-plane';
 import { Deployer } from './deployer';
 import { compareWithFlux } from './random-repository';
