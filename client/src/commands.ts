@@ -7,6 +7,7 @@ import {
   Uri,
   window,
 } from 'vscode';
+import type { Location } from 'vscode-languageclient';
 import type { ObjectParams } from '../../server/src/lsp/protocol';
 import type { Audit } from './audit';
 import type { Blame } from './blame';
@@ -18,6 +19,7 @@ import type { OwnershipDocuments } from './ownership/documents';
 import type { Destination } from './ownership/nodes';
 import { inNotification } from './plain-text';
 import type { Previews } from './previews';
+import type { Review } from './review';
 import type { Server } from './server';
 import { showMenu } from './status/menu';
 import type { Pickers } from './status/pickers';
@@ -32,12 +34,13 @@ interface Parts {
   ownership: OwnershipDocuments;
   audit: Audit;
   pickers: Pickers;
+  review: Review;
 }
 
 type Handler = (...values: never[]) => unknown;
 
 export function registerCommands(parts: Parts): Disposable {
-  const { context, log, server, documents, blame, previews, ownership, audit, pickers } = parts;
+  const { context, log, server, documents, blame, previews, ownership, audit, pickers, review } = parts;
   const handlers: Record<string, Handler> = {
     previewApply: onObject(documents, (object) => previews.show(object, 'configured')),
     previewServerSide: onObject(documents, (object) => previews.show(object, 'server-side')),
@@ -53,6 +56,7 @@ export function registerCommands(parts: Parts): Disposable {
     auditCluster: () => audit.start(),
     auditAgain: () => audit.again(),
     showAuditPlan: () => audit.showPlan(),
+    reviewChanges: () => review.start(),
     openExample: () => openExample(context),
     showLog: () => log.show(true),
     restart: () => server.restart(),
@@ -62,6 +66,8 @@ export function registerCommands(parts: Parts): Disposable {
     applyFix,
     explain: (code: string) => explain(context.extensionUri, code),
     showAuditedOwners: (id: string, title: string, path?: string) => audit.showOwners(id, title, path),
+    showReviewedDiff: (id: string, title: string) => review.showDiff(id, title),
+    showReviewedLine: (location: Location) => review.showLine(location),
     goToField: (destination: Destination) => ownership.goTo(destination),
   };
   return Disposable.from(...Object.entries(handlers).map(([name, handler]) => register(name, handler, log)));

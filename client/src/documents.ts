@@ -27,6 +27,7 @@ export class Documents {
   private readonly listeners: Disposable;
   private lastEditor = window.activeTextEditor;
   private announced = '';
+  private sharesAll = false;
   /** The version of each document whose text `share` has sent. */
   private readonly shared = new Map<string, number>();
 
@@ -77,6 +78,13 @@ export class Documents {
     return editor && isServed(editor) ? atCursor(editor) : this.current();
   }
 
+  /** Until the result is disposed of, the server sees the unsaved text of every file, whatever reads it. */
+  shareAll(): Disposable {
+    this.sharesAll = true;
+    for (const document of workspace.textDocuments) this.share(document);
+    return new Disposable(() => (this.sharesAll = false));
+  }
+
   dispose(): void {
     this.listeners.dispose();
   }
@@ -97,7 +105,7 @@ export class Documents {
     } else if (
       !isServed({ document }) &&
       this.shared.get(uri) !== document.version &&
-      (this.shared.has(uri) || isRead())
+      (this.shared.has(uri) || (this.sharesAll && document.uri.scheme === 'file') || isRead())
     ) {
       this.shared.set(uri, document.version);
       this.server.notify('applylens/unsaved', { uri, text: document.getText() });

@@ -7,6 +7,7 @@ import { LoginConsent } from './login-consent';
 import { colourOwnerColumns, OwnershipDocuments } from './ownership/documents';
 import { OwnershipTree } from './ownership/tree';
 import { Previews } from './previews';
+import { Review } from './review';
 import { Server } from './server';
 import { Choices } from './settings';
 import { startOnDemand } from './start-on-demand';
@@ -27,17 +28,19 @@ export function activate(context: ExtensionContext): void {
   const ownership = new OwnershipDocuments(server, documents);
   const audit = new Audit(server);
   const pickers = new Pickers(server, documents, choices);
+  const review = new Review(server, documents, choices);
 
   context.subscriptions.push(
     documents,
     blame,
     previews,
     ownership,
+    review,
     audit,
     colourOwnerColumns(),
     new OwnershipTree(server, documents),
     new StatusBar(server, documents, consent),
-    registerCommands({ context, log, server, documents, blame, previews, ownership, audit, pickers }),
+    registerCommands({ context, log, server, documents, blame, previews, ownership, audit, pickers, review }),
     startOnDemand(server),
   );
 }

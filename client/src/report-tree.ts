@@ -16,7 +16,7 @@ import { oneLine } from './plain-text';
 export class ReportTree implements TreeDataProvider<ReportRow> {
   private readonly changes = new EventEmitter<void>();
   readonly onDidChangeTreeData = this.changes.event;
-  private readonly view: TreeView<ReportRow>;
+  readonly view: TreeView<ReportRow>;
   private rows: ReportRow[] = [];
 
   constructor(private readonly id: string) {

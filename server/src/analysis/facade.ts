@@ -32,6 +32,8 @@ export interface Lens {
    * open. `again` reuses each render that no `fileChanged` has reached.
    */
   checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>, again?: boolean): Promise<Report>;
+  /** The git branches that a folder can be reviewed against. */
+  branches(folder: string): Promise<string[]>;
   /** Whether a check of the folder takes notice of this file. */
   covers(folder: string, file: string): Promise<boolean>;
   /** Tells the facade that a file changed on disk. */

@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { AuditRun } from '../audit/audit';
 import type { Selection } from '../audit/walk';
@@ -19,7 +19,6 @@ import { releaseRule } from '../tools/helm/tool';
 import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
 import { TOOLS } from '../tools/tools';
 import { GitIgnore } from '../tree/git-ignore';
-import { isManifestName } from '../tree/tree';
 import { type Connect, Scene } from '../units/scene';
 import type { Plan, Planned } from '../units/unit';
 import { type Host, type Settings, Workspace } from '../units/workspace';
@@ -112,12 +111,15 @@ class Facade implements Lens {
   }
 
   async checkFolder(folder: string, settings: Settings, run: Omit<Run, 'options'>, again = false): Promise<Report> {
-    const all = await new GitIgnore(this.editor.tree, folder).files();
-    const files = all.filter((file) => isManifestName(file) || basename(file) === 'Kustomization');
     const scene = again
       ? new Scene(this.editor.workspace(settings), TOOLS, this.connector(), run.signal)
       : this.scene(run, settings);
-    return this.report(await new Gatherer(scene, { ...run, options: {} }).files(files), scene, run);
+    return this.report(await new Gatherer(scene, { ...run, options: {} }).folder(folder), scene, run);
+  }
+
+  async branches(folder: string): Promise<string[]> {
+    const { branchesOf } = await import('../tree/revision');
+    return branchesOf({ ...this.scene({ folder }).environment, root: folder });
   }
 
   covers(folder: string, file: string): Promise<boolean> {
@@ -168,8 +170,8 @@ class Facade implements Lens {
     };
   }
 
-  private scene(run: Pick<Run, 'signal'>, settings: Settings = {}, recorder?: Recorder): Scene {
-    const workspace = new Workspace(this.editor.tree, settings, this.host);
+  private scene(run: Pick<Run, 'signal' | 'folder'>, settings: Settings = {}, recorder?: Recorder): Scene {
+    const workspace = new Workspace(this.editor.tree, settings, { ...this.host, cwd: run.folder ?? this.host.cwd });
     return new Scene(workspace, TOOLS, this.connector(recorder), run.signal);
   }
 

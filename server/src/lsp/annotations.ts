@@ -31,8 +31,12 @@ function commandsFor(here: Identified[], { file, text, report }: View, extras: b
     return { title, command: extras ? 'applylens.previewApply' : SERVER_COMMANDS.showPreview, arguments: args };
   };
   const age = report.readAt ? ` (as of ${report.readAt.toLocaleTimeString()})` : '';
-  const outcome = (found: Identified, name: string): Command =>
-    preview(found, `${name} · ${oneLine(found.object.summary)}${age}`);
+  const outcome = (found: Identified, name: string): Command => {
+    const { summary, effects } = found.object;
+    // The summary says so already if the object is made again.
+    const follows = effects.filter(({ type }) => type !== 'recreate').map(({ brief }) => brief);
+    return preview(found, `${name} · ${oneLine([summary, ...follows].join(' · '))}${age}`);
+  };
   const isQuiet = ({ object }: Identified): boolean =>
     here.length > MOST_ON_A_LINE &&
     object.outcome === 'unchanged' &&

@@ -13,23 +13,14 @@ import {
   type FixReport,
   InputError,
   type ObjectReport,
-  type Severity,
 } from '../analysis';
 import type { Services } from './documents';
 import { titleOf } from './objects';
 import { ownershipText } from './printouts';
 import type { AuditParams, ReportRow, Requests } from './protocol';
+import { type Icon, ICONS, UNKNOWN } from './rows';
 import { counted, fileOf, oneLine, withoutMarks } from './text';
 
-type Icon = NonNullable<ReportRow['icon']>;
-
-const ICONS: Record<Severity, Icon> = {
-  error: { name: 'error', colour: 'list.errorForeground' },
-  warning: { name: 'warning', colour: 'list.warningForeground' },
-  information: { name: 'info' },
-  hint: { name: 'info' },
-};
-const UNKNOWN: Icon = { name: 'question' };
 const STATUS_ICONS: Record<AuditedUnit['status'], Icon> = {
   blocked: ICONS.error,
   'at-risk': ICONS.warning,

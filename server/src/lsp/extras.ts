@@ -9,6 +9,7 @@ import { findObject, fullTitleOf, type Identified, identified, titleOf } from '.
 import { labelOf, ownerView } from './owners';
 import { ownershipText, previewOfProblem, previewSides } from './printouts';
 import type { Notifications, OwnershipView, Requests } from './protocol';
+import { ChangeReview } from './review';
 import { counted, fileOf, oneLine, withoutLinks, withoutMarks } from './text';
 
 type Params<M extends keyof Requests> = Requests[M][0];
@@ -55,6 +56,12 @@ export function serveExtras(connection: Connection, session: Session): void {
     (await auditor()).run(params, connection.window.attachWorkDoneProgress(workDoneToken), token),
   );
   answer('applylens/auditText', async (params) => (await auditor()).text(params));
+  const review = new ChangeReview(session);
+  answer('applylens/branches', ({ uri }) => review.branches(uri));
+  answer('applylens/review', (params, token) =>
+    review.run(params, connection.window.attachWorkDoneProgress(params.workDoneToken), token),
+  );
+  answer('applylens/reviewDiff', ({ id }) => Promise.resolve(review.diff(id)));
   answer('applylens/releaseRule', async ({ uri, chart, release, namespace }) =>
     workspaceEdit(await lens.releaseRule(chart, release, namespace, await settingsOf(uri), fileOf(uri)), session),
   );

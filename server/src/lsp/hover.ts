@@ -45,7 +45,7 @@ function fieldLines(found: Identified, field: FieldReport, markup: Markup): stri
 /** On the `kind` line. Not every editor has code lenses to show the outcome. */
 function objectLines(found: Identified, markup: Markup): string[] {
   const { object } = found;
-  const notes = object.notes.map((note) => markup.sentence(note));
+  const notes = [...object.effects.map(({ message }) => message), ...object.notes].map((note) => markup.sentence(note));
   return [
     markup.strong(fullTitleOf(found)),
     ...effect(object, object.summary, markup),

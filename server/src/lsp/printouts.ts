@@ -22,16 +22,17 @@ const LATEST_CHANGES = 10;
 /** Beyond this many changed lines, finding the smallest diff takes too long. */
 const MOST_EDITS = 2000;
 
-/** With what is not verified, which the command line says once for all objects instead. */
+/** With the effects and what is not verified, for which the command line has places of its own. */
 function previewOf(object: ObjectReport): Preview {
   const preview = object.preview();
   const causes = causesOf([object]).map(({ message }) => `Not verified: ${message}`);
   const advice = causes.length > 0 && !object.recordedAt ? ['Confirm With Server asks the server itself.'] : [];
-  return { ...preview, heading: [...preview.heading, ...causes, ...advice] };
+  const heading = preview.heading.toSpliced(1, 0, ...object.effects.map(({ message }) => message));
+  return { ...preview, heading: [...heading, ...causes, ...advice] };
 }
 
 /** The first lines differ, so a diff editor opens at the heading and not below it. */
-export function previewSides(object: ObjectReport, report: FileReport): { live: string; predicted: string } {
+export function previewSides(object: ObjectReport, report: Provenance): { live: string; predicted: string } {
   const { heading, live, predicted } = markedPreview(object, report);
   const side = (label: string, lines: string[]): string =>
     joined([...comments([`${label}: ${placeOf(object, report)}`, ...heading]), ...lines]);
@@ -59,7 +60,7 @@ export function previewDiff(object: ObjectReport, report: FileReport): string {
 /** Each conflict is named in the heading, and marked on its first line. */
 export function markedPreview(
   object: ObjectReport,
-  { readAt }: FileReport,
+  { readAt }: Provenance,
 ): { heading: string[]; live: string[]; predicted: string[] } {
   const { heading, live, predicted } = previewOf(object);
   const conflicts = object.outcome === 'rejected' ? object.findings.filter(({ code }) => code === 'ssa-conflict') : [];

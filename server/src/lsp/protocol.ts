@@ -169,6 +169,12 @@ export interface Requests {
   'applylens/audit': [AuditParams & { workDoneToken?: string }, { headline: string; rows: ReportRow[] }];
   /** Of the latest audit: the ownership view of the object that a row names, with the line of `path`; or else the plan. */
   'applylens/auditText': [{ id?: string; path?: string }, { text: string; line?: number }];
+  /** The git branches of a folder's checkout. Those that changes are usually merged into come first. */
+  'applylens/branches': [{ uri: string }, string[]];
+  /** What merging a folder's changes into `base` would do. Reports progress on the token, and can be cancelled. */
+  'applylens/review': [{ uri: string; base: string; workDoneToken?: string }, { headline: string; rows: ReportRow[] }];
+  /** Both sides of an object in the latest review. */
+  'applylens/reviewDiff': [{ id: string }, { live: string; predicted: string } | null];
   'applylens/releaseRule': [{ uri: string; chart: string; release: string; namespace: string }, WorkspaceEdit];
 }
 

@@ -10,7 +10,8 @@ import { NOT_VALUES } from '../options/flags';
 import type { Options } from '../options/options';
 import { unchecked } from '../plan/step';
 import { checkoutAround } from '../tree/boundary';
-import { manifestFiles } from '../tree/tree';
+import { GitIgnore } from '../tree/git-ignore';
+import { isManifestName, manifestFiles } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import { EMPTY, type Flags, type Rendered, speaksForAll } from '../units/unit';
 import type { Settings } from '../units/workspace';
@@ -26,6 +27,8 @@ export interface Run {
   base?: string;
   /** The editor's, if it asks. */
   settings?: Settings;
+  /** The editor's folder, in place of the working directory. If no rule or tool covers it, its manifests are the input. */
+  folder?: string;
   /** Read for `-f -`. */
   stdin?: () => Promise<Uint8Array>;
   onProgress?: (done: number, total: number) => void;
@@ -90,12 +93,19 @@ export class Gatherer {
     );
   }
 
+  /** Every manifest, chart and kustomization below a folder that git does not ignore. */
+  async folder(folder: string): Promise<Gathered> {
+    const all = await new GitIgnore(this.scene.workspace.tree, folder).files();
+    return this.files(all.filter((file) => isManifestName(file) || basename(file) === 'Kustomization'));
+  }
+
   private async unnamed(): Promise<Gathered> {
     const { rules, tree, cwd } = this.scene.workspace;
     const covered = await rules.covered(cwd);
     if (covered.length > 0) return this.files(covered);
     const checkout = await checkoutAround(tree, cwd);
     const walk = await this.walk(checkout ?? cwd);
+    if (!walk.hasUnits && this.run.folder) return this.folder(this.run.folder);
     if (walk.hasUnits || checkout) {
       return this.gathered((await this.repository(walk.root)).map((rendered) => ({ rendered })));
     }

@@ -47,25 +47,27 @@ export class FocusedScene extends Scene {
   }
 
   override async open(unit: Unit): Promise<Rendered> {
-    const sources = await this.unreachedSources(unit);
-    return sources ? { unit, contents: { ...EMPTY, sources, skipped: true } } : super.open(unit);
-  }
-
-  /** The files that a unit is known to read, if the change does not reach it. */
-  private async unreachedSources(unit: Unit): Promise<readonly string[] | undefined> {
     const { focus } = this;
+    const skipped = (sources: readonly string[]): Rendered => ({
+      unit,
+      contents: { ...EMPTY, sources, skipped: true },
+    });
     // The children of a skipped unit are taken from the cluster, which need not have those of a `--gitops` file.
     const isGiven = unit.deployedBy && (unit.flags.given.gitops ?? unit.flags.fallback.gitops);
-    if (isGiven || focus.isForced(unit)) return undefined;
-    if (unit.mayRead) return [...focus.changed].some(unit.mayRead) ? undefined : [];
+    if (isGiven || focus.isForced(unit)) return super.open(unit);
+    if (unit.mayRead) return [...focus.changed].some(unit.mayRead) ? super.open(unit) : skipped([]);
     const probe = new Probe(this, focus);
-    const { sources, failed } = (await probe.open(unit)).contents;
-    return probe.isTouched || focus.touches(sources, failed && unit.folder) ? undefined : sources;
+    const probed = await probe.open(unit);
+    // With no program to spare there is nothing to gain, and not all that such a unit looks at is a source.
+    if (!probe.hasStopped) return probed;
+    const { sources, failed } = probed.contents;
+    return probe.isTouched || focus.touches(sources, failed && unit.folder) ? super.open(unit) : skipped(sources);
   }
 }
 
-/** A scene whose renders read their files and stop there. */
+/** A scene whose renders read their files, and stop where they would start a program. */
 class Probe extends Scene {
+  hasStopped = false;
   isTouched = false;
 
   constructor(
@@ -81,13 +83,13 @@ class Probe extends Scene {
   ): Promise<Result> {
     let hasReadAll = false;
     const beforeRun = (): never => {
-      hasReadAll = true;
+      this.hasStopped = hasReadAll = true;
       throw new InputError('This render only finds its sources.');
     };
     const result = await renderer.render(request, { ...this.environment, beforeRun });
     const { sources, problems } = result;
     // One that stopped early has not shown what it reads.
     this.isTouched ||= (problems.length > 0 && !hasReadAll) || this.focus.touches(sources, renderer.folderOf(request));
-    return { ...result, manifests: [], problems: [] };
+    return hasReadAll ? { ...result, manifests: [], problems: [] } : result;
   }
 }

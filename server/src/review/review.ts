@@ -2,18 +2,15 @@ import { equal } from '../engine/json';
 import { identityKey, identityOf } from '../engine/object';
 import { pathKey } from '../engine/path';
 import type { Finding } from '../findings/finding';
-import { clusterFlags, resourceName } from '../findings/fixes/commands';
-import { shellText } from '../findings/fixes/shell';
-import { notChecked } from '../findings/not-checked';
 import type { Manifest } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
-import { mergeOptions } from '../options/options';
-import { keyOf, orphan, type Step, unchecked } from '../plan/step';
+import { keyOf, type Step } from '../plan/step';
 import type { Run } from '../planning/gather';
 import { Planner } from '../planning/planner';
 import { isManifestName } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import type { Plan, Planned, Rendered } from '../units/unit';
+import { departures } from './departures';
 import { isSame, type Sides, sidesOf } from './sides';
 
 /** What a change does, apart from what was so before it. */
@@ -50,7 +47,7 @@ export async function reviewOf(ref: string, scene: Scene, run: Run, unsaved: Ite
   const isOld = (item: Planned): boolean =>
     (before.get(keyOf(item.step)) ?? []).some((old) => isAsBefore(item, old)) || isMoved(item, moved);
   const others = new Set(items.filter(isOld));
-  const changed = [...items.filter((item) => !others.has(item)), ...departures(earlier, plans, sides)];
+  const changed = [...items.filter((item) => !others.has(item)), ...(await departures(earlier, plans, sides))];
   const isIntroduced = (step: Step, finding: Finding): boolean =>
     !(before.get(keyOf(step)) ?? []).some((old) => old.step.findings.some((each) => markOf(each) === markOf(finding)));
   const notes = [...new Set([...head.notes, ...(base.units.length === 0 ? base.notes : [])])];
@@ -67,6 +64,7 @@ function touched(side: readonly Rendered[], other: readonly Rendered[], { focus 
     if (contents.skipped) return false;
     // It stands for units that could not be found, and any of those may be touched.
     if (!twin || (unit.entry === '' && !unit.deployedBy)) return true;
+    if (contents.failed && focus.isForced(unit)) return true;
     if (focus.touches([...contents.sources, ...twin.contents.sources], contents.failed ? unit.folder : undefined))
       return true;
     const [own, theirs] = [contents.manifests, twin.contents.manifests];
@@ -120,59 +118,4 @@ async function movedFiles({ revision, head }: Sides): Promise<Map<string, Manife
 function isMoved({ step, manifest, plan: { unit } }: Planned, moved: ReadonlyMap<string, Manifest>): boolean {
   if (!manifest || step.type !== 'update' || unit.folder !== undefined || unit.deployedBy) return false;
   return isSame(manifest, moved.get(identityKey(identityOf(manifest.object))));
-}
-
-/** The steps for what the base had and the working tree has not, where no tool's pruning has given one. */
-function departures(earlier: readonly Plan[], plans: readonly Plan[], sides: Sides): Planned[] {
-  const present = new Set(plans.flatMap(({ items }) => items.map(({ step }) => keyOf(step))));
-  const byKey = new Map(plans.map((plan) => [plan.unit.key, plan]));
-  // Text that cannot be read may still hold the object.
-  const hasUnreadFile = plans.some(({ unit, contents }) => !unit.folder && contents.problems.length > 0);
-  return earlier.flatMap((old): Planned[] => {
-    const twin = byKey.get(old.unit.key);
-    const plan = twin ?? old;
-    if (twin?.contents.failed || (hasUnreadFile && !old.unit.folder)) return [];
-    // What becomes of the objects of a Flux or Argo CD unit that is gone follows from what becomes of its definition.
-    if (!twin && old.unit.deployedBy) return [];
-    const options = mergeOptions([old.unit.flags.given, old.unit.flags.fallback]);
-    if (old.contents.failed || old.contents.problems.length > 0) {
-      return old.unit.deployedBy ? [] : [{ plan, options, step: unrenderedBase(old, sides) }];
-    }
-    const gone = old.items.filter(({ step, manifest }) => manifest && !present.has(keyOf(step)));
-    for (const { step } of gone) present.add(keyOf(step));
-    return gone.flatMap((item) => fateOf(item, sides.head.scene)).map((step) => ({ step, plan, options }));
-  });
-}
-
-function unrenderedBase({ unit, problems, items }: Plan, { revision, head }: Sides): Step {
-  const [problem] = problems;
-  const where =
-    problem && `${head.scene.workspace.shorten(problem.location.file)}:${problem.location.range.start.line + 1}: `;
-  const cause = problem ? `${where}${problem.message}` : (items[0]?.step.findings[0]?.message ?? '');
-  const consequence = 'All its objects count as changed, and one that the change removes would be missed.';
-  const advice = 'Choose a --base that renders, or add --allow-unchecked if this change is what mends it.';
-  const why = `At the base, ${revision.commit.slice(0, 7)}, ${unit.name} does not render (${cause.replace(/\.$/, '')}). ${consequence} ${advice}`;
-  return unchecked({ identity: unit.identity }, notChecked('bad-base', why));
-}
-
-function fateOf({ step, plan: { unit }, options }: Planned, { tools, workspace }: Scene): Step[] {
-  const { standing, assessment, identity, context, recordedAt } = step;
-  if (!standing) return [step];
-  if (!standing.live) return [];
-  const subject = assessment?.applier.subject ?? 'The apply';
-  if (!unit.deployedBy && tools.find(({ name }) => name === assessment?.applier.tool)?.gitops) {
-    const why = `The object is gone from ${unit.name}. ${subject} deletes it if pruning is on, which these flags do not show. Check with --repo.`;
-    return [unchecked(step, notChecked('beyond-model', why), standing)];
-  }
-  const where = [
-    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-    ...clusterFlags({ ...options, context }),
-  ];
-  const command = shellText(
-    ['kubectl', 'delete', resourceName(standing.kind.resource, identity.name), ...where],
-    workspace.host.shell,
-  );
-  const advice = [{ title: 'Copy the command that deletes it', preferred: false, command }];
-  const leaver = { identity, context, recordedAt, kind: standing.kind, live: standing.live };
-  return [orphan(leaver, unit.name, 'nothing prunes it', advice)];
 }

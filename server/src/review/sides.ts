@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import pLimit from 'p-limit';
 import { equal, stringifyJson, withValue } from '../engine/json';
 import { groupKindOf, identityOf, type KubeObject } from '../engine/object';
 import { InputError } from '../manifest/input-error';
@@ -30,7 +31,7 @@ export async function sidesOf(ref: string, scene: Scene, run: Run, unsaved: Iter
     throw new InputError('Standard input has no earlier revision. Use --base with files, -k, --chart or --repo.');
   }
   const revision = await mergeBaseOf(ref, { ...scene.environment, root: await checkoutOf(run, scene) }, diskTree());
-  const focus = new Focus(new Set([...revision.changed, ...unsaved]));
+  const focus = new Focus(new Set([...revision.changed, ...(await edited(unsaved, scene, revision))]));
   const earlier = scene.workspace.over(revision.tree);
   // A changed object can reach a unit that reads no changed file. Each round may bring out more of those.
   for (;;) {
@@ -40,8 +41,19 @@ export async function sidesOf(ref: string, scene: Scene, run: Run, unsaved: Iter
         asNoUnits(scene),
       ),
     ]);
-    if (!widen(focus, head.units, base.units)) return { head, base, revision, focus };
+    const isWider = widen(focus, head.units, base.units) || (await widenToParents(focus, head, base));
+    if (!isWider) return { head, base, revision, focus };
   }
+}
+
+/** An editor holds the text of every open file, changed or not. */
+async function edited(held: Iterable<string>, { workspace }: Scene, revision: Revision): Promise<string[]> {
+  const files = [...held];
+  const differs = async (file: string): Promise<boolean> =>
+    (await workspace.tree.read(file).catch(() => undefined)) !==
+    (await revision.tree.read(file).catch(() => undefined));
+  const answers = await Promise.all(files.map(differs));
+  return files.filter((_, i) => answers[i]);
 }
 
 async function checkoutOf({ options }: Run, { workspace }: Scene): Promise<string> {
@@ -87,23 +99,48 @@ function asNoUnits(scene: Scene): (error: unknown) => Side {
   };
 }
 
-/** Forces the skipped units that the change reaches through an object. True if there were any. */
+/**
+ * Forces the units that the change reaches through an object. True if any of those was skipped. One that fails on both
+ * sides is forced too, so that it is reported: its renders cannot show that it has changed.
+ */
 function widen(focus: Focus, head: readonly Rendered[], base: readonly Rendered[]): boolean {
-  const skipped = [...head, ...base].filter(({ contents }) => contents.skipped).map(({ unit }) => unit);
-  if (skipped.length === 0) return false;
+  const unseen = [...head, ...base].filter(({ contents }) => contents.skipped ?? contents.failed);
+  if (unseen.length === 0) return false;
   const rendered = new Set([...head, ...base].flatMap(({ unit, contents }) => (contents.skipped ? [] : unit.key)));
   const keys = [head, base].map((side) => new Map(side.map(({ unit }) => [unit.key, unit.deployedBy?.object])));
   const changed = [...differing(head, base), ...differing(base, head)].map(({ object }) => identityOf(object));
   const names = new Set(changed.map(({ name }) => name));
-  const reached = skipped.filter(({ key, deployedBy }) => {
-    if (rendered.has(key) || !keys.every((side) => side.has(key))) return true;
+  const reached = unseen.filter(({ unit: { key, deployedBy }, contents }) => {
+    if ((contents.skipped && rendered.has(key)) || !keys.every((side) => side.has(key))) return true;
     // A generated definition is among no unit's manifests.
     if (!keys.every((side) => equal(side.get(key)?.spec, deployedBy?.object.spec))) return true;
     // Its own definition changed, or something that it names: its source, or a ConfigMap with its values.
     return deployedBy && (names.has(identityOf(deployedBy.object).name) || mentions(deployedBy.object, names));
   });
   const isEverything = changed.some((identity) => steersAll(groupKindOf(identity), identity.name));
-  return [...(isEverything ? [undefined] : reached)].map((unit) => focus.force(unit)).includes(true);
+  if (isEverything) return focus.force() && unseen.some(({ contents }) => contents.skipped);
+  return reached.map(({ unit, contents }) => focus.force(unit) && contents.skipped).includes(true);
+}
+
+/**
+ * The children of a skipped unit come from the cluster, which may lack one or have it otherwise. So a changed file that
+ * no unit reads has every unit rendered that may define others. True if any of those was skipped.
+ */
+async function widenToParents(focus: Focus, head: Side, base: Side): Promise<boolean> {
+  const read = new Set([...head.units, ...base.units].flatMap(({ contents }) => contents.sources));
+  if ([...focus.changed].every((file) => read.has(file) || /\.md$/i.test(file))) return false;
+  const { tools, workspace } = head.scene;
+  const groups = tools.flatMap(({ gitops }) => gitops?.kinds ?? []).map((kind) => kind.slice(kind.indexOf('.') + 1));
+  const defines = async (file: string): Promise<boolean> => {
+    const text = await workspace.tree.read(file).catch(() => '');
+    return groups.some((group) => text.includes(`${group}/v`));
+  };
+  const skipped = head.units.filter(({ unit, contents }) => contents.skipped && unit.deployedBy);
+  const forced = await pLimit(8).map(skipped, async ({ unit, contents }) => {
+    for (const file of contents.sources) if (await defines(file)) return focus.force(unit);
+    return false;
+  });
+  return forced.includes(true);
 }
 
 function mentions(definition: KubeObject, names: ReadonlySet<string>): boolean {
@@ -111,9 +148,10 @@ function mentions(definition: KubeObject, names: ReadonlySet<string>): boolean {
   return [...references].some(([, name = '']) => names.has(name));
 }
 
-/** These decide how units are rendered, and no definition names them. */
+/** These decide how units are rendered, also for a definition that does not name them. */
 function steersAll(groupKind: string, name: string): boolean {
-  return groupKind.startsWith('ArtifactGenerator.') || (groupKind === 'ConfigMap' && name === 'argocd-cm');
+  const names = ['ConfigMap argocd-cm', 'Deployment.apps kustomize-controller', 'Deployment.apps helm-controller'];
+  return /^(ArtifactGenerator|GitRepository)\./.test(groupKind) || names.includes(`${groupKind} ${name}`);
 }
 
 /** The manifests of one side that the same unit of the other side does not have just so. */

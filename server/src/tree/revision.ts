@@ -75,6 +75,15 @@ export async function mergeBaseOf(ref: string, git: Git, disk: Tree): Promise<Re
   return { commit, tree, changed: new Set([...blobs.keys()].map((name) => join(git.root, name))) };
 }
 
+/** Those that changes are usually merged into come first, and then the most recent. */
+export async function branchesOf(git: Git): Promise<string[]> {
+  const format = '--format=%(if)%(symref)%(then)%(else)%(refname:short)%(end)';
+  const listing = await mustRun(git, ['for-each-ref', '--sort=-committerdate', format, 'refs/heads', 'refs/remotes']);
+  const isTrunk = (name: string): number => Number(/^(origin\/)?(main|master|trunk|develop)$/.test(name));
+  const names = listing.toString().split('\n').filter(Boolean);
+  return names.sort((a, b) => isTrunk(b) - isTrunk(a));
+}
+
 async function findMergeBase(ref: string, git: Git): Promise<string> {
   const answer = async (...words: string[]): Promise<string | undefined> => {
     const { status, stdout } = await run(git, words);

@@ -26,6 +26,8 @@ export interface Tool {
   governs?(object: KubeObject): Governing | undefined;
   /** The units for what one command prunes when it applies several files. `isWhole` if no file can be missing. */
   pruning?(units: readonly Rendered[], scene: Scene, isWhole: boolean): Rendered[];
+  /** What it does with a live object that its sources no longer have. Undefined if the marks lead to no definition. */
+  leaves?(live: KubeObject, options: Options, scene: Scene): Promise<Step[] | undefined>;
   gitops?: GitOps;
 }
 

@@ -45,7 +45,9 @@ export function fieldReport({
   const isContainer = owners.isContainer(written, file);
   const current = valueAt(masked(owners.object, hidden), stored);
   const fight = history?.fights.find(({ path }) => path === formatPath(stored));
+  const isCause = (path: Path): boolean => isWithin(stored, path) || (!isContainer && isWithin(path, stored));
   const notes = [
+    ...step.effects.filter(({ paths }) => paths?.some(isCause)).map(({ message }) => message),
     assessment && Array.isArray(file) && howItMerges(assessment, written, file),
     assessment && current !== undefined && !isContainer && healing(assessment, stored),
     fight &&

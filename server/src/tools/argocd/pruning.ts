@@ -1,6 +1,6 @@
 import { stringAt } from '../../engine/json';
 import { type Identity, identityKey, identityOf, type KubeObject } from '../../engine/object';
-import { type Facts, unread } from '../../facts/facts';
+import { type Facts, required, unread } from '../../facts/facts';
 import type { Fix } from '../../findings/finding';
 import { clusterFlags, resourceName } from '../../findings/fixes/commands';
 import { shellText } from '../../findings/fixes/shell';
@@ -8,12 +8,13 @@ import { notChecked } from '../../findings/not-checked';
 import { listed } from '../../findings/wording';
 import type { Options } from '../../options/options';
 import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
+import { governorIn } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
 import { cascades, fateInDeletion, fateInSync, type Leaving } from './send/fates';
 import { optionsOn, SYNC_OPTIONS } from './send/options';
-import type { Governed } from './send/tracking';
-import { installationOf } from './settings';
+import { type Governed, labelledApplication, trackedApplication } from './send/tracking';
+import { APPLICATION, findApplication, installationOf } from './settings';
 import { trackedBy, type Tracking } from './tracked';
 
 /** An Application whose sources have all been rendered. */
@@ -43,6 +44,25 @@ export async function prunedByApplication(pruning: Pruning): Promise<Step[]> {
     subject: 'An Argo CD sync',
     fateOf: (object) => fateInSync(governed, object, rendered.length === 0),
     keep: (leaver) => keeping(leaver, 'Prune=false', options, pruning.scene),
+  });
+}
+
+/** The step for one object that is gone from an input, by the Application that its marks name. */
+export async function leftByApplication(live: KubeObject, options: Options, scene: Scene): Promise<Step[] | undefined> {
+  const [facts, governors] = await Promise.all([scene.connect(options), scene.governors(options.gitops)]);
+  const { settings } = await installationOf(undefined, facts, governors);
+  const [name, namespace] =
+    (trackedApplication(live) ?? labelledApplication(live, settings))?.split('_').reverse() ?? [];
+  if (!name) return undefined;
+  const application =
+    governorIn(governors, APPLICATION, name)?.manifest.object ??
+    required(await findApplication(facts, name, namespace), 'It is not known whether Argo CD deletes this object.');
+  if (!application) return undefined;
+  const governed = { ...(await installationOf(application, facts, governors)), application };
+  return stepsOf({ objects: [live], hidden: [] }, application, facts, {
+    subject: 'An Argo CD sync',
+    fateOf: (object) => fateInSync(governed, object, false),
+    keep: (leaver) => keeping(leaver, 'Prune=false', options, scene),
   });
 }
 

@@ -6,7 +6,7 @@ import { wasWrittenBy } from '../send/marks';
 import { applicationUnit } from './application';
 import { chooseByMarks } from './choose';
 import { setOwning } from './definition';
-import { stepsOfDeletion } from './pruning';
+import { leftByApplication, stepsOfDeletion } from './pruning';
 import { ARGO_MANAGER, ARGO_REPLACER } from './send/options';
 import { labelledApplication, trackedApplication } from './send/tracking';
 import { originsOfSet, setUnit, stepsOfSetDeletion } from './sets/unit';
@@ -28,6 +28,7 @@ export const ARGO_CD: Tool = {
   hasMarked: (live) => trackedApplication(live) !== undefined || wasWrittenBy(live, [ARGO_MANAGER, ARGO_REPLACER]),
   choose: chooseByMarks,
   governs,
+  leaves: leftByApplication,
   gitops: GITOPS,
 };
 

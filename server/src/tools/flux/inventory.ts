@@ -6,7 +6,9 @@ import { clusterFlags, resourceName } from '../../findings/fixes/commands';
 import { type Shell, shellText } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
 import type { Manifest } from '../../manifest/manifest';
+import type { Options } from '../../options/options';
 import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/step';
+import { governorIn } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import { NAME_HASH } from './encryption';
 import { FLUX_PREFIX, hasPolicy } from './send/reconcile';
@@ -54,9 +56,7 @@ export async function prunedSteps(
     (entry) => !keys.has(identityKey(entry)) && !unplaced.has(identityKey({ ...entry, namespace: undefined })),
   );
   const hidden = manifests.filter(({ fragment }) => fragment).map(({ object }) => identityOf(object));
-  const spared =
-    at(kustomization, 'spec', 'prune') === true ? undefined : 'the Kustomization does not have `prune: true`';
-  const why = `the Kustomization ${owner.name} has applied it, and no longer builds it`;
+  const { why, spared } = termsOf(kustomization);
   const steps = gone.map(async (entry): Promise<Step[]> => {
     const twins = hidden.filter((each) => groupKindOf(each) === groupKindOf(entry));
     const stem = (name: string): string => name.replace(NAME_HASH, '');
@@ -69,6 +69,28 @@ export async function prunedSteps(
     return [unchecked(facts.addressOf(entry), notChecked('fragment', doubt))];
   });
   return (await Promise.all(steps)).flat();
+}
+
+/** The step for one object that is gone from an input, by the Kustomization that its labels name. */
+export async function leftSteps(live: KubeObject, options: Options, scene: Scene): Promise<Step[] | undefined> {
+  const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
+  if (!name || !namespace) return undefined;
+  const facts = await scene.connect(options);
+  const kustomization =
+    governorIn(await scene.governors(options.gitops), KUSTOMIZATION, name)?.manifest.object ??
+    required(await facts.get(KUSTOMIZATION, namespace, name), 'It is not known whether Flux deletes this object.');
+  if (!kustomization) return undefined;
+  const terminal = { kubeconfig: options.kubeconfig, shell: scene.workspace.host.shell };
+  const owner = { ...identityOf(kustomization), namespace };
+  return stepsFor(identityOf(live), { owner, ...termsOf(kustomization), facts, ...terminal });
+}
+
+function termsOf(kustomization: KubeObject): Pick<Leaving, 'why' | 'spared'> {
+  const prunes = at(kustomization, 'spec', 'prune') === true;
+  return {
+    why: `the Kustomization ${identityOf(kustomization).name} has applied it, and no longer builds it`,
+    spared: prunes ? undefined : 'the Kustomization does not have `prune: true`',
+  };
 }
 
 /** What goes, or is left behind, when a Kustomization is deleted. */
