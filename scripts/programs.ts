@@ -43,6 +43,14 @@ export function flux(): string {
   return find('flux', { folder: 'flux-2.8.8', packages: ['flux=2.8.8'], fits: () => true });
 }
 
+export function actionlint(): string {
+  return find('actionlint', { folder: 'actionlint', packages: ['actionlint'], fits: () => true });
+}
+
+export function jq(): string {
+  return find('jq', { folder: 'jq', packages: ['jq'], fits: () => true });
+}
+
 export function codeServer(): string {
   return find('code-server', { folder: 'code-server-4.114.0', packages: ['code-server=4.114.0'], fits: () => true });
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { stringify } from 'yaml';
@@ -58,8 +59,17 @@ export async function repository({ plane }: Stage): Promise<Row[]> {
   const env = { ...deployer.env, KUBECONFIG: plane.readerKubeconfig };
   const ms = await checkTime(['check'], { env, cwd: root }, 3, /: 400 unchanged\.\nNo findings/);
   const ratio = `${times(flux / ms)} faster than \`flux build\` of each, ${duration(flux)}`;
+  const file = `apps/${units[1]!.metadata.name}/others.yaml`;
+  change(root, { [file]: readFileSync(join(root, file), 'utf8').replace('${region}', 'south') });
+  const review = await checkTime(['check', '--base', 'main'], { env, cwd: root }, 3, /^[^\n]*: 1 change\n/);
   return [
     { work: '`check`, 100 Flux units', figure: duration(ms), ratio, target: { text: 'as fast', holds: ms <= flux } },
+    {
+      work: 'A review of one changed unit of those',
+      figure: duration(review),
+      ratio: `${times(flux / review)} faster than \`flux build\` of each`,
+      target: { text: '5× faster', holds: flux / review >= 5 },
+    },
   ];
 }
 

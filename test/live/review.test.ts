@@ -88,7 +88,7 @@ test('each statement about a branch comes true when it is applied', async () => 
   });
   expect(status).toBe(1);
   const text = (await asReader(cwd, 'preview --base main')).stdout;
-  expect(text).toMatch(/^reader: 3 deleted, 1 restarts, 2 other changes\n/);
+  expect(text).toMatch(/^reader: 3 deleted, 1 restart, 2 other changes\n/);
   expect(text).toMatch(/restarts 3 pods by a rolling update.*containers\[web\]\.image changes/s);
   expect(text).toMatch(/Deployment api reads it only at start/);
   expect(text).toMatch(/among them the claim wiki-data \(20Gi, reclaim policy Delete\)/);

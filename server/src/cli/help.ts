@@ -4,6 +4,7 @@ const EXAMPLES = {
   main: [
     ['check -f web.yaml', 'What would applying this file do, and to whose fields?'],
     ['preview -k overlays/prod', 'The same, with a diff'],
+    ['preview --base main', 'What will merging this branch do to the cluster?'],
     ['blame deployment/web -n shop', 'Who owns each field of this live object?'],
     ['audit -A --server-side', 'Is each release ready for Helm 4 and server-side apply?'],
     ['check --help', "A command's flags, and more examples"],
@@ -12,11 +13,14 @@ const EXAMPLES = {
     ['check', 'Whatever .applylens.yaml covers'],
     ['check -R -f k8s --server-side --field-manager=ci', 'A folder, applied server-side'],
     ['check --chart charts/web --release web -n shop', 'A Helm upgrade'],
+    ['check --repo .', 'All that Flux or Argo CD deploys from this checkout'],
+    ['check -k overlays/prod --prune -l app=shop', 'With what kubectl would delete'],
     ['check -f web.yaml --snapshot cluster.snapshot.json', 'With no access to the cluster'],
     ['check -k overlays/prod -o github --fail-on error', 'In GitHub Actions'],
   ],
   preview: [
     ['preview -f web.yaml --server-side', 'What would a move to server-side apply change?'],
+    ['preview --base origin/main -o markdown', 'What this branch changes, as a comment for a pull request'],
     ['preview -f web.yaml -o json', 'With the whole predicted object'],
     [`preview deployment/web --patch '{"spec":{"replicas":2}}' --type merge`, 'Whose fields would this patch take?'],
   ],

@@ -47,9 +47,9 @@ export function reviewRows(report: Report, { hazards, units, elsewhere }: Digest
   const open = touched.flatMap(({ objects }) => objects).length <= MOST_OPEN;
   return distinct([
     ...report.problems.map(({ message, location }) => sentence(message, ICONS.error, location)),
-    ...hazards.map(({ object, finding, level, message }) =>
+    ...hazards.map(({ object, finding, level, message, consequence }) =>
       sentence(
-        `${titleOf(object)}: ${message}${ageOf(finding)}`,
+        `${titleOf(object)}: ${consequence ?? message}${ageOf(finding)}`,
         ICONS[level],
         finding?.locations[0] ?? object.locations[0],
       ),

@@ -11,6 +11,8 @@ export interface Hazard {
   finding?: FindingReport;
   /** Whole sentences: the finding's message, and what follows from it. */
   message: string;
+  /** For a deletion: what follows from it, without the cause. Where room is short, it stands for the message. */
+  consequence?: string;
 }
 
 /** A report as people read it: one line of counts, then what could hurt, then the rest by unit. */
@@ -32,7 +34,7 @@ const CLASSES: [label: (count: number) => string, fits: (object: ObjectReport) =
   [(count) => `${count} deleted`, ({ outcome }) => outcome === 'delete'],
   [(count) => `${count} recreated`, (object) => has(object, 'recreate')],
   [(count) => `${count} orphaned`, ({ findings }) => findings.some(({ code }) => code === 'object-orphaned')],
-  [(count) => `${count} ${count === 1 ? 'restarts' : 'restart'}`, (object) => has(object, 'rollout')],
+  [(count) => `${count} restart`, (object) => has(object, 'rollout')],
   [(count) => `${count} created`, ({ outcome }) => outcome === 'create'],
 ];
 
@@ -87,8 +89,10 @@ function hazardsOf(objects: readonly ObjectReport[]): Hazard[] {
       (finding) => isLoud(finding) && !(object.goesWith && finding.code === 'object-deleted'),
     );
     const found = loud.map((finding): Hazard => {
-      const message = [finding.message, ...(finding.code === 'object-deleted' ? follows.splice(0) : [])].join(' ');
-      return { object, finding, message, level: finding.severity === 'error' ? 'error' : 'warning' };
+      const own = finding.code === 'object-deleted' ? follows.splice(0) : undefined;
+      const message = [finding.message, ...(own ?? [])].join(' ');
+      const consequence = own && object.outcome === 'delete' ? ['It is deleted.', ...own].join(' ') : undefined;
+      return { object, finding, message, consequence, level: finding.severity === 'error' ? 'error' : 'warning' };
     });
     const alone = object.goesWith
       ? grave.filter(({ type }) => type === 'data-loss').map(({ message }) => message)

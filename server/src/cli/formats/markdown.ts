@@ -57,9 +57,9 @@ export function markdownReport(results: Results, context: string | undefined, re
   return fitted(comment);
 }
 
-function hazardLine({ object, level, finding, message }: Hazard): string {
+function hazardLine({ object, level, finding, message, consequence }: Hazard): string {
   const age = finding?.introduced === false ? ' *It was so before this change.*' : '';
-  return `- ${MARKS[level]} **${prose(objectName(object))}**: ${prose(message)}${age}${placed(finding?.locations[0])}`;
+  return `- ${MARKS[level]} **${prose(objectName(object))}**: ${prose(consequence ?? message)}${age}${placed(finding?.locations[0])}`;
 }
 
 function uncheckedLines(objects: ObjectReport[]): string[] {
@@ -82,10 +82,13 @@ function isFolded({ outcome, findings }: ObjectReport): boolean {
 function foldOf(object: ObjectReport, unit: Fold['unit']): Fold {
   const { summary, effects, findings, notes, goesWith, outcome } = object;
   const words = goesWith ? `deleted with the ${goesWith.kind} ${goesWith.name}` : summary;
-  const mild = findings.filter(
-    ({ code, severity }) => code !== 'not-checked' && severity !== 'error' && severity !== 'warning',
+  // The list at the top has the loud findings, but not why an object is deleted.
+  const untold = findings.filter(({ code, severity }) =>
+    code === 'object-deleted'
+      ? outcome === 'delete'
+      : code !== 'not-checked' && severity !== 'error' && severity !== 'warning',
   );
-  const sentences = [...effects.map(({ message }) => message), ...mild.map(({ message }) => message), ...notes];
+  const sentences = [...[...effects, ...untold].map(({ message }) => message), ...notes];
   return {
     unit,
     title: `<b>${html(objectName(object))}</b>: ${html([words, ...effects.map(({ brief }) => brief)].join(', '))}`,
@@ -140,9 +143,7 @@ function print({ top, bullets, folds }: Comment, cuts: Cuts): string {
       blocks.push(`#### ${prose(title)}${quiet > 0 ? ` (and ${quiet} unchanged)` : ''}`);
     const details = i < folds.length - cuts.details ? fold.details.join('\n') : '';
     const body = [details, cuts.diffs.has(fold) ? '' : fold.diff].filter(Boolean).join('\n\n');
-    blocks.push(
-      body ? `<details><summary>${fold.title}</summary>\n\n${body}\n\n</details>` : `<div>• ${fold.title}</div>`,
-    );
+    blocks.push(body ? `<details><summary>${fold.title}</summary>\n\n${body}\n\n</details>` : `<p>• ${fold.title}</p>`);
   }
   return `${[...blocks, leftOut(cuts)].filter(Boolean).join('\n\n')}\n`;
 }

@@ -13,7 +13,7 @@ import { wasWrittenBy } from '../send/marks';
 import { HELM_RELEASES } from './helm-release';
 import { controlledBy, traitsOf } from './helm-release-applier';
 import { HELM_PREFIX, HELM_RELEASE, releaseNameOf } from './helm-release-name';
-import { KUSTOMIZATION } from './inventory';
+import { KUSTOMIZATION, leftSteps } from './inventory';
 import { KUSTOMIZATIONS } from './kustomization';
 import { helmReleaseOverride, kustomizationOverride } from './overrides';
 import { flux, FLUX_MANAGER, FLUX_PREFIX } from './send/reconcile';
@@ -24,6 +24,7 @@ export const FLUX: Tool = {
     isMarked(live, FLUX_PREFIX) || isMarked(live, HELM_PREFIX) || wasWrittenBy(live, [FLUX_MANAGER, HELM_CONTROLLER]),
   choose: (lookup) => (isHelmRelease(lookup) ? chooseHelmController(lookup) : chooseKustomizeController(lookup)),
   governs,
+  leaves: leftSteps,
   gitops: together([KUSTOMIZATIONS, HELM_RELEASES]),
 };
 
