@@ -4,6 +4,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import { helm, kustomize } from '../../scripts/programs';
 import { ControlPlane } from '../support/control-plane';
 import { startControllers } from '../support/controllers';
+import { branched, change } from '../support/git';
 import { run } from '../support/run';
 import { eventually, pictureIfFailed } from './checks';
 import { CodeServer } from './code-server';
@@ -391,4 +392,30 @@ test('a GitOps repository needs no configuration', async () => {
   }
   await window.openFile('drafts/idea.yaml');
   await eventually(status).toContain('not deployed');
+});
+
+test('Review Changes shows what merging would do, and follows unsaved edits', async () => {
+  const files = { 'site.yaml': deployment('site'), 'retired.yaml': deployment('retired') };
+  const root = branched(vscode.write('merge', files));
+  await plane.must([...AS_CI, '-f', root]);
+  change(root, { 'site.yaml': files['site.yaml'].replace(/image: .*/, 'image: site:2'), 'retired.yaml': null });
+  await window.close();
+  window = await vscode.open(root, { width: 1500, height: 900 });
+  const panel = window.page.locator('.part.panel');
+  const row = (text: RegExp) => panel.getByRole('treeitem').filter({ hasText: text }).first();
+  await window.command('Apply Lens: Review Changes…');
+  await window.pick('main');
+  await eventually(() => panel.innerText()).toContain('reader: 1 orphaned, 1 restart');
+  await row(/retired: .*nothing prunes it/).waitFor();
+
+  await row(/site.*restarts 3 pods/).click();
+  await eventually(() => textOf(window.view('predicted.yaml'))).toContain('It restarts 3 pods');
+  await row(/It restarts 3 pods/).click();
+  const editor = window.editor('site.yaml');
+  await eventually(() => lens(editor).innerText()).toMatch(/changes.1.field.·.restarts.3.pods/);
+  await window.retype(editor, 'replicas', 'replicas: 5');
+  await row(/site.*scales 3 → 5/).waitFor();
+  const hover = await window.hover(editor, 'replicas');
+  await eventually(() => hover.innerText()).toContain('It scales from 3 to 5 replicas.');
+  expect(await hover.innerText()).not.toContain('restarts');
 });
