@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
+import { type App, install, MISHAPS } from '../live/audit/mess';
 import { ControlPlane } from '../support/control-plane';
 import { startControllers } from '../support/controllers';
 import { branched, change } from '../support/git';
@@ -259,6 +260,23 @@ describe('choosing', () => {
     await window.page.getByPlaceholder(/^Filter \(e\.g\. text/).fill('closed.yaml');
     await eventually(() => window.page.locator('.markers-panel').innerText()).toMatch(/closed\.yaml[^]*ssa-conflict/);
     await window.command('View: Toggle Panel Visibility');
+  });
+
+  test('Audit Cluster shows a hotfix in a tree, with its owners one click away', async () => {
+    const namespace = await plane.namespace('audited');
+    const app: App = { namespace, name: 'web', by: 'apply', setsReplicas: true };
+    await install(plane, app);
+    await MISHAPS.hotfix(plane, app);
+    await window.command('Apply Lens: Audit Cluster');
+    await window.pick('Another namespace…');
+    await window.page.locator('.quick-input-message', { hasText: 'Namespace' }).waitFor();
+    await window.page.keyboard.type(`${namespace}\n`);
+    await window.pick('A move to server-side apply');
+    const rows = window.page.locator('.pane', { hasText: 'Cluster Audit' }).getByRole('treeitem');
+    await eventually(() => rows.first().innerText()).toMatch(/what kubectl applies in audited\s*not ready/);
+    await rows.filter({ hasText: 'Deployment audited/web' }).click();
+    await eventually(() => textOf(window.view('owners'))).toMatch(/kubectl-set/);
+    await eventually(() => rows.allInnerTexts()).toContainEqual(expect.stringMatching(/^image.*will be refused/s));
   });
 
   test('a change to replicaCount in the values of a chart is flagged there', async () => {

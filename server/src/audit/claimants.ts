@@ -130,7 +130,7 @@ function helmOf({ release, holding }: ReleaseClaim, live: KubeObject): Claimant 
 function gitOpsOf(live: KubeObject, record?: KubeObject): Claimant[] {
   const found: Claimant[] = [];
   const [kustomization, home] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
-  const applied = entryOf(live, [FLUX_MANAGER]);
+  const applied = kustomization ? entryOf(live, [FLUX_MANAGER]) : undefined;
   if (kustomization && applied) {
     const name = `the Flux Kustomization ${home ? `${home}/` : ''}${kustomization}`;
     found.push({ tool: 'flux', name, who: name, entry: applied });

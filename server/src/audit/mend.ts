@@ -37,7 +37,7 @@ export function mend(
   command: (words: string[]) => string,
   isWanted: (finding: Finding) => boolean,
 ): { findings: Finding[]; mending: Mending } {
-  const chosen: Remedy[] = [];
+  const chosen: (Tried & { remedy: Remedy })[] = [];
   const findings = examined.findings.map(({ fixes, ...finding }, i): Finding => {
     const original = examined.findings[i] as Finding;
     const working = (i < MOST_MENDED ? remediesOf(original, examined) : []).flatMap((remedy) => {
@@ -46,7 +46,7 @@ export function mend(
       return tried && helps(remedy, original, tried.after, examined) ? [{ remedy, ...tried }] : [];
     });
     const planned = working.find(({ remedy }) => remedy.rank !== 'other');
-    if (planned && isWanted(original)) chosen.push(planned.remedy);
+    if (planned && isWanted(original)) chosen.push(planned);
     const advice = working.map(({ remedy, words, after }): Fix => {
       const effects = remedy.writes ? effectsNow(examined, after.target.live) : [];
       const title = effects.length > 0 ? `${remedy.title} (${effects.join(', ')})` : remedy.title;
@@ -54,8 +54,9 @@ export function mend(
     });
     return { ...finding, advice };
   });
-  const all = attempt(chosen, examined);
-  const steps = all ? chosen.map(({ title }) => title) : [];
+  const remedies = chosen.map(({ remedy }) => remedy);
+  const all = chosen.length === 1 ? chosen[0] : attempt(remedies, examined);
+  const steps = all ? remedies.map(({ title }) => title) : [];
   return { findings, mending: { steps, words: all?.words, outlook: outlookOf(all?.after ?? examined) } };
 }
 
@@ -90,7 +91,7 @@ function helps(remedy: Remedy, finding: Finding, after: Examined, before: Examin
   const result = after.assessment?.forced.result;
   if (keeps && after.assessment && !(result && equal(valueAt(result, keeps), valueAt(before.target.live, keeps))))
     return false;
-  if (remedy.edit && creates(before) && !creates(after)) return false;
+  if (remedy.edit && !creates(after) && creates(before)) return false;
   // Another deploy has findings of its own, and a refusal hides those that lie behind it.
   if (remedy.applier || remedy.rank === 'other' || finding.code === 'apply-rejected') return true;
   const known = before.findings.filter(isLoud);
