@@ -78,7 +78,7 @@ export function columnOf(uri: string): ViewColumn | undefined {
 export async function groupBeside(manifest: string): Promise<ViewColumn> {
   const column = columnOf(manifest);
   if (column === undefined) return ViewColumn.Active;
-  if (column > ViewColumn.One && column === window.tabGroups.all.length) {
+  if (column > ViewColumn.One && window.tabGroups.all.every(({ viewColumn }) => viewColumn <= column)) {
     await window.showTextDocument(Uri.parse(manifest), { viewColumn: column });
     await commands.executeCommand('workbench.action.newGroupBelow');
   }

@@ -391,12 +391,15 @@ test('a real autoscaler takes replicas, and the editor sees it happen', async ()
   await eventually(() => hover.innerText()).toMatch(/live 4[^]*kube-controller-manager.*the autoscaler scaled/);
 });
 
-test('a GitOps repository needs no configuration', async () => {
+test('a repository of Flux and of an Argo CD app of apps needs no configuration', async () => {
   const root = join(vscode.dir, 'fleet');
   await deployFleet(plane, root);
   await window.close();
   window = await vscode.open(root);
-  for (const [app, tool] of [['shop', 'Flux']] as const) {
+  for (const [app, tool] of [
+    ['shop', 'Flux'],
+    ['blog', 'Argo CD'],
+  ] as const) {
     const editor = await window.openFile(`${app}/maps.yaml`);
     const lenses = async () =>
       (await editor.locator('.codelens-decoration').allInnerTexts()).join().replace(/\s/g, ' ');

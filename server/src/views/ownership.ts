@@ -91,8 +91,9 @@ function fightersIn(changes: Ownership['changes']): Manager[] {
   const losers = new Set<string>();
   const fighters = new Map<string, Manager>();
   for (const { from, to } of changes) {
-    for (const manager of without(to, from))
+    for (const manager of without(to, from)) {
       if (losers.has(managerKey(manager))) fighters.set(managerKey(manager), manager);
+    }
     for (const manager of without(from, to)) losers.add(managerKey(manager));
   }
   return [...fighters.values()];

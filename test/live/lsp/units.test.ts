@@ -164,31 +164,28 @@ describe('a GitOps repository, with no settings', () => {
   });
   const editor = async () => (await Workbench.create()).editor({ ...RENDERING, folder });
 
-  test.each([['shop', 'flux', 'Kustomization']])(
-    '%s: an edit and a removal show in its file and at its definition',
-    async (app, tool, kind) => {
-      const client = await editor();
-      const [maps, units] = [
-        client.open(join(folder, app, 'maps.yaml')),
-        client.open(join(folder, tool, 'units.yaml')),
-      ];
-      const lenses = async (document: LspDocument) =>
-        (await document.codeLenses()).map(({ command }) => command?.title.replace(/ \S+\//, ' '));
-      expect(await lenses(maps)).toEqual([`ConfigMap ${app} · no change`, `ConfigMap ${app}-old · no change`]);
-      await units.shows();
+  test.each([
+    ['shop', 'flux', 'Kustomization'],
+    ['blog', 'argo', 'Application'],
+  ])('%s: an edit and a removal show in its file and at its definition', async (app, tool, kind) => {
+    const client = await editor();
+    const [maps, units] = [client.open(join(folder, app, 'maps.yaml')), client.open(join(folder, tool, 'units.yaml'))];
+    const lenses = async (document: LspDocument) =>
+      (await document.codeLenses()).map(({ command }) => command?.title.replace(/ \S+\//, ' '));
+    expect(await lenses(maps)).toEqual([`ConfigMap ${app} · no change`, `ConfigMap ${app}-old · no change`]);
+    await units.shows();
 
-      const asked = () => productRequests().filter((line) => !line.startsWith('watch') && !line.includes('/version'));
-      const before = asked().length;
-      maps.replace('small', 'large');
-      expect(await lenses(maps)).toContain(`ConfigMap ${app} · changes 1 field`);
-      expect(await lenses(units)).toContain(`ConfigMap ${app} in ${kind} ${app} · changes 1 field`);
-      expect(asked().slice(before)).toEqual([]);
+    const asked = () => productRequests().filter((line) => !line.startsWith('watch') && !line.includes('/version'));
+    const before = asked().length;
+    maps.replace('small', 'large');
+    expect(await lenses(maps)).toContain(`ConfigMap ${app} · changes 1 field`);
+    expect(await lenses(units)).toContain(`ConfigMap ${app} in ${kind} ${app} · changes 1 field`);
+    expect(asked().slice(before)).toEqual([]);
 
-      maps.replace(maps.text.slice(maps.text.indexOf('---')), '');
-      expect(await maps.shows('object-deleted')).toMatchObject([{ message: expect.stringContaining(`${app}-old`) }]);
-      expect(await units.shows('object-deleted')).toMatchObject([{ range: units.rangeOf(`kind: ${kind}`) }]);
-    },
-  );
+    maps.replace(maps.text.slice(maps.text.indexOf('---')), '');
+    expect(await maps.shows('object-deleted')).toMatchObject([{ message: expect.stringContaining(`${app}-old`) }]);
+    expect(await units.shows('object-deleted')).toMatchObject([{ range: units.rangeOf(`kind: ${kind}`) }]);
+  });
 
   test('a file that nothing deploys raises nothing, and its state says why', async () => {
     const client = await editor();
