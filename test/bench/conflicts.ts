@@ -1,16 +1,47 @@
 import assert from 'node:assert/strict';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { applylens } from '../support/run';
+import { helm, pathWith } from '../../scripts/programs';
+import { applylens, run } from '../support/run';
 import { names, shortDeployment } from './manifests';
 import { duration, median, repeated, type Row, timed, times } from './row';
 import type { Stage } from './stage';
 
-/** Many conflicts in one document, at the stated size and at ten times that. */
+/** Many conflicts in one chart or document, at the stated size and at ten times that. */
 export async function conflicts(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
+  for (const count of [40, 400]) rows.push(await inChart(stage, count));
   for (const count of [500, 5000]) rows.push(await inList(stage, count));
   for (const count of [1000, 10_000]) rows.push(await inConfigMap(stage, count));
   return rows;
+}
+
+async function inChart(stage: Stage, count: number): Promise<Row> {
+  const namespace = await stage.plane.namespace(`chart-${count}`);
+  mkdirSync(join(stage.folder, namespace, 'templates'), { recursive: true });
+  stage.write(`${namespace}/Chart.yaml`, `apiVersion: v2\nname: ${namespace}\nversion: 1.0.0\n`);
+  stage.write(
+    `${namespace}/values.yaml`,
+    names(count)
+      .map((_, i) => `replicas${i}: 3\n`)
+      .join(''),
+  );
+  for (const [i, name] of names(count).entries()) {
+    const template = shortDeployment(namespace, name).replace('replicas: 3', `replicas: {{ .Values.replicas${i} }}`);
+    stage.write(`${namespace}/templates/${name}.yaml`, template);
+  }
+  const installed = await run(helm(4), ['install', 'web', namespace, '-n', namespace], {
+    cwd: stage.folder,
+    env: stage.plane.env,
+  });
+  assert.equal(installed.status, 0, installed.stderr);
+  await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
+  const words = ['--chart', namespace, '--release', 'web', '-n', namespace];
+  return againstIgnored(stage, `${count} conflicts in a chart`, words, count, {
+    ...stage.env,
+    PATH: pathWith(helm(4)),
+  });
 }
 
 async function inList(stage: Stage, count: number): Promise<Row> {
