@@ -48,7 +48,7 @@ export interface View {
 export interface OpenView {
   tree: Tree;
   /** The checkout's own path for one of the view. */
-  realPath(path: string): string;
+  realPath: (path: string) => string;
   /** The files that have been read to make it. */
   read: string[];
   /** Those, and the ones that would have been read if they were there. */

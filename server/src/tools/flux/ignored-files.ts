@@ -41,11 +41,12 @@ export function archived({ root, ignore: own = '', sparse = [] }: Selection, tre
   let hasAny: Promise<boolean> | undefined;
 
   const listing = (dir: string): Promise<Listed[]> => {
-    if (!listings.has(dir))
+    if (!listings.has(dir)) {
       listings.set(
         dir,
         tree.list(dir).catch(() => []),
       );
+    }
     return listings.get(dir) as Promise<Listed[]>;
   };
   const readPatterns = async (file: string): Promise<Pattern[]> => {

@@ -60,8 +60,9 @@ export async function prunedSteps(
   const steps = gone.map(async (entry): Promise<Step[]> => {
     const twins = hidden.filter((each) => groupKindOf(each) === groupKindOf(entry));
     const stem = (name: string): string => name.replace(NAME_HASH, '');
-    if (twins.some(({ name, namespace }) => namespace === entry.namespace && stem(name) === stem(entry.name)))
+    if (twins.some(({ name, namespace }) => namespace === entry.namespace && stem(name) === stem(entry.name))) {
       return [];
+    }
     if (!twins.some(({ name, namespace }) => `${namespace}${name}`.includes('${'))) {
       return stepsFor(entry, { owner, why, spared, facts, ...terminal });
     }

@@ -1,12 +1,12 @@
 import { join, resolve } from 'node:path';
 import { ifPresent } from '../../engine/fact';
-import { at, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
+import { at, listAt, type Pointer, stringAt } from '../../engine/json';
 import { identityOf, type KubeObject, label } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
 import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { mergeOptions } from '../../options/options';
-import { scalarsOf } from '../../render/fields';
+import { type Scalar, scalarsOf } from '../../render/fields';
 import type { Customized } from '../../render/kustomize/customized';
 import { itemsAsSettings, type Setting } from '../../render/kustomize/settings';
 import { redact } from '../../render/problem';
@@ -175,7 +175,7 @@ async function finished(
 /** Adds what a Kustomization or a HelmRelease itself brings to an object: the lines of its common metadata, and its secrets. */
 export function withDefinition(manifest: Manifest, { object, manifest: own }: Definition): Manifest {
   const values = own?.secrets?.values ?? [];
-  const holds = (value: Json): boolean => values.some((secret) => String(value as string).includes(secret));
+  const holds = (value: Scalar): boolean => values.some((secret) => String(value).includes(secret));
   const fields =
     values.length > 0
       ? scalarsOf(manifest.object)

@@ -47,8 +47,9 @@ export function substituted(manifest: Manifest, printed: string, scope: Scope): 
     parsed.set(object, { text, object: problems.length === 0 ? manifests[0]?.object : undefined });
   }
   const result = parsed.get(object)?.object ?? (fragment ? object : undefined);
-  if (!result)
+  if (!result) {
     throw unset ?? mistake(manifest, /\$\{/, 'the result is no valid object. Check the values and their quotes');
+  }
   const fields = secrets.size > 0 ? fieldsWith(object, mentions([...secrets.keys()])) : [];
   const hidden = secrets.size > 0 ? { fields, values: [...secrets.values()].filter(Boolean) } : undefined;
   return {
