@@ -249,7 +249,14 @@ test('a chart of the checkout gets its values files, valuesFrom, post-renderers 
   const fresh = await look();
   expect(fresh.outcomes).toEqual({ 'widgets.example.com': 'create', web: 'create', 'web-extra': 'create' });
 
-  await upgrade({ folder, patches, values: { tag: 'prod', replicas: 2, token: 'hunter2-hunter2' } });
+  // source-controller packs the values files into the chart, and adds a count to its version.
+  const packed = join(plane.dir, 'packed');
+  cpSync(folder, packed, { recursive: true });
+  change(packed, {
+    'values.yaml': WEB['values.yaml'].replace('"1"', 'prod'),
+    'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0+1\n',
+  });
+  await upgrade({ folder: packed, patches, values: { replicas: 2, token: 'hunter2-hunter2' } });
   expect((await look()).outcomes).toEqual({ web: 'unchanged', 'web-extra': 'unchanged' });
 
   change(scene.dir, { 'chart/templates/more.yaml': stringify(configMap('more', {})) });

@@ -7,6 +7,7 @@ import { Undecided } from '../../findings/not-checked';
 import { governorIn } from '../../units/choose';
 import type { Choice, GitOps, Governing, Lookup, Tool } from '../../units/tool';
 import { chooseHelm } from '../helm/choose';
+import { givesValues } from '../helm/flags';
 import { readRelease } from '../helm/release';
 import { HELM_CONTROLLER } from '../helm/send/upgrade';
 import { wasWrittenBy } from '../send/marks';
@@ -82,7 +83,7 @@ async function chooseHelmController(lookup: Lookup): Promise<Choice> {
 
 /** The stored values that the chart was rendered with, as it is when no others are given. */
 async function reusedValues({ facts, options, chart }: Lookup): Promise<JsonObject | undefined> {
-  if (!chart || options.values?.length || options.set?.length) return undefined;
+  if (!chart || givesValues(options)) return undefined;
   return ifPresent(await readRelease(facts, chart.name, chart.storage ?? chart.namespace))?.values;
 }
 
