@@ -199,7 +199,9 @@ export class Walk implements Repository {
       for (const definition of [...manifests.map((manifest) => this.remember(manifest, namespace)), ...defines]) {
         if (!gitOpsOf(definition.object, this.scene)) continue;
         const key = keyOf(definition);
-        if (definition.manifest && lineage.slice(0, -1).includes(key)) markCycle(rendered, definition.manifest);
+        // Flux can be installed by a chart that makes the very Kustomization which deploys it.
+        const isCycle = lineage.slice(rendered.contents.chart ? 1 : 0, -1).includes(key);
+        if (definition.manifest && isCycle) markCycle(rendered, definition.manifest);
         if (this.visited.has(key)) continue;
         this.visited.add(key);
         if (this.visited.size <= MOST_UNITS) found.push([definition, lineage]);

@@ -133,8 +133,8 @@ export class Releaser {
       for (const { metadata } of (await this.plane.request('GET', url)).json.items) {
         const index = metadata.managedFields?.findIndex(({ manager }: any) => manager === from) ?? -1;
         const patch = [{ op: 'replace', path: `/metadata/managedFields/${index}/manager`, value: to }];
-        if (index >= 0)
-          await this.plane.request('PATCH', `${url}/${metadata.name}`, patch, 'application/json-patch+json');
+        if (index < 0) continue;
+        await this.plane.request('PATCH', `${url}/${metadata.name}`, patch, 'application/json-patch+json');
       }
     }
   }

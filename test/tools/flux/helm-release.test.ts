@@ -1,11 +1,15 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { known } from '../../../server/src/engine/fact';
 import { methodOf, traitsOf } from '../../../server/src/tools/flux/helm-release-applier';
-import { asksForDeployed } from '../../../server/src/tools/flux/helm-release-chart';
+import { asksForDeployed, buildChart } from '../../../server/src/tools/flux/helm-release-chart';
 import { installedBy, reinstallCause, releaseNameOf } from '../../../server/src/tools/flux/helm-release-name';
 import { sentDefinitions } from '../../../server/src/tools/flux/helm-release-objects';
 import { chartSourceOf } from '../../../server/src/tools/flux/helm-release-source';
 import { releaseValues } from '../../../server/src/tools/flux/helm-release-values';
+import { diskTree } from '../../../server/src/tree/disk';
+import { folderWith } from '../../cli/example';
 
 const release = (spec: object, name = 'shop'): any => ({
   apiVersion: 'helm.toolkit.fluxcd.io/v2',
@@ -131,6 +135,31 @@ describe('the chart', () => {
       release({ chartRef: { kind: 'OCIRepository', name: 'app' } }),
       finder([object('OCIRepository', 'app', { spec: { url, ref } })]),
     );
+
+  test('is put together from an ExternalArtifact, unless its generator merges files', async () => {
+    const root = folderWith({
+      'charts/web/Chart.yaml': 'name: web\nversion: 1.0.0\n',
+      'charts/web/values.yaml': 'size: 1\ncolour: red\n',
+      'prod.yaml': 'size: 2\n',
+    });
+    const copy = [
+      { from: '@git/charts/web/', to: '@artifact/' },
+      { from: '@git/prod.yaml', to: '@artifact/web/values.yaml', strategy: 'Overwrite' },
+    ];
+    const sources = [{ alias: 'git', kind: 'GitRepository', name: 'main' }];
+    const generator = object('ArtifactGenerator', 'all', { spec: { sources, artifacts: [{ name: 'web', copy }] } });
+    const find = finder([object('GitRepository', 'main', { spec: { url: 'ours' } })]);
+    const repository: any = { root, find, isOurs: () => true, all: async () => known([{ object: generator }]) };
+    const source = await chartSourceOf(release({ chartRef: { kind: 'ExternalArtifact', name: 'web' } }), find);
+    const build = () => buildChart(source, {}, repository, { workspace: { tree: diskTree() }, environment: {} } as any);
+    const built = await build();
+    expect(parse(String((built.chart as any).files.get('values.yaml')))).toEqual({ size: 2 });
+    expect(built.sources).toEqual(
+      expect.arrayContaining([join(root, 'prod.yaml'), join(root, 'charts/web/values.yaml')]),
+    );
+    copy[1]!.strategy = 'Merge';
+    await expect(build()).rejects.toMatchObject({ finding: { reason: 'beyond-model' } });
+  });
 
   test('is found through a HelmChart', async () => {
     const spec = { chart: 'web', version: '1.x', sourceRef: { kind: 'HelmRepository', name: 'charts' } };

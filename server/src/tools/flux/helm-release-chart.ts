@@ -1,4 +1,4 @@
-import { basename, dirname, join, posix, relative, sep } from 'node:path';
+import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { equal, stringAt, stringifyJson } from '../../engine/json';
 import { Undecided } from '../../findings/not-checked';
 import { InputError } from '../../manifest/input-error';
@@ -120,7 +120,7 @@ async function loadFromFiles(
   const { root, view, notes } = await artifactOf(source, repository);
   const opened = await view.open(scene.workspace.tree);
   const { tree } = opened;
-  const inSource = (file: string): string => join(root, join('/', file));
+  const inSource = (file: string): string => resolve(root, `.${join('/', file)}`);
   const where = `the ${source.kind} ${source.name}`;
   const wanted = valuesFiles.map(inSource);
   const kinds = await Promise.all(wanted.map((file) => tree.kind(file)));
@@ -143,7 +143,7 @@ async function loadFromFiles(
   const read = [...[...files, ...values].map((file) => opened.realPath(file)), ...opened.read];
   const sources = read.filter((file) => isInside(file, repository.root));
   const defaults = values.length > 0 ? values.map((_, i) => valuesName(i)) : undefined;
-  if (opened.doubt) throw new Undecided('beyond-model', opened.doubt);
+  if (opened.doubt) throw new Undecided('beyond-model', `${opened.doubt} Check the chart with --chart.`);
   return { chart, name: chart.name, version: chart.version, defaults, isOwn: sources.length > 0, sources, notes };
 }
 

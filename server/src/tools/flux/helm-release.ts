@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Fact } from '../../engine/fact';
 import { at, listAt, stringAt } from '../../engine/json';
 import { identityOf, label } from '../../engine/object';
@@ -95,7 +95,7 @@ async function reachOf(definition: Definition, repository: Repository): Promise<
   const [source] = await Promise.all([knownSource(definition, find), Promise.allSettled(stores)]);
   const place = source && 'source' in source.place ? source.place : undefined;
   const origins = place ? await sourceOrigins(place.source, place.path, repository) : [];
-  const inRoot = (path: string): string => join(root, '.', join('/', path));
+  const inRoot = (path: string): string => resolve(root, `.${join('/', path)}`);
   const folders = origins.filter(({ url }) => repository.isOurs(url)).map(({ path }) => inRoot(path));
   const folder = place?.source.kind === 'GitRepository' && !place.path.endsWith('.tgz') ? folders[0] : undefined;
   const chartFile = folder && (await readIfThere(scene.workspace.tree, join(folder, 'Chart.yaml')).catch(() => ''));

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { ifPresent } from '../../engine/fact';
 import { at, type Json, listAt, stringAt, stringifyJson } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
@@ -6,7 +6,6 @@ import { required } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
 import { mergeOptions } from '../../options/options';
 import type { View } from '../../render/kustomize/customized';
-import type { Tree } from '../../tree/tree';
 import type { Origin, Repository } from '../../units/tool';
 import { type Fetched, fetchedSource } from '../fetched';
 import { commonFolder, copied, type Copy, fixedPart } from './copied-files';
@@ -65,12 +64,6 @@ export async function artifactOf(source: SourceRef, repository: Repository, abov
   }
   const copies = await Promise.all(planned.map(async (copy) => ({ ...copy, source: await open(copy.source) })));
   return assembled(name, copies, repository.root, true);
-}
-
-/** The real folder that has a file of an artifact, such as a chart's Chart.yaml. Undefined if it has no such file. */
-export async function folderWith({ root, view }: Artifact, file: string, tree: Tree): Promise<string | undefined> {
-  const opened = await view.open(tree);
-  return (await opened.tree.kind(join(root, file))) ? dirname(opened.realPath(join(root, file))) : undefined;
 }
 
 async function gitArtifact(
