@@ -155,7 +155,7 @@ describe('the chart', () => {
     const built = await build();
     expect(parse(String((built.chart as any).files.get('values.yaml')))).toEqual({ size: 2 });
     expect(built.sources).toEqual(
-      expect.arrayContaining([join(root, 'prod.yaml'), join(root, 'charts/web/values.yaml')]),
+      expect.arrayContaining([join(root, 'prod.yaml'), join(root, 'charts/web/Chart.yaml')]),
     );
     copy[1]!.strategy = 'Merge';
     await expect(build()).rejects.toMatchObject({ finding: { reason: 'beyond-model' } });
