@@ -272,11 +272,12 @@ describe('choosing', () => {
     await window.page.locator('.quick-input-message', { hasText: 'Namespace' }).waitFor();
     await window.page.keyboard.type(`${namespace}\n`);
     await window.pick('A move to server-side apply');
-    const rows = window.page.locator('.pane', { hasText: 'Cluster Audit' }).getByRole('treeitem');
+    const rows = window.page.locator('.part.panel').getByRole('treeitem');
     await eventually(() => rows.first().innerText()).toMatch(/what kubectl applies in audited\s*not ready/);
     await rows.filter({ hasText: 'Deployment audited/web' }).click();
     await eventually(() => textOf(window.view('owners'))).toMatch(/kubectl-set/);
     await eventually(() => rows.allInnerTexts()).toContainEqual(expect.stringMatching(/^image.*will be refused/s));
+    await window.command('View: Toggle Panel Visibility');
   });
 
   test('a change to replicaCount in the values of a chart is flagged there', async () => {

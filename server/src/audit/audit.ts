@@ -63,8 +63,9 @@ function requireSense({ target, allNamespaces, selector }: Selection, options: O
   if (type === '' || name === '' || more.length > 0 || (name && type?.includes(','))) {
     throw new InputError(`${target} names nothing. Write KIND or KIND/NAME, as in deployment/web.`);
   }
-  if (name && (allNamespaces || selector))
+  if (name && (allNamespaces || selector)) {
     throw new InputError(`${target} is one object. Drop -A and -l, or the name.`);
+  }
   if (allNamespaces && options.namespace) throw new InputError('Give -n or -A, and not both.');
   if (options.release && options.applier !== 'helm') {
     throw new InputError('In an audit, --release names the release that is to adopt the objects. Add --applier=helm.');
@@ -112,8 +113,9 @@ class Walk {
     this.progress.total = resources.length;
     await pLimit(KINDS_AT_ONCE).map(resources, (resource) => this.walkKind(resource));
     if (selection.target === undefined) {
-      for (const { apiVersion, error } of await silentApis(facts))
+      for (const { apiVersion, error } of await silentApis(facts)) {
         this.gap({ apiVersion, kind: 'APIService', name: apiVersion }, findingFor(error));
+      }
     }
     // A release is ready only if all of it is, also what it has in other namespaces or in none.
     const rest = isWhole

@@ -97,8 +97,9 @@ export function claimsOn(live: KubeObject, releases: readonly ReleaseClaim[], sc
   }
   // The same manifest under a newer name, or by a newer method, has taken the place of the older.
   const [newest = main, ...rest] = [...later.toSorted((a, b) => byLateness(a.entry, b.entry)), main];
-  if (newest.entry?.operation === 'Apply')
+  if (newest.entry?.operation === 'Apply') {
     return { applier: newest, rivals: [], former: entriesIn([...rest, ...earlier]) };
+  }
   // Few go back to client-side apply, so it is more likely to have been run beside the pipeline.
   return { applier: newest, rivals: earlier, former: [] };
 }

@@ -147,8 +147,9 @@ function unexplained(assessment: Assessment, found: readonly Finding[]): Finding
 
 /** With no record, an Apply entry still shows which fields its manifest has. */
 function contention({ applier }: Claims, autoscalers: readonly string[]): Finding[] {
-  if (applier?.entry?.operation !== 'Apply' || autoscalers.length === 0 || !applier.entry.fields.has(REPLICAS))
+  if (applier?.entry?.operation !== 'Apply' || autoscalers.length === 0 || !applier.entry.fields.has(REPLICAS)) {
     return [];
+  }
   const names = listed(autoscalers.map((name) => `\`${name}\``));
   const message = `${capitalised(applier.who)} sets replicas, and so does the autoscaler ${names}. Once that has scaled, the next apply conflicts or undoes its work.`;
   return [findingOf(CONTROLLER_CONTENDS, { path: REPLICAS, message, managers: [] })];
@@ -158,8 +159,9 @@ function isOwn(entry: Entry, { applier }: Claims, assessment?: Assessment, deplo
   if (entry.subresource) return false;
   const isClaimed = entry === applier?.entry;
   if (!assessment || !deploy) return isClaimed;
-  if (relationOf(entry, deploy.applier) === 'self' || assessment.forced.prediction.adopted?.includes(entry.manager))
+  if (relationOf(entry, deploy.applier) === 'self' || assessment.forced.prediction.adopted?.includes(entry.manager)) {
     return true;
+  }
   return isClaimed && !deploy.changesTool && (entry.operation === 'Update' || entry.manager === deploy.applier.manager);
 }
 

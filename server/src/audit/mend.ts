@@ -89,8 +89,9 @@ function helps(remedy: Remedy, finding: Finding, after: Examined, before: Examin
   if (count(after) >= count(before)) return false;
   const { keeps } = remedy;
   const result = after.assessment?.forced.result;
-  if (keeps && after.assessment && !(result && equal(valueAt(result, keeps), valueAt(before.target.live, keeps))))
+  if (keeps && after.assessment && !(result && equal(valueAt(result, keeps), valueAt(before.target.live, keeps)))) {
     return false;
+  }
   if (remedy.edit && !creates(after) && creates(before)) return false;
   // Another deploy has findings of its own, and a refusal hides those that lie behind it.
   if (remedy.applier || remedy.rank === 'other' || finding.code === 'apply-rejected') return true;

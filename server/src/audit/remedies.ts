@@ -90,7 +90,8 @@ function forStale({ entry, shared }: Stale, examined: Examined): Remedy[] {
   const next =
     deploy && ({ manager: deploy.applier.manager, operation: deploy.applier.serverSide ? 'Apply' : 'Update' } as const);
   const heir =
-    heirOf(examined) ?? (next && deploy.changesTool ? { ...entry, ...next, subresource: undefined } : undefined);
+    heirOf(examined) ??
+    (next && deploy.changesTool ? { ...entry, ...next, subresource: undefined, time: target.now } : undefined);
   const granting = (fields: FieldSet): Rewrite[] => (heir ? [grant(heir, fields)] : []);
   const to = heir ? `to ${heir.manager}` : 'to the next deploy';
   // What else someone set by hand stays theirs. What else a creator or an old tool has is mostly defaults.
@@ -105,8 +106,10 @@ function forStale({ entry, shared }: Stale, examined: Examined): Remedy[] {
     ];
   }
   const isRecordOld = entry === clientSideEntry(target.live) && entry !== claims.applier?.entry;
+  // Until another tool has taken over, last-applied is how the next audit knows the applier.
+  const kept = isRecordOld ? contested : contested.union(FieldSet.of([LAST_APPLIED_PATH]));
   const retire = [
-    narrow([entry], (fields) => fields.minus(fields.minusSubtrees(contested))),
+    narrow([entry], (fields) => fields.minus(fields.minusSubtrees(kept))),
     ...(isRecordOld ? [dropLastApplied] : []),
   ];
   const remedies: Remedy[] = [

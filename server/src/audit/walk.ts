@@ -67,8 +67,9 @@ export async function* pagesOf(
   if (name !== undefined) {
     const live = await reader.get(resource, namespace, name);
     const where = resource.namespaced ? ` in the namespace ${namespace}` : '';
-    if (!live)
+    if (!live) {
       throw new InputError(`${resource.kind} ${name} does not exist${where}. Check the name, -n and --context.`);
+    }
     yield [live];
     return;
   }

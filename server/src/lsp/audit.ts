@@ -124,6 +124,7 @@ async function objectRow(object: ObjectReport, id: string, index: number): Promi
     description: gravest && gravest.code !== 'not-checked' ? counted(object.findings.length, 'finding') : undefined,
     icon: gravest ? iconOf(gravest) : ICONS.information,
     children: [...(await Promise.all(findings)), ...remarks.map(remarkRow)],
+    open: true,
     command: owners(),
   };
 }

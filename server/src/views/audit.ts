@@ -93,8 +93,9 @@ function gravityOf({ findings }: ObjectReport): number {
 
 function unitOf(account: Account, views: ObjectView[], isMove: boolean): AuditedUnit {
   const { plan, tool, objects: total } = account;
-  for (const view of views)
+  for (const view of views) {
     view.findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  }
   const nameOf = ({ kind, namespace, name }: ObjectReport): string => `${kind} ${namespace} ${name}`;
   const objects = views.toSorted((a, b) => gravityOf(a) - gravityOf(b) || nameOf(a).localeCompare(nameOf(b)));
   const findings = objects.flatMap((object) => object.findings);
@@ -117,8 +118,9 @@ function unitOf(account: Account, views: ObjectView[], isMove: boolean): Audited
 }
 
 function wellBeing({ objects, unrecorded, clientSide, deploy }: Account, isMove: boolean): string {
-  if (unrecorded === objects)
+  if (unrecorded === objects) {
     return `${isMove && clientSide === 0 ? 'already server-side; ' : ''}ownership in order, values not known`;
+  }
   const well = !isMove
     ? 'in order'
     : clientSide === 0 && !deploy?.changesTool

@@ -95,16 +95,18 @@ describe('audit', () => {
     expect(
       first.findings.filter(({ severity, fixes }: any) => severity !== 'information' && fixes.length === 0),
     ).toEqual([]);
-    for (const spelling of [PASSWORD, btoa(PASSWORD).slice(0, 20)])
+    for (const spelling of [PASSWORD, btoa(PASSWORD).slice(0, 20)]) {
       expect(script + first.stdout).not.toContain(spelling);
+    }
     expect(await shell(file)).toMatchObject({ status: 0, stderr: '' });
     expect(changed(before, await valuesIn(namespaces))).toEqual([]);
 
     // The one edit of the sources that the plan asks for.
     const blocks = script.replaceAll('\n#     ', ' ').split('\n\n');
     const blockOf = (object: string) => blocks.find((block) => block.startsWith(`# ${object}\n`)) ?? '';
-    for (const app of apps)
+    for (const app of apps) {
       app.setsReplicas = !blockOf(`Deployment ${app.namespace}/${app.name}`).includes('Hand replicas over');
+    }
     await Promise.all(apps.map((app) => move(plane, app)));
 
     const named = blocks.flatMap((block) => {
@@ -117,8 +119,9 @@ describe('audit', () => {
     const real = changed(before, await valuesIn(namespaces)).map((key) => key.replace(/ \..*\./, ' '));
     expect(real.sort()).toEqual(named.sort());
     expect(real.length).toBeGreaterThan(0);
-    for (const flags of [[], ['--server-side']])
+    for (const flags of [[], ['--server-side']]) {
       expect(await report('-A', ...flags)).toMatchObject({ status: 0, lines: [] });
+    }
   }, 600_000);
 
   it('tells stale managers and rivals from operators, and guards each command', async () => {
@@ -209,6 +212,27 @@ describe('audit', () => {
     expect(await shell('-ec', fix.command.replaceAll('--context=reader', ''))).toMatchObject({ status: 0 });
     await helmUpgrade(plane, 4, app, [], objects);
     expect((await report('-n', namespace)).lines).toEqual(['adopted stale-manager kubectl-create']);
+  });
+
+  it('hands a release to Flux, which can then drop a field', async () => {
+    const namespace = await plane.namespace('handed-on');
+    const app: App = { namespace, name: 'release', by: 'helm', setsReplicas: true };
+    await helmUpgrade(plane, 3, app, [], [JSON.parse(configMap('settings', { a: '1', b: '2' }))]);
+    const { stdout: script } = await audit('-n', namespace, '--applier=flux', '--script=-');
+    expect(await shell('-c', script)).toMatchObject({ status: 0 });
+    const labels = {
+      'kustomize.toolkit.fluxcd.io/name': 'apps',
+      'kustomize.toolkit.fluxcd.io/namespace': 'flux-system',
+    };
+    await applyAs('kustomize-controller', namespace, configMap('settings', { a: '1' }, { labels }));
+    const { json } = await plane.request('GET', `/api/v1/namespaces/${namespace}/configmaps/settings`);
+    expect(json.data).toEqual({ a: '1' });
+
+    const { lines, findings } = await report('-n', namespace);
+    expect(lines).toEqual(['settings two-appliers']);
+    expect(script).toContain(findings[0].fixes[0].command);
+    expect(await shell('-c', findings[0].fixes[0].command)).toMatchObject({ status: 0 });
+    expect(await report('-n', namespace)).toMatchObject({ status: 0, lines: [] });
   });
 
   it('names what it may not read, replays a snapshot, and prints every format', async () => {

@@ -105,8 +105,9 @@ export const MISHAPS = {
   'edited key': byHand('configmaps', 'kubectl-edit', { data: { level: 'debug', extra: 'x' } }),
   'removed key': byHand('configmaps', 'kubectl-edit', { data: { host: null } }),
   'edit taken back': async (plane, app) => {
-    for (const value of ['other', app.name])
+    for (const value of ['other', app.name]) {
       await byHand('services', 'kubectl-label', { metadata: { labels: { app: value } } })(plane, app);
+    }
   },
   'rotated password': byHand('secrets', 'kubectl-patch', { data: { password: btoa(`${PASSWORD}-2`) } }),
   'label of an operator': byHand('services', 'mesh-operator', { metadata: { labels: { mesh: 'on' } } }),

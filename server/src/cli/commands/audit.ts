@@ -31,8 +31,9 @@ export async function audit(selection: Selection, flags: AuditFlags, session: Se
     await replaceFile(flags.script, report.audit.script());
     await stderr.print([`Wrote the plan to ${visible(flags.script)}. Read it before you run it.`]);
   }
-  if (flags.saveSnapshot !== undefined && snapshot !== undefined)
+  if (flags.saveSnapshot !== undefined && snapshot !== undefined) {
     await replaceFile(flags.saveSnapshot, inertJson(snapshot));
+  }
   return run.options.strict && report.audit.unverified.length > 0 ? NO_ANSWER : status;
 }
 
@@ -49,8 +50,9 @@ async function print(report: AuditReport, flags: AuditFlags, session: Session): 
       flags.output === 'json' ? [] : report.audit.units.map((unit) => `${titleOf(unit)}: ${unit.summary}.`);
     const notes = [...verdicts, ...(report.notes ?? []), ...remarksOn(report.audit)];
     const status = await printReport({ ...report, notes }, flags, session);
-    if (flags.output === 'github' && report.objects.length === 0)
+    if (flags.output === 'github' && report.objects.length === 0) {
       await stderr.print(paragraph(report.audit.headline, stderr));
+    }
     return status;
   }
   const style = styleOf(stdout);
