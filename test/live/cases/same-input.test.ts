@@ -50,7 +50,7 @@ test('an autoscaler in the input contends for replicas', async () => {
   expect((await preview('default', autoscaler, DEPLOYMENT)).findings).toMatchObject([{ code: 'controller-contends' }]);
 });
 
-test('two appliers that own as much are a tie, with a fix for each', async () => {
+test('two appliers that would do the same raise nothing, and a flag chooses between them', async () => {
   const setup = ['one', 'two'].map((name) => ({
     kubectl: `apply --server-side --field-manager=${name} -f -`,
     stdin: DEPLOYMENT,
@@ -61,11 +61,7 @@ test('two appliers that own as much are a tie, with a fix for each', async () =>
     manager: 'two',
   });
   const { outcome, findings } = await stage.predict();
-  expect([outcome, findings[0].reason]).toEqual(['unknown', 'ambiguous']);
-  const comments = findings[0].fixes.map(({ edits }: any) => edits[0].newText).sort();
-  expect(comments).toEqual(
-    ['one', 'two'].map((name) => expect.stringContaining(`--server-side --field-manager=${name}`)),
-  );
+  expect([outcome, findings]).toEqual(['unchanged', []]);
 });
 
 test('a namespace that is being deleted takes no new object', async () => {

@@ -7,6 +7,7 @@ import { join, relative } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { createLens, type ObjectReport, type Options } from '../../../server/src/analysis';
+import { folderWith } from '../../cli/example';
 import { ControlPlane } from '../../support/control-plane';
 import { branched, change, git } from '../../support/git';
 import { applylens } from '../../support/run';
@@ -187,6 +188,30 @@ test('a build that fails deletes nothing, and the units below it still get their
   const parent = await check({ 'shop/base/rest.yaml': FILES['shop/base/rest.yaml'], 'clusters/prod/bad.yaml': 'a: [' });
   expect([parent.problems.length, parent.told]).toEqual([1, []]);
   expect(parent.named('web').outcome).toBe('unchanged');
+});
+
+test('an object that two units deploy, and definitions that lead back to each other, are reported', async () => {
+  const web = map('web', { size: 'large' }, { namespace: 'shop' });
+  const { told, problems } = await check({
+    'clusters/prod/twin.yaml': documents(kustomization('twin', './twin'), kustomization('loop', './loop')),
+    'twin/web.yaml': documents(web),
+    'loop/root.yaml': documents(ROOT),
+    'loop/new.yaml': documents(map('new', {}, { namespace: 'shop' })),
+  });
+  expect(told.filter((line) => /^web .*two-appliers/.test(line))).toHaveLength(2);
+  expect(problems.map(({ location, message }) => `${lineAt(location)} ${message}`)).toEqual([
+    expect.stringMatching(/^loop\/root\.yaml: .*defines it again/),
+  ]);
+  expect(told).toContain('new create');
+});
+
+test('a checkout that deploys nothing here says what does, and its neighbours raise nothing', async () => {
+  const other = branched(folderWith({ 'README.md': '' }));
+  git(other, 'remote', 'add', 'origin', 'git@example.com:team/other.git');
+  const { status, stdout } = await applylens(['check', '--context=reader'], { cwd: other, env: environment() });
+  expect([status, stdout]).toEqual([2, expect.stringMatching(/Nothing in .*team\/fleet, and this .*team\/other/s)]);
+  const { objects } = await check({}, { files: [join(root, 'clusters')], recursive: true });
+  expect(objects.map(({ name }) => name).sort()).toEqual(['far', 'fleet', 'fleet', 'root', 'settings', 'shop']);
 });
 
 test('there is no default namespace, and an encrypted object counts as present', async () => {

@@ -9,13 +9,16 @@ import { isSecret } from '../../engine/secret';
 import { type Assessment, REPLICAS } from '../assessment';
 import type { Fix } from '../finding';
 import { relationOf } from '../managers';
+import { listed } from '../wording';
 import { clusterWords, commandText, jsonPointer, kubectlOn, patchCommand } from './commands';
 import { areLookedAfter, heirOf, INCOMPLETE, namesOf, stays } from './titles';
 import type { Trial } from './trial';
 
 /** A command, and the live object that it leaves. */
-interface Step {
+interface HandOver {
   command: string;
+  /** What it takes the fields out of. */
+  record: string;
   live: KubeObject;
 }
 
@@ -34,9 +37,8 @@ export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[
   const tried = step && trial.attempt(paths, { edits, live: step.live });
   if (!tried || !trial.keepsLive(tried, paths)) return [];
   const heir = heirOf(assessment, paths);
-  const record = assessment.applier.serverSide ? `${assessment.applier.manager}'s managedFields` : 'last-applied';
   const what = `Hand ${namesOf(paths)} over${heir && ` to ${heir}`}${stays(assessment, paths)}`;
-  const how = `run the command that takes it out of ${record}`;
+  const how = `run the command that takes it out of ${step.record}`;
   const title = edits.length > 0 ? `${what}, step 1 of 2: ${how}. Removing it here is offered next` : `${what}: ${how}`;
   const whole = trial.staysWhole(tried);
   // Whoever drops replicas means to leave them as they are.
@@ -82,7 +84,7 @@ export function dropEntry(trial: Trial, path: Path, owner: Entry): Fix[] {
   return [{ title, preferred: true, command: patchCommand(assessment, operations) }];
 }
 
-function forget(assessment: Assessment, paths: readonly Path[]): Step | undefined {
+function forget(assessment: Assessment, paths: readonly Path[]): HandOver | undefined {
   const { live, applier, prediction } = assessment;
   if (!live || !prediction.base || applier.keepsRecord) return undefined;
   let record = prediction.base;
@@ -97,7 +99,7 @@ function forget(assessment: Assessment, paths: readonly Path[]): Step | undefine
   const text = stringifyJson(record);
   const fits = !isSecret(live) && text.length <= LONGEST_RECORD;
   const command = fits ? rewriteRecord(assessment, live, text) : patchRecord(assessment, operations);
-  return { command, live: withAnnotation(live, LAST_APPLIED, text) };
+  return { command, record: 'last-applied', live: withAnnotation(live, LAST_APPLIED, text) };
 }
 
 /** Under the name of its owner, by which a later apply is recognised. It fails if the object has changed since. */
@@ -139,7 +141,7 @@ function patchRecord(assessment: Assessment, operations: JsonObject[]): string {
 }
 
 // A placeholder manager would do too, but kubectl's apply for it could set off a migration that prunes everything.
-function disown(assessment: Assessment, paths: readonly Path[]): Step | undefined {
+function disown(assessment: Assessment, paths: readonly Path[]): HandOver | undefined {
   const { live, applier, prediction } = assessment;
   if (!live) return undefined;
   const given = FieldSet.of(paths);
@@ -159,7 +161,9 @@ function disown(assessment: Assessment, paths: readonly Path[]): Step | undefine
     return { ...entry, fields };
   });
   if (operations.length === 0 || entries.every(({ fields }) => fields.isEmpty)) return undefined;
-  return { command: patchCommand(assessment, operations), live: withEntries(live, entries) };
+  const edited = entries.filter((entry, i) => entry !== entriesOf(live)[i]).map(({ manager }) => `${manager}'s`);
+  const record = `${listed([...new Set(edited)])} managedFields`;
+  return { command: patchCommand(assessment, operations), record, live: withEntries(live, entries) };
 }
 
 /** Where a stored FieldsV1 has more than a set, in the stored spelling of its keys. */
