@@ -50,7 +50,7 @@ async function draw(comment: string): Promise<void> {
   const style = readFileSync(load.resolve('github-markdown-css/github-markdown-light.css'), 'utf8');
   const browser = await playwright.launch({ executablePath: chromium() });
   try {
-    const page = await browser.newPage({ deviceScaleFactor: 1.5, offline: true });
+    const page = await browser.newPage({ deviceScaleFactor: 1.25, offline: true });
     await page.setContent(`<style>${style}${FRAME}</style><main><header><b>github-actions</b> commented</header>
       <article class="markdown-body">${parser.render(comment)}</article></main>`);
     await page.locator('summary', { hasText: 'shop/web' }).click();

@@ -66,7 +66,6 @@ export class Review {
     if (!folder || !base) return;
     this.subject = { folder, base };
     this.watching ??= this.watch();
-    this.tree.view.description = `against ${oneLine(base)}`;
     await this.tree.show([], 'Reviewing…');
     await withProgress(this.server, 'Reviewing changes', (workDoneToken, cancel) => this.run(workDoneToken, cancel));
   }
@@ -135,7 +134,7 @@ export class Review {
     const answer = await this.server
       .request('applylens/review', params, running.token)
       .catch((error: Error) => ({ headline: `Not checked: ${error.message}`, rows: [] }));
-    if (!running.token.isCancellationRequested) this.show(answer);
+    if (!running.token.isCancellationRequested) this.show({ ...answer, headline: `Against ${params.base} · ${answer.headline}` });
   }
 
   private show({ headline, rows }: Requests['applylens/review'][1]): void {

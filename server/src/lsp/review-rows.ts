@@ -25,19 +25,23 @@ export function reviewRows(report: Report, { hazards, units, elsewhere }: Digest
     const command = location && { title: 'Go to Line', command: 'applylens.showReviewedLine', arguments: [location] };
     return { key: label, label, tooltip: label, icon, command };
   };
+  // An object that is gone has no line, and its file may be gone too.
+  const about = (object: ObjectReport, text: string, icon: Icon, finding?: FindingReport): ReportRow => {
+    const row = sentence(text + ageOf(finding), icon, finding?.locations[0] ?? object.locations[0]);
+    return object.locations.length > 0 ? row : { ...row, command: diffCommand(object) };
+  };
   const objectRow = (object: ObjectReport): ReportRow => {
-    const { goesWith, summary, effects, findings, notes, locations, outcome } = object;
+    const { goesWith, summary, effects, findings, notes, outcome } = object;
     const words = goesWith ? `deleted with the ${goesWith.kind} ${goesWith.name}` : summary;
-    const [key, label] = [idOf(object), titleOf(object)];
     return {
-      key,
-      label,
+      key: idOf(object),
+      label: titleOf(object),
       description: [words, ...effects.map(({ brief }) => brief)].join(' · '),
       icon: OUTCOMES[outcome],
-      command: { title: 'Show Diff', command: 'applylens.showReviewedDiff', arguments: [key, label] },
+      command: diffCommand(object),
       children: distinct([
-        ...effects.map(({ message }) => sentence(message, { name: 'arrow-small-right' }, locations[0])),
-        ...findings.map((each) => sentence(each.message + ageOf(each), ICONS[each.severity], each.locations[0])),
+        ...effects.map(({ message }) => about(object, message, { name: 'arrow-small-right' })),
+        ...findings.map((each) => about(object, each.message, ICONS[each.severity], each)),
         ...notes.map((note) => sentence(note, ICONS.information)),
       ]),
     };
@@ -48,11 +52,7 @@ export function reviewRows(report: Report, { hazards, units, elsewhere }: Digest
   return distinct([
     ...report.problems.map(({ message, location }) => sentence(message, ICONS.error, location)),
     ...hazards.map(({ object, finding, level, message, consequence }) =>
-      sentence(
-        `${titleOf(object)}: ${consequence ?? message}${ageOf(finding)}`,
-        ICONS[level],
-        finding?.locations[0] ?? object.locations[0],
-      ),
+      about(object, `${titleOf(object)}: ${consequence ?? message}`, ICONS[level], finding),
     ),
     ...gapsIn(report).map(({ text, place }) => sentence(text, UNKNOWN, place)),
     ...[...doubts, ...(elsewhere ? [elsewhere] : []), ...(report.notes ?? [])].map((text) =>
@@ -72,6 +72,10 @@ export function reviewRows(report: Report, { hazards, units, elsewhere }: Digest
 /** The same for an object in the next review, so that its open diff follows. */
 export function idOf(object: ObjectReport): string {
   return JSON.stringify([object.context, object.unit.key, object.apiVersion, titleOf(object)]);
+}
+
+function diffCommand(object: ObjectReport): ReportRow['command'] {
+  return { title: 'Show Diff', command: 'applylens.showReviewedDiff', arguments: [idOf(object), titleOf(object)] };
 }
 
 /** Each cause of `not-checked` once. */

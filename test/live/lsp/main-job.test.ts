@@ -57,7 +57,9 @@ describe('diagnostics', () => {
     const { document } = await (await Workbench.applied()).open();
     document.replace('nginx:1.27', 'nginx:1.28');
     expect(await document.diagnostics()).toEqual([]);
-    expect((await document.codeLenses()).map(({ command }) => command?.title)).toEqual(['Apply · changes 1 field']);
+    expect((await document.codeLenses()).map(({ command }) => command?.title)).toEqual([
+      'Apply · changes 1 field · restarts 3 pods',
+    ]);
   });
 
   test('broken YAML keeps the last findings, on their lines', async () => {
