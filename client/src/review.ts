@@ -115,8 +115,9 @@ export class Review {
   }
 
   private async follow(): Promise<void> {
-    if (this.isOutdated && this.tree.view.visible)
+    if (this.isOutdated && this.tree.view.visible) {
       await window.withProgress({ location: { viewId: VIEW } }, () => this.run());
+    }
   }
 
   private async run(workDoneToken?: string, cancel?: CancellationToken): Promise<void> {
@@ -134,7 +135,8 @@ export class Review {
     const answer = await this.server
       .request('applylens/review', params, running.token)
       .catch((error: Error) => ({ headline: `Not checked: ${error.message}`, rows: [] }));
-    if (!running.token.isCancellationRequested) this.show({ ...answer, headline: `Against ${params.base} · ${answer.headline}` });
+    if (!running.token.isCancellationRequested)
+      this.show({ ...answer, headline: `Against ${params.base} · ${answer.headline}` });
   }
 
   private show({ headline, rows }: Requests['applylens/review'][1]): void {

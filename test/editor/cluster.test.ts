@@ -432,6 +432,7 @@ test('Review Changes shows what merging would do, and follows unsaved edits', as
 
   await row(/site.*restarts 3 pods/).click();
   await eventually(() => textOf(window.view('predicted.yaml'))).toContain('It restarts 3 pods');
+  await row(/site.*restarts 3 pods/).locator('.monaco-tl-twistie').click();
   await row(/It restarts 3 pods/).click();
   const editor = window.editor('site.yaml');
   await eventually(() => lens(editor).innerText()).toMatch(/changes.1.field.·.restarts.3.pods/);

@@ -40,9 +40,9 @@ async function forge(list: string, update: string) {
   const server = createServer(async (request, response) => {
     const call = `${request.method} ${request.url!.replace(/\?.*/, '')}`;
     const { body } = request.method === 'GET' ? { body: '' } : ((await json(request)) as any);
-    if (call === `POST ${list}`)
+    if (call === `POST ${list}`) {
       comments.push({ id: 2, body, user: { login: 'github-actions[bot]' }, author: { id: 7 } });
-    else if (call === `${update}/2`) comments[1]!.body = body;
+    } else if (call === `${update}/2`) comments[1]!.body = body;
     else if (![`GET ${list}`, 'GET /user'].includes(call)) response.statusCode = 404;
     response.end(JSON.stringify(call === 'GET /user' ? { id: 7 } : comments));
   });

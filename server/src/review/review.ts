@@ -65,8 +65,9 @@ function touched(side: readonly Rendered[], other: readonly Rendered[], { focus 
     // It stands for units that could not be found, and any of those may be touched.
     if (!twin || (unit.entry === '' && !unit.deployedBy)) return true;
     if (contents.failed && focus.isForced(unit)) return true;
-    if (focus.touches([...contents.sources, ...twin.contents.sources], contents.failed ? unit.folder : undefined))
+    if (focus.touches([...contents.sources, ...twin.contents.sources], contents.failed ? unit.folder : undefined)) {
       return true;
+    }
     const [own, theirs] = [contents.manifests, twin.contents.manifests];
     const hasSameObjects = own.length === theirs.length && own.every((manifest, i) => isSame(manifest, theirs[i]));
     return !hasSameObjects || !hasSameTerms(rendered, twin) || contents.failed !== twin.contents.failed;

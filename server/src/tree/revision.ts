@@ -114,8 +114,9 @@ async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, 
   for (let start = 0; start < output.length;) {
     const body = output.indexOf('\n', start) + 1;
     const [id = '', type, size] = output.toString('latin1', start, body - 1).split(' ');
-    if (type !== 'blob')
+    if (type !== 'blob') {
       throw new InputError(`This clone lacks the file ${id} of the base. Fetch it without --filter.`);
+    }
     blobs.set(id, output.subarray(body, body + Number(size)));
     start = body + Number(size) + 1;
   }
@@ -177,8 +178,9 @@ class RevisionTree implements Tree {
     const real = await this.resolveLinks(path);
     if (this.blobs.get(real)) return 'file';
     // Git has no empty folders, so one that holds only new files is new itself.
-    if (this.below.has(real))
+    if (this.below.has(real)) {
       return real === this.realRoot || (await this.list(path)).length > 0 ? 'folder' : undefined;
+    }
     return this.blobs.has(real) ? undefined : this.disk.kind(this.spelled(real));
   };
 

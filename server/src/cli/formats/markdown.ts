@@ -139,8 +139,9 @@ function print({ top, bullets, folds }: Comment, cuts: Cuts): string {
     const title = `${name.charAt(0).toUpperCase()}${name.slice(1)}`.replace(/^The (.)/, (_, first: string) =>
       first.toUpperCase(),
     );
-    if (fold.unit !== folds[i - 1]?.unit)
+    if (fold.unit !== folds[i - 1]?.unit) {
       blocks.push(`#### ${prose(title)}${quiet > 0 ? ` (and ${quiet} unchanged)` : ''}`);
+    }
     const details = i < folds.length - cuts.details ? fold.details.join('\n') : '';
     const body = [details, cuts.diffs.has(fold) ? '' : fold.diff].filter(Boolean).join('\n\n');
     blocks.push(body ? `<details><summary>${fold.title}</summary>\n\n${body}\n\n</details>` : `<p>• ${fold.title}</p>`);
