@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { type Output, prove } from '../../server/src/render/proof';
+import { prove, type RenderedOutput } from '../../server/src/render/proof';
 
 /** A renderer whose source has one word on each line. `objectsOf` makes the output from those words. */
 function renderer(words: string[], objectsOf: (words: string[]) => any[]) {
@@ -17,7 +17,7 @@ function renderer(words: string[], objectsOf: (words: string[]) => any[]) {
       const edited = changes.get('source')!;
       return edited.includes('broken') ? undefined : objectsOf(edited.split('\n'));
     },
-  } as unknown as Output;
+  } as unknown as RenderedOutput;
   const attempt = (index: number, at: number, value: string, newText = value, shared = true) =>
     prove(
       output,

@@ -10,7 +10,7 @@ import {
 } from '../analysis/index';
 import type { Session } from './session';
 
-export interface Problem {
+export interface InputProblem {
   location?: Location;
   message: string;
 }
@@ -18,7 +18,7 @@ export interface Problem {
 /** A report as the command line takes it. */
 export interface Results {
   objects: ObjectReport[];
-  problems: Problem[];
+  problems: InputProblem[];
   notes?: string[];
   review?: Report['review'];
   audit?: AuditSummary;

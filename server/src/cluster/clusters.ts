@@ -17,7 +17,7 @@ export interface ClustersOptions extends LoginHost {
   limits?: Partial<Limits>;
 }
 
-export interface Choice {
+export interface ClusterChoice {
   kubeconfig?: string;
   context?: string;
   snapshot?: string;
@@ -43,7 +43,7 @@ export class Clusters {
   }
 
   /** Rejects with `Unavailable`. Contacts nothing. The same choice gives the same promise until its files change. */
-  open({ kubeconfig, context, snapshot }: Choice): Promise<Cluster> {
+  open({ kubeconfig, context, snapshot }: ClusterChoice): Promise<Cluster> {
     return this.origin(kubeconfig, snapshot).open(context || undefined);
   }
 

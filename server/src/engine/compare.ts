@@ -11,10 +11,10 @@ export interface Comparison {
   removed: FieldSet;
 }
 
-type Found = Record<keyof Comparison, Path[]>;
+type Differences = Record<keyof Comparison, Path[]>;
 
 export function compare(schema: Schema, before: Json, after: Json): Comparison {
-  const found: Found = { added: [], modified: [], removed: [] };
+  const found: Differences = { added: [], modified: [], removed: [] };
   visit([], { schema, value: before }, { schema, value: after }, found);
   return {
     added: FieldSet.of(found.added),
@@ -23,7 +23,7 @@ export function compare(schema: Schema, before: Json, after: Json): Comparison {
   };
 }
 
-function visit(path: Path, before: Child | undefined, after: Child | undefined, found: Found): void {
+function visit(path: Path, before: Child | undefined, after: Child | undefined, found: Differences): void {
   if (before && after && before.repeated === after.repeated && equal(before.value, after.value)) return;
   if (!before) found.added.push(path);
   else if (!after) found.removed.push(path);

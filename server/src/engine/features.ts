@@ -4,10 +4,10 @@ import type { ServerVersion } from './kind';
 export const TESTED = { oldest: 29, newest: 34 } as const;
 
 /** A minor version, or a minor and a patch version. */
-type Release = number | [minor: number, patch: number];
+type KubernetesRelease = number | [minor: number, patch: number];
 
 /** The releases from the first up to the second, which is not among them. Without a second there is no end. */
-type Span = [from: Release, until?: Release];
+type VersionSpan = [from: KubernetesRelease, until?: KubernetesRelease];
 
 /**
  * Every behaviour that depends on the version of Kubernetes, with the releases that have it while feature gates are at
@@ -97,12 +97,12 @@ const FEATURES = {
   /** A pod may state requests and limits for all its containers together. */
   podLevelResources: [[34]],
   endpointsDeprecated: [[33]],
-} satisfies Record<string, Span[]>;
+} satisfies Record<string, VersionSpan[]>;
 
 export type Feature = keyof typeof FEATURES;
 
 export function supports(server: ServerVersion, feature: Feature): boolean {
-  const spans: Span[] = FEATURES[feature];
+  const spans: VersionSpan[] = FEATURES[feature];
   return spans.some(([from, until]) => hasReached(server, from) && !(until && hasReached(server, until)));
 }
 
@@ -111,7 +111,7 @@ export function isNewerThanTested(server: ServerVersion): boolean {
   return hasReached(server, TESTED.newest + 1);
 }
 
-function hasReached({ major, minor, patch }: ServerVersion, release: Release): boolean {
+function hasReached({ major, minor, patch }: ServerVersion, release: KubernetesRelease): boolean {
   const [wantedMinor, wantedPatch] = typeof release === 'number' ? [release, 0] : release;
   return (major - 1 || minor - wantedMinor || patch - wantedPatch) >= 0;
 }

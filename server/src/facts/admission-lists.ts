@@ -1,6 +1,6 @@
 import { Unavailable } from '../cluster/cluster';
 import { bringsNews, withWritten } from '../engine/admission/applied';
-import type { Listed, ListName } from '../engine/admission/request';
+import type { AdmissionList, ListName } from '../engine/admission/request';
 import { type Fact, ifPresent, known, type Unreadable } from '../engine/fact';
 import { withValue } from '../engine/json';
 import type { Resource } from '../engine/kind';
@@ -34,7 +34,7 @@ const SOURCES: Readonly<Record<ListName, Resource | string>> = {
 
 /** Objects of the cluster, with those of the input in the place of their namesakes. */
 export interface Joined {
-  listed: Listed;
+  listed: AdmissionList;
   /** Set if it holds only the input's. */
   unread?: Unreadable;
   hasWritten: boolean;
@@ -57,7 +57,7 @@ export async function readList(name: ListName, home: string | undefined, destina
 }
 
 export async function withInput(
-  listed: Listed,
+  listed: AdmissionList,
   groupKind: string,
   namespace: string | undefined,
   destination: Destination,

@@ -1,7 +1,7 @@
 import { asApplied } from '../engine/admission/applied';
 import { type Need, neededParameters, needsOfEdits, needsOfKind, needsOfWrite } from '../engine/admission/needs';
 import { isParameter, type ParameterQuery } from '../engine/admission/policy-parameters';
-import type { AdmissionFacts, AdmissionRequest, Listed } from '../engine/admission/request';
+import type { AdmissionFacts, AdmissionList, AdmissionRequest } from '../engine/admission/request';
 import { ABSENT, type Fact, ifPresent, known } from '../engine/fact';
 import { at, equal } from '../engine/json';
 import type { Kind } from '../engine/kind';
@@ -94,7 +94,7 @@ async function readNeed(
 async function readParameters(
   query: ParameterQuery,
   destination: Destination,
-): Promise<{ binding: string; listed: Listed; hasWritten?: boolean }> {
+): Promise<{ binding: string; listed: AdmissionList; hasWritten?: boolean }> {
   const { facts, companions, context } = destination;
   const { binding, name } = query;
   if (facts.cluster.recordedAt && isSecret({ apiVersion: query.apiVersion, kind: query.kind })) {
@@ -127,7 +127,7 @@ async function readParameters(
   };
 }
 
-function asList(fact: Fact<KubeObject>): Listed {
+function asList(fact: Fact<KubeObject>): AdmissionList {
   return fact.is === 'present' ? known([fact.value]) : fact;
 }
 
@@ -136,7 +136,7 @@ export function isSameAdmission(a: AdmissionFacts = {}, b: AdmissionFacts = {}):
   const contents = ({ parameters = new Map(), unread, hasWritten, ...facts }: AdmissionFacts): unknown[] => [
     ...[hasWritten, ...Object.values(unread ?? {}).map(Boolean)],
     ...Object.entries(facts).flatMap(([key, fact]: [string, Fact<unknown>]) => [key, ifPresent(fact) ?? fact.is]),
-    ...[...parameters].flatMap(([key, fact]: [string, Listed]) => [key, fact.is, ...(ifPresent(fact) ?? [])]),
+    ...[...parameters].flatMap(([key, fact]: [string, AdmissionList]) => [key, fact.is, ...(ifPresent(fact) ?? [])]),
   ];
   const [before, after] = [contents(a), contents(b)];
   return before.length === after.length && before.every((each, i) => each === after[i]);

@@ -8,14 +8,14 @@ import type { Conflict, Problem, ServerWarning, WriteResult } from '../engine/wr
 import type { Assessment } from '../findings/assessment';
 import { pathMeant, pathNamed } from './mentions';
 
-type Refusal = Extract<DryRunAnswer, { accepted: false }>;
+type DryRunRefusal = Extract<DryRunAnswer, { accepted: false }>;
 
 const OWNER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
 const WHOLE_REQUEST = /Invalid value: "(?:\{|map\[)(?:[^"\\]|\\.)*": /;
 const LONGEST_DETAIL = 500;
 
 /** The server's refusal in the engine's terms, so that it gets the same findings, lines and fixes. */
-export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
+export function refusalFrom(answer: DryRunRefusal, local: Assessment): WriteResult {
   const conflicts = answer.causes.filter(({ reason }) => reason === 'FieldManagerConflict');
   if (conflicts.length > 0) {
     return { status: 'conflict', conflicts: conflicts.map((cause) => conflictFrom(cause, local)) };
@@ -41,7 +41,7 @@ export function refusalFrom(answer: Refusal, local: Assessment): WriteResult {
 }
 
 /** A printed path cannot be parsed back, so it is looked for among those that the owner has. */
-function conflictFrom({ field = '', message }: Refusal['causes'][number], local: Assessment): Conflict {
+function conflictFrom({ field = '', message }: DryRunRefusal['causes'][number], local: Assessment): Conflict {
   const [, quoted = '""', subresource, apiVersion] = OWNER.exec(message) ?? [];
   const manager = quoted.slice(1, -1).replace(/\\(["\\])/g, '$1');
   const operation = apiVersion === undefined ? 'Apply' : 'Update';

@@ -19,7 +19,7 @@ import { listed } from './wording';
 export const REPLICAS = fieldPath('spec', 'replicas');
 
 /** The documents that findings compare. `wanted` is what is sent, with defaults and in canonical form. */
-type Side = 'live' | 'sent' | 'wanted' | 'result' | 'record' | 'recordWithDefaults';
+type ComparedSide = 'live' | 'sent' | 'wanted' | 'result' | 'record' | 'recordWithDefaults';
 
 const SHOWN = ['live', 'sent', 'result'] as const;
 
@@ -33,8 +33,8 @@ export class Assessment {
   readonly result: KubeObject | undefined;
   /** What must be masked in an object that is no Secret. */
   readonly hidden: Hidden | undefined;
-  private readonly parts = new Map<Side, Part | undefined>();
-  private readonly visible = new Map<Side, KubeObject | undefined>();
+  private readonly parts = new Map<ComparedSide, Part | undefined>();
+  private readonly visible = new Map<ComparedSide, KubeObject | undefined>();
   private knownChanges: Change[] | undefined;
   private knownForced: Assessment | undefined;
 
@@ -79,7 +79,7 @@ export class Assessment {
   }
 
   /** The values of one side at a path. */
-  part(side: Side, path: Path = []): Part | undefined {
+  part(side: ComparedSide, path: Path = []): Part | undefined {
     if (!this.parts.has(side)) {
       const object = this.object(side);
       const statusIsOrdinary = !this.kind.builtIn && !this.kind.resource.subresources.includes('status');
@@ -161,7 +161,7 @@ export class Assessment {
     return listed([...new Set(managers.map((manager) => nameManager(manager, this.situation.autoscalers)))]);
   }
 
-  private object(side: Side): KubeObject | undefined {
+  private object(side: ComparedSide): KubeObject | undefined {
     if (side === 'live' || side === 'result') return this[side];
     const written = side === 'sent' || side === 'wanted' ? this.prediction.sent : this.record;
     if (!written || side === 'sent' || side === 'record') return written;

@@ -16,7 +16,7 @@ import {
 import type { FixReport, TextEdit } from '../analysis';
 import { SERVER_COMMANDS } from './commands';
 import { findingDiagnostic, rangeIn, type Remark, remarksOn } from './diagnostics';
-import type { Session } from './documents';
+import type { LspSession } from './documents';
 import type { View } from './open-document';
 import type { FixBasis } from './protocol';
 import { oneLine } from './text';
@@ -35,7 +35,7 @@ interface Offer {
 export async function codeActions(
   { textDocument: { uri }, range, context }: CodeActionParams,
   token: CancellationToken,
-  session: Session,
+  session: LspSession,
 ): Promise<CodeAction[]> {
   if (context.only && !context.only.some((kind) => kind === CodeActionKind.QuickFix || kind === '')) return [];
   const { documents } = session;
@@ -88,13 +88,13 @@ function remarksIn({ file, report }: View, { start, end }: Range): Remark[] {
 }
 
 /** Undefined for a file that the edit creates. */
-async function digestOf(file: string, { documents, lens }: Session): Promise<string | undefined> {
+async function digestOf(file: string, { documents, lens }: LspSession): Promise<string | undefined> {
   const text = documents.textOf(file) ?? (await lens.read(file).catch(() => undefined));
   await documents.lookAt(file);
   return text === undefined ? text : createHash('sha256').update(text.replace(/\r\n?/g, '\n')).digest('hex');
 }
 
-function action(offer: Offer, view: View, digests: Map<string, string | undefined>, session: Session): CodeAction {
+function action(offer: Offer, view: View, digests: Map<string, string | undefined>, session: LspSession): CodeAction {
   const { title, preferred, edits } = offer.fix;
   const files = [...new Set(edits.map(({ file }) => file))];
   const data: FixBasis = files.map((file) => ({
@@ -115,7 +115,7 @@ function action(offer: Offer, view: View, digests: Map<string, string | undefine
 function commandOf(
   { title, edits, command }: FixReport,
   view: View,
-  { documents, editor }: Session,
+  { documents, editor }: LspSession,
 ): Command | undefined {
   if (command !== undefined) {
     const handOver = editor.extras ? 'applylens.copyCommand' : SERVER_COMMANDS.showCommand;
@@ -128,7 +128,7 @@ function commandOf(
 }
 
 /** With versions where the client takes them, so that it refuses an edit to text that has changed since. */
-export function workspaceEdit(edits: TextEdit[], { documents, editor }: Session): WorkspaceEdit {
+export function workspaceEdit(edits: TextEdit[], { documents, editor }: LspSession): WorkspaceEdit {
   const byFile = new Map<string, ProtocolEdit[]>();
   for (const { file, range, newText } of edits) byFile.set(file, [...(byFile.get(file) ?? []), { range, newText }]);
   const targets = [...byFile].map(([file, edits]) => ({ file, textDocument: documents.identify(file), edits }));

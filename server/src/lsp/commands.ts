@@ -10,7 +10,7 @@ import {
   ResponseError,
 } from 'vscode-languageserver';
 import { temporaryFolderError } from '../analysis';
-import type { Session } from './documents';
+import type { LspSession } from './documents';
 import { confirm } from './extras';
 import { findObject, titleOf } from './objects';
 import { markedPreview, previewDiff } from './printouts';
@@ -32,7 +32,7 @@ export class ServerCommands {
 
   constructor(
     private readonly connection: Connection,
-    private readonly session: Session,
+    private readonly session: LspSession,
   ) {}
 
   async execute({ command, arguments: args = [] }: ExecuteCommandParams): Promise<null> {

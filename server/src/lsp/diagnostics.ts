@@ -12,7 +12,7 @@ import {
 } from '../analysis';
 import { counted, oneLine, uriOf } from './text';
 
-type Shown = Pick<FindingReport, 'code' | 'severity' | 'message' | 'locations'>;
+type ShownDiagnostic = Pick<FindingReport, 'code' | 'severity' | 'message' | 'locations'>;
 
 const MOST_NAMED = 4;
 const source = 'applylens';
@@ -26,7 +26,7 @@ const SEVERITY: Record<Severity, DiagnosticSeverity> = {
 };
 
 /** A finding as a file shows it, with the findings of other units that say the same. */
-export interface Remark extends Shown {
+export interface Remark extends ShownDiagnostic {
   sources: { object: ObjectReport; finding: FindingReport }[];
 }
 
@@ -60,7 +60,7 @@ export function remarksOn(file: string, sources: Remark['sources'], namesUnits: 
   });
 }
 
-export function findingDiagnostic({ code, severity, message, locations }: Shown, file: string): Diagnostic {
+export function findingDiagnostic({ code, severity, message, locations }: ShownDiagnostic, file: string): Diagnostic {
   const codeDescription = LINKS.get(code);
   const place = placed(locations, file, 'This also sets the field.');
   // Node 20 is many times slower on a literal that begins with a spread, and there can be thousands of these.

@@ -19,7 +19,7 @@ export interface Services {
 }
 
 /** All that lives from `initialize` to `exit`. */
-export interface Session extends Services {
+export interface LspSession extends Services {
   documents: Documents;
 }
 

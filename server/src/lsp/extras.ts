@@ -4,7 +4,7 @@ import { type FileReport, InputError, type Settings } from '../analysis';
 import { blameOf } from './annotations';
 import type { ClusterAudit } from './audit';
 import { workspaceEdit } from './code-actions';
-import type { Session } from './documents';
+import type { LspSession } from './documents';
 import { findObject, fullTitleOf, type Identified, identified, titleOf } from './objects';
 import { labelOf, ownerView } from './owners';
 import { ownershipText, previewOfProblem, previewSides } from './printouts';
@@ -19,7 +19,7 @@ type Result<M extends keyof Requests> = Promise<Requests[M][1]>;
 const MOST_CONFIRMED = 3;
 
 /** Answers the `applylens/…` messages of protocol.ts. */
-export function serveExtras(connection: Connection, session: Session): void {
+export function serveExtras(connection: Connection, session: LspSession): void {
   const { configurations, documents, lens, workspaceCheck } = session;
   const settingsOf = async (uri?: string): Promise<Settings> => (await configurations.of(uri)).settings;
   const on = <M extends keyof Notifications>(method: M, handle: (params: Notifications[M]) => void): void => {
@@ -74,7 +74,7 @@ function explain(error: unknown): never {
     : error;
 }
 
-async function preview(params: Params<'applylens/preview'>, { documents }: Session): Result<'applylens/preview'> {
+async function preview(params: Params<'applylens/preview'>, { documents }: LspSession): Result<'applylens/preview'> {
   const { uri, mode, id = '', following } = params;
   const forced = mode === 'server-side' || mode === 'client-side';
   if (!following) documents.get(uri)?.refresh();
@@ -88,14 +88,14 @@ async function preview(params: Params<'applylens/preview'>, { documents }: Sessi
   return problem ? { id, title: oneLine(basename(view.file)), ...previewOfProblem(problem) } : null;
 }
 
-async function ownership(params: Params<'applylens/ownership'>, session: Session): Result<'applylens/ownership'> {
+async function ownership(params: Params<'applylens/ownership'>, session: LspSession): Result<'applylens/ownership'> {
   const view = await session.documents.view(params.uri);
   if (!view) return [];
   const wanted = params.all ? identified(view.report) : [findObject(view, params)];
   return wanted.flatMap((found) => (found && ownershipView(found, view.report, session)) ?? []);
 }
 
-function ownershipView(found: Identified, report: FileReport, { documents }: Session): OwnershipView | undefined {
+function ownershipView(found: Identified, report: FileReport, { documents }: LspSession): OwnershipView | undefined {
   const { id, object } = found;
   const ownership = object.ownership();
   if (!ownership) return undefined;
@@ -127,7 +127,7 @@ function ownershipView(found: Identified, report: FileReport, { documents }: Ses
 }
 
 /** Asks the server's dry run about a document, and sums up the answer. */
-export async function confirm(uri: string, { documents }: Session): Promise<string> {
+export async function confirm(uri: string, { documents }: LspSession): Promise<string> {
   return withoutLinks(withoutMarks(confirmation(await documents.get(uri)?.confirm())));
 }
 

@@ -13,7 +13,7 @@ import { describeOwner, labelsOf } from './owners';
 import { oneLine, shortened, withoutMarks, wrapped } from './text';
 
 /** What a heading says of where an answer comes from. */
-type Provenance = Pick<FileReport, 'units' | 'readAt'>;
+type PrintoutOrigin = Pick<FileReport, 'units' | 'readAt'>;
 
 /** What a diff editor beside a manifest has room for on a laptop. */
 const HEADING_WIDTH = 52;
@@ -32,7 +32,7 @@ function previewOf(object: ObjectReport): Preview {
 }
 
 /** The first lines differ, so a diff editor opens at the heading and not below it. */
-export function previewSides(object: ObjectReport, report: Provenance): { live: string; predicted: string } {
+export function previewSides(object: ObjectReport, report: PrintoutOrigin): { live: string; predicted: string } {
   const { heading, live, predicted } = markedPreview(object, report);
   const side = (label: string, lines: string[]): string =>
     joined([...comments([`${label}: ${placeOf(object, report)}`, ...heading]), ...lines]);
@@ -60,7 +60,7 @@ export function previewDiff(object: ObjectReport, report: FileReport): string {
 /** Each conflict is named in the heading, and marked on its first line. */
 export function markedPreview(
   object: ObjectReport,
-  { readAt }: Provenance,
+  { readAt }: PrintoutOrigin,
 ): { heading: string[]; live: string[]; predicted: string[] } {
   const { heading, live, predicted } = previewOf(object);
   const conflicts = object.outcome === 'rejected' ? object.findings.filter(({ code }) => code === 'ssa-conflict') : [];
@@ -85,7 +85,7 @@ function ageLines(readAt: Date | undefined): string[] {
 export function ownershipText(
   object: ObjectReport,
   ownership: Ownership,
-  report: Provenance,
+  report: PrintoutOrigin,
 ): { text: string; offset: number } {
   const heading = comments(ownershipHeading(object, ownership, report)).map(withoutBar);
   const labels = ownership.lines.map(({ owners }) =>
@@ -99,7 +99,7 @@ export function ownershipText(
 function ownershipHeading(
   object: ObjectReport,
   { managers, fights, changes }: Ownership,
-  report: Provenance,
+  report: PrintoutOrigin,
 ): string[] {
   const gaps = object.findings.filter(({ code }) => code === 'not-checked').map(({ message }) => message);
   return [
@@ -116,7 +116,7 @@ function ownershipHeading(
   ];
 }
 
-function placeOf(object: ObjectReport, { units }: Provenance): string {
+function placeOf(object: ObjectReport, { units }: PrintoutOrigin): string {
   const { context, recordedAt } = object;
   return `${titleOf(object)}${units.length > 1 ? ` of ${object.unit.name}` : ''}${context ? ` on ${context}` : ''}${recordedAt ? `, as recorded at ${recordedAt}` : ''}`;
 }

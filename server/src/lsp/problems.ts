@@ -3,7 +3,7 @@ import type { Connection, Diagnostic, PublishDiagnosticsParams } from 'vscode-la
 import { outdatedDiagnostic } from './diagnostics';
 import { uriOf } from './text';
 
-interface Listed {
+interface ListedFile {
   diagnostics: Diagnostic[];
   /** They hold for the file as it was at this time. */
   asOf: number;
@@ -12,7 +12,7 @@ interface Listed {
 /** The editor's list of problems. An open file shows its own report; any other shows the last workspace check. */
 export class Problems {
   private readonly open = new Map<string, Diagnostic[]>();
-  private checked = new Map<string, Listed>();
+  private checked = new Map<string, ListedFile>();
 
   constructor(private readonly connection: Connection) {}
 

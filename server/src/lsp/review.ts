@@ -5,7 +5,7 @@ import {
   type WorkDoneProgressReporter,
 } from 'vscode-languageserver';
 import { digestOf, InputError, type ObjectReport } from '../analysis';
-import type { Session } from './documents';
+import type { LspSession } from './documents';
 import { previewSides } from './printouts';
 import type { Requests } from './protocol';
 import { idOf, reviewRows } from './review-rows';
@@ -16,7 +16,7 @@ export class ChangeReview {
   /** Of the latest review. A diff is made only when someone asks for it. */
   private objects = new Map<string, ObjectReport>();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: LspSession) {}
 
   async branches(uri: string): Promise<string[]> {
     this.requireTrust();

@@ -13,7 +13,7 @@ import { codeLenses, inlayHints } from './annotations';
 import { codeActions } from './code-actions';
 import { SERVER_COMMANDS, ServerCommands } from './commands';
 import { Configurations } from './configurations';
-import { Documents, type Session } from './documents';
+import { Documents, type LspSession } from './documents';
 import { Editor } from './editor';
 import { serveExtras } from './extras';
 import { hover } from './hover';
@@ -40,7 +40,7 @@ export function serve(): void {
   connection.listen();
 }
 
-function start(connection: Connection, params: InitializeParams): Session {
+function start(connection: Connection, params: InitializeParams): LspSession {
   const editor = new Editor(connection, params);
   // A fault in one file's background work must not take the other files' findings with it.
   process.on('uncaughtException', (error) => editor.logFault(error));
@@ -74,7 +74,7 @@ function capabilities({ extras }: Editor): ServerCapabilities {
   };
 }
 
-function serveFeatures(connection: Connection, session: Session): void {
+function serveFeatures(connection: Connection, session: LspSession): void {
   const { documents, editor } = session;
   const commands = new ServerCommands(connection, session);
   connection.onHover(async ({ textDocument, position }) => {
@@ -93,7 +93,7 @@ function serveFeatures(connection: Connection, session: Session): void {
   connection.onExecuteCommand((params) => commands.execute(params));
 }
 
-function followChanges(connection: Connection, session: Session): void {
+function followChanges(connection: Connection, session: LspSession): void {
   const { configurations, documents, editor, workspaceCheck } = session;
   configurations.onChange = () => {
     documents.reconfigure();

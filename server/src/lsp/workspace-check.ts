@@ -13,17 +13,17 @@ import type { Requests } from './protocol';
 import { uriOf } from './text';
 
 type Totals = Requests['applylens/checkWorkspace'][1];
-type Target = { folder: string; settings: Settings };
+type CheckedFolder = { folder: string; settings: Settings };
 
 /** What a report has about one file. */
-type Part = { problems: SourceProblem[]; sources: Remark['sources']; units: Set<string> };
+type FolderReport = { problems: SourceProblem[]; sources: Remark['sources']; units: Set<string> };
 
 /** A checkout or a save of several files is one change. */
 const QUIET_MS = 1000;
 
 /** Check Workspace: every manifest's findings, whether its file is open or not. Once run, it follows the files. */
 export class WorkspaceCheck {
-  private latest?: { stop: AbortController; targets?: Target[] };
+  private latest?: { stop: AbortController; targets?: CheckedFolder[] };
   private shownAsOf = 0;
   private timer?: NodeJS.Timeout;
   /** The check that follows a change. A later change calls it off. */
@@ -85,7 +85,7 @@ export class WorkspaceCheck {
     this.timer = setTimeout(() => void this.check(targets, signal).catch(failed), QUIET_MS).unref();
   }
 
-  private async targets(): Promise<Target[]> {
+  private async targets(): Promise<CheckedFolder[]> {
     const { configurations } = this.services;
     const all = configurations.folders.map(async (folder) => ({ folder, ...(await configurations.of(uriOf(folder))) }));
     return (await Promise.all(all))
@@ -94,7 +94,11 @@ export class WorkspaceCheck {
   }
 
   /** With no `progress`, nobody asked for this check, and renders whose sources have not changed are reused. */
-  private async check(targets: Target[], signal: AbortSignal, progress?: WorkDoneProgressReporter): Promise<Report> {
+  private async check(
+    targets: CheckedFolder[],
+    signal: AbortSignal,
+    progress?: WorkDoneProgressReporter,
+  ): Promise<Report> {
     if (targets.length === 0) {
       throw new InputError('There is nothing to check. Open a folder in which Apply Lens is on.');
     }
@@ -122,8 +126,8 @@ export class WorkspaceCheck {
 }
 
 function diagnosticsByFile({ objects, problems }: Report): Map<string, Diagnostic[]> {
-  const files = new Map<string, Part>();
-  const partOf = (file: string): Part => {
+  const files = new Map<string, FolderReport>();
+  const partOf = (file: string): FolderReport => {
     const part = files.get(file) ?? { problems: [], sources: [], units: new Set() };
     files.set(file, part);
     return part;

@@ -11,7 +11,7 @@ export interface HeldObject {
   fragment?: string;
 }
 
-export interface Contents {
+export interface DocumentObjects {
   found: HeldObject[];
   refusals: { pointer: Pointer; message: string }[];
   kubernetes: boolean;
@@ -27,15 +27,19 @@ const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 const MAY_HOLD_OBJECT = /^\ufeff?(?:["']?(?:apiVersion|kind)\b|[{<?&!*])|[\r\n]---[^]|applylens/m;
 
 /** The objects that kubectl would take from a document, and why it would refuse others. */
-export function contentsOf({ value, error, text }: Source): Contents {
-  const contents: Contents = { found: [], refusals: [], kubernetes: looksLikeObject(error ? headerOf(text) : value) };
+export function contentsOf({ value, error, text }: Source): DocumentObjects {
+  const contents: DocumentObjects = {
+    found: [],
+    refusals: [],
+    kubernetes: looksLikeObject(error ? headerOf(text) : value),
+  };
   if (value === null) return contents;
   if (field(value, 'items') === undefined) take(value, [], contents);
   else takeItems(value, contents);
   return contents;
 }
 
-function takeItems(list: Json, contents: Contents): void {
+function takeItems(list: Json, contents: DocumentObjects): void {
   const [apiVersion = '', kind = ''] = [stringAt(list, 'apiVersion'), stringAt(list, 'kind')];
   const items = field(list, 'items') ?? [];
   const refuse = (message: string, ...pointer: Pointer): void => void contents.refusals.push({ pointer, message });
@@ -56,7 +60,7 @@ function takeItems(list: Json, contents: Contents): void {
   }
 }
 
-function take(object: Json, prefix: Pointer, { found, refusals }: Contents): void {
+function take(object: Json, prefix: Pointer, { found, refusals }: DocumentObjects): void {
   if (!isObject(object)) {
     refusals.push({ pointer: prefix, message: `This is not an object with apiVersion and kind. ${adviceFor(object)}` });
     return;
@@ -72,7 +76,7 @@ function adviceFor(value: Json): string {
   return isComment ? 'Remove the comment, since JSON has none.' : 'Correct or remove it.';
 }
 
-type Objection = Contents['refusals'][number] | undefined;
+type Objection = DocumentObjects['refusals'][number] | undefined;
 
 function typeRefusal(object: Json): Objection {
   const refusal = required(object, 'kind') ?? required(object, 'apiVersion');

@@ -1,6 +1,6 @@
 import { FileManifest } from './file-manifest';
 import type { Directive, Reading } from './manifest';
-import { type Contents, contentsOf, isLargeData, looksLikeManifest } from './objects';
+import { contentsOf, type DocumentObjects, isLargeData, looksLikeManifest } from './objects';
 import { Source } from './syntax/source';
 import type { Piece } from './syntax/split';
 import { allDocuments, refusedFile } from './yaml-document';
@@ -23,7 +23,7 @@ export class ManifestReader {
   /** The length of the longest document that the latest reading had to parse. */
   longestParsed = 0;
   private sources: Source[] = [];
-  private readonly contents = new WeakMap<Source, Contents>();
+  private readonly contents = new WeakMap<Source, DocumentObjects>();
 
   constructor(private readonly file: string) {}
 
@@ -55,7 +55,7 @@ export class ManifestReader {
     return reading;
   }
 
-  private contentsOf(source: Source): Contents {
+  private contentsOf(source: Source): DocumentObjects {
     let contents = this.contents.get(source);
     if (contents) return contents;
     this.contents.set(source, (contents = contentsOf(source)));

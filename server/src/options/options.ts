@@ -2,7 +2,7 @@ import type { ToolName } from '../tools/send/applier';
 
 export type ApplierName = 'auto' | ToolName;
 
-export interface IgnoreRule {
+export interface IgnoredCode {
   code: string;
   manager?: string;
 }
@@ -47,7 +47,7 @@ export interface Options {
   namespace?: string;
   snapshot?: string;
   strict?: boolean;
-  ignore?: IgnoreRule[];
+  ignore?: IgnoredCode[];
   // These never come from a comment or a workspace file.
   kubeconfig?: string;
   dryRun?: boolean;

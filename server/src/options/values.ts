@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import { parseSelector } from '../engine/selector';
 import { CODES } from '../findings/codes';
 import { TOOL_NAMES } from '../tools/send/applier';
-import type { ApplierName, IgnoreRule } from './options';
+import type { ApplierName, IgnoredCode } from './options';
 
 const APPLIERS: readonly ApplierName[] = ['auto', ...TOOL_NAMES];
 
@@ -32,7 +32,7 @@ export function dryRun(text: string): boolean {
 }
 
 /** A manager's name can itself hold a colon. */
-export function ignoreRules(text: string, earlier: IgnoreRule[] = []): IgnoreRule[] {
+export function ignoreRules(text: string, earlier: IgnoredCode[] = []): IgnoredCode[] {
   const [code = '', ...rest] = text.split(':');
   const manager = rest.join(':');
   if (rest.length > 0 && !manager) throw new InvalidArgumentError('Name a manager after the colon, or leave it out.');

@@ -26,7 +26,7 @@ export interface Standing {
   autoscalers: readonly string[];
 }
 
-interface Answer extends Address {
+interface StepBase extends Address {
   outcome: Outcome;
   findings: readonly Finding[];
   /** Remarks that are no findings. Whole sentences. */
@@ -36,7 +36,7 @@ interface Answer extends Address {
 }
 
 /** An apply or a patch, with its predicted object or its refusal. */
-export interface Write extends Answer {
+export interface Write extends StepBase {
   type: 'create' | 'update' | 'recreate';
   standing: Standing;
   assessment: Assessment;
@@ -45,7 +45,7 @@ export interface Write extends Answer {
 }
 
 /** An object that its unit no longer has. An orphan stays in the cluster. */
-export interface Removal extends Answer {
+export interface Removal extends StepBase {
   type: 'delete' | 'orphan';
   standing: Standing & { live: KubeObject };
   /** Who deletes it, as the subject of a sentence. */
@@ -56,7 +56,7 @@ export interface Removal extends Answer {
 }
 
 /** No write is predicted: the check ended early, the tool refuses to start, or the object is only looked at. */
-export interface Halt extends Answer {
+export interface Halt extends StepBase {
   type: 'none';
   /** Absent if the check ended before the object was read. */
   standing?: Standing;

@@ -4,15 +4,18 @@ import { contextOf, type Destination } from '../facts/companions';
 import { findingFor } from '../facts/facts';
 import { refusal, type Removal, type Step, unchecked } from '../plan/step';
 import type { Plan, Planned } from '../units/unit';
-import type { Services } from './object';
+import type { PlanningServices } from './object';
 
 /** Webhooks and policies can guard against deletion too. This changes the steps of the objects that the plans prune. */
-export async function admitDeletions(plans: readonly Plan[], services: Services): Promise<void> {
+export async function admitDeletions(plans: readonly Plan[], services: PlanningServices): Promise<void> {
   const items = plans.flatMap(({ items }) => items.filter(({ step }) => step.type === 'delete'));
   await Promise.all(items.map(async (item) => (item.step = await admitted(item, services))));
 }
 
-async function admitted({ step: planned, options }: Planned, { scene, companions, answers }: Services): Promise<Step> {
+async function admitted(
+  { step: planned, options }: Planned,
+  { scene, companions, answers }: PlanningServices,
+): Promise<Step> {
   const step = planned as Removal;
   const { kind, live } = step.standing;
   try {

@@ -23,7 +23,7 @@ const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against t
 const SEVERAL_DESTINATIONS =
   'The objects in --gitops send this to different namespaces. Name one with -n, or give only its governor.';
 
-export interface Services extends Pick<Destination, 'companions' | 'answers'> {
+export interface PlanningServices extends Pick<Destination, 'companions' | 'answers'> {
   scene: Scene;
   /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
   giveWay?: () => Promise<void>;
@@ -38,7 +38,12 @@ export interface Answered {
 }
 
 /** Reads what one object needs, and predicts its apply. It never rejects. `previous` is kept if nothing changed. */
-export async function planObject(job: Job, services: Services, habit?: Habit, previous?: Answered): Promise<Answered> {
+export async function planObject(
+  job: Job,
+  services: PlanningServices,
+  habit?: Habit,
+  previous?: Answered,
+): Promise<Answered> {
   const { manifest, options } = job;
   const { scene, companions, answers } = services;
   // These two grow as the check goes on, so that a late failure still leaves owners to show.

@@ -12,7 +12,7 @@ import { withCascades } from './cascade';
 import { admitDeletions } from './deletions';
 import { addEffects } from './effects';
 import { type Job, jobsOf } from './jobs';
-import { type Answered, planObject, type Services } from './object';
+import { type Answered, type PlanningServices, planObject } from './object';
 import { markOverlaps } from './overlaps';
 
 interface Remembered {
@@ -34,7 +34,7 @@ export class Planner {
   private epoch = 0;
 
   /** `giveWay` is for an open file, which is planned again and again. */
-  constructor(private readonly giveWay?: Services['giveWay']) {}
+  constructor(private readonly giveWay?: PlanningServices['giveWay']) {}
 
   /** The cluster or another file has changed: the next plan reads everything again. */
   invalidate(): void {
@@ -48,7 +48,12 @@ export class Planner {
   ): Promise<Plan[]> {
     const all = units.map((rendered) => ({ rendered, jobs: jobsOf(rendered, scene.workspace.cwd) }));
     this.noteCompanions(all);
-    const services: Services = { scene, companions: this.companions, answers: new Map(), giveWay: this.giveWay };
+    const services: PlanningServices = {
+      scene,
+      companions: this.companions,
+      answers: new Map(),
+      giveWay: this.giveWay,
+    };
     const total = units.reduce((sum, { contents, only }) => sum + (only?.size ?? contents.manifests.length), 0);
     let done = 0;
     const tick = onProgress && ((): void => onProgress(++done, total));
@@ -62,7 +67,7 @@ export class Planner {
     return plans;
   }
 
-  private async planUnit(rendered: Rendered, all: Job[], services: Services, tick?: () => void): Promise<Plan> {
+  private async planUnit(rendered: Rendered, all: Job[], services: PlanningServices, tick?: () => void): Promise<Plan> {
     const { unit, contents, only } = rendered;
     const jobs = only ? all.filter(({ manifest }) => only.has(manifest)) : all;
     const further = only && !contents.failed ? undefined : furtherSteps(rendered);
@@ -83,7 +88,7 @@ export class Planner {
   }
 
   /** An object that does not show who applies it is taken to be applied like the others of its unit. */
-  private withHabits(jobs: Job[], answers: Answered[], services: Services): (Answered | Promise<Answered>)[] {
+  private withHabits(jobs: Job[], answers: Answered[], services: PlanningServices): (Answered | Promise<Answered>)[] {
     if (!answers.some(({ step }) => isGuessed(step))) return answers;
     const common = commonHabit(answers);
     return answers.map((answered, i) => {
@@ -92,7 +97,7 @@ export class Planner {
     });
   }
 
-  private answer(job: Job, services: Services, memory: Memory, habit?: Habit): Answered | Promise<Answered> {
+  private answer(job: Job, services: PlanningServices, memory: Memory, habit?: Habit): Answered | Promise<Answered> {
     const { object } = job.manifest;
     if (job.problem) {
       const finding = notChecked('bad-flags', `An applylens comment cannot be used. ${job.problem.message}`);

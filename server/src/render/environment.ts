@@ -10,7 +10,7 @@ export interface RenderEnvironment extends Reach {
   signal?: AbortSignal;
   /** Called when a render has read its sources and is about to run a program. It may stop it by throwing. */
   beforeRun?: () => void;
-  limits?: Partial<Limits>;
+  limits?: Partial<RenderLimits>;
 }
 
 export interface Rendering extends Reading {
@@ -20,7 +20,7 @@ export interface Rendering extends Reading {
   incomplete?: string;
 }
 
-export interface Limits {
+export interface RenderLimits {
   /** For one run of a program. */
   milliseconds: number;
   outputBytes: number;
@@ -30,7 +30,7 @@ export interface Limits {
 
 export const MEBIBYTE = 1024 * 1024;
 
-export function limitsOf(environment: RenderEnvironment): Limits {
+export function limitsOf(environment: RenderEnvironment): RenderLimits {
   const usual = { milliseconds: 60_000, outputBytes: 64 * MEBIBYTE, sourceBytes: 128 * MEBIBYTE, sourceFiles: 20_000 };
   return { ...usual, ...environment.limits };
 }

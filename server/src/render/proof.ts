@@ -8,19 +8,19 @@ import { optional } from './problem';
 import type { Changes, Sources } from './sources';
 
 /** One whole output, and the means to make it again from edited sources. */
-export interface Output {
+export interface RenderedOutput {
   objects: KubeObject[];
   /** For each object, the fields that differ from one render to the next. */
   noise?: Pointer[][];
   sources: Sources;
   /** Undefined if the sources no longer render. */
-  renderWith(changes: Changes, chosen: readonly Candidate[]): Promise<KubeObject[] | undefined>;
+  renderWith(changes: Changes, chosen: readonly DraftEdit[]): Promise<KubeObject[] | undefined>;
   /** Where a field of the object at this index is written. It tells which of many edits a side effect is due to. */
   locate?(index: number, pointer: Pointer): Location[];
 }
 
 /** A source edit that may make a field edit. */
-export interface Candidate extends SourceChange {
+export interface DraftEdit extends SourceChange {
   /** It sets a value that other fields may rightly follow. */
   shared?: boolean;
   /** Set if it edits no source, but the text that one of the render's inputs is taken from. */
@@ -28,11 +28,11 @@ export interface Candidate extends SourceChange {
 }
 
 /** One call of `prove`. */
-interface Attempt {
+interface ProofRequest {
   /** The object's place in the output. */
   index: number;
   edits: readonly FieldEdit[];
-  chosen: Candidate[];
+  chosen: DraftEdit[];
   textEdits: TextEdit[];
   /** Equal for attempts that make the same text. */
   key: string;
@@ -50,14 +50,14 @@ interface Stray {
 /** Among more edits than this, a side effect that no line explains is said of all of them. */
 const MOST_TOLD_APART = 4;
 
-const queues = new WeakMap<Output, { attempts: Attempt[]; done: Promise<unknown> }>();
+const queues = new WeakMap<RenderedOutput, { attempts: ProofRequest[]; done: Promise<unknown> }>();
 
 /** Tries each field edit's first candidate together, then each one's second, and so on. */
 export async function firstProved(
-  output: Output,
+  output: RenderedOutput,
   object: KubeObject,
   edits: readonly FieldEdit[],
-  candidates: (Candidate | Candidate[])[][],
+  candidates: (DraftEdit | DraftEdit[])[][],
 ): Promise<SourceChange | undefined> {
   if (candidates.some((list) => list.length === 0)) return undefined;
   for (let round = 0; candidates.some((list) => round < list.length); round++) {
@@ -73,10 +73,10 @@ export async function firstProved(
  * The calls of one turn share their renders.
  */
 export function prove(
-  output: Output,
+  output: RenderedOutput,
   object: KubeObject,
   edits: readonly FieldEdit[],
-  chosen: Candidate[],
+  chosen: DraftEdit[],
 ): Promise<SourceChange | undefined> {
   const textEdits = distinct(chosen.flatMap(({ edits }) => edits));
   const queue = queues.get(output) ?? startQueue(output);
@@ -87,8 +87,8 @@ export function prove(
   });
 }
 
-function startQueue(output: Output): { attempts: Attempt[]; done: Promise<unknown> } {
-  const attempts: Attempt[] = [];
+function startQueue(output: RenderedOutput): { attempts: ProofRequest[]; done: Promise<unknown> } {
+  const attempts: ProofRequest[] = [];
   const done = new Promise((resolve) => setImmediate(resolve)).then(() => {
     queues.delete(output);
     return pLimit(4).map(batchesOf(attempts), (batch) => proveTogether(output, batch));
@@ -98,8 +98,8 @@ function startQueue(output: Output): { attempts: Attempt[]; done: Promise<unknow
 }
 
 /** Attempts go together if they do the same kind of thing, to other lines and other fields. */
-function batchesOf(attempts: Attempt[]): Attempt[][] {
-  const batches: { sort: string; attempts: Attempt[]; lines: Map<string, string> }[] = [];
+function batchesOf(attempts: ProofRequest[]): ProofRequest[][] {
+  const batches: { sort: string; attempts: ProofRequest[]; lines: Map<string, string> }[] = [];
   for (const attempt of attempts) {
     const { edits, chosen, textEdits, key } = attempt;
     const sort = [...new Set(edits.map(({ op }) => op)), isShared(attempt), chosen.some(({ input }) => input)].join();
@@ -117,7 +117,7 @@ function batchesOf(attempts: Attempt[]): Attempt[][] {
   return batches.map(({ attempts }) => attempts);
 }
 
-function clash(a: Attempt, b: Attempt): boolean {
+function clash(a: ProofRequest, b: ProofRequest): boolean {
   if (a.index !== b.index) return false;
   // The items of a list move when one is added or removed.
   const reach = ({ pointer }: FieldEdit): Pointer =>
@@ -127,19 +127,19 @@ function clash(a: Attempt, b: Attempt): boolean {
 }
 
 /** One render answers for all, unless it goes wrong in a way that cannot be laid to one of them. */
-async function proveTogether(output: Output, attempts: Attempt[]): Promise<void> {
+async function proveTogether(output: RenderedOutput, attempts: ProofRequest[]): Promise<void> {
   const keys = [...new Set(attempts.map(({ key }) => key))];
   if (keys.length === 0) return;
   const inHalves = async (): Promise<void> => {
     if (keys.length === 1) return attempts.forEach((attempt) => attempt.settle(undefined));
     const first = new Set(keys.slice(0, keys.length / 2));
-    const half = (isFirst: boolean): Attempt[] => attempts.filter(({ key }) => first.has(key) === isFirst);
+    const half = (isFirst: boolean): ProofRequest[] => attempts.filter(({ key }) => first.has(key) === isFirst);
     await Promise.all([proveTogether(output, half(true)), proveTogether(output, half(false))]);
   };
   const strays = await straysOf(output, attempts);
   if (!strays) return inHalves();
 
-  const failed = new Set<Attempt>();
+  const failed = new Set<ProofRequest>();
   const followers = new Map<string | undefined, string[]>();
   const byLine = new Map(attempts.flatMap(({ key, textEdits }) => textEdits.flatMap(linesOf).map((l) => [l, key])));
   for (const { index, pointer, follows } of strays) {
@@ -164,8 +164,12 @@ async function proveTogether(output: Output, attempts: Attempt[]): Promise<void>
 }
 
 /** The fields that attempts with the same text edits ask for follow each other. */
-function settleProved(output: Output, attempts: Attempt[], followers: Map<string | undefined, string[]>): void {
-  const alike = new Map<string, Attempt[]>(attempts.map(({ key }) => [key, []]));
+function settleProved(
+  output: RenderedOutput,
+  attempts: ProofRequest[],
+  followers: Map<string | undefined, string[]>,
+): void {
+  const alike = new Map<string, ProofRequest[]>(attempts.map(({ key }) => [key, []]));
   for (const attempt of attempts) alike.get(attempt.key)?.push(attempt);
   for (const [key, group] of alike) {
     const own = group.map(({ index, edits }) => edits.map(({ pointer }) => describe(output, index, pointer)));
@@ -187,7 +191,7 @@ function settleProved(output: Output, attempts: Attempt[], followers: Map<string
 }
 
 /** Undefined if the edited sources do not render, or give another number of objects. */
-async function straysOf(output: Output, attempts: Attempt[]): Promise<Stray[] | undefined> {
+async function straysOf(output: RenderedOutput, attempts: ProofRequest[]): Promise<Stray[] | undefined> {
   const chosen = distinct(attempts.flatMap((attempt) => attempt.chosen));
   const changes = applyTextEdits(output.sources, distinct(chosen.flatMap(({ edits, input }) => (input ? [] : edits))));
   const after = changes && (await optional(output.renderWith(changes, chosen)));
@@ -203,12 +207,12 @@ async function straysOf(output: Output, attempts: Attempt[]): Promise<Stray[] | 
   });
 }
 
-function isFollower({ objects }: Output, index: number, edit: FieldEdit): boolean {
+function isFollower({ objects }: RenderedOutput, index: number, edit: FieldEdit): boolean {
   const { op, pointer } = edit;
   return op === 'set' && isScalar(edit.value) && isScalar(at(objects[index], ...pointer)) && !isIdentity(pointer);
 }
 
-function isShared({ chosen }: Attempt): boolean {
+function isShared({ chosen }: ProofRequest): boolean {
   return chosen.some(({ shared }) => shared);
 }
 
@@ -235,7 +239,7 @@ function isIdentity(pointer: Pointer): boolean {
   return /^(apiVersion|kind|metadata\.name(space)?)$/.test(pointer.join('.'));
 }
 
-function describe({ objects }: Output, index: number, pointer: Pointer): string {
+function describe({ objects }: RenderedOutput, index: number, pointer: Pointer): string {
   const { kind, name } = identityOf(objects[index] ?? {});
   const path = pointer.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`)).join('');
   return `${path.slice(1)} of ${kind} ${name}`;

@@ -4,11 +4,11 @@ import { InputError } from '../manifest/input-error';
 import type { Options } from '../options/options';
 import { downloadedFolder, downloadFolder, type Remote } from '../render/download';
 import {
+  type BuildView,
   type Customization,
   type Customized,
   type OpenView,
   renderCustomized,
-  type View,
 } from '../render/kustomize/customized';
 import { isInside } from '../tree/boundary';
 import { diskTree } from '../tree/disk';
@@ -19,7 +19,7 @@ import type { Workspace } from '../units/workspace';
 /** Files that are not in the checkout. They are read through the view, since the scene's tree may be a git revision. */
 export interface Fetched {
   root: string;
-  view: View;
+  view: BuildView;
   notes: string[];
 }
 
@@ -107,7 +107,7 @@ function plainView(tree: Tree): OpenView {
 }
 
 /** A view in which some folders stand for downloads. */
-function mounted(below: View | undefined, mounts: ReadonlyMap<string, string>): View {
+function mounted(below: BuildView | undefined, mounts: ReadonlyMap<string, string>): BuildView {
   const disk = diskTree();
   const cached = (path: string): string | undefined => {
     const [mount, folder] = [...mounts].find(([each]) => isInside(path, each)) ?? [];

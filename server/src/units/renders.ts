@@ -10,7 +10,7 @@ interface Touch {
   mayBeNew: boolean;
 }
 
-interface Run {
+interface CachedRender {
   folder: string;
   stop: AbortController;
   promise: Promise<Rendering>;
@@ -26,7 +26,7 @@ const MOST_KEPT = 2000;
 
 /** Runs each render once, for as long as none of its sources changes. Every open file of a workspace shares them. */
 export class Renders {
-  private readonly runs = new Map<string, Run>();
+  private readonly runs = new Map<string, CachedRender>();
   private readonly limit = pLimit(Math.min(8, availableParallelism() + 1));
 
   constructor(private readonly environment: RenderEnvironment) {}
@@ -62,7 +62,7 @@ export class Renders {
     for (const [key, run] of this.runs) if (run.result?.problems.length) this.drop(key, run);
   }
 
-  private start<Request>(key: string, renderer: Renderer<Request>, request: Request): Run {
+  private start<Request>(key: string, renderer: Renderer<Request>, request: Request): CachedRender {
     const stop = new AbortController();
     const render = async (): Promise<Rendering> => {
       try {
@@ -72,7 +72,13 @@ export class Renders {
         if (!run.result || run.touched.some((touch) => isReached(run, touch))) this.drop(key, run);
       }
     };
-    const run: Run = { folder: renderer.folderOf(request), stop, promise: this.limit(render), waiting: 0, touched: [] };
+    const run: CachedRender = {
+      folder: renderer.folderOf(request),
+      stop,
+      promise: this.limit(render),
+      waiting: 0,
+      touched: [],
+    };
     const [oldest] = this.runs.keys();
     if (oldest !== undefined && this.runs.size >= MOST_KEPT && this.runs.get(oldest)?.result) this.runs.delete(oldest);
     this.runs.set(key, run);
@@ -80,13 +86,13 @@ export class Renders {
   }
 
   /** This also ends the proofs of its edits, which would be about text that is gone. */
-  private drop(key: string, run: Run): void {
+  private drop(key: string, run: CachedRender): void {
     if (this.runs.get(key) === run) this.runs.delete(key);
     run.stop.abort();
   }
 }
 
-function isReached({ result, folder }: Run, { file, mayBeNew }: Touch): boolean {
+function isReached({ result, folder }: CachedRender, { file, mayBeNew }: Touch): boolean {
   if (!result) return false;
   // A failed render may have missed a file that is only now being made.
   return result.sources.includes(file) || (mayBeNew && (isInside(file, folder) || result.problems.length > 0));

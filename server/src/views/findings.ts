@@ -4,7 +4,7 @@ import type { Assessment } from '../findings/assessment';
 import type { Finding } from '../findings/finding';
 import { type Location, type Manifest, startOf } from '../manifest/manifest';
 import { flagsOf } from '../options/comments';
-import type { IgnoreRule } from '../options/options';
+import type { IgnoredCode } from '../options/options';
 import type { Step } from '../plan/step';
 import type { Elsewhere } from '../planning/elsewhere';
 import { entryOf, type Planned } from '../units/unit';
@@ -87,7 +87,7 @@ function isIgnored(
   });
   // A comment that cannot be read is itself a cause of `not-checked`.
   const commented = code === 'not-checked' ? [] : onLine.flatMap((directive) => flagsOf(directive, cwd).ignore ?? []);
-  const all: IgnoreRule[] = [...(options.ignore ?? []), ...commented];
+  const all: IgnoredCode[] = [...(options.ignore ?? []), ...commented];
   const rules = all.filter((rule) => rule.code === code);
   if (rules.some((rule) => rule.manager === undefined)) return true;
   return managers.length > 0 && managers.every(({ manager }) => rules.some((rule) => rule.manager === manager));

@@ -8,13 +8,13 @@ import {
 } from '../../analysis/index';
 import { inert, oneLine, visible } from '../escape';
 import { objectName, repositoryFileName, someObjects, unverifiedText } from '../names';
-import { type Fixes, type Group, locationOf, type Problem } from '../results';
+import { type Fixes, type Group, type InputProblem, locationOf } from '../results';
 import { failsStrict } from '../verdict';
 
 const LEVELS: Record<Severity, string> = { error: 'error', warning: 'warning', information: 'notice', hint: 'notice' };
 
 /** GitHub Actions workflow commands. GitHub shows only the first few of a step, so the gravest come first. */
-export function githubAnnotations(groups: Group[], problems: Problem[], fixes: Fixes): string {
+export function githubAnnotations(groups: Group[], problems: InputProblem[], fixes: Fixes): string {
   const rank = ({ finding }: Group): number => SEVERITIES.indexOf(finding.severity);
   return [
     ...problems.map(({ location, message }) =>

@@ -12,7 +12,7 @@ import {
 } from '../../analysis/index';
 import { inertJson, oneLine } from '../escape';
 import { objectName, repositoryFileName, unverifiedText } from '../names';
-import { entriesOf, type Fixes, locationOf, type ObjectFinding, type Problem, type Results } from '../results';
+import { entriesOf, type Fixes, type InputProblem, locationOf, type ObjectFinding, type Results } from '../results';
 import { failsStrict, isUnchecked } from '../verdict';
 
 const LEVELS: Record<Severity, Sarif.Result.level> = {
@@ -72,7 +72,7 @@ function rule(id: string, meaning: string, more: string): Sarif.ReportingDescrip
   };
 }
 
-function problemResult({ location = { file: '.', range: FIRST_LINE }, message }: Problem): Sarif.Result {
+function problemResult({ location = { file: '.', range: FIRST_LINE }, message }: InputProblem): Sarif.Result {
   return {
     ...ruleReference(BAD_INPUT),
     level: 'error',

@@ -2,7 +2,7 @@ import type { ObjectReport, Owner } from '../../analysis/index';
 import { visible } from '../escape';
 import { fileName, objectName } from '../names';
 import type { Style } from '../terminal';
-import { type Sources, sourceText } from './excerpt';
+import { type SourceLines, sourceText } from './excerpt';
 import { Legend, ownersLabel } from './owners';
 import { columnWidth, padding } from './prose';
 
@@ -18,7 +18,7 @@ export function filesOf({ locations }: ObjectReport): string[] {
   return [...new Set(locations.map(({ file }) => file))];
 }
 
-export function fileListings(objects: ObjectReport[], sources: Sources): Listing[] {
+export function fileListings(objects: ObjectReport[], sources: SourceLines): Listing[] {
   const listings = new Map<string, Listing>();
   for (const object of objects) {
     for (const file of filesOf(object)) {

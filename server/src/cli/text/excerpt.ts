@@ -4,12 +4,12 @@ import type { Style } from '../terminal';
 import { cells } from './prose';
 
 /** A file's lines, with Secret values masked. None for a file that cannot be read. */
-export type Sources = (file: string) => string[];
+export type SourceLines = (file: string) => string[];
 
 /** How much of a long line, such as minified JSON, is shown on each side of the place. */
 const REACH = 100;
 
-export async function readSources(lens: Lens, locations: (Location | undefined)[]): Promise<Sources> {
+export async function readSources(lens: Lens, locations: (Location | undefined)[]): Promise<SourceLines> {
   const lines = new Map<string, string[]>();
   for (const file of new Set(locations.flatMap((location) => location?.file ?? []))) {
     lines.set(file, await lens.sourceLines(file).catch(() => []));
@@ -20,7 +20,7 @@ export async function readSources(lens: Lens, locations: (Location | undefined)[
 /** The line of a place, and marks beneath the place. */
 export function excerpt(
   { file, range }: Location,
-  sources: Sources,
+  sources: SourceLines,
   paint: (text: string) => string,
   { colors }: Style,
 ): string[] {

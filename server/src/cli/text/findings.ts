@@ -1,9 +1,9 @@
 import type { FixReport, Severity } from '../../analysis/index';
 import { oneLine, visible } from '../escape';
 import { objectName, placeOf, someObjects } from '../names';
-import { type Fixes, type Group, locationOf, type Problem } from '../results';
+import { type Fixes, type Group, type InputProblem, locationOf } from '../results';
 import type { Style } from '../terminal';
-import { excerpt, type Sources } from './excerpt';
+import { excerpt, type SourceLines } from './excerpt';
 import { paragraph } from './prose';
 
 export const SEVERITY_COLORS = {
@@ -14,7 +14,7 @@ export const SEVERITY_COLORS = {
 } as const satisfies Record<Severity, string>;
 
 /** The first line has a compiler's form, which terminals and editors turn into a link. */
-export function findingLines(group: Group, sources: Sources, fixes: Fixes, style: Style): string[] {
+export function findingLines(group: Group, sources: SourceLines, fixes: Fixes, style: Style): string[] {
   const { object, finding, others } = group;
   const { bold, dim, [SEVERITY_COLORS[finding.severity]]: paint } = style.colors;
   const location = locationOf(group);
@@ -44,7 +44,7 @@ function fixLines({ title, preferred, command }: FixReport, style: Style): strin
 }
 
 /** No excerpt: in text that cannot be read, nobody can tell which values are a Secret's. */
-export function problemLines({ location, message }: Problem, style: Style): string[] {
+export function problemLines({ location, message }: InputProblem, style: Style): string[] {
   const { bold, red } = style.colors;
   const label = bold(red('error'));
   if (!location) return [`${label}: ${oneLine(message)}`];

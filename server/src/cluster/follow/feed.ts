@@ -2,7 +2,7 @@ import { at, type Json, objectAt, stringAt } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import type { Unavailable } from '../cluster';
 import { asUnavailable, httpFailure, isRefusal } from '../http/failures';
-import { collectionPath, type Scope } from '../http/paths';
+import { collectionPath, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
 import type { Limits } from '../limits';
 import { typed } from '../live/objects';
@@ -14,7 +14,7 @@ const ENDED_AT_ONCE = { status: 503, body: { kind: 'Status', message: 'it keeps 
 
 /** What a feed keeps up to date. */
 export interface FeedTarget {
-  scope: Scope;
+  scope: RequestScope;
   /** The media type of the watch. */
   accept?: string;
   /** How often to read where there is no watch, if not at the usual pace. */

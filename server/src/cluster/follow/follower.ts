@@ -1,9 +1,9 @@
 import type { KubeObject } from '../../engine/object';
 import { asUnavailable } from '../http/failures';
-import { collectionPath, objectPath, type Scope } from '../http/paths';
+import { collectionPath, objectPath, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
+import { type Fetcher, scopeOf } from '../live/fetcher';
 import { keyOf, listAll, sorted } from '../live/objects';
-import { scopeOf, type Fetcher } from '../live/fetcher';
 import type { Question } from '../question';
 import { Answer, reloadAll } from './answer';
 import { CatalogKeeper } from './catalog-keeper';
@@ -119,7 +119,7 @@ export class Follower {
 }
 
 /** Keeps the answer to a `list` up to date. */
-function listTarget(transport: Transport, scope: Scope, answer: Answer): FeedTarget {
+function listTarget(transport: Transport, scope: RequestScope, answer: Answer): FeedTarget {
   return {
     scope,
     sync: async () => {

@@ -1,6 +1,6 @@
 import { stringAt } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
-import { nameSelector, type Scope } from '../http/paths';
+import { nameSelector, type RequestScope } from '../http/paths';
 import { FEW } from '../live/gatherer';
 import { getPage, listAll } from '../live/objects';
 import { type Answer, reloadAll } from './answer';
@@ -15,7 +15,7 @@ export class ObjectKeeper {
 
   constructor(
     private readonly feeds: Feeds,
-    private readonly scope: Scope,
+    private readonly scope: RequestScope,
   ) {}
 
   get isEmpty(): boolean {

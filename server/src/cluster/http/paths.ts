@@ -8,7 +8,7 @@ const LABEL_VALUE = /^[-\w.]*$/;
 const SEGMENT = /^(?!\.\.?$)[^/%\p{Cc}\p{Cs}]{1,1024}$/u;
 
 /** The objects of one resource, in one namespace or in all. */
-export interface Scope {
+export interface RequestScope {
   resource: Resource;
   namespace?: string;
   selectors?: { fieldSelector?: string; labelSelector?: string };
@@ -21,7 +21,7 @@ export function groupVersionPath(apiVersion: string): string {
   return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
 }
 
-export function collectionPath({ resource, namespace, selectors }: Scope, query: Query = {}): string {
+export function collectionPath({ resource, namespace, selectors }: RequestScope, query: Query = {}): string {
   const within = resource.namespaced && namespace !== undefined ? `/namespaces/${segment('namespace', namespace)}` : '';
   const path = `${groupVersionPath(resource.apiVersion)}${within}/${segment('resource', resource.plural)}`;
   return withQuery(path, { ...selectors, ...query });
@@ -44,11 +44,11 @@ export function withQuery(path: string, query: Query): string {
   return text ? `${path}?${text}` : path;
 }
 
-export function nameSelector(name: string): Scope['selectors'] {
+export function nameSelector(name: string): RequestScope['selectors'] {
   return { fieldSelector: `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}` };
 }
 
-export function labelSelector(labels: Record<string, string>, selector?: string): Scope['selectors'] {
+export function labelSelector(labels: Record<string, string>, selector?: string): RequestScope['selectors'] {
   const terms = Object.entries(labels).map(([key, value]) => {
     if (!LABEL_KEY.test(key) || !LABEL_VALUE.test(value)) throw badName('label', `${key}=${value}`);
     return `${key}=${value}`;

@@ -4,7 +4,7 @@ import { Unavailable } from '../cluster';
 
 export type Served = Required<Pick<Resource, 'kind' | 'plural' | 'aliases' | 'namespaced' | 'subresources'>>;
 
-type Named = Pick<Resource, 'apiVersion' | 'kind' | 'plural' | 'aliases'>;
+type NamedResource = Pick<Resource, 'apiVersion' | 'kind' | 'plural' | 'aliases'>;
 
 export interface GroupVersion {
   apiVersion: string;
@@ -69,7 +69,7 @@ export class Directory {
 }
 
 /** The first that goes by a name that kubectl accepts. A full name wins over a short one. */
-export function resourceCalled<T extends Named>(name: string, all: readonly T[]): T | undefined {
+export function resourceCalled<T extends NamedResource>(name: string, all: readonly T[]): T | undefined {
   const [word, ...rest] = name.toLowerCase().split('.');
   if (!word) return undefined;
   const candidates = all.filter(({ apiVersion, kind }) => kind && qualifies(rest, apiVersion));

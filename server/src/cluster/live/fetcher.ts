@@ -2,21 +2,21 @@ import type { Resource } from '../../engine/kind';
 import type { KubeObject } from '../../engine/object';
 import type { ListQuery } from '../cluster';
 import { asUnavailable } from '../http/failures';
-import { labelSelector, type Scope } from '../http/paths';
+import { labelSelector, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { type ListQuestion, listQuestion, type Question } from '../question';
 import { Catalog } from './catalog';
-import { Gatherer } from './gatherer';
+import { ReadBatcher } from './gatherer';
 import { listAll, walk } from './objects';
 
 /** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
 export class Fetcher {
   readonly catalog: Catalog;
-  private readonly gatherer: Gatherer;
+  private readonly gatherer: ReadBatcher;
 
   constructor(readonly transport: Transport) {
     this.catalog = new Catalog(transport);
-    this.gatherer = new Gatherer(transport);
+    this.gatherer = new ReadBatcher(transport);
   }
 
   async read(question: Question): Promise<unknown> {
@@ -54,6 +54,6 @@ export class Fetcher {
   }
 }
 
-export function scopeOf({ resource, namespace, labels, selector }: ListQuestion): Scope {
+export function scopeOf({ resource, namespace, labels, selector }: ListQuestion): RequestScope {
   return { resource, namespace, selectors: labelSelector(labels, selector) };
 }

@@ -1,7 +1,7 @@
 import type { Resource } from '../../engine/kind';
 import type { KubeObject } from '../../engine/object';
 import { isRefusal } from '../http/failures';
-import { objectPath, type Scope } from '../http/paths';
+import { objectPath, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { getObject, getPage, isExpired, isTooLarge, keyOf } from './objects';
 
@@ -22,7 +22,7 @@ interface Wish {
 type Wishes = Map<string, Wish>;
 
 /** Gathers the gets of one turn of the event loop, and reads them by get or by list, whichever is cheaper. */
-export class Gatherer {
+export class ReadBatcher {
   private readonly gathering = new Map<string, Wishes>();
 
   constructor(private readonly transport: Transport) {}
@@ -54,13 +54,13 @@ export class Gatherer {
     for (const [namespace, here] of byNamespace(wishes)) void this.readIn({ resource, namespace }, here);
   }
 
-  private async readIn(scope: Scope, wishes: Wishes): Promise<void> {
+  private async readIn(scope: RequestScope, wishes: Wishes): Promise<void> {
     if (wishes.size > FEW) await this.list(scope, wishes);
     for (const { name, grant, refuse } of wishes.values()) getObject(this.transport, scope, name).then(grant, refuse);
   }
 
   /** Grants what a list can, and leaves the rest. */
-  private async list(scope: Scope, wishes: Wishes): Promise<void> {
+  private async list(scope: RequestScope, wishes: Wishes): Promise<void> {
     try {
       await this.scan(scope, wishes).catch((error: unknown) => {
         if (!isExpired(error)) throw error;
@@ -74,7 +74,7 @@ export class Gatherer {
     }
   }
 
-  private async scan(scope: Scope, wishes: Wishes): Promise<void> {
+  private async scan(scope: RequestScope, wishes: Wishes): Promise<void> {
     const { pageItems } = this.transport.limits;
     let budget = wishes.size * ITEMS_PER_GET;
     let next: string | undefined;

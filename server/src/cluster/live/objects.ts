@@ -4,7 +4,7 @@ import type { KubeObject } from '../../engine/object';
 import { Unavailable } from '../cluster';
 import { type Reply, tooLarge } from '../http/body';
 import { HttpFailure, httpFailure, statusMessage } from '../http/failures';
-import { collectionPath, objectPath, type Scope } from '../http/paths';
+import { collectionPath, objectPath, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
 
 const RESTARTS = 2;
@@ -44,7 +44,7 @@ class Expired extends HttpFailure {
 
 export async function getObject(
   transport: Transport,
-  { resource, namespace }: Scope,
+  { resource, namespace }: RequestScope,
   name: string,
 ): Promise<KubeObject | undefined> {
   const reply = await transport.get(objectPath(resource, namespace, name));
@@ -55,7 +55,11 @@ export async function getObject(
   throw failure(reply, resource, transport);
 }
 
-export async function getPage(transport: Transport, scope: Scope, { limit, next, accept }: PageRequest): Promise<Page> {
+export async function getPage(
+  transport: Transport,
+  scope: RequestScope,
+  { limit, next, accept }: PageRequest,
+): Promise<Page> {
   const reply = await transport.get(collectionPath(scope, { limit, continue: next }), { accept });
   const { status, body, bytes } = reply;
   if (status === 410) throw new Expired(httpFailure(reply, transport.context), stringAt(body, 'metadata', 'continue'));
@@ -72,7 +76,7 @@ export async function getPage(transport: Transport, scope: Scope, { limit, next,
 }
 
 /** Every item, in the order of `keyOf`. The list starts again if a page has expired, or with smaller pages. */
-export async function listAll(transport: Transport, scope: Scope): Promise<Pick<Page, 'items' | 'version'>> {
+export async function listAll(transport: Transport, scope: RequestScope): Promise<Pick<Page, 'items' | 'version'>> {
   let limit = transport.limits.pageItems;
   for (let restarts = 0; ; restarts++) {
     try {
@@ -84,7 +88,11 @@ export async function listAll(transport: Transport, scope: Scope): Promise<Pick<
   }
 }
 
-async function listOnce(transport: Transport, scope: Scope, limit: number): Promise<Pick<Page, 'items' | 'version'>> {
+async function listOnce(
+  transport: Transport,
+  scope: RequestScope,
+  limit: number,
+): Promise<Pick<Page, 'items' | 'version'>> {
   const items: KubeObject[] = [];
   const most = transport.limits.responseBytes * LIST_FACTOR;
   for (let next: string | undefined, bytes = 0; ;) {
@@ -98,7 +106,11 @@ async function listOnce(transport: Transport, scope: Scope, limit: number): Prom
 }
 
 /** Every item once, a page at a time. A slow walk may outlast its version, and then sees newer items. */
-export async function* walk(transport: Transport, scope: Scope, onlyMetadata = false): AsyncIterable<KubeObject[]> {
+export async function* walk(
+  transport: Transport,
+  scope: RequestScope,
+  onlyMetadata = false,
+): AsyncIterable<KubeObject[]> {
   let limit = transport.limits.pageItems;
   for (let next: string | undefined, restarts = 0; ;) {
     let page: Page;

@@ -4,20 +4,20 @@ import { annotation, groupKindOf, identityOf, type KubeObject } from '../object'
 import { amountOf } from '../store/quantity';
 import type { Problem, Ruling } from '../write';
 import { amountsIn, rootOf } from './pod';
-import type { AdmissionRequest, Listed, Mutation } from './request';
+import type { AdmissionList, AdmissionRequest, Mutation } from './request';
 import { storageClassOf } from './usage';
 
 const DEFAULT_STORAGE = ['storageclass.kubernetes.io', 'storageclass.beta.kubernetes.io'];
 const DEFAULT_INGRESS = ['ingressclass.kubernetes.io'];
 
-function named(classes: Listed | undefined, name: string | undefined): KubeObject | undefined {
+function named(classes: AdmissionList | undefined, name: string | undefined): KubeObject | undefined {
   return ifPresent(classes)?.find((each) => identityOf(each).name === name);
 }
 
 /** A new object with what it takes from the class that it names, or from the default one. */
 export function withClasses(request: AdmissionRequest): Mutation {
   const { kind, object, live, facts } = request;
-  const withDefault = (key: string, classes: Listed | undefined, marks: string[]): Mutation => ({
+  const withDefault = (key: string, classes: AdmissionList | undefined, marks: string[]): Mutation => ({
     object: withValue(object, ['spec', key], defaultAmong(classes, marks)),
   });
   const name = live ? undefined : groupKindOf(kind.resource);
@@ -37,7 +37,7 @@ export function ingressClassOf(ingress: KubeObject): string | undefined {
 }
 
 /** Of several defaults the newest counts, and one that is still to be created is the newest. */
-function defaultAmong(classes: Listed | undefined, marks: string[]): string | undefined {
+function defaultAmong(classes: AdmissionList | undefined, marks: string[]): string | undefined {
   const age = (each: KubeObject): number => Date.parse(stringAt(each, 'metadata', 'creationTimestamp') ?? '9999');
   const [newest] = (ifPresent(classes) ?? [])
     .filter((each) => marks.some((mark) => annotation(each, `${mark}/is-default-class`) === 'true'))

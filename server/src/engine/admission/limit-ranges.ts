@@ -6,13 +6,13 @@ import type { Problem, Ruling } from '../write';
 import { type Amounts, amountsIn, containersOf, largestShare, ONE, podAmounts, rootOf, showAmount } from './pod';
 import type { AdmissionRequest, Mutation } from './request';
 
-type Side = 'requests' | 'limits';
+type Bound = 'requests' | 'limits';
 
 /** What one item of a LimitRange bounds: a container, a whole pod or a claim. */
-interface Consumer extends Record<Side, Amounts> {
+interface Consumer extends Record<Bound, Amounts> {
   type: string;
   noun: string;
-  placeOf(side: Side, resource: string): Place;
+  placeOf(side: Bound, resource: string): Place;
 }
 
 const WORDS = { requests: 'request', limits: 'limit' } as const;
@@ -45,7 +45,7 @@ export function withDefaultResources({ kind, object, live, facts }: AdmissionReq
   return { object, problems };
 }
 
-function defaultsOf(range: KubeObject, side: Side): Record<string, Json> {
+function defaultsOf(range: KubeObject, side: Bound): Record<string, Json> {
   const items = listAt(range, 'spec', 'limits').filter((item) => at(item, 'type') === 'Container');
   return Object.fromEntries(items.flatMap((item) => Object.entries(objectAt(item, DEFAULTS[side]) ?? {})));
 }
@@ -97,7 +97,7 @@ function consumersIn(request: AdmissionRequest): Consumer[] {
 
 function outOfBounds(consumer: Consumer, item: Json, who: string): Problem[] {
   const problems: Problem[] = [];
-  const demand = (resource: string, side: Side, rule: string, holds: (amount: bigint) => boolean): void => {
+  const demand = (resource: string, side: Bound, rule: string, holds: (amount: bigint) => boolean): void => {
     const amount = consumer[side].get(resource);
     if (amount !== undefined && holds(amount)) return;
     const has = `its ${WORDS[side]} is ${amount === undefined ? 'not set' : showAmount(amount, resource)}`;

@@ -16,7 +16,7 @@ export interface Breach {
   demand: string;
 }
 
-interface Check {
+interface StandardCheck {
   level: 'baseline' | 'restricted';
   since?: number;
   /** From this version it spares Windows pods. */
@@ -96,7 +96,7 @@ function added(pod: Place, allowed: string[]): Breach[] {
   return oneOf(items(ofContainers(pod, 'capabilities.add')), allowed, 'may not be %');
 }
 
-const CHECKS: readonly Check[] = [
+const CHECKS: readonly StandardCheck[] = [
   {
     level: 'baseline',
     breaches: (pod, minor) => [
@@ -172,7 +172,7 @@ const CHECKS: readonly Check[] = [
 export function breachesOf(pod: Place, { level, minor }: Standard): Breach[] {
   const isWindows = pod.at('spec.os.name').value === 'windows';
   const hasOwnUsers = pod.at('spec.hostUsers').value === false;
-  const applies = ({ since = 0, linuxSince = Infinity, hostUsersSince = Infinity, ...check }: Check): boolean =>
+  const applies = ({ since = 0, linuxSince = Infinity, hostUsersSince = Infinity, ...check }: StandardCheck): boolean =>
     LEVELS.indexOf(check.level) <= LEVELS.indexOf(level) &&
     minor >= since &&
     !(isWindows && minor >= linuxSince) &&

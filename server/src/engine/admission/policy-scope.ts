@@ -86,13 +86,13 @@ function namespaceOf({ kind, facts }: AdmissionRequest): Traced {
 
 /** Adds a policy's `variables`. Each is evaluated once, when it is first read. */
 export function withVariables(outer: Scope, definitions: Json[]): Scope {
-  const variables: Variables = new Variables(definitions, (name) =>
+  const variables: PolicyVariables = new PolicyVariables(definitions, (name) =>
     name === 'variables' ? { value: variables } : outer(name),
   );
   return variables.scope;
 }
 
-class Variables extends Mapping {
+class PolicyVariables extends Mapping {
   private readonly results = new Map<Value, Traced | Failure | Unknowable>();
 
   constructor(

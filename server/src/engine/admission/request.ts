@@ -20,10 +20,10 @@ export type ListName =
   | 'services';
 
 /** Absent if the cluster does not serve the kind. */
-export type Listed = Fact<readonly KubeObject[]>;
+export type AdmissionList = Fact<readonly KubeObject[]>;
 
 /** What admission reads besides the object. Only what can bear on one object is there. */
-export interface AdmissionFacts extends Partial<Record<ListName, Listed>> {
+export interface AdmissionFacts extends Partial<Record<ListName, AdmissionList>> {
   /** The Namespace that the object is in. */
   namespace?: Fact<KubeObject>;
   /** A custom resource's CRD, which says whether its version is deprecated. */
@@ -33,7 +33,7 @@ export interface AdmissionFacts extends Partial<Record<ListName, Listed>> {
   /** Whether any of this comes from the input, which a dry run does not see. */
   hasWritten?: boolean;
   /** By the name of each binding that has a `paramRef`: the objects that it selects for this object's namespace. */
-  parameters?: ReadonlyMap<string, Listed>;
+  parameters?: ReadonlyMap<string, AdmissionList>;
 }
 
 /** One write as admission sees it. */

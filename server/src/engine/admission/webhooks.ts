@@ -3,7 +3,7 @@ import { at, type Json, listAt, stringAt } from '../json';
 import { identityOf } from '../object';
 import { type Match, matchResources, matchWebhook } from './match';
 import { matchConditions } from './policy-scope';
-import type { AdmissionRequest, Listed } from './request';
+import type { AdmissionList, AdmissionRequest } from './request';
 import type { Unverified } from './unverified';
 
 /** The webhooks and policies that may change an object before it is validated. What they do is not known here. */
@@ -20,7 +20,7 @@ function mayTakeIn(holder: Json | undefined, match: Match | undefined, request: 
   return match !== undefined && matchConditions(holder, request, match).status !== 'unmet';
 }
 
-function called(configurations: Listed | undefined, power: string, request: AdmissionRequest): Unverified[] {
+function called(configurations: AdmissionList | undefined, power: string, request: AdmissionRequest): Unverified[] {
   return (ifPresent(configurations) ?? [])
     .flatMap((configuration) => listAt(configuration, 'webhooks'))
     .filter((webhook) => mayTakeIn(webhook, matchWebhook(webhook, request), request))

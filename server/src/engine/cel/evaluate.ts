@@ -1,17 +1,17 @@
 import type { Place } from '../store/place';
-import { decide, loopNamed } from './loops';
 import { call, isFunction } from './library/functions';
 import { type Budget, fail, Failure, spend, TooCostly, Unknowable } from './limits';
+import { decide, loopNamed } from './loops';
 import { afterOptionalMark, type Expression, parseExpression } from './parse';
 import {
   BuiltMap,
+  CelTagged,
   counted,
   likelier,
   List,
   Mapping,
   numberIn,
   Optional,
-  Tagged,
   type Traced,
   typeOf,
   type Value,
@@ -119,7 +119,7 @@ function literal(value: Extract<Expression, { op: 'value' }>['args']): Value {
 function typeNamed(name: string): Traced {
   const type = TYPE_NAMES.get(name);
   if (!type) throw new Unknowable(`it uses ${name}, which is not known here`);
-  return { value: new Tagged('type', type, undefined) };
+  return { value: new CelTagged('type', type, undefined) };
 }
 
 /** Once a chain is optional, it stays so: `a.?b.c` is no error if `c` is missing. */

@@ -2,7 +2,7 @@ import type { Place } from '../store/place';
 import { fail, spend } from './limits';
 
 /** A CEL value. An `int` is a bigint and a `double` is a number. */
-export type Value = null | boolean | bigint | number | string | Uint8Array | List | Mapping | Optional | Tagged;
+export type Value = null | boolean | bigint | number | string | Uint8Array | List | Mapping | Optional | CelTagged;
 
 /** A value, and the field of the object that it owes most to. That is where a finding goes. */
 export interface Traced {
@@ -73,7 +73,7 @@ export class Optional {
 }
 
 /** A value of any other type, such as a duration. Two are equal if their `identity` is, and a bigint orders them. */
-export class Tagged<Detail = unknown> {
+export class CelTagged<Detail = unknown> {
   constructor(
     readonly type: string,
     readonly identity: bigint | string,
@@ -82,17 +82,17 @@ export class Tagged<Detail = unknown> {
 }
 
 /** A `uint`, a `duration` or a `timestamp`. The last two are in nanoseconds. */
-export type Counted = Tagged<bigint>;
+export type Counted = CelTagged<bigint>;
 
 export function counted(type: 'uint' | 'duration' | 'timestamp', count: bigint): Counted {
-  return new Tagged(type, count, count);
+  return new CelTagged(type, count, count);
 }
 
 const PRIMITIVES: Record<string, string> = { boolean: 'bool', bigint: 'int', number: 'double', string: 'string' };
 
 export function typeOf(value: Value): string {
   if (typeof value !== 'object') return PRIMITIVES[typeof value] ?? '';
-  if (value instanceof Tagged) return value.type;
+  if (value instanceof CelTagged) return value.type;
   if (value instanceof List) return 'list';
   if (value instanceof Mapping) return 'map';
   return value === null ? 'null_type' : value instanceof Optional ? 'optional_type' : 'bytes';
@@ -101,7 +101,7 @@ export function typeOf(value: Value): string {
 /** The amount of an `int`, a `uint` or a `double`. */
 export function numberIn(value: Value): bigint | number | undefined {
   if (typeof value === 'bigint' || typeof value === 'number') return value;
-  return value instanceof Tagged && value.type === 'uint' ? (value.identity as bigint) : undefined;
+  return value instanceof CelTagged && value.type === 'uint' ? (value.identity as bigint) : undefined;
 }
 
 /** The same text for scalars that are equal. */
@@ -109,7 +109,7 @@ export function scalarKey(value: Value): string {
   if (typeof value === 'string') return `"${value}`;
   if (value instanceof Uint8Array) return `b${value.join()}`;
   if (typeof value === 'boolean') return String(value);
-  return String(numberIn(value) ?? (value instanceof Tagged ? `${value.type} ${value.identity}` : typeOf(value)));
+  return String(numberIn(value) ?? (value instanceof CelTagged ? `${value.type} ${value.identity}` : typeOf(value)));
 }
 
 export function areEqual(a: Value, b: Value): boolean {
@@ -119,7 +119,7 @@ export function areEqual(a: Value, b: Value): boolean {
   if (numberIn(a) !== undefined) return numberIn(a) == numberIn(b);
   if (a instanceof List) return b instanceof List && areEqualLists(a, b);
   if (a instanceof Mapping) return b instanceof Mapping && areEqualMappings(a, b);
-  if (a instanceof Tagged) return b instanceof Tagged && a.type === b.type && a.identity === b.identity;
+  if (a instanceof CelTagged) return b instanceof CelTagged && a.type === b.type && a.identity === b.identity;
   if (a instanceof Optional) return b instanceof Optional && areBothEqual(a.content, b.content);
   return a instanceof Uint8Array && b instanceof Uint8Array && order(a, b) === 0;
 }
@@ -154,7 +154,8 @@ export function order(a: Value, b: Value): number {
     spend((a.length + b.length) / 20);
     return Buffer.compare(a, b);
   }
-  const areAlike = a instanceof Tagged && b instanceof Tagged && a.type === b.type && typeof a.identity === 'bigint';
+  const areAlike =
+    a instanceof CelTagged && b instanceof CelTagged && a.type === b.type && typeof a.identity === 'bigint';
   return areAlike ? sign(a.identity, b.identity) : fail(`${typeOf(a)} and ${typeOf(b)} cannot be compared`);
 }
 

@@ -1,12 +1,12 @@
 // IP addresses, networks and URLs as Go reads them.
 
-export interface Address {
+export interface IpAddress {
   bits: 32 | 128;
   number: bigint;
 }
 
 export interface Network {
-  address: Address;
+  address: IpAddress;
   prefix: number;
 }
 
@@ -21,7 +21,7 @@ export interface Url {
 /** Older parts of Kubernetes take `010.0.0.1`, and newer ones do not. */
 type Zeros = 'leading zeros' | 'strict';
 
-export function parseAddress(text: string, zeros: Zeros): Address | undefined {
+export function parseAddress(text: string, zeros: Zeros): IpAddress | undefined {
   const number = text.includes(':') ? parseVersion6(text, zeros) : parseVersion4(text, zeros);
   return number === undefined ? undefined : { bits: text.includes(':') ? 128 : 32, number };
 }
@@ -58,7 +58,7 @@ export function parseNetwork(text: string, zeros: Zeros): Network | undefined {
 }
 
 /** The shortest spelling, in lower case. */
-export function formatAddress({ bits, number }: Address): string {
+export function formatAddress({ bits, number }: IpAddress): string {
   if (bits === 32) return [24n, 16n, 8n, 0n].map((shift) => (number >> shift) & 255n).join('.');
   const groups = number.toString(16).padStart(32, '0').match(/..../g) ?? [];
   return new URL(`http://[${groups.join(':')}]`).hostname.slice(1, -1);

@@ -58,15 +58,15 @@ export function decodeScalar(place: Place, value: Json, problems: Problem[]): Js
   return decoded ?? value;
 }
 
-type Reading = [value: Json | undefined, wanted: string];
+type ScalarReading = [value: Json | undefined, wanted: string];
 
-function readQuantity({ parent }: Place, value: string | number): Reading {
+function readQuantity({ parent }: Place, value: string | number): ScalarReading {
   const inResourceList = Boolean(parent?.schema.node.additionalProperties);
   const rounds = inResourceList && Boolean(parent?.parent?.schema.typeName?.startsWith('io.k8s.api.core.'));
   return [canonicalQuantity(String(value), rounds), 'a quantity, such as 500m or 1Gi'];
 }
 
-function readFormat({ schema }: Place, value: Json): Reading {
+function readFormat({ schema }: Place, value: Json): ScalarReading {
   const { format } = schema.node;
   if (typeof value === 'string') {
     if (format === 'byte') return [canonicalBase64(value), 'base64'];

@@ -5,7 +5,7 @@ import { withoutEntries } from '../managed-fields';
 import { type Schema, schemaOf } from '../schema';
 import type { Problem, Target } from '../write';
 
-interface Walk {
+interface SchemaWalk {
   /** The path of the value in hand. It grows and shrinks, so that a clean document allocates no paths. */
   path: string[];
   problems: Problem[];
@@ -15,7 +15,7 @@ interface Walk {
 
 /** What stops the server from reading a document by its merge schema. It looks inside atomic values too. */
 export function schemaProblems(kind: Kind, document: JsonObject): Problem[] {
-  const walk: Walk = { path: [], problems: [], partialKeys: supports(kind.server, 'partialListKeys') };
+  const walk: SchemaWalk = { path: [], problems: [], partialKeys: supports(kind.server, 'partialListKeys') };
   check(schemaOf(kind), document, walk);
   return walk.problems;
 }
@@ -28,7 +28,7 @@ export function liveProblems({ kind, live }: Target): Problem[] {
     .map((problem) => ({ ...problem, detail: `${problem.detail}, in the live object` }));
 }
 
-function check(schema: Schema, value: Json, walk: Walk): void {
+function check(schema: Schema, value: Json, walk: SchemaWalk): void {
   if (value === null) return;
   const wanted = wantedType(schema, value);
   if (wanted) report(walk, 'wrong-type', `must be ${wanted}, not ${typeOf(value)}`);
@@ -36,7 +36,7 @@ function check(schema: Schema, value: Json, walk: Walk): void {
   else if (isObject(value)) checkMap(schema, value, walk);
 }
 
-function checkMap(schema: Schema, map: JsonObject, walk: Walk): void {
+function checkMap(schema: Schema, map: JsonObject, walk: SchemaWalk): void {
   for (const key of Object.keys(map)) {
     walk.path.push(`f:${key}`);
     if (schema.allows(key)) check(schema.field(key), map[key] as Json, walk);
@@ -45,7 +45,7 @@ function checkMap(schema: Schema, map: JsonObject, walk: Walk): void {
   }
 }
 
-function checkList(schema: Schema, items: Json[], walk: Walk): void {
+function checkList(schema: Schema, items: Json[], walk: SchemaWalk): void {
   const atomic = schema.shapeOf(items) === 'leaf';
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
@@ -61,7 +61,7 @@ function checkList(schema: Schema, items: Json[], walk: Walk): void {
 }
 
 /** Why an item of a keyed list or a set cannot be told from the others. */
-function identityFlaw({ keys, items }: Schema, item: Json, walk: Walk): string | undefined {
+function identityFlaw({ keys, items }: Schema, item: Json, walk: SchemaWalk): string | undefined {
   if (keys.length === 0) {
     return typeof item === 'object' ? `is ${typeOf(item)}, but the server can only track scalars in a set` : undefined;
   }
@@ -96,6 +96,6 @@ function typeOf(value: Json): string {
   return value === null ? 'null' : Array.isArray(value) ? 'a list' : 'a map';
 }
 
-function report(walk: Walk, cause: Problem['cause'], detail: string): void {
+function report(walk: SchemaWalk, cause: Problem['cause'], detail: string): void {
   walk.problems.push({ cause, path: [...walk.path], detail });
 }

@@ -7,7 +7,7 @@ import { fieldPath } from '../path';
 import { schemaOf } from '../schema';
 
 /** What a write does to the fields that can have an owner. */
-export interface Changes {
+export interface FieldChanges {
   /** Added or modified. */
   written: FieldSet;
   removed: FieldSet;
@@ -29,13 +29,13 @@ export function tracked(kind: Kind, fields: FieldSet): FieldSet {
   return withoutStatus(kind, fields).minus(UNTRACKED);
 }
 
-export function changesBetween(kind: Kind, before: KubeObject, after: KubeObject): Changes {
+export function changesBetween(kind: Kind, before: KubeObject, after: KubeObject): FieldChanges {
   const { added, modified, removed } = compare(schemaOf(kind), withoutEntries(before), withoutEntries(after));
   return { written: tracked(kind, added.union(modified)), removed: tracked(kind, removed) };
 }
 
 /** The entries after somebody else has made these changes. */
-export function dispossess(entries: readonly Entry[], { written, removed }: Changes): Entry[] {
+export function dispossess(entries: readonly Entry[], { written, removed }: FieldChanges): Entry[] {
   const lost = written.union(removed);
   return entries
     .map((entry) => ({ ...entry, fields: entry.fields.minus(lost) }))

@@ -6,7 +6,7 @@ import { groupKindOf, groupOf } from '../object';
 import { fieldPath, nameOf, type Path } from '../path';
 import { type Schema, schemaOf } from '../schema';
 import type { Target } from '../write';
-import { type Changes, distinctEntries, withoutStatus } from './ownership';
+import { distinctEntries, type FieldChanges, withoutStatus } from './ownership';
 import { giveUp } from './refusal';
 
 /*
@@ -70,7 +70,7 @@ export function requirePrunable(target: Target, previous: Entry): void {
 }
 
 /** Gives up if a change may reach a field that one of these entries owns under another path. */
-export function requireComparable(target: Target, entries: readonly Entry[], changes: Changes): void {
+export function requireComparable(target: Target, entries: readonly Entry[], changes: FieldChanges): void {
   const foreign = entries.filter((entry) => entry.apiVersion !== target.kind.resource.apiVersion);
   for (const entry of foreign) {
     if (entry.subresource === 'status') continue;

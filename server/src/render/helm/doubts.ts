@@ -1,9 +1,9 @@
-import type { Spot } from './marker';
+import type { TemplateSpot } from './marker';
 import { type Causes, causesIn, type TaintOptions } from './taint';
-import { definedIn, lineBefore, type Piece, piecesOf, textStarts } from './template';
+import { definedIn, lineBefore, piecesOf, type TemplatePiece, textStarts } from './template';
 
 /** An action or block whose output cannot be known before the real upgrade. */
-export interface Doubt extends Spot {
+export interface Doubt extends TemplateSpot {
   why: string;
   /** The least indentation of what it prints: infinite if it only completes a field, and 0 if it reaches further. */
   indent: number;
@@ -19,7 +19,7 @@ export function doubtsIn(
   return new Map(templates.map(({ name, text }) => [name, doubtsOf(text, pieces.get(name) ?? [], causes)]));
 }
 
-function doubtsOf(template: string, pieces: Piece[], causes: Causes): Doubt[] {
+function doubtsOf(template: string, pieces: TemplatePiece[], causes: Causes): Doubt[] {
   return pieces.flatMap((piece) => {
     const why = causes.get(piece);
     if (!why || definedIn(piece) !== undefined || piece.blocks.some((block) => causes.has(block))) return [];
@@ -31,7 +31,7 @@ function doubtsOf(template: string, pieces: Piece[], causes: Causes): Doubt[] {
   });
 }
 
-function indentsOf(template: string, piece: Piece): number[] {
+function indentsOf(template: string, piece: TemplatePiece): number[] {
   const indentAt = (offset: number): number => {
     const before = lineBefore(template, offset);
     return /:(\s|$)/.test(before.replace(/\{\{.*?\}\}/g, '')) ? Infinity : before.search(/\S|$/);

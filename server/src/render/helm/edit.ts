@@ -2,9 +2,9 @@ import type { FieldEdit } from '../../engine/edit';
 import { at, isObject, type Json, type Pointer } from '../../engine/json';
 import type { SourceChange } from '../../manifest/manifest';
 import { existingPart, isScalar } from '../fields';
-import { type Candidate, firstProved, type Output, prove } from '../proof';
+import { type DraftEdit, firstProved, prove, type RenderedOutput } from '../proof';
 import type { Printed } from './run';
-import type { Piece } from './template';
+import type { TemplatePiece } from './template';
 import { toTemplate } from './template-edit';
 import type { TemplateMap } from './template-map';
 import type { ValuesPlace } from './values';
@@ -23,12 +23,12 @@ export interface Mapped extends Printed {
 /** Cutting a text into parts takes time that grows with its length to the power of their number. */
 const [MOST_PARTS, LONGEST_CUT] = [3, 300];
 
-const standIns = new WeakMap<Output, Map<string, { value: Json; candidate: Candidate }>>();
+const standIns = new WeakMap<RenderedOutput, Map<string, { value: Json; candidate: DraftEdit }>>();
 
 export async function editChart(
   mapped: Mapped,
   edits: readonly FieldEdit[],
-  output: Output,
+  output: RenderedOutput,
 ): Promise<SourceChange | undefined> {
   const { object } = mapped.manifest;
   const [only] = edits;
@@ -58,8 +58,8 @@ export async function editChart(
 async function provedLikeFirst(
   { manifest, values, onlyPrints }: Mapped,
   edits: readonly FieldEdit[],
-  [list]: (Candidate | Candidate[])[][],
-  output: Output,
+  [list]: (DraftEdit | DraftEdit[])[][],
+  output: RenderedOutput,
 ): Promise<SourceChange | undefined> {
   const [edit, own] = [edits[0], list?.[0]];
   if (edit?.op !== 'set' || edits.length > 1 || !own || Array.isArray(own) || !isPlain(edit.value)) return undefined;
@@ -67,7 +67,7 @@ async function provedLikeFirst(
   const [given, current] = [place?.value, at(manifest.object, ...edit.pointer)];
   const isWhole = !another && isScalar(given) && isScalar(current) && String(given) === String(current);
   if (!place || !isWhole || !onlyPrints(String(place.pointer.at(-1)))) return undefined;
-  const known = standIns.get(output) ?? new Map<string, { value: Json; candidate: Candidate }>();
+  const known = standIns.get(output) ?? new Map<string, { value: Json; candidate: DraftEdit }>();
   const key = JSON.stringify([place.document.source, place.pointer, typeof edit.value]);
   const first = known.get(key) ?? { value: edit.value, candidate: own };
   standIns.set(output, known.set(key, first));
@@ -87,8 +87,8 @@ function isPlain(value: Json): boolean {
 }
 
 /** The booleans that the conditions around a field read, each flipped. One that holds the whole object is no use. */
-async function switchesFor({ manifest, templates, values }: Mapped, { pointer }: FieldEdit): Promise<Candidate[]> {
-  const blocksAround = (field: Pointer): readonly Piece[] =>
+async function switchesFor({ manifest, templates, values }: Mapped, { pointer }: FieldEdit): Promise<DraftEdit[]> {
+  const blocksAround = (field: Pointer): readonly TemplatePiece[] =>
     templates.markAt(manifest.locate(field)[0].range.start.line)?.piece.blocks ?? [];
   const flips = blocksAround(pointer)
     .filter((block) => !blocksAround([]).includes(block))
@@ -98,11 +98,11 @@ async function switchesFor({ manifest, templates, values }: Mapped, { pointer }:
   return (await Promise.all(flips)).filter((flip) => flip !== undefined);
 }
 
-async function inValues({ manifest, values }: Mapped, edit: FieldEdit): Promise<Candidate[]> {
+async function inValues({ manifest, values }: Mapped, edit: FieldEdit): Promise<DraftEdit[]> {
   const existing = existingPart(manifest.object, edit.pointer);
   const current = at(manifest.object, ...existing);
   const missing = edit.pointer.slice(existing.length);
-  const all = values.placesOf(existing).map(async (place): Promise<Candidate | undefined> => {
+  const all = values.placesOf(existing).map(async (place): Promise<DraftEdit | undefined> => {
     const pointer = [...place.pointer, ...missing];
     if (edit.op === 'remove') {
       return isPrintedFromValues(values, edit) ? place.document.edit({ op: 'remove', pointer }) : undefined;
@@ -118,7 +118,7 @@ async function inValues({ manifest, values }: Mapped, edit: FieldEdit): Promise<
  * For a field that is put together, as `{{ .repository }}:{{ .tag | default … }}` is: each value whose part changes.
  * One that is empty takes no token, so the actions tell which it is.
  */
-async function inParts({ manifest, templates, values }: Mapped, edit: FieldEdit): Promise<Candidate[][]> {
+async function inParts({ manifest, templates, values }: Mapped, edit: FieldEdit): Promise<DraftEdit[][]> {
   const current = at(manifest.object, ...edit.pointer);
   if (edit.op !== 'set' || !isScalar(edit.value) || !isScalar(current)) return [];
   const parts = templates.partsOf(manifest.locate(edit.pointer)[0].range.start);
@@ -155,7 +155,7 @@ function valueFor({ value }: ValuesPlace, current: Json | undefined, wanted: Jso
 }
 
 /** The end of a map often lies in a condition or in an action's output, so a new key goes right below its parent. */
-async function inTemplate({ manifest, section, templates }: Mapped, edit: FieldEdit): Promise<Candidate[]> {
+async function inTemplate({ manifest, section, templates }: Mapped, edit: FieldEdit): Promise<DraftEdit[]> {
   const printed = (await manifest.edit([edit]))?.edits ?? [];
   const parent = existingPart(manifest.object, edit.pointer);
   const addsKey = parent.length > 0 && typeof edit.pointer[parent.length] === 'string';

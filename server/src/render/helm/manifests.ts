@@ -6,7 +6,7 @@ import { isSecret, SHORTEST_TELLTALE } from '../../engine/secret';
 import type { Directive, Location, Manifest, Reading, SourceChange } from '../../manifest/manifest';
 import { differences, isSecretValue } from '../fields';
 import { lineOf } from '../problem';
-import type { Output } from '../proof';
+import type { RenderedOutput } from '../proof';
 import { tracedManifest } from '../traced-manifest';
 import { commentInChart, templateDirectives, valuesDirectives } from './comments';
 import { editChart, type Mapped } from './edit';
@@ -30,7 +30,7 @@ export interface SurveyedChart extends Survey {
   validates: boolean;
 }
 
-interface Found extends Mapped, Twinned {
+interface PrintedObject extends Mapped, Twinned {
   home: [Location, ...Location[]];
   /** The fields that differ from one render to the next. */
   noise: Pointer[];
@@ -41,7 +41,7 @@ export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifes
   const onlyPrints = onlyPrinted(chart);
   const readings = chart.sections.map((section) => readMapped(section, chart, onlyPrints));
   const found = readings.flatMap((reading) => reading.found);
-  const output: Output = {
+  const output: RenderedOutput = {
     objects: found.map(({ manifest }) => manifest.object),
     noise: found.map(({ noise }) => noise),
     sources: chart.job.sources,
@@ -82,14 +82,14 @@ function readMapped(
   section: Section,
   chart: SurveyedChart,
   onlyPrints: Mapped['onlyPrints'],
-): { found: Found[]; fileWide: { source: string; directive: Directive }[]; problems: Reading['problems'] } {
+): { found: PrintedObject[]; fileWide: { source: string; directive: Directive }[]; problems: Reading['problems'] } {
   const { manifests, problems, directives } = readSection(section);
   const templates = new TemplateMap(chart.lines.get(section) ?? []);
   const template = chart.layout.templates.get(section.source);
   const [home, scope] = [homeOf(template?.home ?? [], chart.job), template?.scope ?? []];
   const again = chart.again.get(section);
   const repeated = again?.text === section.text ? manifests.map(({ object }) => object) : objectsIn(again);
-  const found = manifests.map((manifest, i): Found => {
+  const found = manifests.map((manifest, i): PrintedObject => {
     let known: ReturnType<Twinned['twins']> | undefined;
     const twins = (): ReturnType<Twinned['twins']> =>
       (known ??= chart.tagged.flatMap((tagged) => {
@@ -142,9 +142,9 @@ function homeOf(places: Location[], job: ChartJob): [Location, ...Location[]] {
 }
 
 function manifestOf(
-  found: Found & Pick<Manifest, 'secrets'> & { hidden: string[] },
+  found: PrintedObject & Pick<Manifest, 'secrets'> & { hidden: string[] },
   fileWide: Directive[],
-  output: Output,
+  output: RenderedOutput,
   chart: SurveyedChart,
 ): Manifest {
   const { manifest, section, templates, values, home } = found;

@@ -3,11 +3,11 @@ import { diffArrays } from 'diff';
 import { optional } from '../problem';
 import type { Doubt } from './doubts';
 import type { Layout, TemplateFile } from './layout';
-import { type Spot, spotsOf, stripMarkers, withMarkers } from './marker';
+import { spotsOf, stripMarkers, type TemplateSpot, withMarkers } from './marker';
 import { folderOf } from './request';
 import { type ChartJob, helmTemplate, type Section, sectionsOf } from './run';
 
-export interface Mark extends Spot {
+export interface Mark extends TemplateSpot {
   template: TemplateFile;
   doubt?: Doubt;
 }

@@ -1,8 +1,8 @@
-import { definedIn, lineBefore, type Piece, piecesOf, textStarts } from './template';
+import { definedIn, lineBefore, piecesOf, type TemplatePiece, textStarts } from './template';
 
 /** A place in a template whose output is wanted. */
-export interface Spot {
-  piece: Piece;
+export interface TemplateSpot {
+  piece: TemplatePiece;
   offset: number;
 }
 
@@ -13,7 +13,7 @@ const KEY = /^(- +)?["']?[\w./-]+["']?:(\s|$)/;
  * The start of each line of text and each action that prints. Named templates also compute names, which get truncated
  * and compared, so in them only lines that look like a YAML key are taken, and only if `named` is set.
  */
-export function spotsOf(template: string, { named }: { named: boolean }): Spot[] {
+export function spotsOf(template: string, { named }: { named: boolean }): TemplateSpot[] {
   return piecesOf(template).flatMap((piece) => {
     const offsets = piece.kind === 'text' ? textStarts(template, piece) : piece.kind === 'print' ? [piece.start] : [];
     const isKey = (offset: number): boolean =>
@@ -24,7 +24,7 @@ export function spotsOf(template: string, { named }: { named: boolean }): Spot[]
 }
 
 /** The template, made to print each spot's number there. With the markers stripped, its output is the same. */
-export function withMarkers(template: string, spots: readonly (Spot & { id: number })[]): string {
+export function withMarkers(template: string, spots: readonly (TemplateSpot & { id: number })[]): string {
   let [result, done] = ['', 0];
   for (const { piece, offset, id } of spots.toSorted((a, b) => a.offset - b.offset)) {
     const marker = `\uE000${id}\uE001`;

@@ -51,18 +51,18 @@ export interface FileLayer {
   optional?: boolean;
 }
 
-export interface InlineLayer extends Given {
+export interface InlineLayer extends GivenValues {
   type: 'inline';
   values: JsonObject;
 }
 
-export interface SetLayer extends Given {
+export interface SetLayer extends GivenValues {
   type: 'set' | 'set-string' | 'set-json' | 'set-file' | 'set-literal';
   /** As after the flag: `image.tag=2,debug=true`. The paths of `set-file` are absolute, or in the chart. */
   text: string;
 }
 
-interface Given {
+interface GivenValues {
   /** Where it is written: a map, YAML in a string, or the value of one assignment. */
   origin?: { manifest: Manifest; pointer: Pointer };
   /** It comes from a Secret: it reaches no disk and no command line, and is masked wherever it ends up. */

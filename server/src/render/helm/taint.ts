@@ -1,14 +1,14 @@
-import { bareCode, definedIn, literalsOf, type Piece } from './template';
+import { bareCode, definedIn, literalsOf, type TemplatePiece } from './template';
 
 /** For each action whose result cannot be known before the real upgrade, a sentence that says why. */
-export type Causes = Map<Piece, string>;
+export type Causes = Map<TemplatePiece, string>;
 
 export interface TaintOptions {
   isUpgrade: boolean;
   /** Whether `lookup` finds what it will in the real upgrade. */
   knowsLookups?: boolean;
   /** The actions that `tpl` may be given, from the values and the chart's other files. */
-  data: Piece[];
+  data: TemplatePiece[];
 }
 
 const LOOKUP: [RegExp, string] = [
@@ -21,7 +21,7 @@ const ASSIGNMENT = /^(?:(?:else\s+)?(?:if|with|range)\s+)?(\$\w*(?:\s*,\s*\$\w*)
 const MUTATION = /\b(set|unset|(?:must)?[mM]erge(?:Overwrite)?)\s+\(?(\$\w+)?([$.\w]*)/;
 
 /** Follows `lookup`, `now` and the revision through variables, conditions and named templates. */
-export function causesIn(templates: Map<string, Piece[]>, options: TaintOptions): Causes {
+export function causesIn(templates: Map<string, TemplatePiece[]>, options: TaintOptions): Causes {
   const taint = new Taint(options);
   // Each round carries a cause one step further: into an includer, or back to the start of a loop.
   for (let known = -1; known < taint.causes.size;) {
@@ -47,12 +47,12 @@ class Taint {
     this.inData = data.map((piece) => this.sourceIn(bareCode(piece))).find(Boolean);
   }
 
-  spread(file: string, pieces: Piece[]): void {
-    const declarations: { name: string; piece: Piece }[] = [];
+  spread(file: string, pieces: TemplatePiece[]): void {
+    const declarations: { name: string; piece: TemplatePiece }[] = [];
     for (const piece of pieces.filter(({ code }) => code !== '')) {
       const code = bareCode(piece);
       const [assignment = '', targets = '', operator] = ASSIGNMENT.exec(code) ?? [];
-      const declarationsOf = (text: string): Piece[] =>
+      const declarationsOf = (text: string): TemplatePiece[] =>
         (text.match(/\$\w+/g) ?? []).flatMap(
           (name) => declarations.findLast((one) => one.name === name && isVisible(one.piece, piece))?.piece ?? [],
         );
@@ -69,7 +69,7 @@ class Taint {
     }
   }
 
-  private record(piece: Piece, file: string, why: string): void {
+  private record(piece: TemplatePiece, file: string, why: string): void {
     this.causes.set(piece, why);
     this.templates.set(definedIn(piece) ?? file, why);
     // These decide what the rest of their block prints.
@@ -81,7 +81,7 @@ class Taint {
     this.keys.set((verb.endsWith('set') && literalsOf(piece)[0]) || chain.replace(/.*\./, ''), why);
   }
 
-  private ownCause(piece: Piece, code: string): string | undefined {
+  private ownCause(piece: TemplatePiece, code: string): string | undefined {
     return (
       this.sourceIn(code) ??
       (/\btpl\b/.test(code) ? this.inData : undefined) ??
@@ -95,7 +95,7 @@ class Taint {
   }
 
   /** Files are included by a computed name, such as `print $.Template.BasePath "/secret.yaml"`. */
-  private includedCause(piece: Piece): string | undefined {
+  private includedCause(piece: TemplatePiece): string | undefined {
     const names = literalsOf(piece).map((literal) => literal.replace(/^%s/, ''));
     const isNamed = (name: string): boolean =>
       names.some((end) => name === end || (end[0] === '/' && name.endsWith(end)));
@@ -104,7 +104,7 @@ class Taint {
 }
 
 /** A variable lives to the end of the block that it is declared in, or by. */
-function isVisible(declaration: Piece, user: Piece): boolean {
+function isVisible(declaration: TemplatePiece, user: TemplatePiece): boolean {
   const scope = declaration.kind === 'open' ? declaration : declaration.blocks.at(-1);
   return declaration === user || (scope ? user.blocks.includes(scope) : definedIn(user) === undefined);
 }

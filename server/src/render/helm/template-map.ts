@@ -1,7 +1,7 @@
 import type { Location, Position } from '../../manifest/manifest';
 import { lineOf } from '../problem';
 import type { LineMap, Mark, MarkedLine } from './marked-render';
-import { definedIn, lineBefore, type Piece } from './template';
+import { definedIn, lineBefore, type TemplatePiece } from './template';
 
 /** A line of a template that printed one whole line of output. */
 export interface TemplateLine {
@@ -42,7 +42,7 @@ export class TemplateMap {
   }
 
   /** The value of the field that starts here, cut into the template's own text and what each action printed. */
-  partsOf({ line, character }: Position): { text: string; action?: Piece }[] {
+  partsOf({ line, character }: Position): { text: string; action?: TemplatePiece }[] {
     const { text = '', marks = [] } = this.lines[line] ?? {};
     const start = character + (/^(?:.*?: +)?/.exec(text.slice(character))?.[0].length ?? 0);
     const later = marks.filter(({ column, mark }) => column >= start && !mark.doubt);

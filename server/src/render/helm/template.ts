@@ -1,16 +1,16 @@
 /** A stretch of a Go template: text, or one `{{ }}` action. */
-export interface Piece {
+export interface TemplatePiece {
   kind: 'text' | 'print' | 'assign' | 'open' | 'else' | 'end' | 'silent';
   start: number;
   end: number;
   /** What stands between an action's braces and trim marks. Empty for text and comments. */
   code: string;
   /** The actions that open the blocks around it, outermost first. A block's `else` and `end` lie inside it. */
-  blocks: readonly Piece[];
+  blocks: readonly TemplatePiece[];
 }
 
 const LITERAL = /"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'/g;
-const KINDS: [RegExp, Piece['kind']][] = [
+const KINDS: [RegExp, TemplatePiece['kind']][] = [
   [/^(if|with|range|define|block)\b/, 'open'],
   [/^else\b/, 'else'],
   [/^end\b/, 'end'],
@@ -19,9 +19,9 @@ const KINDS: [RegExp, Piece['kind']][] = [
 ];
 
 /** It accepts any text: an action that never closes runs to the end. */
-export function piecesOf(template: string): Piece[] {
-  const pieces: Piece[] = [];
-  let blocks: readonly Piece[] = [];
+export function piecesOf(template: string): TemplatePiece[] {
+  const pieces: TemplatePiece[] = [];
+  let blocks: readonly TemplatePiece[] = [];
   for (let done = 0; done < template.length;) {
     const start = indexOrEnd(template, '{{', done);
     if (start > done) pieces.push({ kind: 'text', start: done, end: start, code: '', blocks });
@@ -53,22 +53,22 @@ function indexOrEnd(text: string, wanted: string, from: number): number {
 }
 
 /** The name of the named template that a piece lies in. */
-export function definedIn({ blocks }: Piece): string | undefined {
+export function definedIn({ blocks }: TemplatePiece): string | undefined {
   const definition = blocks.find(({ code }) => /^(define|block)\b/.test(code));
   return definition && (literalsOf(definition)[0] ?? '');
 }
 
-export function literalsOf({ code }: Piece): string[] {
+export function literalsOf({ code }: TemplatePiece): string[] {
   return (code.match(LITERAL) ?? []).map((literal) => literal.slice(1, -1));
 }
 
 /** An action's code with its strings emptied, so that words in them are not taken for code. */
-export function bareCode({ code }: Piece): string {
+export function bareCode({ code }: TemplatePiece): string {
   return code.replace(LITERAL, '""');
 }
 
 /** Where each line of a text piece has its first character that is not blank. */
-export function textStarts(template: string, { start, end }: Piece): number[] {
+export function textStarts(template: string, { start, end }: TemplatePiece): number[] {
   return [...template.slice(start, end).matchAll(/\S[^\n]*/g)].map(({ index }) => start + index);
 }
 
@@ -78,7 +78,7 @@ export function lineBefore(template: string, offset: number): string {
 }
 
 /** The paths below `.Values` that an action names, also through the dot of an enclosing `with`. */
-export function valuesReadBy(piece: Piece): string[][] {
+export function valuesReadBy(piece: TemplatePiece): string[][] {
   const chains = [...bareCode(piece).matchAll(/(?<![\w)$.])(\$\w*)?((?:\.\w+)+|\.)/g)];
   return chains.flatMap(([, variable, chain = '']) => {
     const steps = chain.split('.').filter(Boolean);

@@ -2,7 +2,7 @@ import { at, equal, type Json, type Pointer } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import type { Manifest } from '../../manifest/manifest';
 import { isScalar, isSecretValue } from '../fields';
-import type { Candidate } from '../proof';
+import type { DraftEdit } from '../proof';
 import type { Mark } from './marked-render';
 import { type Tagged, taggedPlaces } from './tagged-render';
 import { valuesReadBy } from './template';
@@ -38,7 +38,7 @@ export class ValuesMap {
   }
 
   /** Sets a value where it is written. A default serves every release, so the release's own values come first. */
-  async set({ document, pointer }: ValuesPlace, value: Json): Promise<Candidate | undefined> {
+  async set({ document, pointer }: ValuesPlace, value: Json): Promise<DraftEdit | undefined> {
     const { documents } = this.evidence.values;
     // In a map that overrides it, a list would lose its other items.
     const canOverride = document.isDefault && pointer.every((step) => typeof step === 'string');

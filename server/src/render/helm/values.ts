@@ -3,7 +3,7 @@ import { at, isObject, type Json, type Pointer, stringifyJson } from '../../engi
 import type { Directive, Location, SourceChange } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { isScalar, mapScalars, type Scalar, startsWith } from '../fields';
-import { applyTextEdits, type Candidate } from '../proof';
+import { applyTextEdits, type DraftEdit } from '../proof';
 import type { Changes } from '../sources';
 import { assignmentsOf, escaped, textOf, withAssignments } from './assignments';
 import type { Layout } from './layout';
@@ -25,7 +25,7 @@ export interface ValuesDocument {
   locate(pointer: Pointer): Location[];
   plainText(pointer: Pointer): string | undefined;
   comment(pointer: Pointer, flags: string): SourceChange | undefined;
-  edit(edit: FieldEdit): Promise<Candidate | undefined>;
+  edit(edit: FieldEdit): Promise<DraftEdit | undefined>;
 }
 
 /** One value, and who gives it. */
@@ -137,7 +137,7 @@ export class Values {
 }
 
 /** The layers after the edits that candidates make to them. */
-export function editedLayers(layers: readonly ValuesLayer[], chosen: readonly Candidate[]): ValuesLayer[] {
+export function editedLayers(layers: readonly ValuesLayer[], chosen: readonly DraftEdit[]): ValuesLayer[] {
   return layers.map((layer, i) => {
     const edits = chosen.flatMap(({ input }) => (input?.index === i ? [input.edit] : []));
     if (edits.length === 0 || layer.type === 'file') return layer;

@@ -29,7 +29,7 @@ export interface Customization {
   generates?: boolean;
   /** Builds these in place of a folder, as a post-renderer does. */
   resources?: readonly Manifest[];
-  view?: View;
+  view?: BuildView;
   /** For each remote entry that has been downloaded, its path in the view. */
   remotes?: Readonly<Record<string, string>>;
   /** Where a problem goes that has no line. */
@@ -37,7 +37,7 @@ export interface Customization {
 }
 
 /** The files as a controller gets them, if that is not how the checkout has them. */
-export interface View {
+export interface BuildView {
   /** Equal for equal views. */
   key: string;
   /** The real folder in which a new file could change it, if that is not the one that is built. */

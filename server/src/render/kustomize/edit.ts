@@ -5,7 +5,7 @@ import type { KubeObject } from '../../engine/object';
 import type { Position, SourceChange } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { existingPart } from '../fields';
-import { type Candidate, firstAndRest, firstProved, type Output } from '../proof';
+import { type DraftEdit, firstAndRest, firstProved, type RenderedOutput } from '../proof';
 import type { Authors } from './authors';
 import type { BuildJob } from './build';
 import { partsOf } from './entries';
@@ -19,7 +19,7 @@ export interface Built {
   /** Its text in Kustomize's output. */
   printed: string;
   provenance: Provenance;
-  output: Output;
+  output: RenderedOutput;
   job: BuildJob;
 }
 
@@ -27,7 +27,7 @@ export interface Built {
 const scans = new WeakMap<BuildJob, Overlays>();
 
 /** A candidate, and the edit of a document that it makes. */
-interface Attempt extends Candidate {
+interface EditSite extends DraftEdit {
   document: YamlDocument;
   edit: FieldEdit;
 }
@@ -52,12 +52,12 @@ export async function editKustomization(
   return { edits: [...written.values()], ...(alsoChanges && { alsoChanges }) };
 }
 
-function attempt(document: YamlDocument, edit: FieldEdit, shared = false): Attempt[] {
+function attempt(document: YamlDocument, edit: FieldEdit, shared = false): EditSite[] {
   const change = editIn(document, edit);
   return change ? [{ ...change, document, edit, shared }] : [];
 }
 
-function removals({ provenance }: Built, { pointer }: FieldEdit): Attempt[] {
+function removals({ provenance }: Built, { pointer }: FieldEdit): EditSite[] {
   const [place] = provenance.placesOf(pointer);
   if (!place) return [];
   // `replicas: [{name, count}]` and a JSON patch's operation go whole.
@@ -67,7 +67,7 @@ function removals({ provenance }: Built, { pointer }: FieldEdit): Attempt[] {
 }
 
 /** A new field goes into the topmost patch that has its parent, else into the resource. */
-function settings({ object, provenance }: Built, { pointer, value }: FieldEdit & { op: 'set' }): Attempt[] {
+function settings({ object, provenance }: Built, { pointer, value }: FieldEdit & { op: 'set' }): EditSite[] {
   const existing = existingPart(object, pointer);
   const missing = pointer.slice(existing.length);
   const { patches, origin } = provenance.lineage;

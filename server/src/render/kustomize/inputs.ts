@@ -3,7 +3,7 @@ import type { Directive, Location } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Sources } from '../sources';
-import { everyKustomization, type Kustomization, type Part } from './kustomization';
+import { everyKustomization, type Kustomization, type KustomizationPart } from './kustomization';
 
 /** A place in a source file. */
 export interface Spot {
@@ -17,7 +17,7 @@ export function valueOf({ document, pointer }: Spot): Json | undefined {
 
 /** A resource, a strategic patch, or the value of one operation of a JSON patch. */
 export interface Input extends Spot {
-  part: Part;
+  part: KustomizationPart;
   value: Json;
   /** Where a JSON patch puts the value. */
   path?: string[];
@@ -25,8 +25,8 @@ export interface Input extends Spot {
 
 /** The resources and patches of a whole build. */
 export class Inputs {
-  private readonly documents = new Map<Part, YamlDocument[]>();
-  private readonly byPart = new Map<Part, Input[]>();
+  private readonly documents = new Map<KustomizationPart, YamlDocument[]>();
+  private readonly byPart = new Map<KustomizationPart, Input[]>();
   private readonly fileDirectives = new Map<string, Directive[]>();
   private resources: Map<string, Input[]> | undefined;
 
@@ -48,15 +48,15 @@ export class Inputs {
     }
   }
 
-  get parts(): Part[] {
+  get parts(): KustomizationPart[] {
     return [...this.documents.keys()];
   }
 
-  documentsOf(part: Part): YamlDocument[] {
+  documentsOf(part: KustomizationPart): YamlDocument[] {
     return this.documents.get(part) ?? [];
   }
 
-  fileDirectivesOf({ file = '' }: Part): Directive[] {
+  fileDirectivesOf({ file = '' }: KustomizationPart): Directive[] {
     const found = this.fileDirectives.get(file) ?? fileDirectivesIn(this.sources.text(file), file);
     this.fileDirectives.set(file, found);
     return found;
@@ -74,7 +74,7 @@ export class Inputs {
     return this.resources.get(kindAndName(object)) ?? [];
   }
 
-  of(part: Part): Input[] {
+  of(part: KustomizationPart): Input[] {
     return this.byPart.get(part) ?? [];
   }
 }
@@ -88,7 +88,7 @@ function fileDirectivesIn(text: string, file: string): Directive[] {
   return text.includes('applylens-file') ? readManifests(text, file).directives : [];
 }
 
-function inputsIn(document: YamlDocument, part: Part, pointer: Pointer): Input[] {
+function inputsIn(document: YamlDocument, part: KustomizationPart, pointer: Pointer): Input[] {
   const value = at(document.value, ...pointer) ?? null;
   if (Array.isArray(value)) {
     return value.flatMap((operation, i) => {
@@ -102,7 +102,7 @@ function inputsIn(document: YamlDocument, part: Part, pointer: Pointer): Input[]
   return listAt(value, 'items').flatMap((_, i) => inputsIn(document, part, [...pointer, 'items', i]));
 }
 
-function inlineDocuments({ owner, reference }: Part, sources: Sources): YamlDocument[] {
+function inlineDocuments({ owner, reference }: KustomizationPart, sources: Sources): YamlDocument[] {
   return blockDocuments(reference.text, owner.locate(reference.pointer)[0], sources.text(owner.file));
 }
 

@@ -19,10 +19,10 @@ export interface Kustomization {
   dir: string;
   document: YamlDocument;
   /** What it reads, in the order of applying. */
-  parts: Part[];
+  parts: KustomizationPart[];
 }
 
-export interface Part {
+export interface KustomizationPart {
   reference: Reference;
   /** The kustomization or plugin configuration that names it. */
   owner: YamlDocument;
@@ -30,7 +30,7 @@ export interface Part {
   kustomization?: Kustomization;
 }
 
-export function placeOf({ owner, reference }: Part): Location {
+export function placeOf({ owner, reference }: KustomizationPart): Location {
   return owner.locate(reference.pointer)[0];
 }
 
@@ -42,16 +42,16 @@ export function everyKustomization(top: Kustomization): Kustomization[] {
 }
 
 /** `*` stands for each item of a list. `either` takes a path or YAML, and `keyed` is `KEY=PATH` or a path. */
-type Rule = [pattern: string, role: Role, form?: 'inline' | 'either' | 'keyed'];
+type ReferenceRule = [pattern: string, role: Role, form?: 'inline' | 'either' | 'keyed'];
 
-const generatorRules = (prefix: string): Rule[] => [
+const generatorRules = (prefix: string): ReferenceRule[] => [
   [`${prefix}files.*`, 'data', 'keyed'],
   [`${prefix}envs.*`, 'data'],
   [`${prefix}env`, 'data'],
 ];
 
 // In the order in which Kustomize applies them.
-const KUSTOMIZATION_RULES: Rule[] = [
+const KUSTOMIZATION_RULES: ReferenceRule[] = [
   ['resources.*', 'resource'],
   ['bases.*', 'resource'],
   ...generatorRules('configMapGenerator.*.'),
@@ -73,7 +73,7 @@ const KUSTOMIZATION_RULES: Rule[] = [
   ['openapi.path', 'data'],
 ];
 
-const PLUGIN_RULES: Rule[] = [
+const PLUGIN_RULES: ReferenceRule[] = [
   ['path', 'patch'],
   ['paths.*', 'patch', 'either'],
   ['replacements.*.path', 'data'],
@@ -110,7 +110,7 @@ export function placesOf(root: Json, pattern: string, base: Pointer = []): Point
   return pattern.split('.').reduce(descend, [base]);
 }
 
-function follow(root: Json, rules: Rule[], base: Pointer): Reference[] {
+function follow(root: Json, rules: ReferenceRule[], base: Pointer): Reference[] {
   return rules.flatMap(([pattern, role, form]) =>
     placesOf(root, pattern, base).flatMap((pointer) => {
       const value = at(root, ...pointer);

@@ -6,7 +6,7 @@ import type { Input, Inputs, Spot } from './inputs';
 import { everyKustomization, type Kustomization } from './kustomization';
 import type { TaggedBuild } from './tagged-build';
 
-export interface Evidence {
+export interface BuildEvidence {
   top: Kustomization;
   inputs: Inputs;
   tagged: TaggedBuild;
@@ -24,7 +24,7 @@ export interface Lineage {
   patches: Input[];
 }
 
-export function lineageOf(object: KubeObject, { top, inputs, tagged }: Evidence): Lineage {
+export function lineageOf(object: KubeObject, { top, inputs, tagged }: BuildEvidence): Lineage {
   const { name } = identityOf(object);
   const all = everyKustomization(top);
   const ofKind = all.flatMap(({ document }) =>

@@ -10,8 +10,8 @@ import type { BuildJob } from './build';
 import {
   type Kustomization,
   KUSTOMIZATION_NAMES,
+  type KustomizationPart,
   looksRemote,
-  type Part,
   placeOf,
   placesOf,
   pluginReferencesOf,
@@ -65,7 +65,7 @@ class Loader {
     if (known) return known;
     const document = await this.readKustomization(dir, from);
     refuseCharts(document);
-    const parts: Part[] = [];
+    const parts: KustomizationPart[] = [];
     for (const reference of referencesOf(document.value)) {
       const part = await this.part(reference, document, dir, [...above, dir]);
       parts.push(part);
@@ -107,7 +107,7 @@ class Loader {
     dir: string,
     above: string[],
     at?: Location,
-  ): Promise<Part> {
+  ): Promise<KustomizationPart> {
     const { text, role, inline } = reference;
     const part = { reference, owner };
     if (inline) return part;
@@ -128,7 +128,7 @@ class Loader {
   }
 
   /** Only a kustomization's resources and components are downloaded. */
-  private downloadOf({ reference: { role, text } }: Part, from: Location): string {
+  private downloadOf({ reference: { role, text } }: KustomizationPart, from: Location): string {
     if (role !== 'resource' && role !== 'component') {
       throw new InputError(`This entry is remote, and only resources and components are downloaded. ${ADVICE}`, from);
     }
@@ -152,7 +152,7 @@ class Loader {
   }
 
   /** A folder of plugin configurations could patch a URL into them, where no reading of the files would find it. */
-  private configurationsIn(part: Part): YamlDocument[] {
+  private configurationsIn(part: KustomizationPart): YamlDocument[] {
     const { reference, file, kustomization } = part;
     if (file !== undefined) return this.documentsIn(this.sources.text(file), file);
     if (!kustomization) return this.documentsIn(reference.text, '', placeOf(part));

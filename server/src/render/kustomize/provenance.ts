@@ -3,7 +3,7 @@ import type { KubeObject } from '../../engine/object';
 import { isScalar, isSecretValue, scalarsOf } from '../fields';
 import { entryFor, generatedKey } from './entries';
 import { type Input, type Spot, valueOf } from './inputs';
-import { type Evidence, type Lineage, lineageOf } from './lineage';
+import { type BuildEvidence, type Lineage, lineageOf } from './lineage';
 import { MERGE_KEYS } from './tagged-build';
 
 /** Which line of which file set each field of one object. */
@@ -12,7 +12,7 @@ export class Provenance {
 
   constructor(
     private readonly object: KubeObject,
-    private readonly evidence: Evidence,
+    private readonly evidence: BuildEvidence,
   ) {
     this.lineage = lineageOf(object, evidence);
   }

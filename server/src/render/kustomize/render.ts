@@ -3,7 +3,7 @@ import type { Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import type { RenderEnvironment, Rendering } from '../environment';
 import { failedRendering } from '../problem';
-import type { Output } from '../proof';
+import type { RenderedOutput } from '../proof';
 import type { Renderer } from '../renderer';
 import { Sources } from '../sources';
 import { Authors } from './authors';
@@ -70,7 +70,7 @@ export async function buildKustomization(
   }
 }
 
-function outputOf(job: BuildJob, manifests: Manifest[]): Output {
+function outputOf(job: BuildJob, manifests: Manifest[]): RenderedOutput {
   return {
     objects: manifests.map(({ object }) => object),
     sources: job.sources,

@@ -17,7 +17,7 @@ import { isScalar, mapScalars } from '../fields';
 import { optional } from '../problem';
 import { build, type BuildJob } from './build';
 import type { Input, Inputs, Spot } from './inputs';
-import { everyKustomization, type Kustomization, type Part } from './kustomization';
+import { everyKustomization, type Kustomization, type KustomizationPart } from './kustomization';
 
 /** Keys by which list items merge. */
 export const MERGE_KEYS: readonly string[] = [
@@ -127,7 +127,7 @@ function isPlain(top: Kustomization, inputs: Inputs, objects: KubeObject[]): boo
 }
 
 /** Whether a patch says by kind and name which objects it is for, and moves no item of a list. */
-function isDirect(part: Part, inputs: Inputs): boolean {
+function isDirect(part: KustomizationPart, inputs: Inputs): boolean {
   const target = objectAt(part.owner.value, ...part.reference.pointer.slice(0, -1), 'target') ?? {};
   const isName = ([key, text]: [string, Json]): boolean =>
     ['kind', 'name'].includes(key) && typeof text === 'string' && /^[\w-]+$/.test(text);

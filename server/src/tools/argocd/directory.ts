@@ -5,7 +5,7 @@ import type { Reading } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml } from '../../manifest/yaml-document';
 import type { RenderEnvironment, Rendering } from '../../render/environment';
-import type { View } from '../../render/kustomize/customized';
+import type { BuildView } from '../../render/kustomize/customized';
 import { failedRendering } from '../../render/problem';
 import type { Renderer } from '../../render/renderer';
 import { Sources } from '../../render/sources';
@@ -18,7 +18,7 @@ export interface DirectoryRequest {
   dir: string;
   /** The top of its repository. No link may lead out of it. */
   root: string;
-  view?: View;
+  view?: BuildView;
   recurse: boolean;
   include?: string;
   exclude?: string;

@@ -1,7 +1,7 @@
 import { join, relative, sep } from 'node:path';
 import { Undecided } from '../../findings/not-checked';
 import type { Options } from '../../options/options';
-import type { View } from '../../render/kustomize/customized';
+import type { BuildView } from '../../render/kustomize/customized';
 import { requireInside } from '../../tree/boundary';
 import { filesUnder, type Tree } from '../../tree/tree';
 import type { Scene } from '../../units/scene';
@@ -14,7 +14,7 @@ export interface Files {
   root: string;
   tree: Tree;
   /** Set for a download. A render reads it through this. */
-  view?: View;
+  view?: BuildView;
   /** What was assumed. Whole sentences. */
   notes: string[];
 }

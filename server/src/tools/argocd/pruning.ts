@@ -81,13 +81,13 @@ export async function stepsOfDeletion(application: KubeObject, facts: Facts, sce
   });
 }
 
-interface Cause {
+interface PruneCause {
   subject: string;
   fateOf(live: KubeObject): Leaving;
   keep(leaver: Leaver): Fix;
 }
 
-async function stepsOf(tracking: Tracking, application: KubeObject, facts: Facts, cause: Cause): Promise<Step[]> {
+async function stepsOf(tracking: Tracking, application: KubeObject, facts: Facts, cause: PruneCause): Promise<Step[]> {
   const identity = identityOf(application);
   const steps = await Promise.all(
     tracking.objects.map(async (object): Promise<Step[]> => {

@@ -1,14 +1,14 @@
 import { basename, dirname, join, posix, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { InputError } from '../../manifest/input-error';
-import type { OpenView, View } from '../../render/kustomize/customized';
+import type { BuildView, OpenView } from '../../render/kustomize/customized';
 import { isInside, upwardsFrom } from '../../tree/boundary';
 import { filesUnder, type Listed, type Tree } from '../../tree/tree';
 import { leftOutByDefault } from './ignored-files';
 
 /** One `copy` of an ArtifactGenerator. Its paths start at the top of the source and of the artifact. */
 export interface Copy {
-  source: { root: string; view: View };
+  source: { root: string; view: BuildView };
   from: string;
   to: string;
   exclude: string[];

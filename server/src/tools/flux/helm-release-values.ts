@@ -27,7 +27,7 @@ export interface ReleaseValues {
 }
 
 /** One item of `valuesFrom`. */
-interface Reference {
+interface ValuesReference {
   item: Json;
   /** "the key values.yaml of the Secret shop" */
   what: string;
@@ -68,15 +68,15 @@ function withLayer(values: Json, layer: Layer): Json {
   return layer.type === 'inline' ? merged(values, layer.values) : withAssignments(values, assignmentsOf(layer));
 }
 
-type Found = Pick<Layer, 'origin' | 'secret'> & { text: string };
+type FoundValues = Pick<Layer, 'origin' | 'secret'> & { text: string };
 
 /** Undefined if it is optional, and missing. */
 async function textOf(
-  { item, what, location }: Reference,
+  { item, what, location }: ValuesReference,
   namespace: string | undefined,
   { facts, find }: Stores,
   notes: string[],
-): Promise<Found | undefined> {
+): Promise<FoundValues | undefined> {
   const [kind = '', name = '', key] = [stringAt(item, 'kind'), stringAt(item, 'name'), keyOf(item)];
   if (kind !== 'Secret' && kind !== 'ConfigMap') {
     throw new InputError('Flux takes values only from a ConfigMap or a Secret. Check the kind.', location);
@@ -109,7 +109,7 @@ async function textOf(
 }
 
 /** No message quotes the text, or what a parser says of it. */
-function layerOf({ item, what, location }: Reference, { text, ...given }: Found): Layer {
+function layerOf({ item, what, location }: ValuesReference, { text, ...given }: FoundValues): Layer {
   const path = stringAt(item, 'targetPath');
   if (!path) {
     const { documents, problems } = readYaml(text, 'values');
@@ -136,7 +136,7 @@ function layerOf({ item, what, location }: Reference, { text, ...given }: Found)
  * Flux's manual says that a `targetPath` beats `values`. Its code merges `values` last, and so keeps that promise only
  * by writing into a map or list that it has taken whole from `values`.
  */
-function beatsInline(layer: SetLayer, { item, what }: Reference, inline: JsonObject, sofar: Json): boolean {
+function beatsInline(layer: SetLayer, { item, what }: ValuesReference, inline: JsonObject, sofar: Json): boolean {
   const { pointer = [], value } = assignmentsOf(layer)[0] ?? {};
   const isTakenWhole = pointer.slice(1).some((_, i) => {
     const way = pointer.slice(0, i + 1);

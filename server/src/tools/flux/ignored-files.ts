@@ -16,7 +16,7 @@ const USUAL_FILES = [
 type Pattern = (path: string, isFolder: boolean) => boolean | undefined;
 
 /** What a GitRepository says of the files that it takes. */
-export interface Selection {
+export interface FileSelection {
   root: string;
   /** Patterns as in a `.sourceignore` at the top. */
   ignore?: string;
@@ -31,7 +31,7 @@ export function leftOutByDefault(root: string): (file: string) => boolean {
 }
 
 /** A checkout as source-controller archives it: without ignored files, and without links. */
-export function archived({ root, ignore: own = '', sparse = [] }: Selection, tree: Tree): OpenView {
+export function archived({ root, ignore: own = '', sparse = [] }: FileSelection, tree: Tree): OpenView {
   const sought = new Map<string, Promise<Pattern[]>>();
   const read: string[] = [];
   const listings = new Map<string, Promise<Listed[]>>();

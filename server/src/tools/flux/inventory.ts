@@ -29,7 +29,7 @@ interface Terminal {
 }
 
 /** Why some objects leave a Kustomization, and what it does about them. */
-interface Leaving extends Terminal {
+interface InventoryLeaver extends Terminal {
   /** The Kustomization. */
   owner: Identity;
   /** A clause that says why they are deleted. */
@@ -86,7 +86,7 @@ export async function leftSteps(live: KubeObject, options: Options, scene: Scene
   return stepsFor(identityOf(live), { owner, ...termsOf(kustomization), facts, ...terminal });
 }
 
-function termsOf(kustomization: KubeObject): Pick<Leaving, 'why' | 'spared'> {
+function termsOf(kustomization: KubeObject): Pick<InventoryLeaver, 'why' | 'spared'> {
   const prunes = at(kustomization, 'spec', 'prune') === true;
   return {
     why: `the Kustomization ${identityOf(kustomization).name} has applied it, and no longer builds it`,
@@ -131,7 +131,7 @@ export function inventoryOf(kustomization: KubeObject | undefined): Identity[] {
   });
 }
 
-async function stepsFor(entry: Identity, leaving: Leaving): Promise<Step[]> {
+async function stepsFor(entry: Identity, leaving: InventoryLeaver): Promise<Step[]> {
   const { owner, why, facts } = leaving;
   try {
     const consequence = 'It is not known whether Flux deletes this object.';

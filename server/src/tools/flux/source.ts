@@ -5,7 +5,7 @@ import { identityOf, type KubeObject } from '../../engine/object';
 import { required } from '../../facts/facts';
 import { Undecided } from '../../findings/not-checked';
 import { mergeOptions } from '../../options/options';
-import type { View } from '../../render/kustomize/customized';
+import type { BuildView } from '../../render/kustomize/customized';
 import type { Origin, Repository } from '../../units/tool';
 import { type Fetched, fetchedSource } from '../fetched';
 import { commonFolder, copied, type Copy, fixedPart } from './copied-files';
@@ -25,7 +25,7 @@ export interface SourceRef {
 export interface Artifact {
   /** Where they lie in the view. For files that are copied together, no such folder exists. */
   root: string;
-  view: View;
+  view: BuildView;
   /** Said of each object that comes from it. */
   notes: string[];
 }
@@ -81,7 +81,7 @@ async function gitArtifact(
   const root = fetched?.root ?? repository.root;
   const sparse = listAt(spec, 'sparseCheckout').filter((dir) => typeof dir === 'string');
   const selection = { root, ignore: stringAt(spec, 'ignore'), sparse };
-  const view: View = {
+  const view: BuildView = {
     key: stringifyJson(selection),
     open: async (tree) => archived(selection, (await fetched?.view.open(tree))?.tree ?? tree),
   };
@@ -125,7 +125,7 @@ function assembled(
 ): Artifact {
   const root = join(checkout, `(${name.replace('/', ' ')})`);
   const key = stringifyJson([root, copies.map(({ source, ...copy }) => [source.view.key, copy])]);
-  const view: View = {
+  const view: BuildView = {
     key,
     folder: commonFolder(copies, checkout),
     open: (tree) => copied(root, copies, tree, filters),

@@ -6,7 +6,7 @@ import { readManifests } from '../../manifest/reader';
 import { differences, fieldsOf, startsWith } from '../../render/fields';
 import { BadSubstitution, envsubst } from './envsubst';
 import { FLUX_PREFIX } from './send/reconcile';
-import type { Scope } from './variables';
+import type { VariableScope } from './variables';
 
 export interface Substituted {
   manifest: Manifest;
@@ -20,7 +20,7 @@ const SWITCH = `${FLUX_PREFIX}/substitute`;
 const parsed = new WeakMap<KubeObject, { text: string; object: KubeObject | undefined }>();
 
 /** Flux substitutes in the text that Kustomize prints and parses that again, so a value can change its type. */
-export function substituted(manifest: Manifest, printed: string, scope: Scope): Substituted {
+export function substituted(manifest: Manifest, printed: string, scope: VariableScope): Substituted {
   const { object } = manifest;
   if (!printed.includes('$') || [annotation(object, SWITCH), label(object, SWITCH)].includes('disabled')) {
     return { manifest };

@@ -12,7 +12,7 @@ export type Variable =
   | { unknown: string };
 
 /** What a Kustomization's `postBuild` gives. */
-export interface Scope {
+export interface VariableScope {
   variables: Map<string, Variable>;
   /** Set if a source could not be read, so that a variable that is not in the map may still have a value. */
   unknown?: string;
@@ -22,8 +22,8 @@ export interface Scope {
 
 const POST_BUILD = ['spec', 'postBuild'];
 
-export async function scopeOf({ object, manifest }: Definition, repository: Repository): Promise<Scope> {
-  const scope: Scope = { variables: new Map(), files: [] };
+export async function scopeOf({ object, manifest }: Definition, repository: Repository): Promise<VariableScope> {
+  const scope: VariableScope = { variables: new Map(), files: [] };
   const { namespace } = identityOf(object);
   for (const [i, reference] of listAt(object, ...POST_BUILD, 'substituteFrom').entries()) {
     const [kind = '', name = ''] = [stringAt(reference, 'kind'), stringAt(reference, 'name')];
@@ -47,7 +47,7 @@ export async function scopeOf({ object, manifest }: Definition, repository: Repo
 }
 
 /** An object that is encrypted in the checkout gives its names, and the cluster's copy gives their values. */
-async function addSource(scope: Scope, { object, manifest }: Definition, { facts }: Repository): Promise<void> {
+async function addSource(scope: VariableScope, { object, manifest }: Definition, { facts }: Repository): Promise<void> {
   const { kind, namespace, name } = identityOf(object);
   if (manifest) scope.files.push(manifest.locate([])[0].file);
   const isHidden = manifest?.fragment !== undefined;

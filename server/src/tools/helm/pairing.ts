@@ -9,7 +9,7 @@ export interface ValuesFile {
 }
 
 /** A release of that chart. */
-export interface Installed {
+export interface InstalledRelease {
   name: string;
   namespace: string;
   /** What it was given when it was last deployed. */
@@ -26,7 +26,7 @@ const SHORT_FORMS = new Map([
 ]);
 
 /** Each release's values files, in order. A file that nothing ties to a release is in none. */
-export function pairValues<Release extends Installed>(
+export function pairValues<Release extends InstalledRelease>(
   files: readonly ValuesFile[],
   releases: readonly Release[],
   context: string,
@@ -78,7 +78,7 @@ function likeness(written: Json, stored: Json | undefined): number {
 }
 
 /** A file such as values-common.yaml: all that it adds to the release's own file is stored. */
-function completes({ values }: ValuesFile, own: ValuesFile, release: Installed): boolean {
+function completes({ values }: ValuesFile, own: ValuesFile, release: InstalledRelease): boolean {
   const added = scalarsOf(values).filter(({ pointer }) => at(own.values, ...pointer) === undefined);
   return added.length > 0 && added.every(({ pointer, value }) => equal(at(release.values, ...pointer), value));
 }

@@ -41,7 +41,7 @@ export interface Release {
 
 export type ReleaseName = Omit<ChartRelease, 'major'>;
 
-interface Revision {
+interface ReleaseRevision {
   chart?: string;
   chartVersion?: string;
   namespace?: string;
@@ -60,7 +60,7 @@ export const NO_RELEASE: Release = {
   baseIsServerSide: false,
   newestIsServerSide: false,
 };
-const revisions = new WeakMap<KubeObject, Revision>();
+const revisions = new WeakMap<KubeObject, ReleaseRevision>();
 
 /** Never absent: with no record, the release is one that is not installed. */
 export async function readRelease(facts: Facts, name: string, namespace: string): Promise<Fact<Release>> {
@@ -104,7 +104,7 @@ export function isSameObject(object: KubeObject, identity: Identity, releaseName
 }
 
 /** Like `helm list`, this passes over a broken record: it is most likely of some other release. */
-export function summaryOf(holder: KubeObject): Pick<Revision, 'chart' | 'namespace' | 'values'> | undefined {
+export function summaryOf(holder: KubeObject): Pick<ReleaseRevision, 'chart' | 'namespace' | 'values'> | undefined {
   try {
     return revisionOf(holder);
   } catch {
@@ -116,13 +116,13 @@ function newestFirst(holders: readonly KubeObject[]): KubeObject[] {
   return holders.toSorted((a, b) => Number(label(b, 'version')) - Number(label(a, 'version')));
 }
 
-function revisionOf(holder: KubeObject): Revision {
+function revisionOf(holder: KubeObject): ReleaseRevision {
   let revision = revisions.get(holder);
   if (!revision) revisions.set(holder, (revision = decodeRecord(holder)));
   return revision;
 }
 
-function decodeRecord(holder: KubeObject): Revision {
+function decodeRecord(holder: KubeObject): ReleaseRevision {
   const record = unpack(holder);
   const text = stringAt(record, 'manifest') ?? '';
   let objects: KubeObject[] | undefined;

@@ -3,11 +3,11 @@ import { ifPresent } from '../../engine/fact';
 import type { Resource } from '../../engine/kind';
 import { annotation, identityOf, type KubeObject, label } from '../../engine/object';
 import { CONFIG_MAPS, type Facts, resourceOf, SECRETS } from '../../facts/facts';
-import { type Installed, wordsOf } from './pairing';
+import { type InstalledRelease, wordsOf } from './pairing';
 import { type ReleaseName, summaryOf } from './release';
 import { RELEASE_NAME } from './send/upgrade';
 
-export type FoundRelease = ReleaseName & Installed;
+export type FoundRelease = ReleaseName & InstalledRelease;
 
 const DEPLOYED = { owner: 'helm', status: 'deployed' };
 /** Only a whole record names its chart, and one can be a megabyte. Past this many, only the likely ones are read. */

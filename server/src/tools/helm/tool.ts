@@ -17,7 +17,7 @@ import { HELM_MANAGER, RELEASE_NAME } from './send/upgrade';
 import { chartFile, chartName, chartUnit, unresolvedUnit } from './unit';
 
 /** A chart's releases in one cluster, and the values files that belong to each. */
-interface Survey {
+interface ChartSurvey {
   /** Undefined if Helm's records cannot be read. */
   releases: FoundRelease[] | undefined;
   files: Map<FoundRelease, string[]>;
@@ -163,9 +163,9 @@ function releaseUnit(dir: string, flags: Flags, release: FoundRelease, values: s
 }
 
 /** Undefined if the cluster or the chart cannot be read. Rendering the unit then says why. */
-function surveyOf(dir: string, options: Options, more: string[], scene: Scene): Promise<Survey | undefined> {
+function surveyOf(dir: string, options: Options, more: string[], scene: Scene): Promise<ChartSurvey | undefined> {
   const { context, snapshot, kubeconfig, namespace } = options;
-  const work = async (): Promise<Survey> => {
+  const work = async (): Promise<ChartSurvey> => {
     const { workspace } = scene;
     await workspace.tree.read(chartFile(dir));
     const facts = await scene.connect(options);

@@ -7,7 +7,7 @@ import { at, isObject, type Json, type Pointer } from '../../engine/json';
  */
 
 /** From one place to the places below it, or undefined where jq raises an error. */
-type Step = (value: Json) => Pointer[] | undefined;
+type JqStep = (value: Json) => Pointer[] | undefined;
 
 const STRING = String.raw`"(?:[^"\\\p{Cc}]|\\["\\/bfnrt])*"`;
 const NAME = String.raw`[A-Za-z_]\w*`;
@@ -29,7 +29,7 @@ export function jqPaths(expression: string, document: Json): Pointer[] | undefin
   }
 }
 
-function select(steps: Step[], document: Json): Pointer[] {
+function select(steps: JqStep[], document: Json): Pointer[] {
   let places: Pointer[] = [[]];
   for (const step of steps) {
     const next = places.map((place) => step(at(document, ...place) ?? null)?.map((rest) => [...place, ...rest]));
@@ -40,8 +40,8 @@ function select(steps: Step[], document: Json): Pointer[] {
   return places.filter((place) => at(document, ...place) !== undefined);
 }
 
-function parse(expression: string): Step[] | undefined {
-  const steps: Step[] = [];
+function parse(expression: string): JqStep[] | undefined {
+  const steps: JqStep[] = [];
   let rest = expression;
   let afterPipe = true;
   while (rest !== '') {
@@ -57,7 +57,7 @@ function parse(expression: string): Step[] | undefined {
 }
 
 interface Parsed {
-  step: Step;
+  step: JqStep;
   length: number;
 }
 
@@ -71,7 +71,7 @@ function field(text: string): Parsed | undefined {
 function index(text: string): Parsed | undefined {
   const [whole, digits] = INDEX.exec(text) ?? [];
   if (!whole) return undefined;
-  const one: Step = (value) => {
+  const one: JqStep = (value) => {
     if (!Array.isArray(value)) return value === null ? [[0]] : undefined;
     return [[Number(digits) + (Number(digits) < 0 ? value.length : 0)]];
   };
@@ -90,7 +90,7 @@ function condition(text: string): Parsed | undefined {
   const end = start && closingOf(code, start);
   if (!end || !isSafe(code.slice(start, end))) return undefined;
   let holds: ReturnType<typeof compile> | undefined;
-  const step: Step = (value) => {
+  const step: JqStep = (value) => {
     const answers = [...(holds ??= compile(text.slice(start, end)))(value)];
     return answers.some((answer) => answer !== false && answer !== null && answer !== undefined) ? [[]] : [];
   };

@@ -1,6 +1,16 @@
 // Lists and sets.
 import { fail, spend } from '../limits';
-import { areEqual, counted, type Functions, List, Optional, order, Tagged, type Traced, type Value } from '../values';
+import {
+  areEqual,
+  CelTagged,
+  counted,
+  type Functions,
+  List,
+  Optional,
+  order,
+  type Traced,
+  type Value,
+} from '../values';
 import { int } from './standard';
 
 function includes({ items }: List, wanted: Value): boolean {
@@ -26,7 +36,12 @@ function extreme(list: List, sign: 1 | -1): Value {
 function plus(a: Value, b: Value): Value {
   if (typeof a === 'bigint' && typeof b === 'bigint') return int(a + b);
   if (typeof a === 'number' && typeof b === 'number') return a + b;
-  if (a instanceof Tagged && b instanceof Tagged && a.type === b.type && (a.type === 'uint' || a.type === 'duration')) {
+  if (
+    a instanceof CelTagged &&
+    b instanceof CelTagged &&
+    a.type === b.type &&
+    (a.type === 'uint' || a.type === 'duration')
+  ) {
     return counted(a.type, (a.identity as bigint) + (b.identity as bigint));
   }
   return fail('these items cannot be added up');

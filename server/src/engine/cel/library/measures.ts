@@ -1,11 +1,11 @@
 // Quantities and semantic versions, which compare with the same three methods.
 import { amountOf } from '../../store/quantity';
 import { fail } from '../limits';
-import { type Functions, order, Tagged } from '../values';
+import { CelTagged, type Functions, order } from '../values';
 
 /** `isWhole`: the server takes a quantity for an integer by how it was written, so `1000m` and `1.5Gi` are none. */
-type Quantity = Tagged<{ nanos: bigint; isWhole: boolean }>;
-type Version = Tagged<{ numbers: bigint[]; preRelease: (bigint | string)[] }>;
+type CelQuantity = CelTagged<{ nanos: bigint; isWhole: boolean }>;
+type Version = CelTagged<{ numbers: bigint[]; preRelease: (bigint | string)[] }>;
 
 const ONE = 1_000_000_000n;
 const LONGEST_TEXT = 1000;
@@ -15,11 +15,14 @@ const VERSION = new RegExp(
   'i',
 );
 
-function quantityOf(nanos: bigint, isWhole: boolean): Quantity {
-  return new Tagged('Quantity', nanos, { nanos, isWhole: isWhole && BigInt.asIntN(64, nanos / ONE) === nanos / ONE });
+function quantityOf(nanos: bigint, isWhole: boolean): CelQuantity {
+  return new CelTagged('Quantity', nanos, {
+    nanos,
+    isWhole: isWhole && BigInt.asIntN(64, nanos / ONE) === nanos / ONE,
+  });
 }
 
-function parseQuantity(text: string): Quantity | undefined {
+function parseQuantity(text: string): CelQuantity | undefined {
   const nanos = text === text.trim() && text.length <= LONGEST_TEXT ? amountOf(text) : undefined;
   if (nanos === undefined || /^[+-]?\.?[PE]i$/.test(text)) return undefined;
   const [, whole = '', fraction = '', suffix = ''] = /^[+-]?0*(\d*)\.?(\d*)(.*)$/.exec(text) ?? [];
@@ -30,12 +33,12 @@ function parseQuantity(text: string): Quantity | undefined {
   return quantityOf(nanos, isWhole);
 }
 
-function sum({ detail }: Quantity, other: Quantity | bigint, sign: bigint): Quantity {
+function sum({ detail }: CelQuantity, other: CelQuantity | bigint, sign: bigint): CelQuantity {
   const { nanos, isWhole } = typeof other === 'bigint' ? { nanos: other * ONE, isWhole: true } : other.detail;
   return quantityOf(detail.nanos + sign * nanos, detail.isWhole && isWhole);
 }
 
-function signOf({ detail }: Quantity): bigint {
+function signOf({ detail }: CelQuantity): bigint {
   return BigInt(order(detail.nanos, 0n));
 }
 
@@ -53,7 +56,7 @@ function parseVersion(text: string, normalize = false): Version | undefined {
   if (!major || names.some((name) => /^(0\d+|\d{21,})?$/.test(name))) return undefined;
   const preRelease = names.map((name) => (/^\d+$/.test(name) ? BigInt(name) : name));
   const numbers = [major, minor, patch].map(BigInt);
-  return new Tagged('Semver', `${numbers.join('.')}-${tail ?? ''}`, { numbers, preRelease });
+  return new CelTagged('Semver', `${numbers.join('.')}-${tail ?? ''}`, { numbers, preRelease });
 }
 
 function version(text: string, normalize?: boolean): Version {
@@ -87,15 +90,15 @@ export const MEASURE_FUNCTIONS: Functions = {
   'quantity(string)': (text: string) => parseQuantity(text) ?? fail('a string is no quantity'),
   'sign(Quantity)': signOf,
   'Quantity.sign()': signOf,
-  'Quantity.isInteger()': ({ detail }: Quantity) => detail.isWhole,
-  'Quantity.asInteger()': ({ detail }: Quantity) =>
+  'Quantity.isInteger()': ({ detail }: CelQuantity) => detail.isWhole,
+  'Quantity.asInteger()': ({ detail }: CelQuantity) =>
     detail.isWhole ? detail.nanos / ONE : fail('a quantity is no integer'),
-  'Quantity.asApproximateFloat()': ({ detail }: Quantity) => Number(`${detail.nanos}e-9`),
-  'Quantity.add(Quantity)': (a: Quantity, b: Quantity) => sum(a, b, 1n),
-  'Quantity.add(int)': (a: Quantity, b: bigint) => sum(a, b, 1n),
-  'Quantity.sub(Quantity)': (a: Quantity, b: Quantity) => sum(a, b, -1n),
-  'Quantity.sub(int)': (a: Quantity, b: bigint) => sum(a, b, -1n),
-  ...comparisons<Quantity>('Quantity', order),
+  'Quantity.asApproximateFloat()': ({ detail }: CelQuantity) => Number(`${detail.nanos}e-9`),
+  'Quantity.add(Quantity)': (a: CelQuantity, b: CelQuantity) => sum(a, b, 1n),
+  'Quantity.add(int)': (a: CelQuantity, b: bigint) => sum(a, b, 1n),
+  'Quantity.sub(Quantity)': (a: CelQuantity, b: CelQuantity) => sum(a, b, -1n),
+  'Quantity.sub(int)': (a: CelQuantity, b: bigint) => sum(a, b, -1n),
+  ...comparisons<CelQuantity>('Quantity', order),
 
   'isSemver(string)': (text: string) => parseVersion(text) !== undefined,
   'isSemver(string, bool)': (text: string, normalize: boolean) => parseVersion(text, normalize) !== undefined,

@@ -1,7 +1,7 @@
 // URLs, IP addresses and networks.
 import {
-  type Address,
   formatAddress,
+  type IpAddress,
   type Network,
   parseAddress,
   parseNetwork,
@@ -9,22 +9,22 @@ import {
   type Url,
 } from '../../go/address';
 import { fail } from '../limits';
-import { BuiltMap, type Functions, List, Tagged } from '../values';
+import { BuiltMap, CelTagged, type Functions, List } from '../values';
 
-type Ip = Tagged<Address>;
-type Cidr = Tagged<Network>;
+type Ip = CelTagged<IpAddress>;
+type Cidr = CelTagged<Network>;
 
 /** An IPv4 address written as IPv6, such as `::ffff:1.2.3.4`, is not taken. */
-function isPlain(address: Address | undefined): address is Address {
+function isPlain(address: IpAddress | undefined): address is IpAddress {
   return address !== undefined && address.number >> 32n !== 0xffffn;
 }
 
-function ipOf(address: Address): Ip {
-  return new Tagged('IP', formatAddress(address), address);
+function ipOf(address: IpAddress): Ip {
+  return new CelTagged('IP', formatAddress(address), address);
 }
 
 function cidrOf(network: Network): Cidr {
-  return new Tagged('CIDR', `${formatAddress(network.address)}/${network.prefix}`, network);
+  return new CelTagged('CIDR', `${formatAddress(network.address)}/${network.prefix}`, network);
 }
 
 function ip(text: string): Ip {
@@ -37,7 +37,7 @@ function cidr(text: string): Cidr {
   return network && isPlain(network.address) ? cidrOf(network) : fail('a string is no network');
 }
 
-function masked({ bits, number }: Address, prefix: number): Address {
+function masked({ bits, number }: IpAddress, prefix: number): IpAddress {
   const rest = BigInt(bits - prefix);
   return { bits, number: (number >> rest) << rest };
 }
@@ -59,11 +59,11 @@ const LOOPBACK = ['127.0.0.0/8', '::1/128'];
 const LINK_LOCAL = ['169.254.0.0/16', 'fe80::/10'];
 const MULTICAST_AND_BROADCAST = ['224.0.0.0/4', 'ff00::/8', '255.255.255.255/32'];
 
-function url(text: string): Tagged<Url> {
+function url(text: string): CelTagged<Url> {
   // The server checks it as a request's URL, and then reads it as any URL: `#` and a leading `//` get their meaning.
   const request = /^[^#]*#.*%(?![\da-f]{2})/i.test(text) ? undefined : parseRequestUrl(text);
   const parts = request && parseRequestUrl(text.replace(/#.*/s, '').replace(/^\/\/(?!\/)/, 'any://'));
-  return parts ? new Tagged('URL', text, { ...parts, scheme: request.scheme }) : fail('a string is no URL');
+  return parts ? new CelTagged('URL', text, { ...parts, scheme: request.scheme }) : fail('a string is no URL');
 }
 
 /** A path that is escaped well stays as it is. Any other is escaped anew. */
@@ -75,7 +75,7 @@ function escapedPath(path: string): string {
     .replace(/[^\w.~$&+,/:;=@-]/g, (byte) => `%${Buffer.from(byte, 'latin1').toString('hex').toUpperCase()}`);
 }
 
-function queryOf({ detail: { query } }: Tagged<Url>): BuiltMap {
+function queryOf({ detail: { query } }: CelTagged<Url>): BuiltMap {
   const pairs = query.split('&').filter((pair) => !/;|%(?![\da-f]{2})/i.test(pair));
   const values = new Map<string, string[]>();
   for (const [key, value] of new URLSearchParams(`&${pairs.join('&')}`)) {
@@ -87,11 +87,11 @@ function queryOf({ detail: { query } }: Tagged<Url>): BuiltMap {
 export const NETWORK_FUNCTIONS: Functions = {
   'isURL(string)': (text: string) => parseRequestUrl(text) !== undefined,
   'url(string)': url,
-  'URL.getScheme()': ({ detail }: Tagged<Url>) => detail.scheme,
-  'URL.getHost()': ({ detail }: Tagged<Url>) => detail.host,
-  'URL.getHostname()': ({ detail }: Tagged<Url>) => detail.host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1'),
-  'URL.getPort()': ({ detail }: Tagged<Url>) => /:(\d*)$/.exec(detail.host)?.[1] ?? '',
-  'URL.getEscapedPath()': ({ detail }: Tagged<Url>) => escapedPath(detail.path),
+  'URL.getScheme()': ({ detail }: CelTagged<Url>) => detail.scheme,
+  'URL.getHost()': ({ detail }: CelTagged<Url>) => detail.host,
+  'URL.getHostname()': ({ detail }: CelTagged<Url>) => detail.host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1'),
+  'URL.getPort()': ({ detail }: CelTagged<Url>) => /:(\d*)$/.exec(detail.host)?.[1] ?? '',
+  'URL.getEscapedPath()': ({ detail }: CelTagged<Url>) => escapedPath(detail.path),
   'URL.getQuery()': queryOf,
 
   'isIP(string)': (text: string) => isPlain(parseAddress(text, 'strict')),

@@ -2,6 +2,7 @@
 import { fail } from '../limits';
 import {
   areEqual,
+  CelTagged,
   type Counted,
   counted,
   type Functions,
@@ -10,7 +11,6 @@ import {
   numberIn,
   Optional,
   order,
-  Tagged,
   typeOf,
   type Value,
 } from '../values';
@@ -56,7 +56,7 @@ function isZero(value: Value): boolean {
   if (value instanceof List) return !value.items.length;
   if (value instanceof Mapping) return !value.keys().length;
   if (value instanceof Uint8Array) return !value.length;
-  return value instanceof Tagged && value.type === 'duration' ? !value.identity : !(numberIn(value) ?? value);
+  return value instanceof CelTagged && value.type === 'duration' ? !value.identity : !(numberIn(value) ?? value);
 }
 
 function integerArithmetic(operator: string, run: (a: bigint, b: bigint) => bigint): Functions {
@@ -102,7 +102,7 @@ export const STANDARD_FUNCTIONS: Functions = {
   ...size('map', (map: Mapping) => map.keys().length),
 
   'dyn(dyn)': (value: Value) => value,
-  'type(dyn)': (value: Value) => new Tagged('type', typeOf(value), undefined),
+  'type(dyn)': (value: Value) => new CelTagged('type', typeOf(value), undefined),
   'bool(bool)': (value: boolean) => value,
   'bool(string)': (text: string) =>
     /^(1|t|T|true|True|TRUE)$/.test(text) || (/^(0|f|F|false|False|FALSE)$/.test(text) ? false : fail('no boolean')),

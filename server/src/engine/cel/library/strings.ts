@@ -4,7 +4,7 @@ import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../store/v
 import { compiledPattern } from '../../store/validation/pattern';
 import { schemaFormat } from '../../store/validation/schema-formats';
 import { fail, spend, Unknowable } from '../limits';
-import { type Functions, List, numberIn, Optional, Tagged, type Value } from '../values';
+import { CelTagged, type Functions, List, numberIn, Optional, type Value } from '../values';
 import { formatDouble } from './standard';
 
 const QUOTED = new Map([...'\x07\b\f\n\r\t\v\\"'].map((character, i) => [character, `\\${'abfnrtv\\"'[i]}`]));
@@ -101,21 +101,22 @@ function quote(text: string): string {
 }
 
 /** Says what is wrong with a text, if anything. */
-type Check = (text: string) => string | undefined;
+type ArgumentCheck = (text: string) => string | undefined;
 
-const rfc1035Label: Check = (text) => dnsLabel(text) ?? (/^\d/.test(text) ? 'must start with a letter' : undefined);
+const rfc1035Label: ArgumentCheck = (text) =>
+  dnsLabel(text) ?? (/^\d/.test(text) ? 'must start with a letter' : undefined);
 
 /** The start of a generated name may end in a hyphen. The server then skips the character before it, too. */
-function prefixOf(check: Check): Check {
+function prefixOf(check: ArgumentCheck): ArgumentCheck {
   return (text) => check(text.replace(/.-$/s, 'a'));
 }
 
-function asInSchemas(name: string): Check {
+function asInSchemas(name: string): ArgumentCheck {
   return (text) => (schemaFormat(name)?.test(text) ? undefined : `must be ${schemaFormat(name)?.wanted}`);
 }
 
 const NAMED_FORMATS = new Map(
-  Object.entries<Check>({
+  Object.entries<ArgumentCheck>({
     dns1123Label: (text) => dnsLabel(text),
     dns1123Subdomain: (text) => dnsSubdomain(text),
     dns1035Label: rfc1035Label,
@@ -125,7 +126,7 @@ const NAMED_FORMATS = new Map(
     qualifiedName: (text) => qualifiedName(text),
     labelValue: (text) => (text ? labelValue(text) : undefined),
     ...Object.fromEntries(['uri', 'uuid', 'byte', 'date', 'datetime'].map((name) => [name, asInSchemas(name)])),
-  }).map(([name, check]) => [name, new Tagged('Format', name, check)]),
+  }).map(([name, check]) => [name, new CelTagged('Format', name, check)]),
 );
 
 export const STRING_FUNCTIONS: Functions = {
@@ -161,7 +162,7 @@ export const STRING_FUNCTIONS: Functions = {
 
   ...Object.fromEntries([...NAMED_FORMATS].map(([name, format]) => [`format.${name}()`, () => format])),
   'format.named(string)': (name: string) => new Optional(NAMED_FORMATS.get(name)),
-  'Format.validate(string)': (format: Tagged<Check>, text: string) => {
+  'Format.validate(string)': (format: CelTagged<ArgumentCheck>, text: string) => {
     const complaint = format.detail(text);
     return new Optional(complaint === undefined ? undefined : List.of([complaint]));
   },

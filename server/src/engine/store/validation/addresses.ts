@@ -1,6 +1,6 @@
 import {
-  type Address,
   formatAddress,
+  type IpAddress,
   type Network,
   parseAddress,
   parseNetwork,
@@ -11,7 +11,7 @@ import type { Format } from './rule';
 const MAPPED = 0xffffn;
 
 /** An address as the older fields take it: with leading zeros, and with `::ffff:192.0.2.1` counted as IPv4. */
-export function addressIn(text: string): Address | undefined {
+export function addressIn(text: string): IpAddress | undefined {
   const address = parseAddress(text, 'leading zeros');
   return address && address.number >> 32n === MAPPED ? { bits: 32, number: address.number & 0xffffffffn } : address;
 }
@@ -24,7 +24,7 @@ export function networkIn(text: string): Network | undefined {
   return prefix < 0 ? network : { address, prefix };
 }
 
-export function isInNetwork({ bits, number }: Address, { address, prefix }: Network): boolean {
+export function isInNetwork({ bits, number }: IpAddress, { address, prefix }: Network): boolean {
   const rest = BigInt(bits - prefix);
   return bits === address.bits && number >> rest === address.number >> rest;
 }

@@ -21,9 +21,9 @@ import { SERVICE_RULES } from './kinds/services';
 import { STORAGE_RULES } from './kinds/storage';
 import { VOLUME_RULES } from './kinds/volumes';
 import { WORKLOAD_RULES } from './kinds/workloads';
-import { enumProblems, formatProblem, type Occasion, type Rule } from './rule';
+import { enumProblems, formatProblem, type Occasion, type ValidationRule } from './rule';
 
-export const RULES = new Map<string, Rule[]>();
+export const RULES = new Map<string, ValidationRule[]>();
 for (const rules of [
   ...[METADATA_RULES, CONTAINER_RULES, POD_RULES, RESOURCE_RULES, SCHEDULING_RULES, SECURITY_RULES, VOLUME_RULES],
   ...[WORKLOAD_RULES, JOB_RULES, AUTOSCALER_RULES, SERVICE_RULES, NETWORK_RULES, STORAGE_RULES, DEVICE_RULES],

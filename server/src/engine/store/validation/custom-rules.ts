@@ -19,7 +19,7 @@ const UNCHANGING = /^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 const FIELD_STEP = /\.([^.[]+)|\['((?:[^'\\]|\\.)*)'\]/g;
 
 /** A place whose rules are due. */
-interface Site {
+interface RuleSite {
   place: Place;
   old: Place | undefined;
   /** Whether a rule that is broken here was broken before, and so only brings a warning. */
@@ -32,7 +32,7 @@ export function rulesRuling(root: Place, old: Place | undefined, kind: Kind): Ru
   const skipped = kind.resource.subresources.includes('status') ? 'status' : undefined;
   const ratchets = supports(kind.server, 'ratcheting');
 
-  const visit = (site: Site): void => {
+  const visit = (site: RuleSite): void => {
     const { place } = site;
     if (!place.present || !hasRules(place.schema.node)) return;
     for (const rule of listAt(place.schema.node, RULES)) rulings.push(ruleRuling(rule, site, kind, budget));
@@ -85,7 +85,7 @@ function hasRules(node: Json | undefined): boolean {
   return found;
 }
 
-function ruleRuling(rule: Json, { place, old, isRatcheted }: Site, kind: Kind, budget: Budget): Ruling {
+function ruleRuling(rule: Json, { place, old, isRatcheted }: RuleSite, kind: Kind, budget: Budget): Ruling {
   const source = stringAt(rule, 'rule')?.trim() ?? '';
   const isTransition = readsOldSelf(source);
   const isOptional = at(rule, 'optionalOldSelf') === true && supports(kind.server, 'ratcheting');

@@ -13,7 +13,7 @@ export interface Occasion {
 }
 
 /** One check of a struct. */
-export interface Rule {
+export interface ValidationRule {
   (struct: Place, occasion: Occasion): Problem[];
   /** Only servers with this feature have the rule. */
   feature?: Feature;
@@ -22,7 +22,7 @@ export interface Rule {
 }
 
 /** The rules for each Go type, wherever it occurs. */
-export type Rules = Readonly<Record<string, Rule[]>>;
+export type ValidationRules = Readonly<Record<string, ValidationRule[]>>;
 
 /** Says what is wrong with a value, if anything. */
 export type Format = (value: Json) => string | undefined;
@@ -52,7 +52,7 @@ export function selector(fields: string, absent: 'found' | 'skipped' = 'skipped'
 }
 
 /** A rule that looks at each of some fields by itself. */
-export function each(fields: string, check: Check, absent?: 'found'): Rule {
+export function each(fields: string, check: Check, absent?: 'found'): ValidationRule {
   const select = selector(fields, absent);
   return (struct) => {
     const problems: Problem[] = [];
@@ -64,17 +64,17 @@ export function each(fields: string, check: Check, absent?: 'found'): Rule {
   };
 }
 
-export function required(fields: string, detail = 'is required'): Rule {
+export function required(fields: string, detail = 'is required'): ValidationRule {
   return each(fields, (place) => place.blank && place.problem('required', detail), 'found');
 }
 
 /** Like `required`, for fields in which `""` or `{}` is a value. */
-export function given(fields: string, detail = 'is required'): Rule {
+export function given(fields: string, detail = 'is required'): ValidationRule {
   return each(fields, (place) => !place.present && place.problem('required', detail), 'found');
 }
 
 /** An absent value passes. Decoding has dropped each `""` that the server takes for absent, so the others are judged. */
-export function valid(fields: string, format: Format): Rule {
+export function valid(fields: string, format: Format): ValidationRule {
   return each(fields, (place) => formatProblem(place, format(place.value ?? null)));
 }
 
@@ -95,7 +95,7 @@ export function enumProblems(place: Place): Problem[] {
   return [place.problem('invalid-value', `must be one of ${allowed.map(spell).join(', ')}`)];
 }
 
-export function validKeys(maps: string, format: Format): Rule {
+export function validKeys(maps: string, format: Format): ValidationRule {
   return each(maps.replace(/( |$)/g, '.*$1'), (place) => {
     const detail = format(place.step);
     return detail !== undefined && place.problem('invalid-value', `is not a valid key: it ${detail}`);
@@ -103,12 +103,16 @@ export function validKeys(maps: string, format: Format): Rule {
 }
 
 /** Fields that may not be set, or not while `isWrong`. */
-export function refused(fields: string, detail: string, isWrong?: (place: Place, struct: Place) => boolean): Rule {
+export function refused(
+  fields: string,
+  detail: string,
+  isWrong?: (place: Place, struct: Place) => boolean,
+): ValidationRule {
   return each(fields, (place, struct) => (isWrong?.(place, struct) ?? true) && place.problem('invalid-value', detail));
 }
 
 /** Fields that the value of `rival` rules out. */
-export function excludedBy(rival: string, values: Json[], fields: string): Rule {
+export function excludedBy(rival: string, values: Json[], fields: string): ValidationRule {
   const rule = each(fields, (place, struct) => {
     const other = struct.at(rival);
     return place.problem('one-of', `may not be set when ${rival} is ${other.text || stringifyJson(other.value)}`, [
@@ -119,7 +123,7 @@ export function excludedBy(rival: string, values: Json[], fields: string): Rule 
 }
 
 /** A number that may not be greater than another of the same struct, where both are given. */
-export function notAbove(field: string, limit: string): Rule {
+export function notAbove(field: string, limit: string): ValidationRule {
   return each(field, (place, struct) => {
     const most = struct.at(limit);
     const passes = most.present && Number(place.value) > Number(most.value);
@@ -127,12 +131,12 @@ export function notAbove(field: string, limit: string): Rule {
   });
 }
 
-export function atMostOne(fields: string): Rule {
+export function atMostOne(fields: string): ValidationRule {
   const select = selector(fields);
   return (struct) => doubled(select(struct).filter(({ value }) => value !== ''));
 }
 
-export function exactlyOne(fields: string): Rule {
+export function exactlyOne(fields: string): ValidationRule {
   const [select, detail] = [selector(fields), `needs one of ${fields.split(/\s+/).join(', ')}`];
   return (struct) => {
     const given = select(struct);
@@ -148,7 +152,7 @@ export function doubled([first, ...rivals]: Place[]): Problem[] {
 }
 
 /** No two of `items` may agree in all of `keys`, or without keys be equal. Items that lack the first key do not count. */
-export function unique(items: string, ...keys: string[]): Rule {
+export function unique(items: string, ...keys: string[]): ValidationRule {
   const select = selector(items);
   const detail = `must be unique, but another item ${keys.length ? `has the same ${keys.join(' and ')}` : 'is the same'}`;
   return (struct) => {
@@ -168,7 +172,7 @@ export function unique(items: string, ...keys: string[]): Rule {
 }
 
 /** Each of `fields` must hold one of the `names` that the same struct declares. */
-export function naming(fields: string, what: string, names: (struct: Place) => Place[]): Rule {
+export function naming(fields: string, what: string, names: (struct: Place) => Place[]): ValidationRule {
   const select = selector(fields);
   return (struct) => {
     const users = select(struct);
@@ -179,24 +183,24 @@ export function naming(fields: string, what: string, names: (struct: Place) => P
   };
 }
 
-export function when(condition: Condition, ...rules: Rule[]): Rule {
+export function when(condition: Condition, ...rules: ValidationRule[]): ValidationRule {
   return (struct, occasion) => (condition(struct, occasion) ? rules.flatMap((rule) => rule(struct, occasion)) : []);
 }
 
 /** Applies rules to the structs at `fields`, where their type has other rules elsewhere. */
-export function within(fields: string, ...rules: Rule[]): Rule {
+export function within(fields: string, ...rules: ValidationRule[]): ValidationRule {
   const select = selector(fields);
   return (struct, occasion) => select(struct).flatMap((inner) => rules.flatMap((rule) => rule(inner, occasion)));
 }
 
-export function since(feature: Feature, ...rules: Rule[]): Rule {
+export function since(feature: Feature, ...rules: ValidationRule[]): ValidationRule {
   return Object.assign(
     when((_, { server }) => supports(server, feature), ...rules),
     { feature },
   );
 }
 
-export function until(feature: Feature, ...rules: Rule[]): Rule {
+export function until(feature: Feature, ...rules: ValidationRule[]): ValidationRule {
   return Object.assign(
     when((_, { server }) => !supports(server, feature), ...rules),
     { until: feature },

@@ -2,10 +2,10 @@ import { type Json, stringAt } from '../../../engine/json';
 import { annotation, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
 
 /** Undefined where the answer is not known. */
-type Answer = boolean | undefined;
+type Maybe = boolean | undefined;
 
 /** Whether a Kustomize `target` selects an object. Undefined for a pattern or selector that is not read here. */
-export function selects(target: Json | undefined, object: KubeObject): Answer {
+export function selects(target: Json | undefined, object: KubeObject): Maybe {
   const { apiVersion, kind, namespace = '', name } = identityOf(object);
   const names = { group: groupOf(apiVersion), version: apiVersion.replace(/.*\//, ''), kind, namespace, name };
   const requirements = (key: string): string[] => stringAt(target, key)?.split(/,(?![^(]*\))/) ?? [];
@@ -19,14 +19,14 @@ export function selects(target: Json | undefined, object: KubeObject): Answer {
 }
 
 /** A pattern is a regular expression. Only choices of names, with one `.*` each, are run: others could take for ever. */
-function fitsPattern(pattern: string | undefined, actual: string): Answer {
+function fitsPattern(pattern: string | undefined, actual: string): Maybe {
   if (!pattern) return true;
   const choices = pattern.replace(/^\((.*)\)$/, '$1').split('|');
   if (!choices.every((choice) => /^[\w.:-]*$/.test(choice.replace('.*', '')))) return undefined;
   return choices.some((choice) => new RegExp(`^${choice}$`).test(actual));
 }
 
-function meets(requirement: string, valueOf: (key: string) => string | undefined): Answer {
+function meets(requirement: string, valueOf: (key: string) => string | undefined): Maybe {
   const text = requirement.trim();
   if (text === '') return true;
   const [, negated, name] = /^(!?)([\w./-]+)$/.exec(text) ?? [];

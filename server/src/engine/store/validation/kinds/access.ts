@@ -25,11 +25,11 @@ import {
   notAbove,
   refused,
   required,
-  type Rule,
-  type Rules,
   unique,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -38,7 +38,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 const FLOW_VERBS = ['get', 'list', 'create', 'update', 'delete', 'deletecollection', 'patch', 'watch', 'proxy', '*'];
 const FLOW_SUBJECTS = { ServiceAccount: 'serviceAccount', User: 'user', Group: 'group' };
 
-export function starAlone(lists: string): Rule {
+export function starAlone(lists: string): ValidationRule {
   return refused(
     lists,
     'may hold nothing else beside "*"',
@@ -56,7 +56,7 @@ const urlPattern = matching(
 );
 
 /** Who may do what, and how many requests they may send. */
-export const ACCESS_RULES: Rules = {
+export const ACCESS_RULES: ValidationRules = {
   'rbac.PolicyRule': [
     required('verbs'),
     when(is('nonResourceURLs', undefined), required('apiGroups resources')),

@@ -7,11 +7,11 @@ import {
   is,
   not,
   required,
-  type Rule,
-  type Rules,
   since,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -26,8 +26,8 @@ const SOURCES = {
   External: 'external',
 };
 
-const REFERENCE: Rule[] = [required('kind name'), valid('kind name', pathSegment)];
-const SCALER: Rule[] = [
+const REFERENCE: ValidationRule[] = [required('kind name'), valid('kind name', pathSegment)];
+const SCALER: ValidationRule[] = [
   valid('minReplicas', notNegative),
   each('maxReplicas', (most, spec) => {
     const least = spec.at('minReplicas');
@@ -48,7 +48,7 @@ const SCALER: Rule[] = [
   ),
 ];
 
-export const AUTOSCALER_RULES: Rules = {
+export const AUTOSCALER_RULES: ValidationRules = {
   'autoscaling.HorizontalPodAutoscalerSpec': [...SCALER, valid('targetCPUUtilizationPercentage', positive)],
   'autoscaling.CrossVersionObjectReference': REFERENCE,
   'autoscaling.v2.HorizontalPodAutoscalerSpec': SCALER,

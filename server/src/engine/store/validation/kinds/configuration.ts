@@ -2,7 +2,7 @@ import { isObject } from '../../../json';
 import type { Problem } from '../../../write';
 import type { Place } from '../../place';
 import { dataKey, notNegative, positive } from '../formats';
-import { each, is, refused, required, type Rules, valid, validKeys, when } from '../rule';
+import { each, is, refused, required, valid, type ValidationRules, validKeys, when } from '../rule';
 import { bytesIn } from './metadata';
 
 const DATA_BYTES = 1024 * 1024;
@@ -14,7 +14,7 @@ const SECRET_KEYS = new Map([
   ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
 ]);
 
-export const CONFIGURATION_RULES: Rules = {
+export const CONFIGURATION_RULES: ValidationRules = {
   ConfigMap: [
     validKeys('data binaryData', dataKey),
     each('binaryData.*', (binary, map) => {

@@ -30,12 +30,12 @@ import {
   not,
   refused,
   required,
-  type Rule,
-  type Rules,
   since,
   unique,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
 } from '../rule';
 
@@ -44,7 +44,7 @@ const strictEnvName = matching(
   'must hold only letters, digits, "-", "_" and ".", and may not start with a digit',
 );
 const relaxedEnvName = matching(/^[ -<>-~]+$/, 'must hold only printable ASCII other than "="');
-const envName = (field: string): Rule[] => [
+const envName = (field: string): ValidationRule[] => [
   until('relaxedEnvNames', valid(field, strictEnvName)),
   since('relaxedEnvNames', valid(field, relaxedEnvName)),
 ];
@@ -63,13 +63,13 @@ function podField(fields: RegExp, example: string): Format {
   };
 }
 
-const KEY_SELECTOR: Rule[] = [required('name key'), valid('name', dnsSubdomain), valid('key', dataKey)];
+const KEY_SELECTOR: ValidationRule[] = [required('name key'), valid('name', dnsSubdomain), valid('key', dataKey)];
 
 const isInit: Condition = (container) => container.parent?.step === 'initContainers';
 const isPlainInit: Condition = (container, occasion) =>
   isInit(container, occasion) && container.at('restartPolicy').value !== 'Always';
 
-export const CONTAINER_RULES: Rules = {
+export const CONTAINER_RULES: ValidationRules = {
   Container: [
     required('name image'),
     valid('name', dnsLabel),

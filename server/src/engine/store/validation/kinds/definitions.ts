@@ -22,10 +22,10 @@ import {
   type Occasion,
   refused,
   required,
-  type Rules,
   since,
   unique,
   valid,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -45,7 +45,7 @@ const certificates = pem(
 const under = (...parts: string[]): Format =>
   matching(new RegExp(`^\\.(${parts.join('|')})\\.`), `must be a path under .${parts.join(' or .')}`);
 
-export const DEFINITION_RULES: Rules = {
+export const DEFINITION_RULES: ValidationRules = {
   'apiextensions.CustomResourceDefinition': [
     namedAfter('spec.names.plural', 'spec.group', 'the plural name and the group'),
     nameRule(dnsSubdomain),

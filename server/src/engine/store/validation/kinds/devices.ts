@@ -18,16 +18,16 @@ import {
   given,
   is,
   refused,
-  type Rule,
-  type Rules,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
 import { CLAIM_METADATA } from './metadata';
 
-const REQUEST: Rule[] = [
+const REQUEST: ValidationRule[] = [
   valid('deviceClassName', dnsSubdomain),
   valid('allocationMode', among('ExactCount', 'All')),
   when(is('allocationMode', 'ExactCount'), valid('count', positive)),
@@ -41,7 +41,7 @@ const attributeName = allOf(
 );
 
 /** Dynamic resource allocation: the classes of devices, and the claims for them. */
-export const DEVICE_RULES: Rules = {
+export const DEVICE_RULES: ValidationRules = {
   'resource.DeviceClassSpec': [valid('selectors config', atMostItems(32)), given('config.*.opaque')],
   'resource.DeviceSelector': [given('cel'), valid('cel.expression', allOf(atMostLong(10 * 1024), expression))],
   'resource.OpaqueDeviceConfiguration': [

@@ -27,10 +27,10 @@ import {
   not,
   refused,
   required,
-  type Rule,
-  type Rules,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
 } from '../rule';
 import { starAlone } from './access';
@@ -41,7 +41,7 @@ const servicePath = matching(
 );
 export const oneLine = after((text) => text.trim(), matching(/^[^\n]+$/, 'must be one line of text'));
 
-export const CLIENT_CONFIG: Rule[] = [
+export const CLIENT_CONFIG: ValidationRule[] = [
   exactlyOne('url service'),
   valid('url', webhookUrl),
   required('service.name service.namespace'),
@@ -49,7 +49,7 @@ export const CLIENT_CONFIG: Rule[] = [
   valid('service.path', servicePath),
 ];
 
-export function reviewVersions(field: string): Rule[] {
+export function reviewVersions(field: string): ValidationRule[] {
   return [
     required(field),
     unique(`${field}.*`),
@@ -62,8 +62,11 @@ export function reviewVersions(field: string): Rule[] {
   ];
 }
 
-const MATCH_CONDITIONS: Rule[] = [valid('matchConditions', atMostItems(64)), unique('matchConditions.*', 'name')];
-const WEBHOOK: Rule[] = [
+const MATCH_CONDITIONS: ValidationRule[] = [
+  valid('matchConditions', atMostItems(64)),
+  unique('matchConditions.*', 'name'),
+];
+const WEBHOOK: ValidationRule[] = [
   valid('name', allOf(dnsSubdomain, domainOf(3))),
   required('sideEffects'),
   valid('sideEffects', among('None', 'NoneOnDryRun')),
@@ -71,8 +74,8 @@ const WEBHOOK: Rule[] = [
   ...reviewVersions('admissionReviewVersions'),
   ...MATCH_CONDITIONS,
 ];
-const WEBHOOKS: Rule[] = [unique('webhooks.*', 'name')];
-const MATCHED_REQUESTS: Rule[] = [
+const WEBHOOKS: ValidationRule[] = [unique('webhooks.*', 'name')];
+const MATCHED_REQUESTS: ValidationRule[] = [
   required('operations apiGroups apiVersions resources'),
   required('apiVersions.* resources.*'),
   starAlone('operations apiGroups apiVersions'),
@@ -83,7 +86,7 @@ const MATCHED_REQUESTS: Rule[] = [
   ),
 ];
 
-export const EXTENSION_RULES: Rules = {
+export const EXTENSION_RULES: ValidationRules = {
   'admissionregistration.ValidatingWebhookConfiguration': WEBHOOKS,
   'admissionregistration.MutatingWebhookConfiguration': WEBHOOKS,
   'admissionregistration.ValidatingWebhook': WEBHOOK,
@@ -162,7 +165,7 @@ export const EXTENSION_RULES: Rules = {
   ],
 };
 
-export function namedAfter(first: string, second: string, parts: string): Rule {
+export function namedAfter(first: string, second: string, parts: string): ValidationRule {
   const rule = each('metadata.name metadata.generateName', (name, object) => {
     const wanted = `${object.at(first).text}.${object.at(second).text}`;
     return name.text !== wanted && name.problem('invalid-value', `must be ${wanted}: ${parts}`);

@@ -27,8 +27,8 @@ import {
   notAbove,
   refused,
   required,
-  type Rules,
   valid,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -38,7 +38,7 @@ import { selectsTemplate } from './workloads';
 const MOST_INDEXES = 100_000;
 const isIndexed = is('completionMode', 'Indexed');
 
-export const JOB_RULES: Rules = {
+export const JOB_RULES: ValidationRules = {
   'batch.Job': [
     when(is('spec.manualSelector', true), given('spec.selector')),
     when((job, { live }) => !!live || job.at('spec.manualSelector').value === true, within('spec', selectsTemplate)),

@@ -22,9 +22,9 @@ import {
   isCreation,
   refused,
   required,
-  type Rule,
-  type Rules,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   validKeys,
   when,
   within,
@@ -48,30 +48,30 @@ const finalizerName = allOf(
   matching(/\/|^(kubernetes|orphan|foregroundDeletion)$/, 'must have a domain, as in example.com/name'),
 );
 
-export function labelRules(field: string): Rule[] {
+export function labelRules(field: string): ValidationRule[] {
   return [validKeys(field, qualifiedName), valid(`${field}.*`, labelValue)];
 }
 
-export function nameRule(format: Format): Rule {
+export function nameRule(format: Format): ValidationRule {
   return within('metadata', valid('name', format), when(isCreation, valid('generateName', prefixOf(format))));
 }
 
 /** A rule for the annotations, or the labels, with a key or with keys of a pattern. */
-export function keyed(map: 'labels' | 'annotations', key: string | RegExp, format: Format): Rule {
+export function keyed(map: 'labels' | 'annotations', key: string | RegExp, format: Format): ValidationRule {
   return each(`metadata.${map}.*`, (entry) => {
     const isMeant = typeof key === 'string' ? entry.step === key : key.test(String(entry.step));
     return isMeant && formatProblem(entry, format(entry.text));
   });
 }
 
-const LABELS_AND_ANNOTATIONS: Rule[] = [
+const LABELS_AND_ANNOTATIONS: ValidationRule[] = [
   ...labelRules('metadata.labels'),
   validKeys('metadata.annotations', annotationKey),
   annotationsFit,
 ];
 
 /** The metadata in a template for claims. */
-export const CLAIM_METADATA: Rule[] = [
+export const CLAIM_METADATA: ValidationRule[] = [
   ...LABELS_AND_ANNOTATIONS,
   refused('metadata.*', 'may not be set here: only labels and annotations may', ({ present, step }) => {
     return present && step !== 'labels' && step !== 'annotations';
@@ -82,7 +82,7 @@ const isCore = (object: Place): boolean => Boolean(object.schema.typeName?.start
 const isStrictlyNamed: Condition = (object) => isCore(object) && !FREELY_NAMED.test(object.at('kind').text);
 const hasStrictFinalizers: Condition = (object) => isCore(object) && !ANY_FINALIZER.test(object.at('kind').text);
 
-export const METADATA_RULES: Rules = {
+export const METADATA_RULES: ValidationRules = {
   'any object': [
     ...LABELS_AND_ANNOTATIONS,
     valid('metadata.name', pathSegment),

@@ -24,10 +24,10 @@ import {
   isCreation,
   refused,
   required,
-  type Rule,
-  type Rules,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -36,9 +36,13 @@ const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';
 
 const ruleHost = allOf(host, (value) => (ipAddress(value) ? undefined : 'must be a name, not an IP address'));
 const literalPath = matching(/^(?!.*(\/\/|\/\.\.?(\/|$)|%2[fF]))/s, 'may not hold "//", "/./", "/../" or "%2f"');
-const REFERENCE: Rule[] = [required('kind name'), valid('kind name', pathSegment), valid('apiGroup', dnsSubdomain)];
+const REFERENCE: ValidationRule[] = [
+  required('kind name'),
+  valid('kind name', pathSegment),
+  valid('apiGroup', dnsSubdomain),
+];
 
-export const NETWORK_RULES: Rules = {
+export const NETWORK_RULES: ValidationRules = {
   'networking.Ingress': [
     when(
       isCreation,
@@ -102,7 +106,7 @@ export const NETWORK_RULES: Rules = {
   NodeSpec: [valid('podCIDRs.*', addressRange), onePerFamily('podCIDRs')],
 };
 
-function onePerFamily(ranges: string): Rule {
+function onePerFamily(ranges: string): ValidationRule {
   return refused(ranges, 'may hold only one range of each IP family', ({ children }) => {
     const families = children.flatMap(({ text }) => networkIn(text)?.address.bits ?? []);
     return new Set(families).size < families.length;

@@ -9,12 +9,12 @@ import {
   naming,
   refused,
   required,
-  type Rules,
   selector,
   since,
   unique,
   until,
   valid,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
@@ -41,7 +41,7 @@ const deletionCost: Format = (value) =>
     : 'must be a 32-bit integer';
 const POD_ANNOTATIONS = [keyed('annotations', 'controller.kubernetes.io/pod-deletion-cost', deletionCost)];
 
-export const POD_RULES: Rules = {
+export const POD_RULES: ValidationRules = {
   Pod: [
     ...POD_ANNOTATIONS,
     within('spec', valid(inContainers('image'), trimmed)),

@@ -20,11 +20,11 @@ import {
   naming,
   refused,
   required,
-  type Rule,
-  type Rules,
   selector,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   validKeys,
   when,
 } from '../rule';
@@ -54,7 +54,7 @@ const isHugePages = ({ step }: Place): boolean => String(step).startsWith('hugep
 const isExclusive = (amount: Place): boolean => isExtended(String(amount.step)) || isHugePages(amount);
 const amountAt = ({ text }: Place): bigint | undefined => amountOf(text);
 
-function amounts(maps: string): Rule[] {
+function amounts(maps: string): ValidationRule[] {
   const fields = maps.replace(/\S+/g, '$&.*');
   return [
     valid(fields, notNegativeQuantity),
@@ -65,7 +65,7 @@ function amounts(maps: string): Rule[] {
   ];
 }
 
-function containerAmounts(maps: string): Rule[] {
+function containerAmounts(maps: string): ValidationRule[] {
   const fields = maps.replace(/\S+/g, '$&.*');
   const select = selector(fields);
   return [
@@ -84,7 +84,7 @@ function containerAmounts(maps: string): Rule[] {
 }
 
 /** In each resource, the amount in one map may not pass that in another. */
-function ordered(lower: string, upper: string, name = upper): Rule {
+function ordered(lower: string, upper: string, name = upper): ValidationRule {
   return each(`${lower}.*`, (amount, struct) => {
     const limit = struct.at(upper).child(amount.step);
     const passes = (amountAt(amount) ?? 0n) > (amountAt(limit) ?? Infinity);
@@ -95,7 +95,7 @@ function ordered(lower: string, upper: string, name = upper): Rule {
 const POD_SCOPES = ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'CrossNamespacePodAffinity'];
 const scopeNames = selector('scopes.* scopeSelector.matchExpressions.*.scopeName');
 
-export const RESOURCE_RULES: Rules = {
+export const RESOURCE_RULES: ValidationRules = {
   ResourceRequirements: [
     ...containerAmounts('limits requests'),
     ordered('requests', 'limits', 'limit'),

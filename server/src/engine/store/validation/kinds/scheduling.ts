@@ -18,24 +18,24 @@ import {
   not,
   refused,
   required,
-  type Rule,
-  type Rules,
   since,
   unique,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
   within,
 } from '../rule';
 import { labelRules } from './metadata';
 
 const LABEL_KEYS = 'matchLabelKeys mismatchLabelKeys';
-const LABEL_KEY_RULES: Rule[] = [
+const LABEL_KEY_RULES: ValidationRule[] = [
   valid('matchLabelKeys.* mismatchLabelKeys.*', qualifiedName),
   when(is('labelSelector', undefined), refused(LABEL_KEYS, 'needs a labelSelector')),
 ];
 
-export const SCHEDULING_RULES: Rules = {
+export const SCHEDULING_RULES: ValidationRules = {
   PodSpec: [
     ...labelRules('nodeSelector'),
     unique('topologySpreadConstraints.*', 'topologyKey', 'whenUnsatisfiable'),

@@ -22,12 +22,12 @@ import {
   not,
   refused,
   required,
-  type Rule,
-  type Rules,
   selector,
   since,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
 } from '../rule';
 import { keyed } from './metadata';
@@ -46,7 +46,7 @@ const HOST_PROCESS = 'securityContext.windowsOptions.hostProcess';
 const everyContainer = selector('containers.* initContainers.*');
 
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
-const PROFILE_ANNOTATIONS: Rule[] = [
+const PROFILE_ANNOTATIONS: ValidationRule[] = [
   each(inContainers('securityContext.appArmorProfile').replace(/\S+/g, 'spec.$&'), differsFromAnnotation),
   keyed(
     'annotations',
@@ -73,7 +73,7 @@ const PROFILE_ANNOTATIONS: Rule[] = [
   ),
 ];
 
-const PROFILE: Rule[] = [
+const PROFILE: ValidationRule[] = [
   required('type'),
   when(is('type', 'Localhost'), given('localhostProfile')),
   excludedBy('type', ['RuntimeDefault', 'Unconfined'], 'localhostProfile'),
@@ -86,7 +86,7 @@ const sysctlName = matching(
 );
 
 /** The parameters of a namespace that the pod shares with its node. */
-function sysctlsSharedBy(field: string, names: RegExp): Rule {
+function sysctlsSharedBy(field: string, names: RegExp): ValidationRule {
   const detail = `may not be set when ${field} is true`;
   return when(
     is(field, true),
@@ -94,7 +94,7 @@ function sysctlsSharedBy(field: string, names: RegExp): Rule {
   );
 }
 
-export const SECURITY_RULES: Rules = {
+export const SECURITY_RULES: ValidationRules = {
   Pod: PROFILE_ANNOTATIONS,
   PodTemplateSpec: PROFILE_ANNOTATIONS,
   PodSpec: [

@@ -33,12 +33,12 @@ import {
   not,
   refused,
   required,
-  type Rule,
-  type Rules,
   since,
   unique,
   until,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   when,
 } from '../rule';
 import { keyed, labelRules, nameRule } from './metadata';
@@ -60,10 +60,10 @@ const NAMED_PORTS = when(
   (struct) => struct.at('ports').child(1).present,
   required('ports.*.name', 'is required when there are several ports'),
 );
-const PORT: Rule[] = [valid('name', orEmpty(dnsLabel)), valid('appProtocol', qualifiedName)];
-const HOST: Rule[] = [valid('hostname', dnsLabel), valid('nodeName', dnsSubdomain)];
+const PORT: ValidationRule[] = [valid('name', orEmpty(dnsLabel)), valid('appProtocol', qualifiedName)];
+const HOST: ValidationRule[] = [valid('hostname', dnsLabel), valid('nodeName', dnsSubdomain)];
 
-export const SERVICE_RULES: Rules = {
+export const SERVICE_RULES: ValidationRules = {
   Service: [
     nameRule(dnsLabel),
     until('relaxedServiceNames', nameRule(letterLabel)),

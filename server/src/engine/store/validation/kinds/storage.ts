@@ -16,18 +16,18 @@ import {
   is,
   refused,
   required,
-  type Rule,
-  type Rules,
   since,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   validKeys,
   when,
   within,
 } from '../rule';
 import { nameRule } from './metadata';
 
-const ACCESS_MODES: Rule[] = [
+const ACCESS_MODES: ValidationRule[] = [
   required('accessModes'),
   valid('accessModes.*', among('ReadWriteOnce', 'ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOncePod')),
   refused('accessModes', 'may hold no other mode beside ReadWriteOncePod', ({ value }) => {
@@ -36,7 +36,7 @@ const ACCESS_MODES: Rule[] = [
   }),
 ];
 
-const DATA_SOURCE: Rule[] = [
+const DATA_SOURCE: ValidationRule[] = [
   required('name kind'),
   when(
     is('apiGroup', undefined, ''),
@@ -51,9 +51,9 @@ export const VOLUME_SETTINGS = [
   ...['storageClassName', 'volumeAttributesClassName', 'volumeMode'],
 ];
 
-const PARAMETERS: Rule[] = [validKeys('parameters', matching(/./s, 'may not be empty'))];
+const PARAMETERS: ValidationRule[] = [validKeys('parameters', matching(/./s, 'may not be empty'))];
 
-export const STORAGE_RULES: Rules = {
+export const STORAGE_RULES: ValidationRules = {
   PersistentVolumeClaimSpec: [
     ...ACCESS_MODES,
     required('resources.requests resources.requests.storage'),

@@ -16,11 +16,11 @@ import {
   type Occasion,
   refused,
   required,
-  type Rule,
   selector,
   since,
   unique,
   valid,
+  type ValidationRule,
   validKeys,
   when,
   within,
@@ -39,7 +39,7 @@ const isFalse = ({ value }: Place): boolean => value === false;
 const isScalar = (node: Json | undefined): boolean => !['object', 'array'].includes(stringAt(node, 'type') ?? '');
 
 /** What holds for every node of a schema. */
-const ANY_NODE: Rule[] = [
+const ANY_NODE: ValidationRule[] = [
   valid('type', among('object', 'array', 'string', 'integer', 'number', 'boolean')),
   refused('id $ref $schema definitions dependencies patternProperties additionalItems', 'is not supported in a CRD'),
   refused('uniqueItems', `may not be true: use ${LIST_TYPE}: set`),
@@ -97,7 +97,7 @@ const ANY_NODE: Rule[] = [
 ];
 
 /** What an object needs that has a kind and metadata of its own. */
-const RESOURCE: Rule[] = [
+const RESOURCE: ValidationRule[] = [
   valid('type', among('object')),
   refused('additionalProperties', 'may not be set in the schema of a whole object'),
   required('properties.apiVersion.type properties.kind.type properties.metadata.type'),
@@ -106,7 +106,7 @@ const RESOURCE: Rule[] = [
 ];
 
 /** What holds for the nodes that give a value its shape: those outside of `allOf`, `anyOf`, `oneOf` and `not`. */
-const SHAPING_NODE: Rule[] = [
+const SHAPING_NODE: ValidationRule[] = [
   when(is(INT_OR_STRING, undefined), when(is(OPEN, undefined), required('type'))),
   when(is('type', 'array'), given('items')),
   excludedBy(INT_OR_STRING, [true], `${OPEN} ${EMBEDDED}`),
@@ -120,7 +120,7 @@ const SHAPING_NODE: Rule[] = [
   each(`${X}validations.*.rule`, readsUndeclaredField),
 ];
 
-const CHOICE_NODE: Rule[] = [
+const CHOICE_NODE: ValidationRule[] = [
   refused(
     `type title description default nullable ${OPEN} ${EMBEDDED} ${INT_OR_STRING} ${LIST_TYPE} ${LIST_KEYS} ${MAP_TYPE} ${X}validations properties.metadata`,
     'may not be set within allOf, anyOf, oneOf or not',
@@ -128,7 +128,7 @@ const CHOICE_NODE: Rule[] = [
   refused('additionalProperties', 'may not be set within allOf, anyOf, oneOf or not', (place) => !isFalse(place)),
 ];
 
-const ROOT: Rule[] = [
+const ROOT: ValidationRule[] = [
   ...RESOURCE,
   refused('nullable', 'may not be true at the root'),
   refused(
@@ -151,7 +151,7 @@ const ROOT: Rule[] = [
 /** Why a version's schema is not one that the server can prune and merge by. */
 export function structuralProblems(version: Place, occasion: Occasion): Problem[] {
   const problems: Problem[] = [];
-  const apply = (rules: Rule[], node: Place): void => {
+  const apply = (rules: ValidationRule[], node: Place): void => {
     for (const rule of rules) for (const problem of rule(node, occasion)) problems.push(problem);
   };
   const visitChoice = (choice: Place): void => {

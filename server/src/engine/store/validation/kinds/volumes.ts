@@ -20,11 +20,11 @@ import {
   is,
   not,
   required,
-  type Rule,
-  type Rules,
   since,
   unique,
   valid,
+  type ValidationRule,
+  type ValidationRules,
   validKeys,
   when,
   within,
@@ -32,16 +32,16 @@ import {
 import { CLAIM_METADATA } from './metadata';
 
 const filePath = allOf(relativePath, matching(/^(?!\.\.)./s, 'may not start with ".."'));
-const FILE: Rule[] = [valid('path', filePath), valid('mode', fileMode)];
-const FILES: Rule[] = [valid('defaultMode', fileMode)];
+const FILE: ValidationRule[] = [valid('path', filePath), valid('mode', fileMode)];
+const FILES: ValidationRule[] = [valid('defaultMode', fileMode)];
 const PARTITION = valid('partition', between(0, 255));
 
 /** The sources that a pod and a PersistentVolume both have, each under a type of its own. */
-function inBoth(source: string, rules: Rule[]): Rules {
+function inBoth(source: string, rules: ValidationRule[]): ValidationRules {
   return { [`${source}VolumeSource`]: rules, [`${source}PersistentVolumeSource`]: rules };
 }
 
-export const VOLUME_RULES: Rules = {
+export const VOLUME_RULES: ValidationRules = {
   Volume: [
     valid('name', dnsLabel),
     (volume) => doubled(volume.children.filter(({ step }) => step !== 'name')),

@@ -2,10 +2,22 @@ import { selectorOf, selectsLabels } from '../../../selector';
 import type { Problem } from '../../../write';
 import type { Place } from '../../place';
 import { among, countOrPercentage, countOrShare, dnsLabel, notNegative, orEmpty } from '../formats';
-import { atMostOne, each, excludedBy, is, refused, required, type Rule, type Rules, since, valid, when } from '../rule';
+import {
+  atMostOne,
+  each,
+  excludedBy,
+  is,
+  refused,
+  required,
+  since,
+  valid,
+  type ValidationRule,
+  type ValidationRules,
+  when,
+} from '../rule';
 import { nameRule } from './metadata';
 
-const LONG_RUNNING: Rule[] = [
+const LONG_RUNNING: ValidationRule[] = [
   required('selector'),
   selectsTemplate,
   valid('template.spec.restartPolicy', among('Always')),
@@ -15,7 +27,7 @@ const LONG_RUNNING: Rule[] = [
 
 const isNone = (amount: Place): boolean => /^0+%?$/.test(amount.text) || amount.value === 0;
 
-export const WORKLOAD_RULES: Rules = {
+export const WORKLOAD_RULES: ValidationRules = {
   'apps.DeploymentSpec': [
     ...LONG_RUNNING,
     valid('revisionHistoryLimit', notNegative),
