@@ -36,19 +36,23 @@ export class ReportTree implements TreeDataProvider<ReportRow> {
     return parent ? (parent.children ?? []).map((row) => ({ ...row, key: `${parent.key}\n${row.key}` })) : this.rows;
   }
 
-  getTreeItem({ key, label, description, tooltip, icon, children, open, command }: ReportRow): TreeItem {
-    const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
-    const item = new TreeItem(oneLine(label), children?.length ? (open ? Expanded : Collapsed) : None);
-    item.id = key;
-    item.description = description && oneLine(description);
-    item.tooltip = tooltip && oneLine(tooltip);
-    item.iconPath = icon && new ThemeIcon(icon.name, icon.colour ? new ThemeColor(icon.colour) : undefined);
-    item.command = command;
-    return item;
+  getTreeItem(row: ReportRow): TreeItem {
+    return itemOf(row);
   }
 
   dispose(): void {
     this.view.dispose();
     this.changes.dispose();
   }
+}
+
+export function itemOf({ key, label, description, tooltip, icon, children, open, command }: ReportRow): TreeItem {
+  const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
+  const item = new TreeItem(oneLine(label), children?.length ? (open ? Expanded : Collapsed) : None);
+  item.id = key;
+  item.description = description && oneLine(description);
+  item.tooltip = tooltip && oneLine(tooltip);
+  item.iconPath = icon && new ThemeIcon(icon.name, icon.colour ? new ThemeColor(icon.colour) : undefined);
+  item.command = command;
+  return item;
 }

@@ -1,16 +1,7 @@
-import {
-  Disposable,
-  EventEmitter,
-  ThemeColor,
-  ThemeIcon,
-  type TreeDataProvider,
-  TreeItem,
-  TreeItemCollapsibleState,
-  type TreeView,
-  window,
-} from 'vscode';
+import { Disposable, EventEmitter, type TreeDataProvider, type TreeItem, type TreeView, window } from 'vscode';
 import { type Documents, Pause } from '../documents';
-import { oneLine, withoutCodeMarks } from '../plain-text';
+import { withoutCodeMarks } from '../plain-text';
+import { itemOf } from '../report-tree';
 import type { Server } from '../server';
 import { objectNode, type TreeNode } from './nodes';
 
@@ -49,15 +40,9 @@ export class OwnershipTree implements TreeDataProvider<TreeNode> {
     return views.map((view) => ({ ...objectNode(state.uri, view, Date.now()), open: views.length <= MOST_OPEN }));
   }
 
-  getTreeItem({ key, label, description, tooltip, icon, children, open, destination }: TreeNode): TreeItem {
-    const { None, Collapsed, Expanded } = TreeItemCollapsibleState;
-    const item = new TreeItem(oneLine(label), children?.length ? (open ? Expanded : Collapsed) : None);
-    item.id = key;
-    item.description = description && oneLine(description);
-    item.tooltip = tooltip && oneLine(tooltip);
-    item.iconPath = icon && new ThemeIcon(icon.name, icon.colour ? new ThemeColor(icon.colour) : undefined);
-    item.command = destination && { title: 'Go to Field', command: 'applylens.goToField', arguments: [destination] };
-    return item;
+  getTreeItem({ destination, ...row }: TreeNode): TreeItem {
+    const command = destination && { title: 'Go to Field', command: 'applylens.goToField', arguments: [destination] };
+    return itemOf({ ...row, command });
   }
 
   dispose(): void {

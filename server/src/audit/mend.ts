@@ -10,7 +10,8 @@ import { effectsOf } from '../plan/effects';
 import { clientSideEntry } from '../tools/kubectl/record';
 import { examine, type Examined } from './examine';
 import { guardedPatch } from './patch';
-import { remediesOf, type Remedy } from './remedies';
+import { remediesOf } from './remedies';
+import type { Remedy } from './remedy';
 import { inTurn } from './rewrites';
 
 /** One object's part of the plan. */
