@@ -42,6 +42,8 @@ export class FocusedScene extends Scene {
   constructor(
     scene: Pick<Scene, 'workspace' | 'tools' | 'connect' | 'signal'>,
     private readonly focus: Focus,
+    /** The sources of Flux and Argo CD units that are known not to be reached, by key. */
+    private readonly unreached?: Promise<ReadonlyMap<string, readonly string[]>>,
   ) {
     super(scene.workspace, scene.tools, scene.connect, scene.signal);
   }
@@ -56,6 +58,8 @@ export class FocusedScene extends Scene {
     const isGiven = unit.deployedBy && (unit.flags.given.gitops ?? unit.flags.fallback.gitops);
     if (isGiven || focus.isForced(unit)) return super.open(unit);
     if (unit.mayRead) return [...focus.changed].some(unit.mayRead) ? super.open(unit) : skipped([]);
+    const known = unit.deployedBy && (await this.unreached)?.get(unit.key);
+    if (known) return skipped(known);
     const probe = new Probe(this, focus);
     const probed = await probe.open(unit);
     // With no program to spare there is nothing to gain, and not all that such a unit looks at is a source.

@@ -33,17 +33,26 @@ export async function sidesOf(ref: string, scene: Scene, run: Run, unsaved: Iter
   const revision = await mergeBaseOf(ref, { ...scene.environment, root: await checkoutOf(run, scene) }, diskTree());
   const focus = new Focus(new Set([...revision.changed, ...(await edited(unsaved, scene, revision))]));
   const earlier = scene.workspace.over(revision.tree);
+  // If no file is gone, a unit that reads no changed file now read the same files before. One look serves both sides.
+  const kinds = await Promise.all(
+    [...focus.changed].map((file) => scene.workspace.tree.kind(file).catch(() => undefined)),
+  );
+  const removesFiles = kinds.some((kind) => kind !== 'file');
   // A changed object can reach a unit that reads no changed file. Each round may bring out more of those.
   for (;;) {
-    const [head, base] = await Promise.all([
-      gather(new FocusedScene(scene, focus), run, revision.tree),
-      gather(new FocusedScene({ ...scene, workspace: earlier }, focus), run, scene.workspace.tree).catch(
-        asNoUnits(scene),
-      ),
-    ]);
+    const ahead = gather(new FocusedScene(scene, focus), run, revision.tree);
+    const unreached = removesFiles ? undefined : ahead.then(skippedIn, () => new Map<string, string[]>());
+    const behind = new FocusedScene({ ...scene, workspace: earlier }, focus, unreached);
+    const [head, base] = await Promise.all([ahead, gather(behind, run, scene.workspace.tree).catch(asNoUnits(scene))]);
     const isWider = widen(focus, head.units, base.units) || (await widenToParents(focus, head, base));
     if (!isWider) return { head, base, revision, focus };
   }
+}
+
+function skippedIn({ units }: Side): Map<string, readonly string[]> {
+  return new Map(
+    units.filter(({ contents }) => contents.skipped).map(({ unit, contents }) => [unit.key, contents.sources]),
+  );
 }
 
 /** An editor holds the text of every open file, changed or not. */
