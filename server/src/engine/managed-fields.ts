@@ -17,23 +17,33 @@ export interface Entry extends Manager {
 }
 
 // Decoding is the larger part of a prediction, and the same live object is asked about on every keystroke.
-const decoded = new WeakMap<Json[], readonly Entry[]>();
+// Entries take more room than their object, so in a large run only those of the latest objects are kept.
+let decoded = new WeakMap<Json[], readonly Entry[]>();
+let decodedBefore = new WeakMap<Json[], readonly Entry[]>();
+let kept = 0;
+const MOST_KEPT = 2000;
 // Most entries pass through a write untouched.
 const encoded = new WeakMap<FieldSet, JsonObject>();
 
 export function entriesOf(object: KubeObject | undefined): readonly Entry[] {
   const raw = at(object, 'metadata', 'managedFields');
   if (!Array.isArray(raw)) return [];
-  let entries = decoded.get(raw);
-  if (!entries) decoded.set(raw, (entries = raw.map(decode).filter((entry) => !entry.fields.isEmpty)));
+  return (
+    decoded.get(raw) ?? keep(raw, decodedBefore.get(raw) ?? raw.map(decode).filter(({ fields }) => !fields.isEmpty))
+  );
+}
+
+function keep(raw: Json[], entries: readonly Entry[]): readonly Entry[] {
+  if (++kept % MOST_KEPT === 0) [decodedBefore, decoded] = [decoded, new WeakMap()];
+  decoded.set(raw, entries);
   return entries;
 }
 
 /** The object with these entries, in the server's order and without the empty ones. */
 export function withEntries(object: KubeObject, entries: readonly Entry[]): KubeObject {
-  const kept = entries.filter((entry) => !entry.fields.isEmpty).sort(serverOrder);
-  const raw = kept.map(encode);
-  decoded.set(raw, kept);
+  const ordered = entries.filter((entry) => !entry.fields.isEmpty).sort(serverOrder);
+  const raw = ordered.map(encode);
+  keep(raw, ordered);
   return withValue(object, ['metadata', 'managedFields'], raw.length > 0 ? raw : undefined);
 }
 

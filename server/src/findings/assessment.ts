@@ -91,6 +91,7 @@ export class Assessment {
   /** The parts take more room than all else, and a run keeps every assessment. They are built again when asked for. */
   shrink(): void {
     this.parts.clear();
+    this.visible.clear();
   }
 
   /** A value as it may be shown. Messages and reports take values from here alone. */
