@@ -20,6 +20,9 @@ import { Walk } from './repository';
 
 export const STDIN = '<stdin>';
 
+const PART_OF_REPOSITORY =
+  'Only the objects in these files were checked. To see what else the files change or delete, run it with no -f.';
+
 export interface Run {
   /** The command line's flags. With no input among them: what `.applylens.yaml` covers, or else the checkout. */
   options: Options;
@@ -167,6 +170,12 @@ export class Gatherer {
       if (chosen === 'named' && given.chart && !reading.kubernetes) throw new InputError(NOT_VALUES);
       const isTemplated = text.includes('{{');
       const holding = await holdersOf({ file, reading, isTemplated, given, chosen, byHand }, this.scene);
+      if (chosen === 'named' && holding.type !== 'undeployed' && holding.strangerTo !== undefined) {
+        const path = workspace.shorten(file);
+        this.notes.add(
+          `Flux and Argo CD do not deploy ${path} to ${holding.strangerTo}. If it is for another cluster, choose that --context.`,
+        );
+      }
       if (holding.type === 'units') return holding.units.map((rendered) => ({ rendered, file }));
       const isWanted =
         chosen === 'named' || reading.kubernetes || (reading.manifests.length === 0 && isBrokenManifest(text));
@@ -194,6 +203,7 @@ export class Gatherer {
       ...(context === undefined ? [] : [`Passed over ${passed}. To check one, name it with -f.`]),
     ];
     const units = [...filesOf].map(([rendered, files]) => narrowed(rendered, files));
+    if (units.some(({ unit, only }) => only && unit.deployedBy)) notes.push(PART_OF_REPOSITORY);
     const pruning = this.scene.tools.flatMap((tool) => tool.pruning?.(units, this.scene, isWhole) ?? []);
     return { units: [...units, ...pruning], notes, stdin: this.stdin };
   }

@@ -13,8 +13,9 @@ import { Walk } from './repository';
 /** How a file reaches a cluster. */
 export type Holding =
   /** It is applied as it stands. */
-  | { type: 'alone'; flags: Flags }
-  | { type: 'units'; units: Rendered[] }
+  | { type: 'alone'; flags: Flags; strangerTo?: string }
+  /** `strangerTo` is the context, if the file is in a GitOps repository that does not deploy it there. */
+  | { type: 'units'; units: Rendered[]; strangerTo?: string }
   /** It is in a GitOps repository, and nothing deploys it to this context. */
   | { type: 'undeployed'; context: string };
 
@@ -55,7 +56,8 @@ export async function holdersOf(query: FileQuery, scene: Scene): Promise<Holding
   const isSpokenFor = chosen === 'named' || namesApplier(mergeOptions([claim.given, claim.said]));
   // If some units may not be listed, one of those may deploy it.
   if (walk?.gaps.length === 0 && !isSpokenFor) return { type: 'undeployed', context: walk.context };
-  return (await firstFound(scene, (finder) => finder.around(claim, scene))) ?? said ?? alone;
+  const holding = (await firstFound(scene, (finder) => finder.around(claim, scene))) ?? said ?? alone;
+  return walk?.gaps.length === 0 && holding.type !== 'undeployed' ? { ...holding, strangerTo: walk.context } : holding;
 }
 
 /** A file that is applied as it stands, as a unit of its own. */

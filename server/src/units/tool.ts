@@ -133,6 +133,8 @@ export interface Repository {
   flags: Flags;
   facts: Facts;
   scene: Scene;
+  /** Whole sentences for the report on the checkout. A tool may add to them. */
+  notes: string[];
   /** Whether an origin's URL is this checkout, in any spelling. */
   isOurs(url: string): boolean;
   /** An object as the units so far render it, else as a `--gitops` file has it, else as the cluster does. */

@@ -99,11 +99,17 @@ async function check(files: Record<string, string | null> = {}, options: Options
   change(root, files);
   const lens = createLens({ env: environment(), cwd: root, log: () => undefined, trusted: true });
   onTestFinished(() => lens.close());
-  const { objects, problems } = await lens.check({ options: { context: 'reader', ...options } });
+  const { objects, problems, notes } = await lens.check({ options: { context: 'reader', ...options } });
   const line = ({ name, outcome, findings }: ObjectReport) =>
     [name, outcome, ...findings.map(({ code, reason }) => reason ?? code)].join(' ');
   const told = objects.map(line).filter((text) => !text.endsWith(' unchanged'));
-  return { objects, problems, told: told.sort(), named: (name: string) => objects.find((each) => each.name === name)! };
+  return {
+    objects,
+    problems,
+    notes,
+    told: told.sort(),
+    named: (name: string) => objects.find((each) => each.name === name)!,
+  };
 }
 
 const lineAt = ({ file, range }: any) =>
@@ -177,6 +183,26 @@ test('a dropped Kustomization takes its objects along', async () => {
   const deleted = ['old', 'shop', 'web'].map((name) => `${name} delete object-deleted`);
   expect(told).toEqual(['kept unchanged object-orphaned', ...deleted]);
   expect(named('web').goesWith).toMatchObject({ kind: 'Kustomization', name: 'shop' });
+});
+
+test('a Kustomization that is left behind is still followed, and notes say what was not checked', async () => {
+  const { told, notes } = await check({
+    'clusters/prod/root.yaml': FILES['clusters/prod/root.yaml'].replace('prune: true', 'prune: false'),
+    'clusters/prod/shop.yaml': null,
+    'settings/settings.yaml': documents(map('settings', { region: 'south' })),
+  });
+  expect(told).toEqual([
+    'root change forced-takeover',
+    'settings change',
+    'shop unchanged object-orphaned',
+    'web change',
+  ]);
+  expect(notes).toEqual([expect.stringContaining('kubeConfig')]);
+  const files = ['clusters/staging/other.yaml', 'shop/base/web.yaml'].map((file) => join(root, file));
+  expect((await check({}, { files })).notes).toEqual([
+    expect.stringContaining('do not deploy clusters/staging/other.yaml to reader'),
+    expect.stringContaining('Only the objects in these files'),
+  ]);
 });
 
 test('a build that fails deletes nothing, and the units below it still get their answers', async () => {

@@ -14,6 +14,7 @@ import { releaseContents } from './helm-release-contents';
 import { HELM_PREFIX, HELM_RELEASE } from './helm-release-name';
 import { type ChartSource, chartSourceOf, type Find } from './helm-release-source';
 import { releaseSteps } from './helm-release-uninstall';
+import { passOver } from './kustomization';
 import { FLUX_PREFIX } from './send/reconcile';
 import { sourceOrigins } from './source';
 
@@ -21,7 +22,8 @@ import { sourceOrigins } from './source';
 export const HELM_RELEASES: GitOps = {
   kinds: [HELM_RELEASE],
   originsOf,
-  unitsOf: async (definition, repository) => (isElsewhere(definition) ? [] : [await unitOf(definition, repository)]),
+  unitsOf: async (definition, repository) =>
+    isElsewhere(definition) ? passOver(repository) : [await unitOf(definition, repository)],
   parentOf(live) {
     const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${HELM_PREFIX}/${part}`));
     return name ? { groupKind: HELM_RELEASE, namespace, name } : undefined;

@@ -15,7 +15,7 @@ import type { GitOps, Repository } from '../../units/tool';
 import type { Contents, Definition, Unit } from '../../units/unit';
 import { renderWithRemotes } from '../fetched';
 import { withUnknownValues } from './encryption';
-import { inventorySteps, KUSTOMIZATION, prunedSteps } from './inventory';
+import { childSparing, inventorySteps, KUSTOMIZATION, prunedSteps } from './inventory';
 import { flux, FLUX_PREFIX } from './send/reconcile';
 import { type Artifact, artifactOf, sourceOrigins, type SourceRef, sourceRefIn } from './source';
 import { scopeOf } from './variables';
@@ -34,7 +34,7 @@ export const KUSTOMIZATIONS: GitOps = {
   originsOf: async ({ object }, repository) =>
     isElsewhere(object) ? [] : sourceOrigins(sourceOf(object), pathOf(object), repository),
   unitsOf: async (definition, repository) =>
-    isElsewhere(definition.object) ? [] : [await unitOf(definition, repository)],
+    isElsewhere(definition.object) ? passOver(repository) : [await unitOf(definition, repository)],
   parentOf(live) {
     const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${FLUX_PREFIX}/${part}`));
     return name ? { groupKind: KUSTOMIZATION, namespace, name } : undefined;
@@ -44,6 +44,13 @@ export const KUSTOMIZATIONS: GitOps = {
 
 function isElsewhere(kustomization: KubeObject): boolean {
   return Boolean(at(kustomization, 'spec', 'kubeConfig'));
+}
+
+/** A definition with a `kubeConfig` has no unit in this cluster, and the report must say so. */
+export function passOver({ notes }: Repository): Unit[] {
+  const note = 'Passed over what Flux deploys to other clusters with a `kubeConfig`. It is not checked.';
+  if (!notes.includes(note)) notes.push(note);
+  return [];
 }
 
 function sourceOf(kustomization: KubeObject): SourceRef {
@@ -118,6 +125,7 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Contents> 
         ...(isSuspended ? ['The Flux Kustomization is suspended: this happens once it resumes.'] : []),
       ],
       choose: ({ isUnplaced }) => Promise.resolve({ applier: flux(object, isUnplaced) }),
+      spares: await childSparing(object, facts),
       further: () =>
         prunedSteps(object, manifests, facts, { kubeconfig: options.kubeconfig, shell: scene.workspace.host.shell }),
     };
