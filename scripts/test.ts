@@ -1,13 +1,13 @@
 // What `npm test` runs: lint, the type check, and the three tiers of tests.
 import { spawnSync } from 'node:child_process';
-import { chromium, codeServer, flux, helm, kubernetes, kustomize, MissingProgram } from './programs';
+import { actionlint, chromium, codeServer, flux, helm, jq, kubernetes, kustomize, MissingProgram } from './programs';
 
 const cluster = (): unknown => [kubernetes(), helm(3), helm(4), kustomize(), flux()];
 
 /** Each tier, with what finds or installs its programs. */
 const TIERS: Record<string, () => unknown> = {
   pure: () => undefined,
-  live: cluster,
+  live: () => [cluster(), actionlint(), jq()],
   editor: () => [cluster(), chromium(), codeServer()],
 };
 

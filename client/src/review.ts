@@ -135,8 +135,9 @@ export class Review {
     const answer = await this.server
       .request('applylens/review', params, running.token)
       .catch((error: Error) => ({ headline: `Not checked: ${error.message}`, rows: [] }));
-    if (!running.token.isCancellationRequested)
+    if (!running.token.isCancellationRequested) {
       this.show({ ...answer, headline: `Against ${params.base} · ${answer.headline}` });
+    }
   }
 
   private show({ headline, rows }: Requests['applylens/review'][1]): void {

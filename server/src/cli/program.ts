@@ -43,8 +43,9 @@ export function createProgram(name: string): Command {
       outputError: (text, write) => write(text.split('\n').map(visible).map(inert).join('\n')),
     })
     .exitOverride();
-  for (const define of [defineCheck, definePreview, defineAudit, defineBlame, defineSnapshot, defineLsp])
+  for (const define of [defineCheck, definePreview, defineAudit, defineBlame, defineSnapshot, defineLsp]) {
     define(program);
+  }
   return program;
 }
 

@@ -75,10 +75,11 @@ function rollout(live: KubeObject, result: KubeObject, field: string, causes: Pa
 /** Undefined for a DaemonSet whose controller has not said how many it runs. */
 function podsReplaced(live: KubeObject, result: KubeObject, strategy: Json | undefined): number | undefined {
   const [before, after] = [numberAt(live, 'spec', 'replicas'), numberAt(result, 'spec', 'replicas')];
-  if (before === undefined || after === undefined)
+  if (before === undefined || after === undefined) {
     return numberAt(live, 'status', 'observedGeneration')
       ? numberAt(live, 'status', 'desiredNumberScheduled')
       : undefined;
+  }
   // Pods below a StatefulSet's partition keep their revision.
   return Math.max(0, Math.min(before, after) - (numberAt(strategy, 'rollingUpdate', 'partition') ?? 0));
 }

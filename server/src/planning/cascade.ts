@@ -33,8 +33,9 @@ export async function withCascades(plans: readonly Plan[], scene: Scene): Promis
   }
   if (gone.size === 0) return;
   // What its own unit would spare still goes with its Namespace.
-  for (const plan of plans)
+  for (const plan of plans) {
     plan.items = plan.items.filter(({ step }) => step.type !== 'orphan' || !gone.has(keyOf(step)));
+  }
 }
 
 function isDeletion({ step }: Planned): boolean {

@@ -63,8 +63,9 @@ export async function planObject(
     if (address.recordedAt && isSecret(site.live)) throw new Unavailable('not-recorded', NO_SECRETS);
     const { host } = scene.workspace;
     const kuberc = await host.kuberc?.();
-    if (previous && previous.kuberc === kuberc && governors.length === 0 && stillHolds(previous, address, site))
+    if (previous && previous.kuberc === kuberc && governors.length === 0 && stillHolds(previous, address, site)) {
       return previous;
+    }
 
     const lookup = {
       facts,
@@ -104,8 +105,9 @@ export async function planObject(
 /** Undefined if nothing but the context says. */
 function namespaceOf({ manifest, contents, options }: Job, governors: readonly Governor[]): string | undefined {
   const said = identityOf(manifest.object).namespace ?? contents.namespace ?? options.namespace;
-  if (said === undefined && destinationsOf(governors).length > 1)
+  if (said === undefined && destinationsOf(governors).length > 1) {
     throw new Undecided('ambiguous', SEVERAL_DESTINATIONS);
+  }
   return said ?? destinationOf(governors);
 }
 

@@ -8,8 +8,9 @@ const summaries = new WeakMap<Step, string[]>();
 /** The outcome in a few words. `mark` stands between a refusal and its count. */
 export function summaryOf(step: Step, mark = ':'): string {
   let parts = summaries.get(step);
-  if (!parts)
+  if (!parts) {
     summaries.set(step, (parts = step.outcome === 'rejected' ? ['refused', faultsOf(step)] : [summarise(step)]));
+  }
   return parts.join(`${mark} `);
 }
 

@@ -81,11 +81,12 @@ function filesOf(shape: Shape): Record<string, string> {
   const files = Object.fromEntries(Object.entries(resources).map(([name, text]) => [`${home}/${name}`, text]));
   const paths = Object.keys(resources);
   if (layout === 'listed') files['app/kustomization.yaml'] = listing(paths, shape.own);
-  if (layout === 'outside')
+  if (layout === 'outside') {
     files['app/kustomization.yaml'] = listing(
       paths.map((path) => `../base/${path}`),
       shape.own,
     );
+  }
   if (layout === 'overlay') {
     files['base/kustomization.yaml'] = listing(paths);
     files['app/inner/kustomization.yaml'] = listing(['../../base'], shape.own);

@@ -66,8 +66,9 @@ function portsAfter(spec: Spec, old: Spec, server: ServerVersion): Json[] {
     const untouched = ports.every(({ nodePort }) => nodePort === undefined || allocated.has(nodePort));
     return untouched ? ports.map(({ nodePort, ...port }) => port) : ports;
   }
-  if (![old, spec].every(supports(server, 'unallocatedNodePortsDropped') ? allocatesNodePorts : hasNodePorts))
+  if (![old, spec].every(supports(server, 'unallocatedNodePortsDropped') ? allocatesNodePorts : hasNodePorts)) {
     return ports;
+  }
   const taken = new Set(ports.map((port) => port.nodePort));
   const byName = new Map(oldPorts.map((port) => [port.name, port.nodePort]));
   return ports.map((port) => {

@@ -92,8 +92,9 @@ async function findNamed(type: string, name: string, options: Options, facts: Fa
 
 async function patched({ address, standing }: Named, patch: PatchFlags, options: Options, facts: Facts): Promise<Step> {
   const { kind, live = {}, autoscalers } = standing;
-  if (address.recordedAt && isSecret(live))
+  if (address.recordedAt && isSecret(live)) {
     throw new Unavailable('not-recorded', "A snapshot holds no Secret's values.");
+  }
   const definition = kind.builtIn ? undefined : await definitionOf(facts, kind);
   const destination = { facts, companions: new Companions(), context: [] };
   const admission = await readAdmission(kind, live, Promise.resolve(live), destination);

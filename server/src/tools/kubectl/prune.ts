@@ -48,8 +48,9 @@ function requireUsable(options: Options): void {
   const refuse = (why: string): never => {
     throw new InputError(why);
   };
-  if (!prune && (applyset || pruneAllowlist))
+  if (!prune && (applyset || pruneAllowlist)) {
     refuse(`--${applyset ? 'applyset' : 'prune-allowlist'} needs --prune. Add that.`);
+  }
   if (all && selector) refuse('kubectl takes either --all or -l, not both. Drop one.');
   if (applyset && (all || selector || pruneAllowlist)) {
     refuse('kubectl takes --applyset without -l, --all and --prune-allowlist. Drop those.');
@@ -176,8 +177,9 @@ async function applySetOf(
   const [name = '', type = 'secrets'] = applyset.split('/').reverse();
   const resource = await facts.reader.resource(type);
   if (!resource) throw new Undecided('bad-flags', `The cluster has no kind named ${type}. Check --applyset.`);
-  if (resource.namespaced && !given)
+  if (resource.namespaced && !given) {
     throw new Undecided('bad-flags', 'kubectl needs -n for this --applyset. Add that.');
+  }
   const namespace = resource.namespaced ? given : undefined;
   const hash = createHash('sha256').update(
     [name, namespace ?? '', resource.kind, groupOf(resource.apiVersion)].join('.'),

@@ -60,8 +60,9 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
   }
   const marked = withMarks(normalized(manifest, target.kind), fluxMarks(FLUX_PREFIX, kustomization, live));
   const skip = skipReason(marked, live);
-  if (skip && live)
+  if (skip && live) {
     return { sent: manifest, result: { status: 'stored', object: live }, leavesAlone: skip, skips: true };
+  }
   if (skip) return { sent: manifest, result: { status: 'unknown', why: `The object does not exist, and ${skip}.` } };
 
   if (!live) return apply(marked, target);
