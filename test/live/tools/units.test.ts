@@ -31,6 +31,15 @@ test('a forced hotfix does not hide the pipeline, and either can be pinned', asy
   expect([pinned!.applier?.manager, pinned!.outcome]).toEqual(['kubectl', 'change']);
 });
 
+test('a forced hotfix does not hide the pipeline of a small object', async () => {
+  const scene = await Scene.open(plane);
+  const small = (a: string) => configMap('small', { a, b: '1', c: '1' });
+  await scene.kubectl(AS_CI, small('1'));
+  await scene.kubectl('apply --server-side --force-conflicts', small('hotfix'));
+  const report = await scene.checkObject(small('1'));
+  expect([report.applier?.manager, report.outcome]).toEqual(['ci', 'rejected']);
+});
+
 test('an operator that applies a few fields is no rival', async () => {
   const scene = await Scene.open(plane);
   await scene.kubectl(AS_CI, withImage('shop:1'));

@@ -1,4 +1,5 @@
 import { claimsOf } from '../../engine/claims';
+import { at } from '../../engine/json';
 import { entriesOf, type Entry } from '../../engine/managed-fields';
 import { schemaOf } from '../../engine/schema';
 import { LAST_APPLIED_PATH } from '../../engine/writes/last-applied';
@@ -12,6 +13,8 @@ import { kubectl, type KubectlFlags } from './send/apply';
 
 /** These come to own last-applied through other commands than an apply, so they are no name to apply under. */
 const BYSTANDERS = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$/;
+
+const NAMING = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
 
 const NO_FORCE = '--force-conflicts has no effect: the object is taken to be applied client-side.';
 
@@ -52,8 +55,8 @@ export function chooseKubectl(lookup: Lookup): Choice {
 }
 
 /**
- * Of those who have applied the object: the one that owns most of the manifest's paths, then any other that owns half
- * of them. A hotfix that is forced can outweigh the pipeline, but an operator that applies a few fields is no rival.
+ * Of those who have applied the object: the one that owns most of the manifest's paths, then any other that owns over
+ * half of them. A hotfix that is forced can outweigh the pipeline, but an operator that applies a few fields is no rival.
  */
 function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean | undefined): KubectlFlags[] {
   const fitsFlags = ({ manager, operation }: Entry): boolean =>
@@ -67,7 +70,10 @@ function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean
   if (writers.length === 1 || applied.length === 0) return applied.map(flagsOf);
   const claims = claimsOf(schemaOf(target.kind), manifest);
   const scored = applied.map((entry) => ({ entry, score: claims.intersect(entry.fields).paths().length }));
-  const enough = Math.min(Math.max(...scored.map(({ score }) => score)), claims.paths().length / 2);
+  // Nobody owns the fields that name an object, and in a small one they would outweigh the rest.
+  const naming = NAMING.filter((pointer) => at(manifest, ...pointer) !== undefined);
+  const majority = (claims.paths().length - naming.length + 1) / 2;
+  const enough = Math.min(Math.max(...scored.map(({ score }) => score)), majority);
   return scored
     .filter(({ entry, score }) => score >= enough && (score > 0 || entry.operation === 'Update'))
     .sort((a, b) => b.score - a.score)
