@@ -1,8 +1,8 @@
-import { at, equal, type Json, type Pointer } from '../engine/json';
+import { at, equal, type Json, type JsonObject, type Pointer, stringifyJson } from '../engine/json';
 import type { Kind } from '../engine/kind';
 import { entriesOf, type Entry, type Manager } from '../engine/managed-fields';
 import type { KubeObject } from '../engine/object';
-import { fieldPath, nameOf, type Path, valueAt } from '../engine/path';
+import { fieldPath, keyElement, keyOf, nameOf, type Path, valueAt, valueElement } from '../engine/path';
 import { type Schema, schemaOf } from '../engine/schema';
 import { type Hidden, hiddenBy, isSecret, MASK, masked, OPEN_KEYS, type Secrets } from '../engine/secret';
 import { decode } from '../engine/store/decode';
@@ -22,6 +22,8 @@ export const REPLICAS = fieldPath('spec', 'replicas');
 type ComparedSide = 'live' | 'sent' | 'wanted' | 'result' | 'record' | 'recordWithDefaults';
 
 const SHOWN = ['live', 'sent', 'result'] as const;
+
+const textOf = (value: Json): string => (typeof value === 'string' ? value : stringifyJson(value));
 
 /** A situation with its prediction, and the questions that findings ask of the two. Each is worked out once. */
 export class Assessment {
@@ -125,7 +127,34 @@ export class Assessment {
     const patterns = texts
       .filter((text) => text !== '' && message.includes(text))
       .map((text) => `(?<![\\w./-])${escape(text)}(?![\\w/-])`);
-    return patterns.length > 0 ? message.replace(new RegExp(patterns.join('|'), 'g'), MASK) : message;
+    // An item's name stands in brackets: `ports[8443/TCP]` or `ports[containerPort=8443,protocol="TCP"]`.
+    const keys = this.hiddenKeys().map((text) => `(?<=\\[(?:[^\\]]*[/="])?)${escape(text)}(?=[\\]/,"])`);
+    const all = [...patterns, ...keys];
+    return all.length > 0 ? message.replace(new RegExp(all.join('|'), 'g'), MASK) : message;
+  }
+
+  /** A path as it may be shown. A list's item is named by its values, and those may be hidden. */
+  shownPath(path: Path): Path {
+    const { hidden } = this;
+    if (!hidden) return path;
+    const keys = this.hiddenKeys();
+    const hides = (text: string): boolean => keys.includes(text) || hidden.values.some((each) => text.includes(each));
+    return path.map((element) => {
+      if (element[0] === 'v') return hides(element.slice(2).replace(/^"|"$/g, '')) ? valueElement(MASK) : element;
+      if (element[0] !== 'k') return element;
+      const pairs = Object.entries(keyOf(element)).map(([name, value]) => [name, hides(textOf(value)) ? MASK : value]);
+      return keyElement(Object.fromEntries(pairs) as JsonObject);
+    });
+  }
+
+  /** The hidden values that name a list's item. */
+  private hiddenKeys(): string[] {
+    return (this.hidden?.paths ?? []).flatMap((path) => {
+      const [item = '', last = ''] = path.slice(-2);
+      if (last[0] === 'v') return [last.slice(2).replace(/^"|"$/g, '')];
+      const value = item[0] === 'k' ? keyOf(item)[nameOf(last) ?? ''] : undefined;
+      return value === undefined || value === '' ? [] : [textOf(value)];
+    });
   }
 
   private isMaskedAt(path: Path): boolean {

@@ -31,13 +31,14 @@ export function findingReports(planned: Planned, viewer: Viewer): FindingReport[
     const { code, severity, path, message, managers, reason } = finding;
     const pointer = manifest ? anchorOf(manifest, path, assessment) : [];
     if (isIgnored(finding, pointer, planned, viewer.cwd)) return [];
+    const segments = assessment?.shownPath(path) ?? path;
     const valued = path.length > 0 ? assessment : undefined;
     return [
       {
         code,
         severity,
-        path: formatPath(path),
-        segments: path,
+        path: formatPath(segments),
+        segments,
         locations: manifest?.locate(pointer) ?? (entry ? [homeOf(planned, entry)] : []),
         message,
         managers,

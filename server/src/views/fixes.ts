@@ -78,8 +78,9 @@ async function inSource(
   const away = change.edits.find(({ file }) => file !== home)?.file;
   const forced = fix.forcesAll ? alsoForced(planned) : undefined;
   const remarks = [away && `in ${basename(away)}`, change.alsoChanges, ...others.clauses, forced].filter(Boolean);
+  const title = remarks.length > 0 ? `${fix.title} (${remarks.join('; ')})` : fix.title;
   return {
-    title: remarks.length > 0 ? `${fix.title} (${remarks.join('; ')})` : fix.title,
+    title: planned.step.assessment?.withoutHidden(title) ?? title,
     preferred: fix.preferred && !change.alsoChanges && others.isHarmless,
     edits: change.edits,
     ...(fix.command !== undefined && !isForGovernor && { command: fix.command }),

@@ -80,7 +80,7 @@ beforeAll(async () => {
   const tokens = {
     ...map('tokens', {}, { namespace: 'flux-system' }),
     kind: 'Secret',
-    stringData: { token: 'hunter2' },
+    stringData: { token: 'hunter2', port: '4711' },
   };
   await deployer.apply([tokens, ROOT], 'flux');
   await deployer.deploy(ROOT, ({ metadata, spec }) =>
@@ -151,6 +151,22 @@ test("a finding lands on the Kustomization's patch, and its fix is proved there"
   ]);
   const edits = (await finding.fixes()).flatMap((fix) => fix.edits).filter(({ newText }) => newText === 'huge');
   expect(edits.map(lineAt)).toEqual(['clusters/prod/shop.yaml: value: large']);
+});
+
+test("a Secret's value is hidden where it names a list's item", async () => {
+  const container = { name: 'web', image: 'nginx', env: [{ name: 'AT_${token}', value: 'a', valueFrom: {} }] };
+  const ports = [{ containerPort: '${port}', name: 'Not_A_Name' }];
+  const spec = { containers: [{ ...container, ports }] };
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'job' }, spec };
+  change(root, { 'shop/base/web.yaml': documents(WEB, pod) });
+  for (const format of ['text', 'json']) {
+    const { stdout, stderr } = await applylens(['preview', '--context=reader', '-o', format], {
+      env: environment(),
+      cwd: root,
+    });
+    expect(stdout, stderr).toMatch(/ports\[.*\*\*\*/);
+    expect(stdout).not.toMatch(/hunter2|4711/);
+  }
 });
 
 test("a Secret's value is in no output, and without the right to read it nothing is guessed", async () => {
