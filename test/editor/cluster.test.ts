@@ -290,14 +290,15 @@ describe('choosing', () => {
     await eventually(async () => (await window.hover(editor, 'replicaCount')).innerText()).toMatch(/from 5 to 2/);
   });
 
-  test('a chart with two releases asks which, and writes the rule', async () => {
+  test('a values file that fits neither release asks which, and writes the rule', async () => {
     await helmAsAdmin('create', 'twice');
     for (const release of ['blue', 'green']) await helmAsAdmin('install', release, 'twice');
-    await window.openFile('twice/values.yaml');
+    vscode.write('shop', { 'twice/values-next.yaml': 'replicaCount: 4\n' });
+    await window.openFile('twice/values-next.yaml');
     await eventually(status).toContain('choose a release');
     await choose('Select Release…', 'green');
     await eventually(status).toMatch(/reader · helm upgrade/);
-    expect(readFileSync(join(folder, '.applylens.yaml'), 'utf8')).toMatch(/--release[= ]green/);
+    expect(readFileSync(join(folder, '.applylens.yaml'), 'utf8')).toMatch(/--release[= ]green.*values-next\.yaml/s);
   });
 
   test('a change to the count in an overlay is flagged there, and its base offers each overlay', async () => {
