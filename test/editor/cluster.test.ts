@@ -418,10 +418,10 @@ test('a repository of Flux and of an Argo CD app of apps needs no configuration'
 });
 
 test('Review Changes shows what merging would do, and follows unsaved edits', async () => {
-  const files = { 'site.yaml': deployment('site'), 'retired.yaml': deployment('retired') };
+  const files = { 'portal.yaml': deployment('portal'), 'retired.yaml': deployment('retired') };
   const root = branched(vscode.write('merge', files));
   await plane.must([...AS_CI, '-f', root]);
-  change(root, { 'site.yaml': files['site.yaml'].replace(/image: .*/, 'image: site:2'), 'retired.yaml': null });
+  change(root, { 'portal.yaml': files['portal.yaml'].replace(/image: .*/, 'image: portal:2'), 'retired.yaml': null });
   await window.close();
   window = await vscode.open(root, { width: 1500, height: 900 });
   const panel = window.page.locator('.part.panel');
@@ -431,14 +431,16 @@ test('Review Changes shows what merging would do, and follows unsaved edits', as
   await eventually(() => panel.innerText()).toContain('reader: 1 orphaned, 1 restart');
   await row(/retired: .*nothing prunes it/).waitFor();
 
-  await row(/site.*restarts 3 pods/).click();
+  await row(/portal.*restarts 3 pods/).click();
   await eventually(() => textOf(window.view('predicted.yaml'))).toContain('It restarts 3 pods');
-  await row(/site.*restarts 3 pods/).locator('.monaco-tl-twistie').click();
+  await row(/portal.*restarts 3 pods/)
+    .locator('.monaco-tl-twistie')
+    .click();
   await row(/It restarts 3 pods/).click();
-  const editor = window.editor('site.yaml');
+  const editor = window.editor('portal.yaml');
   await eventually(() => lens(editor).innerText()).toMatch(/changes.1.field.·.restarts.3.pods/);
   await window.retype(editor, 'replicas', 'replicas: 5');
-  await row(/site.*scales 3 → 5/).waitFor();
+  await row(/portal.*scales 3 → 5/).waitFor();
   const hover = await window.hover(editor, 'replicas');
   await eventually(() => hover.innerText()).toContain('It scales from 3 to 5 replicas.');
   expect(await hover.innerText()).not.toContain('restarts');
