@@ -1,5 +1,6 @@
 // What `npm test` runs: lint, the type check, and the three tiers of tests.
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { actionlint, chromium, codeServer, flux, helm, jq, kubernetes, kustomize, MissingProgram } from './programs';
 
 const cluster = (): unknown => [kubernetes(), helm(3), helm(4), kustomize(), flux()];
@@ -11,9 +12,10 @@ const TIERS: Record<string, () => unknown> = {
   editor: () => [cluster(), chromium(), codeServer()],
 };
 
-function passes(command: string): boolean {
+async function passes(command: string): Promise<boolean> {
   console.log(`\n> ${command}`);
-  return spawnSync(command, { shell: true, stdio: 'inherit' }).status === 0;
+  const [status] = (await once(spawn(command, { shell: true, stdio: 'inherit' }), 'exit')) as [number | null];
+  return status === 0;
 }
 
 /** Why a tier cannot run here, if it cannot. */
@@ -27,11 +29,14 @@ function obstacle(findPrograms: () => unknown): string | undefined {
   }
 }
 
-function main(): boolean {
-  if (!['build', 'lint', 'typecheck'].every((script) => passes(`npm run --silent ${script}`))) return false;
+async function main(): Promise<boolean> {
+  if (!(await passes('npm run --silent build'))) return false;
+  // These run while missing programs are installed.
+  const checks = Promise.all(['lint', 'typecheck'].map((script) => passes(`npm run --silent ${script}`)));
   const tiers = Object.entries(TIERS).map(([name, findPrograms]) => ({ name, why: obstacle(findPrograms) }));
+  if ((await checks).includes(false)) return false;
   const projects = tiers.filter(({ why }) => why === undefined).map(({ name }) => `--project ${name}`);
-  const passed = passes(`npx vitest run ${projects.join(' ')}`);
+  const passed = await passes(`npx vitest run ${projects.join(' ')}`);
   const skipped = tiers.filter(({ why }) => why !== undefined);
   for (const { name, why } of skipped) console.error(`\n!!! SKIPPED: the ${name} tests did not run. ${why}`);
   if (skipped.length === 0 || process.env.CI !== 'true') return passed;
@@ -39,4 +44,4 @@ function main(): boolean {
   return false;
 }
 
-process.exitCode = main() ? 0 : 1;
+void main().then((passed) => (process.exitCode = passed ? 0 : 1));
