@@ -16,7 +16,7 @@ export async function memory(stage: Stage): Promise<Row[]> {
   const before = stage.requests();
   return stage.withServer(async (client) => {
     const documents = texts.map((text, i) => client.open(stage.write(`open-${i}.yaml`, text)));
-    const places = await Promise.all(documents.map(contestedDigit));
+    const places = await Promise.all(documents.map((document) => contestedDigit(document)));
     const opened = await memoryOf(client);
     const requests = stage.requests() - before;
     let replicas = 5;

@@ -63,8 +63,8 @@ test('the walkthrough does the main job on the example, with no kubeconfig', asy
 
   await window.click(editor, /^\s*replicas$/);
   await window.fix(editor, /Remove replicas/);
-  await window.press('Control+s');
   await eventually(() => underlined(editor, 'error')).toEqual([]);
+  await window.press('Control+s');
   await window.page.locator('.tab.dirty').waitFor({ state: 'detached' });
 });
 
