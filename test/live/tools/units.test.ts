@@ -33,7 +33,7 @@ test('a forced hotfix does not hide the pipeline, and either can be pinned', asy
 
 test('a forced hotfix does not hide the pipeline of a small object', async () => {
   const scene = await Scene.open(plane);
-  const small = (a: string) => configMap('small', { a, b: '1', c: '1' });
+  const small = (a: string) => configMap('small', { a, b: '1' });
   await scene.kubectl(AS_CI, small('1'));
   await scene.kubectl('apply --server-side --force-conflicts', small('hotfix'));
   const report = await scene.checkObject(small('1'));

@@ -55,7 +55,7 @@ export function chooseKubectl(lookup: Lookup): Choice {
 }
 
 /**
- * Of those who have applied the object: the one that owns most of the manifest's paths, then any other that owns over
+ * Of those who have applied the object: the one that owns most of the manifest's paths, then any other that owns
  * half of them. A hotfix that is forced can outweigh the pipeline, but an operator that applies a few fields is no rival.
  */
 function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean | undefined): KubectlFlags[] {
@@ -72,8 +72,8 @@ function appliersSeen({ manifest, target, options }: Lookup, serverSide: boolean
   const scored = applied.map((entry) => ({ entry, score: claims.intersect(entry.fields).paths().length }));
   // Nobody owns the fields that name an object, and in a small one they would outweigh the rest.
   const naming = NAMING.filter((pointer) => at(manifest, ...pointer) !== undefined);
-  const majority = (claims.paths().length - naming.length + 1) / 2;
-  const enough = Math.min(Math.max(...scored.map(({ score }) => score)), majority);
+  const half = (claims.paths().length - naming.length) / 2;
+  const enough = Math.min(Math.max(...scored.map(({ score }) => score)), half);
   return scored
     .filter(({ entry, score }) => score >= enough && (score > 0 || entry.operation === 'Update'))
     .sort((a, b) => b.score - a.score)
