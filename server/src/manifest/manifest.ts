@@ -60,6 +60,8 @@ export interface Manifest {
   readonly uncertain?: readonly { pointer: Pointer; why: string }[];
   /** What it has from a Secret, whatever its own kind: the fields that hold it, and the values. None may be shown. */
   readonly secrets?: Secrets;
+  /** Remarks on how it was rendered. Whole sentences. */
+  readonly notes?: readonly string[];
 
   /**
    * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its

@@ -120,6 +120,7 @@ function withRemarks(draft: Draft, choice: Choice, site: Site, { manifest, conte
       ...(choice.notes ?? []),
       ...idleFlags(options, assessment.applier),
       ...draft.notes,
+      ...(manifest.notes ?? []),
       ...(contents.notes ?? []),
     ],
     unverified: [...(choice.unverified ?? []), ...site.unverified, ...unlisted, ...draft.unverified],

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startOf } from '../../../server/src/manifest/manifest';
 import { readManifests } from '../../../server/src/manifest/reader';
 import { withUnknownValues } from '../../../server/src/tools/flux/encryption';
 import { BadSubstitution, envsubst } from '../../../server/src/tools/flux/envsubst';
@@ -28,7 +29,7 @@ test.each(['${', '${}', '${x', '${x-d}', '${a.b}', '${x:=d', '${x/a}', '${x:='.r
 
 const HEAD = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n';
 const VARIABLES = new Map<string, any>([
-  ['count', { value: '3', isSecret: false }],
+  ['count', { value: '3', isSecret: false, place: startOf('cluster.yaml') }],
   ['token', { value: 'hunter2', isSecret: true }],
   ['sealed', { unknown: 'It is encrypted.' }],
 ]);
@@ -43,6 +44,18 @@ test('parses the text again, and says which fields hold a secret', () => {
   const { manifest, unset } = inText('data:\n  a: ${count}\n  b: x-${token^^}\n');
   expect(manifest.object.data).toEqual({ a: 3, b: 'x-HUNTER2' });
   expect([manifest.secrets, unset]).toEqual([{ fields: [['data', 'b']], values: ['hunter2'] }, undefined]);
+});
+
+test('places a field on its own line, and on the line that sets its variable', () => {
+  const { manifest } = inText('data:\n  a: n${count}\n  b: $${count}\n  c: ${token}\n');
+  const files = (key: string) => manifest.locate(['data', key]).map(({ file }) => file);
+  expect(['a', 'b', 'c'].map(files)).toEqual([['web.yaml', 'cluster.yaml'], ['web.yaml'], ['web.yaml']]);
+});
+
+test('names a variable that is left empty, unless it has a default', () => {
+  expect(inText('data:\n  a: n${cuont}\n  b: n${other:=1}\n').manifest.notes).toEqual([
+    expect.stringContaining('The variable cuont is not set'),
+  ]);
 });
 
 test('offers no edit that overwrites a variable, or writes one', async () => {

@@ -1,7 +1,7 @@
-import { at, type Pointer, stringifyJson } from '../../engine/json';
+import { at, type Pointer, stringAt, stringifyJson } from '../../engine/json';
 import { annotation, identityOf, type KubeObject, label } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
-import type { Manifest } from '../../manifest/manifest';
+import type { Location, Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { differences, fieldsOf, startsWith } from '../../render/fields';
 import { BadSubstitution, envsubst } from './envsubst';
@@ -26,6 +26,7 @@ export function substituted(manifest: Manifest, printed: string, scope: Variable
     return { manifest };
   }
   const secrets = new Map<string, string>();
+  const notes = new Set<string>();
   let fragment: string | undefined;
   let unset: InputError | undefined;
   const valueOf = (name: string, hasDefault: boolean): string => {
@@ -37,6 +38,7 @@ export function substituted(manifest: Manifest, printed: string, scope: Variable
     if (variable?.isSecret) secrets.set(name, variable.value);
     if (!variable && !hasDefault) {
       unset ??= mistake(manifest, mentions([name]), `the variable ${name} is not set. Set it, or give it a default`);
+      notes.add(`The variable ${name} is not set, so Flux leaves it empty. Check its name, or give it a default.`);
     }
     return variable?.value ?? '';
   };
@@ -53,7 +55,13 @@ export function substituted(manifest: Manifest, printed: string, scope: Variable
   const fields = secrets.size > 0 ? fieldsWith(object, mentions([...secrets.keys()])) : [];
   const hidden = secrets.size > 0 ? { fields, values: [...secrets.values()].filter(Boolean) } : undefined;
   return {
-    manifest: { ...rewritten(manifest, result), fragment: manifest.fragment ?? fragment, secrets: hidden },
+    manifest: {
+      ...rewritten(manifest, result),
+      fragment: manifest.fragment ?? fragment,
+      secrets: hidden,
+      notes: [...notes],
+      locate: (pointer) => [...manifest.locate(pointer), ...placesOfVariables(stringAt(object, ...pointer), scope)],
+    },
     unset,
   };
 }
@@ -72,6 +80,15 @@ function mistake(manifest: Manifest, cause: RegExp, why: string): InputError {
   const { kind, name } = identityOf(manifest.object);
   const [location] = manifest.locate(fieldsWith(manifest.object, cause)[0] ?? []);
   return new InputError(`Flux cannot substitute in ${kind} ${name}: ${why}.`, location);
+}
+
+/** The lines that set the variables of a text. */
+function placesOfVariables(text = '', { variables }: VariableScope): Location[] {
+  const names = new Set([...text.matchAll(/(?<!\$)\$\{#?(\w+)/g)].map(([, name = '']) => name));
+  return [...names].flatMap((name) => {
+    const variable = variables.get(name);
+    return variable && 'value' in variable && variable.place ? [variable.place] : [];
+  });
 }
 
 function mentions(names: string[]): RegExp {

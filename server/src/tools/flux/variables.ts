@@ -1,13 +1,14 @@
 import { ifPresent } from '../../engine/fact';
-import { at, listAt, objectAt, stringAt } from '../../engine/json';
+import { at, listAt, objectAt, type Pointer, stringAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
-import type { Manifest } from '../../manifest/manifest';
+import type { Location, Manifest } from '../../manifest/manifest';
 import type { Repository } from '../../units/tool';
 import type { Definition } from '../../units/unit';
 
 export type Variable =
-  | { value: string; isSecret: boolean }
+  /** `place` is the line that sets it, if that is in the checkout and may be shown. */
+  | { value: string; isSecret: boolean; place?: Location }
   /** A sentence on why the value is not known. */
   | { unknown: string };
 
@@ -38,7 +39,8 @@ export async function scopeOf({ object, manifest }: Definition, repository: Repo
     scope.variables.clear();
   }
   for (const [name, value] of Object.entries(objectAt(object, ...POST_BUILD, 'substitute') ?? {})) {
-    scope.variables.set(name, variable(typeof value === 'string' ? value : '', false, manifest));
+    const pointer = [...POST_BUILD, 'substitute', name];
+    scope.variables.set(name, variable(typeof value === 'string' ? value : '', false, manifest, pointer));
   }
   const bad = [...scope.variables.keys()].find((name) => !/^[A-Za-z_]\w*$/.test(name));
   if (bad === undefined) return scope;
@@ -59,7 +61,7 @@ async function addSource(scope: VariableScope, { object, manifest }: Definition,
     const unknown = `Its value in the ${kind} ${name} ${isRecorded ? 'is in no snapshot' : 'is encrypted, and cannot be read from the cluster'}.`;
     scope.variables.set(
       key,
-      value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest),
+      value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest, ['data', key]),
     );
   }
 }
@@ -76,7 +78,8 @@ export function valuesIn(object: KubeObject | undefined): Map<string, string> {
 }
 
 /** A value that was itself filled in from a Secret stays secret. */
-function variable(text: string, isSecret: boolean, holder: Manifest | undefined): Variable {
+function variable(text: string, isSecret: boolean, holder: Manifest | undefined, pointer: Pointer): Variable {
   const inherits = holder?.secrets?.values.some((secret) => text.includes(secret)) === true;
-  return { value: text.replaceAll('\n', ''), isSecret: isSecret || inherits };
+  const value = text.replaceAll('\n', '');
+  return isSecret || inherits ? { value, isSecret: true } : { value, isSecret, place: holder?.locate(pointer)[0] };
 }
