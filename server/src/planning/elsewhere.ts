@@ -1,50 +1,31 @@
-import { equal } from '../engine/json';
-import { identityKey, identityOf } from '../engine/object';
-import { changesBetween, changesValue } from '../findings/changes';
-import { fieldName, listed, showValue } from '../findings/wording';
-import type { Manifest, TextEdit } from '../manifest/manifest';
+import type { TextEdit } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
-import type { Step } from '../plan/step';
-import { applyTextEdits } from '../render/proof';
-import { withTexts } from '../tree/tree';
-import { Scene } from '../units/scene';
+import type { Scene } from '../units/scene';
 import type { Planned, Rendered } from '../units/unit';
 import { holdersOf } from './holders';
-import { Planner } from './planner';
-
-/** What edits do to the other units that hold their files. */
-export interface SideEffects {
-  /** Clauses for the fix's title. */
-  clauses: string[];
-  /** No value in a cluster comes out otherwise because of them. */
-  isHarmless: boolean;
-}
+import { JointTrial, type MayRender, NO_EFFECTS, type SideEffects } from './side-effects';
 
 /** Undefined if the edits would break another unit, or if `mayRender` refuses to have that many units tried. */
 export type Elsewhere = (
   edits: readonly TextEdit[],
   planned: Planned,
-  mayRender: (units: number) => boolean,
+  mayRender: MayRender,
 ) => Promise<SideEffects | undefined>;
-
-const NONE: SideEffects = { clauses: [], isHarmless: true };
 
 /** A base or a template serves several units, so an edit to it is tried in each of them. */
 export function elsewhereIn(scene: Scene): Elsewhere {
+  const trials = new Map<string, JointTrial>();
   return async (edits, planned, mayRender) => {
     const { unit } = planned.plan;
-    if (unit.folder === undefined && !unit.deployedBy) return NONE;
+    if (unit.folder === undefined && !unit.deployedBy) return NO_EFFECTS;
     const files = [...new Set(edits.map(({ file }) => file))];
     const holders = (await Promise.all(files.map((file) => holdersFor(file, planned, scene)))).flat();
     const others = [...new Set(holders)].filter((other) => !other.contents.failed && !isSameUnit(other, planned.plan));
-    if (others.length === 0) return NONE;
-    if (!mayRender(others.length)) return undefined;
-    const { workspace, tools, connect, signal } = scene;
-    const texts = new Map(await Promise.all(files.map(async (f) => [f, await workspace.tree.read(f)] as const)));
-    const changed = applyTextEdits({ text: (file) => texts.get(file) ?? '' }, edits);
-    if (!changed) return undefined;
-    const edited = new Scene(workspace.over(withTexts(workspace.tree, changed)), tools, connect, signal);
-    const all = await Promise.all(others.map((other) => effectsIn(other, scene, edited)));
+    if (others.length === 0) return NO_EFFECTS;
+    const key = JSON.stringify(others.map((other) => [other.unit.key, other.unit.flags]));
+    const trial = trials.get(key) ?? new JointTrial(others, scene);
+    trials.set(key, trial);
+    const all = await trial.verdictsOn({ edits, manifest: planned.manifest, mayRender });
     const tried = all.filter((each) => each !== undefined);
     if (tried.length < all.length) return undefined;
     return { clauses: tried.flatMap(({ clauses }) => clauses), isHarmless: tried.every((each) => each.isHarmless) };
@@ -66,47 +47,8 @@ function holdersFor(file: string, { options }: Planned, scene: Scene): Promise<R
 function isSameUnit(a: Rendered, b: Rendered): boolean {
   const [one, other] = [a.contents.chart, b.contents.chart];
   if (one && other) return one.name === other.name && one.namespace === other.namespace;
+  // Outside a checkout nothing shows that a base has overlays, so it looks like a unit of its own.
+  const isBase = !a.unit.deployedBy && !one && a.unit.folder !== b.unit.folder;
+  if (isBase && a.contents.entry !== undefined && b.contents.sources.includes(a.contents.entry)) return true;
   return a.unit.key === b.unit.key || (a.unit.folder === b.unit.folder && !a.unit.deployedBy !== !b.unit.deployedBy);
-}
-
-async function effectsIn(before: Rendered, scene: Scene, edited: Scene): Promise<SideEffects | undefined> {
-  const after = await edited.open(before.unit);
-  if (after.contents.failed || after.contents.manifests.length !== before.contents.manifests.length) return undefined;
-  const nameOf = ({ object }: Manifest): string => identityKey(identityOf(object));
-  const old = new Map(before.contents.manifests.map((manifest) => [nameOf(manifest), manifest]));
-  const touched = after.contents.manifests.filter((each) => !equal(old.get(nameOf(each))?.object, each.object));
-  if (touched.length === 0) return NONE;
-  const stepsOf = async (rendered: Rendered, manifests: Manifest[], where: Scene): Promise<Step[]> => {
-    const [plan] = await new Planner().plan([{ ...rendered, only: new Set(manifests) }], where);
-    return plan?.items.map(({ step }) => step) ?? [];
-  };
-  const [was, is] = await Promise.all([
-    stepsOf(
-      before,
-      touched.flatMap((each) => old.get(nameOf(each)) ?? []),
-      scene,
-    ),
-    stepsOf(after, touched, edited),
-  ]);
-  if (is.some((step, i) => step.outcome === 'rejected' && was[i]?.outcome !== 'rejected')) return undefined;
-  const { name } = before.unit;
-  if (is.length !== was.length || is.some(({ outcome }) => outcome === 'unknown')) {
-    return { clauses: [`also changes ${name}, where it could not be tried`], isHarmless: false };
-  }
-  const differences = is.flatMap((step, i) => differencesBetween(was[i] as Step, step));
-  if (differences.length === 0) return { clauses: [`tried in ${name} too`], isHarmless: true };
-  return { clauses: [`in ${name}, ${listed(differences)}`], isHarmless: false };
-}
-
-/** The values that come out otherwise with the edit than without it. A refused apply leaves the live ones. */
-function differencesBetween({ assessment: was }: Step, { assessment: is }: Step): string[] {
-  if (!was || !is) return [];
-  const [from, to] = [was.result ? 'result' : 'live', is.result ? 'result' : 'live'] as const;
-  return changesBetween(was.part(from), is.part(to))
-    .filter(changesValue)
-    .map(({ path }) =>
-      is.isSecretAt(path)
-        ? `${fieldName(path)} changes`
-        : `${fieldName(path)} goes from ${showValue(was.shown(from, path))} to ${showValue(is.shown(to, path))}`,
-    );
 }

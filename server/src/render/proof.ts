@@ -225,7 +225,7 @@ function distinct<T>(items: readonly T[]): T[] {
 }
 
 /** A range that ends at the start of a line leaves that line alone. */
-function linesOf({ file, range: { start, end } }: Location): string[] {
+export function linesOf({ file, range: { start, end } }: Location): string[] {
   const count = Math.max(1, end.line - start.line + Number(end.character > 0));
   return Array.from({ length: count }, (_, i) => `${start.line + i} ${file}`);
 }

@@ -29,11 +29,11 @@ export class FixBudget {
     return fits;
   }
 
-  /** For trying one edit in the other units that hold its file. */
-  allowsRenders(count: number): boolean {
+  /** For trying some edits together in the other units that hold their files. */
+  allowsRenders(count: number, edits: number): boolean {
     const fits = this.renders + count <= MOST_RENDERS;
     if (fits) this.renders += count;
-    else this.untried++;
+    else this.untried += edits;
     return fits;
   }
 

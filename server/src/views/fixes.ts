@@ -71,7 +71,7 @@ async function inSource(
   if (!change) return undefined;
   const reaches = fix.edits?.length && elsewhere && !isForGovernor;
   const others = reaches
-    ? await elsewhere(change.edits, planned, (renders) => budget?.allowsRenders(renders) ?? true)
+    ? await elsewhere(change.edits, planned, (renders, edits) => budget?.allowsRenders(renders, edits) ?? true)
     : { clauses: [], isHarmless: true };
   if (!others) return undefined;
   const home = manifest?.locate(pointer)[0].file;

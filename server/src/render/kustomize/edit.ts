@@ -10,6 +10,7 @@ import type { Authors } from './authors';
 import type { BuildJob } from './build';
 import { partsOf } from './entries';
 import { type Spot, valueOf } from './inputs';
+import { everyKustomization } from './kustomization';
 import { Overlays } from './overlays';
 import type { Provenance } from './provenance';
 
@@ -112,8 +113,9 @@ async function sharingClause({ edits }: SourceChange, job: BuildJob): Promise<st
   scans.set(job, overlays);
   const users = await Promise.all([...new Set(edits.map(({ file }) => file))].map((file) => overlays.using(file)));
   scans.delete(job);
+  const own = job.top ? everyKustomization(job.top).map(({ document }) => dirname(document.file)) : [dir];
   const others = [...new Set(users.flat())]
-    .filter((other) => other !== dir)
+    .filter((other) => !own.includes(other))
     .map((other) => relative(dirname(dir), other) || '..');
   if (others.length === 0) return [];
   return [
