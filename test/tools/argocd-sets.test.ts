@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { generatedBy, withIgnored } from '../../server/src/tools/argocd/sets/applications';
+import { differencesOf } from '../../server/src/tools/argocd/sets/outlines';
 import { diskTree } from '../../server/src/tree/disk';
 import { change } from '../support/git';
 
@@ -25,14 +26,15 @@ const setOf = (generator: object, name: string, spec: object = {}): any => ({
   metadata: { name: 'all', namespace: 'argocd' },
   spec: { generators: [generator], template: { metadata: { name }, spec: { project: 'default' } }, ...spec },
 });
-const generate = (set: any): Promise<any[]> =>
-  generatedBy(set, {
-    isGo: set.spec.goTemplate === true,
-    isStrict: set.spec.goTemplateOptions !== undefined,
-    environment: { tree, env: {} },
-    filesOf: async () => ({ root, tree, notes: [] }),
-    read: new Set(),
-  });
+const jobOf = (set: any) => ({
+  isGo: set.spec.goTemplate === true,
+  isStrict: set.spec.goTemplateOptions !== undefined,
+  environment: { tree, env: {} },
+  filesOf: async () => ({ root, tree, notes: [] }),
+  read: new Set<string>(),
+});
+const generate = (set: any): Promise<any[]> => generatedBy(set, jobOf(set));
+const merge = (...generators: object[]) => ({ merge: { mergeKeys: ['a'], generators } });
 const list = (...elements: object[]) => ({ list: { elements } });
 const folders = { git: { directories: [{ path: 'apps/*' }, { path: 'apps/old', exclude: true }] } };
 const files = { git: { files: [{ path: 'envs/*/config.json' }] } };
@@ -53,6 +55,12 @@ test.each([
     ['db-deep'],
   ],
   [{ matrix: { generators: [list({ a: '1' }), list({ a: '2', b: '3' })] } }, '{{.a}}{{.b}}', GO, ['13']],
+  [
+    merge(list({ a: '1', b: 'x' }, { a: '2', b: 'x' }), list({ a: '2', b: 'y' }, { a: '3' })),
+    '{{a}}{{b}}',
+    {},
+    ['1x', '2y'],
+  ],
 ])('%j fills in %s', async (generator, name, spec, names) => {
   expect((await generate(setOf(generator, name, spec))).map(({ metadata }) => metadata.name)).toEqual(names);
 });
@@ -63,6 +71,10 @@ test.each([
   [{ matrix: { generators: [list({ a: '1' }), list({ a: '2' })] } }, '{{a}}', {}, 'give the parameter a'],
   [list({ a: '1' }), '{{.b}}', { ...GO, goTemplateOptions: ['missingkey=error'] }, 'no parameter .b'],
   [{ git: { files: [{ path: '../*.json' }] } }, 'a', {}, 'leads out of'],
+  [list({ a: 'x', replicas: 3 }), '{{a}}', {}, 'replicas is no string'],
+  [list({ a: 'x', values: { on: true } }), '{{a}}', {}, 'on is no string'],
+  [list({ a: 'x' }), 'a', { ...GO, templatePatch: 'spec: [' }, 'templatePatch does not give'],
+  [merge(list({ a: '1' }, { a: '1' }), list()), '{{a}}', {}, 'same mergeKeys twice'],
 ])('%j with the name %s generates nothing', async (generator, name, spec, message) => {
   await expect(generate(setOf(generator, name, spec))).rejects.toThrow(message);
 });
@@ -84,5 +96,45 @@ test('fields that the set ignores keep their live values', () => {
   const wanted = { spec: { project: 'new', syncPolicy: { automated: {} } } };
   expect(withIgnored(set, wanted, { spec: { project: 'old', info: [1] } })).toEqual({
     spec: { project: 'new', info: [1] },
+  });
+});
+
+describe('a set that multiplies the repository by its clusters', () => {
+  const byClusters = (git: object, name: string, source: object, spec: object = {}) =>
+    setOf({ matrix: { generators: [{ clusters: {} }, git] } }, '', {
+      template: { metadata: { name }, spec: { source, syncPolicy: { automated: { prune: false } } } },
+      ...spec,
+    });
+  const live = (name: string, source: object) => ({
+    metadata: { name },
+    spec: { source, syncPolicy: { automated: {} } },
+  });
+  const compare = async (set: any, ...lives: any[]) => {
+    const { dropped, pending } = await differencesOf(set, lives, jobOf(set));
+    return { dropped: dropped.map(({ metadata }: any) => metadata.name), pending };
+  };
+
+  test.each([
+    ['{{name}}-{{path.basenameNormalized}}', '{{path}}/{{metadata.labels.env}}', {}],
+    ['{{.name}}-{{.path.basenameNormalized}}', '{{.path.path}}/{{index .metadata.labels "a.b"}}', GO],
+  ])('%s shows a folder that comes or goes', async (name, path, spec) => {
+    const set = byClusters(folders, name, { path }, spec);
+    const [web, db] = [live('eu-web-1', { path: 'apps/Web_1/prod' }), live('eu-db', { path: 'apps/db/prod' })];
+    expect(await compare(set, web, db)).toEqual({ dropped: [], pending: [] });
+    expect(await compare(set, web, live('eu-gone', {}))).toEqual({ dropped: ['eu-gone'], pending: ['*-db'] });
+    expect(await compare(set)).toEqual({ dropped: [], pending: [] });
+  });
+
+  test('shows an edit to a file that it reads, and drops nothing if no outline fits', async () => {
+    const eu = { git: { files: [{ path: 'envs/eu/*.json' }] } };
+    const set = byClusters(eu, '{{name}}-{{cluster.name}}', { path: 'size-{{cluster.size}}' });
+    expect(await compare(set, live('a-eu', { path: 'size-3' }))).toEqual({ dropped: [], pending: [] });
+    expect(await compare(set, live('a-eu', { path: 'size-2' }))).toEqual({ dropped: [], pending: ['a-eu'] });
+    expect((await compare(set, live('other', {}))).dropped).toEqual([]);
+  });
+
+  test('has no outlines if the clusters choose the files', async () => {
+    const set = byClusters({ git: { files: [{ path: 'envs/{{name}}/config.json' }] } }, '{{name}}', {});
+    await expect(compare(set)).rejects.toThrow('not known');
   });
 });

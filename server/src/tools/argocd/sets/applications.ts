@@ -14,18 +14,27 @@ import { identityOf, type KubeObject } from '../../../engine/object';
 import { applyMergePatch } from '../../../engine/writes/json-merge';
 import { InputError } from '../../../manifest/input-error';
 import type { Manifest } from '../../../manifest/manifest';
-import { yamlIn } from '../../../manifest/yaml-document';
+import { readYaml } from '../../../manifest/yaml-document';
 import { startsWith } from '../../../render/fields';
 import { resolvePointer } from '../../send/ignore-rules';
 import { jqPaths } from '../../send/jq-paths';
 import { FINALIZER } from '../send/fates';
 import { type Generating, parametersOf, typeOf } from './generators';
-import { filled, type Parameters } from './templates';
+import { filled, type Parameters, UNKNOWN } from './templates';
 
 const TEMPLATE = ['spec', 'template'];
 
 /** The Applications that an ApplicationSet generates. */
 export async function generatedBy(set: KubeObject, job: Generating): Promise<KubeObject[]> {
+  const applications = await applicationsFrom(set, job);
+  const names = applications.map((application) => identityOf(application).name).sort();
+  const twice = names.find((name, i) => name === names[i + 1]);
+  if (twice === undefined) return applications;
+  throw new InputError(`The ApplicationSet generates the Application ${twice} twice. Put more parameters in its name.`);
+}
+
+/** The template, filled in once for each set of parameters. */
+export async function applicationsFrom(set: KubeObject, job: Generating): Promise<KubeObject[]> {
   const jobs: [JsonObject, Parameters][] = [];
   for (const generator of listAt(set, 'spec', 'generators')) {
     const own = objectAt(generator, typeOf(generator), 'template') ?? {};
@@ -33,16 +42,21 @@ export async function generatedBy(set: KubeObject, job: Generating): Promise<Kub
     const patch = stringAt(set, 'spec', 'templatePatch') ?? '';
     for (const parameters of await parametersOf(generator, job)) jobs.push([{ template, patch }, parameters]);
   }
-  const applications = (await filled(jobs, job)).map(({ template, patch }) => applicationOf(set, template, patch));
-  const names = applications.map((application) => identityOf(application).name).sort();
-  const twice = names.find((name, i) => name === names[i + 1]);
-  if (twice === undefined) return applications;
-  throw new InputError(`The ApplicationSet generates the Application ${twice} twice. Put more parameters in its name.`);
+  return (await filled(jobs, job)).map((each) => applicationOf(set, each.template, patchIn(stringAt(each, 'patch'))));
 }
 
-function applicationOf(set: KubeObject, template: Json | undefined, patchText: Json | undefined): KubeObject {
-  const patch = yamlIn(patchText);
-  const { metadata, spec = {} } = applyMergePatch(template, isObject(patch) ? patch : {});
+function patchIn(text = ''): JsonObject {
+  // It may change any part of the spec.
+  if (text.includes(UNKNOWN)) return { spec: null };
+  const { documents, problems } = readYaml(text, 'templatePatch');
+  const patch = documents[0]?.value ?? {};
+  // Argo CD lets no patch move an Application to another project.
+  if (problems.length === 0 && isObject(patch)) return withValue(patch, ['spec', 'project'], undefined);
+  throw new InputError('The templatePatch does not give a YAML map, so Argo CD generates nothing. Correct it.');
+}
+
+function applicationOf(set: KubeObject, template: Json | undefined, patch: JsonObject): KubeObject {
+  const { metadata, spec = {} } = applyMergePatch(template, patch);
   const { apiVersion, kind, namespace = 'argocd', name } = identityOf(set);
   const isPreserved = at(set, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') === true;
   const finalizers: JsonObject = isEmpty(at(metadata, 'finalizers')) && !isPreserved ? { finalizers: [FINALIZER] } : {};

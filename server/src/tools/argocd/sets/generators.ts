@@ -7,6 +7,7 @@ import {
   listAt,
   objectAt,
   stringAt,
+  stringifyJson,
   withoutKeys,
 } from '../../../engine/json';
 import { selectorOf, selectsLabels } from '../../../engine/selector';
@@ -18,7 +19,7 @@ import { readYaml, yamlIn } from '../../../manifest/yaml-document';
 import { requireInside } from '../../../tree/boundary';
 import { type Files, filesMatching, foldersMatching } from '../files';
 import { matchesPath } from '../send/glob';
-import { type Dialect, filled, flattened, normalized, type Parameters } from './templates';
+import { type Dialect, filled, flattened, normalized, type Parameters, UNKNOWN } from './templates';
 
 /** What the generators of one ApplicationSet work with. */
 export interface Generating extends Dialect {
@@ -35,19 +36,61 @@ export function typeOf(generator: Json | undefined): string {
   return Object.keys(withoutKeys(generator, ['selector']))[0] ?? 'empty';
 }
 
-/** One set of parameters for each Application. Rejects with `Undecided` for a generator that needs outside state. */
+type Generate = (settings: JsonObject, job: Generating, outer: Parameters) => Parameters[] | Promise<Parameters[]>;
+
+const GENERATORS = new Map<string, Generate>([
+  ['list', fromList],
+  ['git', fromGit],
+  ['matrix', fromMatrix],
+  ['merge', fromMerge],
+]);
+
+/** A generator and all that are nested in it. */
+export function generatorsIn(generator: Json): Json[] {
+  return [generator, ...listAt(generator, typeOf(generator), 'generators').flatMap(generatorsIn)];
+}
+
+/** Whether it is evaluated with all that is in it, and needs no outside state. */
+export function isEvaluated(generator: Json): boolean {
+  return generatorsIn(generator).every((each) => GENERATORS.has(typeOf(each)));
+}
+
+/**
+ * One set of parameters for each Application. Rejects with `Undecided` for a generator that needs outside state. In a
+ * partial job, such a generator gives one empty set.
+ */
 export async function parametersOf(generator: Json, job: Generating, outer: Parameters = {}): Promise<Parameters[]> {
   const type = typeOf(generator);
-  const settings = objectAt(generator, type) ?? {};
-  const generate = type === 'list' ? fromList : type === 'git' ? fromGit : type === 'matrix' ? fromMatrix : undefined;
+  const generate = GENERATORS.get(type);
+  if (!generate && job.isPartial) return [{}];
   if (!generate) throw new Undecided('beyond-model', `Its ${type} generator is not evaluated.`);
+  const chooses = type === 'merge' || at(generator, 'selector') !== undefined;
+  if (job.isPartial && ((chooses && !isEvaluated(generator)) || (type === 'git' && hasGap(generator)))) {
+    throw new Undecided('beyond-model', `Its ${type} generator depends on parameters that are not known.`);
+  }
   const selector = selectorOf(at(generator, 'selector'));
-  return (await generate(settings, job, outer)).filter((parameters) => selectsLabels(selector, flattened(parameters)));
+  const all = await generate(objectAt(generator, type) ?? {}, job, outer);
+  return all.filter((parameters) => selectsLabels(selector, flattened(parameters)));
+}
+
+function hasGap(value: Json | undefined): boolean {
+  return stringifyJson(value ?? null).includes(UNKNOWN);
 }
 
 function fromList(list: JsonObject, { isGo }: Generating): Parameters[] {
+  if (hasGap(list.elementsYaml)) throw new Undecided('beyond-model', 'Its elementsYaml is not known.');
   const more = yamlIn(list.elementsYaml);
   const elements = listAt(list, 'elements').filter(isObject);
+  const pairs = elements.flatMap(({ values = {}, ...own }) => [
+    ...Object.entries(own),
+    ...Object.entries(isObject(values) ? values : {}),
+  ]);
+  const [name] = (!isGo && pairs.find(([, value]) => typeof value !== 'string')) || [];
+  if (name !== undefined) {
+    throw new InputError(
+      `A list element's ${name} is no string, so Argo CD generates nothing. Quote it, or set goTemplate.`,
+    );
+  }
   return [
     ...(isGo ? elements : elements.map((element) => flattened(element))),
     ...(Array.isArray(more) ? more.filter(isObject) : []),
@@ -146,6 +189,25 @@ async function fromMatrix(matrix: JsonObject, job: Generating): Promise<Paramete
     }
   }
   return all;
+}
+
+/** The first generator's parameters, overridden by those of the others that agree in the merge keys. */
+async function fromMerge(merge: JsonObject, job: Generating): Promise<Parameters[]> {
+  const keys = listAt(merge, 'mergeKeys').filter((key) => typeof key === 'string');
+  const generators = listAt(merge, 'generators');
+  if (generators.length < 2 || keys.length === 0) {
+    throw new InputError('A merge takes mergeKeys and at least two generators. Add them.');
+  }
+  const lists: Parameters[][] = [];
+  for (const generator of generators) lists.push(await parametersOf(generator, job));
+  const keyOf = (parameters: Parameters): string => stringifyJson(keys.map((key) => at(parameters, key) ?? null));
+  const [base = [], ...others] = lists.map((list) => new Map(list.map((each) => [keyOf(each), each])));
+  if ([base, ...others].some((byKey, i) => [...byKey].length !== lists[i]?.length)) {
+    throw new InputError('A generator of the merge gives the same mergeKeys twice. Add a key that tells them apart.');
+  }
+  return [...base].map(([key, first]) =>
+    others.reduce((all, next) => applyMergePatch(all, next.get(key) ?? {}), first),
+  );
 }
 
 function combined(first: Parameters, second: Parameters, { isGo }: Dialect): Parameters {

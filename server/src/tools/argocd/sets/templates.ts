@@ -14,12 +14,20 @@ export interface Dialect {
   isGo: boolean;
   /** `missingkey=error` */
   isStrict: boolean;
+  /** Set if some parameters are not known. Each use of one then gives `UNKNOWN`. */
+  isPartial?: boolean;
   environment: RenderEnvironment;
 }
+
+/** Stands for any text. */
+export const UNKNOWN = '\uE000';
 
 const FLAT = /\{\{(.*?)\}\}/gs;
 const FIELD = /\{\{ *((?:\.[A-Za-z_]\w*)+) *\}\}/g;
 const ACTION = /\{\{(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?\}\}/g;
+const REFERENCE = /(?<![\w)\]])\.([\w.]*)/g;
+const QUOTED = /"(?:[^"\\]|\\.)*"|`[^`]*`/g;
+const CONTROL = /^\{\{-|-\}\}$|^\{\{\s*(if|else|range|with|define|end)\b|\$/;
 /** Helm has Argo CD's functions, but for `slugify` and this one. */
 const CHART = `{{- define "normalize" }}{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
 {{- $texts := list }}
@@ -35,8 +43,11 @@ export async function filled<T extends Json>(jobs: readonly [T, Parameters][], d
   const work: { text: string; parameters: Parameters }[] = [];
   const fill = (hard: (text: string, parameters: Parameters) => string): T[] =>
     jobs.map(([value, parameters]) => {
-      const change = (text: string): string =>
-        dialect.isGo ? (withFields(text, parameters, dialect) ?? hard(text, parameters)) : withFlat(text, parameters);
+      const change = (written: string): string => {
+        if (!dialect.isGo) return withFlat(written, parameters, dialect);
+        const text = dialect.isPartial ? withGaps(written, parameters) : written;
+        return withFields(text, parameters, dialect) ?? hard(text, parameters);
+      };
       return mapStrings(value, change) as T;
     });
   const plain = fill((text, parameters) => (work.push({ text: forHelm(text), parameters }), text));
@@ -59,11 +70,22 @@ export function flattened(value: Json, prefix = '', into: Record<string, string>
 }
 
 /** An unknown name stays as it is written. */
-function withFlat(text: string, parameters: Parameters): string {
+function withFlat(text: string, parameters: Parameters, { isPartial }: Dialect): string {
   return text.replace(FLAT, (whole, name: string) => {
     const value = at(parameters, name.trim());
-    return typeof value === 'string' ? value : whole;
+    return typeof value === 'string' ? value : isPartial ? UNKNOWN : whole;
   });
+}
+
+/** A Go template with a gap for each action that may use an unknown parameter, or one gap if actions hang together. */
+function withGaps(text: string, parameters: Parameters): string {
+  const isUnknown = (path: string): boolean =>
+    stringifyJson(at(parameters, ...path.split('.')) ?? UNKNOWN).includes(UNKNOWN);
+  const isOpen = (action: string): boolean =>
+    [...action.replace(QUOTED, '').matchAll(REFERENCE)].some(([, path = '']) => isUnknown(path));
+  const actions = text.match(ACTION) ?? [];
+  if (actions.some(isOpen) && actions.some((action) => CONTROL.test(action))) return UNKNOWN;
+  return text.replace(ACTION, (action) => (isOpen(action) ? UNKNOWN : action));
 }
 
 /** Most Go templates only name fields, and need no program. Undefined for any other. */

@@ -1,9 +1,21 @@
 import { ifPresent } from '../../../engine/fact';
-import { at, equal, type Json, listAt, objectAt, stringAt } from '../../../engine/json';
+import {
+  at,
+  equal,
+  isEmpty,
+  isObject,
+  type Json,
+  listAt,
+  objectAt,
+  type Pointer,
+  stringAt,
+} from '../../../engine/json';
 import { identityOf, type KubeObject } from '../../../engine/object';
 import { type Facts, required, unread } from '../../../facts/facts';
 import { notChecked, Undecided } from '../../../findings/not-checked';
+import { listed } from '../../../findings/wording';
 import { InputError } from '../../../manifest/input-error';
+import type { SourceProblem } from '../../../manifest/manifest';
 import { mergeOptions } from '../../../options/options';
 import { deletion, orphan, type Step, unchecked } from '../../../plan/step';
 import type { Scene } from '../../../units/scene';
@@ -15,9 +27,11 @@ import { FINALIZER } from '../send/fates';
 import { APPLICATION, APPLICATION_SET } from '../settings';
 import { originsIn } from '../sources';
 import { generatedBy, inTemplate, withIgnored } from './applications';
-import { type Generating, typeOf } from './generators';
+import { type Generating, generatorsIn, isEvaluated } from './generators';
+import { type Differences, differencesOf } from './outlines';
 
 const SUBJECT = "Argo CD's ApplicationSet controller";
+const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
 const UNLISTED = 'It is not known which Applications the ApplicationSet has generated.';
 
 /** A unit with no objects of its own. It defines Applications, and deletes those that it no longer generates. */
@@ -28,15 +42,17 @@ export function setUnit(definition: Definition, repository: Repository): Unit {
 
 /** What its generators and its template name, and what the Applications that it has generated do. */
 export async function originsOfSet(set: KubeObject, facts: Facts): Promise<Origin[]> {
-  const inGenerator = (generator: Json): Origin[] => {
-    const url = stringAt(generator, 'git', 'repoURL');
-    return url ? [{ url, path: '.' }] : listAt(generator, typeOf(generator), 'generators').flatMap(inGenerator);
-  };
   const live = childrenAmong(ifPresent(await facts.list(APPLICATION)) ?? [], set);
   const origins = [objectAt(set, 'spec', 'template') ?? {}, ...live].flatMap(originsIn);
-  return [...listAt(set, 'spec', 'generators').flatMap(inGenerator), ...origins].filter(
+  return [...repositoriesOf(set).map((url) => ({ url, path: '.' })), ...origins].filter(
     ({ url }) => !url.includes('{{'),
   );
+}
+
+/** The URLs of its git generators. */
+function repositoriesOf(set: KubeObject): string[] {
+  const generators = listAt(set, 'spec', 'generators').flatMap(generatorsIn);
+  return generators.flatMap((generator) => stringAt(generator, 'git', 'repoURL') || []);
 }
 
 /** Its Applications go with it, as it owns them. Only its own finalizer lets its policy keep them. */
@@ -61,16 +77,25 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
     read: new Set(),
     filesOf: (source) => filesOf(source, repository, options, scene),
   };
-  let generated: KubeObject[];
+  const problemOf = (message: string, ...pointer: Pointer): SourceProblem[] =>
+    manifest ? [{ message, location: manifest.locate(['spec', ...pointer])[0] }] : [];
+  let generated: KubeObject[] | Contents;
   try {
-    generated = await generatedBy(set, job);
+    generated = await generatedBy(set, job).catch((error: unknown) => {
+      if (error instanceof Undecided) return asInCluster(set, children, error, { job, repository });
+      throw error;
+    });
   } catch (error) {
-    const sources = [...job.read];
-    if (error instanceof Undecided) return { ...(await asInCluster(set, children, error, facts)), sources };
-    const location = error instanceof InputError && (error.location ?? manifest?.locate(['spec', 'generators'])[0]);
-    if (!location) throw error;
-    return { ...EMPTY, sources, failed: true, problems: [{ message: error.message, location }] };
+    if (!(error instanceof InputError) || !(error.location ?? manifest)) throw error;
+    const { message, location } = error;
+    const problems = location ? [{ message, location }] : problemOf(message, 'generators');
+    return { ...EMPTY, sources: [...job.read], failed: true, problems };
   }
+  if (!Array.isArray(generated)) return generated;
+  const misnamed = generated.map((each) => identityOf(each).name).filter((name) => !NAME.test(name));
+  const refused = `The server refuses ${listed(misnamed.map((name) => JSON.stringify(name)))} as an Application's name. Use only lower-case letters, digits, - and dots.`;
+  const problems = misnamed.length > 0 ? problemOf(refused, 'template', 'metadata', 'name') : [];
+  generated = generated.filter((each) => !misnamed.includes(identityOf(each).name));
   const lives = new Map(children.map((child) => [identityOf(child).name, child]));
   const updates = !['create-only', 'create-delete'].includes(policyOf(set));
   const defines = generated.map((wanted): Definition => {
@@ -85,29 +110,68 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
     all.is === 'unreadable' && !options.gitops
       ? [unchecked(address, unread(all, UNLISTED))]
       : leaving([...lives.values()], set, facts, why, !deletes(set));
-  return { ...EMPTY, sources: [...job.read], defines, further, spares: () => !deletes(set) };
+  return { ...EMPTY, sources: [...job.read], problems, defines, further, spares: () => !deletes(set) };
 }
 
-/** The cluster's Applications stand in for those that cannot be worked out. They show nothing of an edit to the set. */
-async function asInCluster(set: KubeObject, children: KubeObject[], cause: Undecided, facts: Facts): Promise<Contents> {
+/**
+ * The cluster's Applications stand in for those that cannot be worked out. They show nothing of an edit to the set, or
+ * to what its git generators read. Their outlines show whether there is one of the second kind.
+ */
+async function asInCluster(
+  set: KubeObject,
+  children: KubeObject[],
+  cause: Undecided,
+  { job, repository }: { job: Generating; repository: Repository },
+): Promise<Contents> {
+  const { facts } = repository;
   const identity = identityOf(set);
   const live = ifPresent(await facts.get(APPLICATION_SET, identity.namespace, identity.name));
-  const isAsLive = live !== undefined && equal(at(live, 'spec'), at(set, 'spec'));
+  const isAsLive = live !== undefined && equal(withoutEmpties(live.spec), withoutEmpties(set.spec));
   const instead = `The Applications of the ApplicationSet ${identity.name} are taken from the cluster. ${cause.message}`;
-  const unknown = 'So it is not known which Applications it will create, change or delete.';
-  // A generator that reads the repository as well can change with no edit to the set.
-  const isComplete = isAsLive && !listAt(set, 'spec', 'generators').some(readsGit);
-  const gap = notChecked(cause.finding.reason ?? 'beyond-model', `${instead} ${unknown}`);
-  return {
+  const unknown = `${instead} So it is not known which Applications it will create, change or delete.`;
+  const gap = (why: string): Step =>
+    unchecked(facts.addressOf(identity), notChecked(cause.finding.reason ?? 'beyond-model', why));
+  const contents = (note: string, kept: KubeObject[], further: Contents['further']): Contents => ({
     ...EMPTY,
-    defines: children.map((object) => ({ object })),
-    notes: [isComplete ? instead : `${instead} ${unknown}`],
-    further: () => Promise.resolve(isAsLive ? [] : [unchecked(facts.addressOf(identity), gap)]),
-  };
+    sources: [...job.read],
+    defines: kept.map((object) => ({ object })),
+    notes: [note],
+    further,
+  });
+  const generators = listAt(set, 'spec', 'generators');
+  const readsCheckout = repositoriesOf(set).some((url) => url.includes('{{') || repository.isOurs(url));
+  const differences = readsCheckout ? await outlined(set, children, job) : { dropped: [], pending: [] };
+  // If only its templates are in the way, nothing but the checkout decides what it generates.
+  if (!isAsLive || (!differences && generators.every(isEvaluated))) {
+    return contents(unknown, children, () => Promise.resolve([gap(unknown)]));
+  }
+  if (!differences) return contents(unknown, children, undefined);
+  const { dropped, pending } = differences;
+  const gaps =
+    pending.length > 0
+      ? [gap(`${instead} By the working tree it will create or change ${listed(pending)}, which was not checked.`)]
+      : [];
+  const kept = deletes(set) ? children.filter((child) => !dropped.includes(child)) : children;
+  const why = `the ApplicationSet ${identity.name} no longer generates it`;
+  return contents(instead, kept, async () => [...gaps, ...(await leaving(dropped, set, facts, why, !deletes(set)))]);
 }
 
-function readsGit(generator: Json): boolean {
-  return typeOf(generator) === 'git' || listAt(generator, typeOf(generator), 'generators').some(readsGit);
+function outlined(set: KubeObject, children: KubeObject[], job: Generating): Promise<Differences | undefined> {
+  return differencesOf(set, children, job).catch((error: unknown) => {
+    if (error instanceof Undecided) return undefined;
+    throw error;
+  });
+}
+
+/** Argo CD's own tools write a set back with empty values for all that it leaves out. */
+function withoutEmpties(value: Json | undefined): Json | undefined {
+  if (Array.isArray(value)) return value.map((item) => withoutEmpties(item) ?? null);
+  if (!isObject(value)) return value;
+  const pairs = Object.entries(value).map(([key, child]) => [key, withoutEmpties(child)] as const);
+  const isSaid = ([key, child]: readonly [string, Json | undefined]): boolean =>
+    // These say something by being there.
+    ['automated', 'clusters'].includes(key) || (child !== '' && child !== false && !isEmpty(child));
+  return Object.fromEntries(pairs.filter(isSaid)) as Json;
 }
 
 function leaving(children: KubeObject[], set: KubeObject, facts: Facts, why: string, isKept: boolean): Promise<Step[]> {
