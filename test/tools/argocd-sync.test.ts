@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { withAnnotation } from '../../server/src/engine/object';
+import { replace } from '../../server/src/engine/writes/update';
 import { fateInDeletion, fateInSync, FINALIZER } from '../../server/src/tools/argocd/send/fates';
 import { matchesGlob, matchesPath } from '../../server/src/tools/argocd/send/glob';
-import { hookOf } from '../../server/src/tools/argocd/send/hooks';
+import { hookOf, isLetGo } from '../../server/src/tools/argocd/send/hooks';
+import { projectObjection } from '../../server/src/tools/argocd/send/project';
 import { argocd } from '../../server/src/tools/argocd/send/sync';
 import { belongsTo } from '../../server/src/tools/argocd/send/tracking';
 import { recordedKind } from '../engine/writes/recording';
@@ -90,6 +92,34 @@ describe('a sync', () => {
     expect(idUnder('gitops')[TRACKING]).toBe('argocd_shop:/ConfigMap:shop/web');
   });
 
+  test('with ApplyOutOfSyncOnly leaves an object whose differences are all ignored', () => {
+    const app = application(['ApplyOutOfSyncOnly=true']);
+    app.spec.ignoreDifferences = [{ kind: 'ConfigMap', jsonPointers: ['/data/a'] }];
+    const after = (data: object) =>
+      sync(app, configMap(data), synced(configMap({ a: '1', b: '1' }))).result.object.data;
+    expect(after({ a: '2', b: '1' })).toEqual({ a: '1', b: '1' });
+    expect(after({ a: '2', b: '2' })).toEqual({ a: '2', b: '2' });
+  });
+
+  test("with FailOnSharedResource fails for another Application's object", () => {
+    const theirs = sync(application([], undefined, { name: 'other' }), configMap()).result.object;
+    const status = (options: string[], live: any) => sync(application(options), configMap(), live).result.status;
+    const FAILS = ['FailOnSharedResource=true'];
+    expect([status(FAILS, theirs), status(FAILS, synced(configMap())), status([], theirs)]).toEqual([
+      'invalid',
+      'stored',
+      'stored',
+    ]);
+  });
+
+  test('deletes an object that becomes a hook', () => {
+    const hook = (value: string, key = 'helm.sh/hook') => configMap({}, { [key]: value });
+    expect(sync(application(), hook('pre-install'), synced(configMap())).recreates).toContain('hook');
+    expect(sync(application(), hook('pre-install'), synced(hook('pre-install'))).recreates).toBeUndefined();
+    const all = [hook('test'), hook('pre-install'), hook('Skip', 'argocd.argoproj.io/hook')];
+    expect(all.map(isLetGo)).toEqual([true, false, false]);
+  });
+
   test('makes a hook again where an update would be refused, unless its policy keeps the last copy', () => {
     const hook = (a: string, more = {}) =>
       configMap({ a }, { 'argocd.argoproj.io/hook': 'PreSync', ...more }, { immutable: true });
@@ -126,6 +156,34 @@ test('an object belongs to an Application by an id that names them both, or by t
   expect(belongsTo({ ...governed, settings: { installationID: 'second' } }, tracked())).toBe(false);
   expect(belongsTo(governed, labelled)).toBe(false);
   expect(belongsTo({ ...governed, settings: { 'application.resourceTrackingMethod': 'label' } }, labelled)).toBe(true);
+});
+
+test('a label that Helm wrote first counts once Argo CD has applied it too', () => {
+  const manifest = configMap();
+  manifest.metadata.labels = { 'app.kubernetes.io/instance': 'shop' };
+  const target = { kind: recordedKind('v1', 'ConfigMap'), live: undefined, now: '2025-01-01T00:00:00Z' };
+  const installed = (replace(manifest, target, { manager: 'helm' }) as any).object;
+  const settings = { 'application.resourceTrackingMethod': 'label' };
+  const adopted = sync(application(), manifest, installed, { settings }).result.object;
+  const governed = { application: application(), home: 'argocd', settings: {} };
+  expect([belongsTo(governed, installed), belongsTo(governed, adopted)]).toEqual([false, true]);
+});
+
+const ANYWHERE = { destinations: [{ server: '*', namespace: '*' }] };
+test.each([
+  [ANYWHERE, 'shop', undefined],
+  [ANYWHERE, undefined, 'Add ConfigMap to its clusterResourceWhitelist'],
+  [{ clusterResourceWhitelist: [{ group: '*', kind: '*' }] }, undefined, undefined],
+  [{ clusterResourceWhitelist: [{ group: '', kind: 'ConfigMap', name: 'team-*' }] }, undefined, 'Add'],
+  [{ ...ANYWHERE, namespaceResourceWhitelist: [{ group: 'apps', kind: '*' }] }, 'shop', 'Add'],
+  [{ ...ANYWHERE, namespaceResourceBlacklist: [{ group: '', kind: 'ConfigMap' }] }, 'shop', 'Remove'],
+  [{ destinations: [{ name: 'eu', namespace: 'sh*' }] }, 'shop', undefined],
+  [{ destinations: [{ name: 'eu', namespace: 'sh*' }] }, 'other', 'destinations'],
+  [{ destinations: [...ANYWHERE.destinations, { server: '*', namespace: '!kube-*' }] }, 'kube-system', 'destinations'],
+])('the AppProject %j, for an object in %s, says: %s', (spec, namespace, advice) => {
+  const object = { ...configMap(), metadata: { name: 'web', namespace } };
+  const detail = projectObjection({ metadata: { name: 'team' }, spec } as any, object)?.detail;
+  expect(detail).toEqual(advice && expect.stringContaining(advice));
 });
 
 describe('an object that is gone from the sources', () => {

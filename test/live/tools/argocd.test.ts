@@ -150,7 +150,7 @@ beforeAll(async () => {
   git(branched(root), 'remote', 'add', 'origin', 'ssh://git@git.example.com/team/platform');
   await Promise.all([
     plane.namespace('argocd'),
-    ...['Application', 'ApplicationSet'].map((kind) => defineKind(plane, 'argoproj.io/v1alpha1', kind)),
+    ...['Application', 'ApplicationSet', 'AppProject'].map((kind) => defineKind(plane, 'argoproj.io/v1alpha1', kind)),
   ]);
   await create(configMap('argocd-cm', {}, { namespace: 'argocd' }));
   await create(ROOT);
@@ -380,6 +380,75 @@ describe('an app of apps', () => {
     expect(changed.map(({ findings }) => lineOf(findings[0]!.locations[0])).sort()).toEqual(lines);
     const matching = fixes.filter(({ title }) => title.startsWith('Match the live value'));
     expect(matching.map(({ edits }) => lineOf(edits[0])).sort()).toEqual(lines);
+  });
+
+  test('a child keeps what others added to it, and is followed into the working tree even with no marks', async () => {
+    const patch = (name: string, body: object) => {
+      const url = `/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/${name}?fieldManager=updater`;
+      return plane.request('PATCH', url, body, 'application/merge-patch+json');
+    };
+    const mark = (id: string | null) => ({ metadata: { annotations: { 'argocd.argoproj.io/tracking-id': id } } });
+    const suffix = (nameSuffix: string | null) => ({ spec: { source: { kustomize: { nameSuffix } } } });
+    onTestFinished(async () => {
+      await patch('built', suffix(null));
+      await patch('plain', mark('root:argoproj.io/Application:argocd/plain'));
+    });
+    await Promise.all([patch('built', suffix('-b')), patch('plain', mark(null))]);
+    const { news } = await check(edited('apps/plain.yaml', '*.json', 'web.*'));
+    expect(news).toEqual([
+      'change Application argocd/plain drift-reverted .metadata.annotations.argocd.argoproj.io/tracking-id',
+      'create Deployment built/eu-web-b',
+      'delete Deployment built/eu-web object-deleted',
+      'delete Deployment plain/web object-deleted',
+    ]);
+  });
+
+  test("follows an Application's project, namespace metadata and cluster", async () => {
+    const managedNamespaceMetadata = { labels: { team: 'shop' } };
+    const project = { apiVersion: ROOT.apiVersion, kind: 'AppProject', metadata: { name: 'narrow' } };
+    const { news } = await check({
+      'apps/project.yaml': yaml({ ...project, spec: { destinations: [{ server: '*', namespace: 'other' }] } }),
+      ...edited('apps/built.yaml', 'project: default', 'project: narrow'),
+      ...edited('apps/chart.yaml', HERE, 'https://far.example.com'),
+      'apps/plain.yaml': yaml({
+        ...PLAIN,
+        spec: { ...PLAIN.spec, syncPolicy: { ...PLAIN.spec.syncPolicy, managedNamespaceMetadata } },
+      }),
+      'plain/web.yaml': yaml(deployment({ replicas: 1 }, { annotations: { 'helm.sh/hook': 'test' } })),
+    });
+    expect(news.filter((line) => !line.includes('argocd/'))).toEqual([
+      'change Namespace /plain',
+      'delete Deployment plain/web object-deleted',
+      'rejected Deployment built/eu-web apply-rejected .metadata.namespace',
+      'unchanged ConfigMap chart/shop object-orphaned',
+      'unchanged Deployment chart/web object-orphaned',
+    ]);
+  });
+
+  test("knows this cluster under Argo CD's own name for it, and sees through a set of clusters", async () => {
+    const named = application('named', { path: 'far' }, { destination: { name: 'main', namespace: 'named' } });
+    delete named.metadata.finalizers;
+    const generators = [{ matrix: { generators: [{ clusters: {} }, ...SET.spec.generators] } }];
+    const set = { ...SET, spec: { ...SET.spec, generators } };
+    const url = '/apis/argoproj.io/v1alpha1/namespaces/argocd';
+    const setSpec = (spec: object) =>
+      plane.request('PATCH', `${url}/applicationsets/teams`, { spec }, 'application/merge-patch+json');
+    onTestFinished(async () => {
+      await Promise.all([setSpec(SET.spec), plane.request('DELETE', `${url}/applications/named`)]);
+    });
+    await Promise.all([plane.request('POST', `${url}/applications`, named), setSpec(set.spec)]);
+    await deploy(named, [configMap('far', { a: '0' })]);
+    const { news } = await check({
+      'apps/teams.yaml': yaml(set),
+      'teams/blue': null,
+      'teams/green/a.yaml': yaml(KEPT),
+    });
+    expect(news).toEqual([
+      'change ConfigMap named/far',
+      'delete Application argocd/team-blue object-deleted',
+      'delete ConfigMap team-blue/blue object-deleted',
+      'unknown ApplicationSet argocd/teams not-checked',
+    ]);
   });
 
   test('--gitops starts from an Application of an Argo CD that runs elsewhere', async () => {

@@ -12,21 +12,31 @@ import type { Governor, Repository } from '../../units/tool';
 import { type Contents, type Definition, EMPTY, type Unit } from '../../units/unit';
 import { choiceOf } from './choose';
 import { controllerUnit, setOwning } from './definition';
-import { clusterOf, isInCluster, isOnlyGiven, namesContext } from './destination';
-import { prunedByApplication } from './pruning';
+import { clusterOf, isInCluster } from './destination';
+import { afterParentSync } from './effective';
+import { impliedNamespace, noLongerManaged } from './namespace';
+import { leftByMove, prunedByApplication } from './pruning';
+import { isForContext, proveDestination } from './reach';
 import { renderSources } from './render';
 import { fateInSync } from './send/fates';
 import { hookOf, isSynced } from './send/hooks';
 import { isExcluded } from './send/rules';
-import { createdNamespace } from './send/sync';
 import { belongsTo } from './send/tracking';
-import { APPLICATION, APPLICATION_SET, findApplication, type Installation, installationOf } from './settings';
+import {
+  APPLICATION,
+  APPLICATION_SET,
+  findApplication,
+  type Installation,
+  installationOf,
+  projectOf,
+} from './settings';
 import { originsIn, sourcePointers } from './sources';
-import { trackedBy } from './tracked';
 
 /** An Application of the working tree, and what the cluster says of it. */
 export interface App {
+  /** With what the live one keeps through its parent's sync. */
   definition: Definition;
+  notes: string[];
   repository: Repository;
   options: Options;
   live: Fact<KubeObject>;
@@ -36,8 +46,6 @@ export interface App {
   isHosted: boolean;
 }
 
-/** For each walk, the destinations that have turned out to be the context's cluster. */
-const proven = new WeakMap<Repository, Set<string>>();
 const named = new WeakMap<KubeObject, KubeObject>();
 
 export async function applicationUnit(definition: Definition, repository: Repository): Promise<Unit> {
@@ -52,26 +60,15 @@ export async function applicationUnit(definition: Definition, repository: Reposi
   ]);
   const installation = await installationOf(ifPresent(live) ?? object, facts, governors);
   const isHosted = !options.gitops?.length || (isInCluster(object) ? kind.is !== 'absent' : live.is === 'present');
-  const app: App = { definition, repository, options, live, installation, governors, isHosted };
-  await proveDestination(app);
+  const effective = await afterParentSync(definition, ifPresent(live), installation, repository);
+  const app: App = { ...effective, repository, options, live, installation, governors, isHosted };
+  await proveDestination(effective.definition.object, app);
+  if (isHosted && live.is === 'present') await proveDestination(live.value, app);
   const own = originsIn(object).filter(({ url }) => repository.isOurs(url));
   const unit = controllerUnit(definition, repository, (stage) => contentsOf(app, stage));
   const [folder] = own.filter(({ path }) => path !== '.' || sourcePointers(object).length === 1);
   if (folder) return { ...unit, folder: join(root, folder.path), entry: unit.entry || join(root, folder.path) };
-  return (await hasChildren(app)) ? unit : { ...unit, mayRead: (file) => mayLend(object, file) };
-}
-
-/** An Argo CD in another cluster has its own name for this one. Its marks on live objects show which. */
-async function proveDestination({ definition: { object }, repository, installation, isHosted }: App): Promise<void> {
-  if (isHosted || isInCluster(object) || namesContext(object, repository.facts)) return;
-  const { objects } = await trackedBy({ ...installation, application: object }, undefined, repository);
-  if (objects.length > 0) proven.set(repository, new Set(proven.get(repository)).add(clusterOf(object)));
-}
-
-function isForContext({ definition: { object }, repository, governors, isHosted }: App): boolean {
-  if (namesContext(object, repository.facts)) return true;
-  if (isHosted) return isInCluster(object);
-  return isOnlyGiven(object, governors) || proven.get(repository)?.has(clusterOf(object)) === true;
+  return (await hasChildren(app)) ? unit : { ...unit, mayRead: (file) => mayLend(app.definition.object, file) };
 }
 
 async function hasChildren({ definition, repository: { facts }, installation }: App): Promise<boolean> {
@@ -95,7 +92,11 @@ async function contentsOf(app: App, scene: Scene): Promise<Contents> {
   const { facts } = repository;
   const elsewhere = { ...EMPTY, elsewhere: clusterOf(application) };
   const mayBeHub = !isHosted && isInCluster(application);
-  if (!mayBeHub && !isForContext(app)) return elsewhere;
+  if (!mayBeHub && !isForContext(application, app)) {
+    if (!isHosted || live.is !== 'present' || !isForContext(live.value, app)) return elsewhere;
+    const former = { governed: { ...installation, application: live.value }, live: live.value, facts, scene, options };
+    return { ...elsewhere, further: () => leftByMove(former, clusterOf(application)) };
+  }
   const { manifests: all, problems, sources, inputs, notes, gaps } = await renderSources(app, scene);
   const namespace = stringAt(application, 'spec', 'destination', 'namespace') || undefined;
   const address = facts.addressOf(identityOf(application));
@@ -103,7 +104,7 @@ async function contentsOf(app: App, scene: Scene): Promise<Contents> {
   const unknown = gaps.map((gap) => unchecked(address, gap));
   // An app of apps of an Argo CD that runs elsewhere is only followed, to the Applications for this cluster.
   const children = mayBeHub ? all.filter(({ object }) => isArgoDefinition(object)) : [];
-  if (children.length > 0 || !isForContext(app)) {
+  if (children.length > 0 || !isForContext(application, app)) {
     const defines = children.map((manifest) => ({ object: manifest.object, manifest }));
     return { ...elsewhere, defines, problems, sources, failed, further: () => Promise.resolve(unknown) };
   }
@@ -114,48 +115,47 @@ async function contentsOf(app: App, scene: Scene): Promise<Contents> {
   const manifests = kept.filter((manifest) => isSynced(manifest.object) && !excluded.includes(manifest));
   const homeless = new Set(namespace ? [] : manifests.map(({ object }) => identityKey(identityOf(object))));
   const isGenerated = setOwning(application) !== undefined;
-  const created = createdNamespace(application);
   const rendered = kept.map(({ object }) => object);
+  const implied = impliedNamespace(definition, rendered);
   const further = async (): Promise<Step[]> => {
     if (failed) return unknown;
     if (live.is === 'unreadable' && !options.gitops) return [unchecked(address, unread(live, UNREAD_STATUS))];
     // An Application that is yet to be created has nothing to prune.
     if (live.is === 'absent' && !options.gitops) return [];
-    return prunedByApplication({ governed, live: ifPresent(live), rendered, facts, scene, options });
+    const pruned = await prunedByApplication({ governed, live: ifPresent(live), rendered, facts, scene, options });
+    return [...pruned, ...(await noLongerManaged(implied, definition, ifPresent(live), facts))];
   };
   return {
-    manifests,
+    manifests: implied?.manifest && !failed ? [implied.manifest, ...manifests] : manifests,
     problems,
     sources,
     inputs,
+    // With no line of the Application to stand on, a file serves a finding better than the source's folder.
+    entry: definition.manifest ? undefined : inputs.find((file) => sources.includes(file)),
     input: [],
     namespace,
     failed,
     further,
     notes: [
+      ...app.notes,
       ...notes,
       ...about(repeated, 'more than once. Argo CD applies the last copy.'),
       ...about(excluded, 'too, which argocd-cm hides from Argo CD. That is not applied.'),
     ],
-    installsFirst: created ? [namespaceNamed(created)] : undefined,
+    installsFirst: implied && [implied.object],
     spares: (child) => fateInSync(governed, child, rendered.length === 0).type !== 'deleted',
-    choose: (lookup) => {
+    choose: async (lookup) => {
       const identity = identityOf(lookup.manifest);
       const lacksNamespace = Boolean(identity.namespace) && homeless.has(identityKey({ ...identity, namespace }));
-      const choice = choiceOf(lookup, installation, { application, isGenerated, lacksNamespace });
-      return Promise.resolve({ ...choice, governor: definition.manifest });
+      const isImplied = implied !== undefined && identityKey(identity) === identityKey(identityOf(implied.object));
+      const { project, unverified = [] } = await projectOf(application, installation, repository);
+      const choice = choiceOf(lookup, installation, { application, isGenerated, lacksNamespace, isImplied, project });
+      return { ...choice, unverified: [choice.unverified ?? [], unverified].flat(), governor: definition.manifest };
     },
   };
 }
 
 const UNREAD_STATUS = 'The live Application may not be read, so it is not known what a sync prunes.';
-const namespaces = new Map<string, KubeObject>();
-
-/** The same instance for the same name, so that a planner does not take it for a change. */
-function namespaceNamed(name: string): KubeObject {
-  if (!namespaces.has(name)) namespaces.set(name, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
-  return namespaces.get(name) as KubeObject;
-}
 
 function isArgoDefinition(object: KubeObject): boolean {
   return [APPLICATION, APPLICATION_SET].includes(groupKindOf(identityOf(object)));

@@ -40,7 +40,7 @@ export async function chooseByMarks(lookup: Lookup): Promise<Choice> {
 export function choiceOf(
   { options, manifest, target }: Lookup,
   { remarks, ...installation }: Installation,
-  about: Pick<Sync, 'application' | 'isGenerated' | 'lacksNamespace'>,
+  about: Pick<Sync, 'application' | 'isGenerated' | 'lacksNamespace' | 'isImplied' | 'project'>,
 ): Choice {
   const serverSide = typeof options.serverSide === 'boolean' ? options.serverSide : undefined;
   const applier = argocd({ ...installation, ...about, serverSide, manifest, live: target.live });

@@ -71,8 +71,10 @@ export async function valuesOf(job: SourceJob, folder: Folder | undefined): Prom
     const value = source.expand(stringAt(parameter, 'value') ?? '');
     // A comma would start another assignment, but for those of a list in braces.
     const escaped = /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, '\\,');
+    // The Image Updater writes this key in lower case, and Argo CD reads either.
+    const isString = (at(parameter, 'forceString') ?? at(parameter, 'forcestring')) === true;
     return {
-      type: at(parameter, 'forceString') === true ? 'set-string' : 'set',
+      type: isString ? 'set-string' : 'set',
       text: `${stringAt(parameter, 'name')}=${escaped}`,
       origin: originAt(source.whereIs('helm', 'parameters', i, 'value')),
     };

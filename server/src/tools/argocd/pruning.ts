@@ -11,9 +11,10 @@ import { deletion, type Leaver, orphan, type Step, unchecked } from '../../plan/
 import { governorIn } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
-import { cascades, fateInDeletion, fateInSync, type Leaving } from './send/fates';
+import { cascades, fateInDeletion, fateInSync, IGNORED, type Leaving } from './send/fates';
+import { isLetGo } from './send/hooks';
 import { optionsOn, SYNC_OPTIONS } from './send/options';
-import { type Governed, labelledApplication, trackedApplication } from './send/tracking';
+import { type Governed, markedBy } from './send/tracking';
 import { APPLICATION, findApplication, installationOf } from './settings';
 import { trackedBy, type Tracking } from './tracked';
 
@@ -36,6 +37,7 @@ export async function prunedByApplication(pruning: Pruning): Promise<Step[]> {
   // An object of a kind with no namespaces loses the one that it is given.
   const keys = new Set(
     rendered
+      .filter((object) => !isLetGo(object))
       .map(identityOf)
       .flatMap((each) => [each.namespace ?? usual, undefined].map((namespace) => identityKey({ ...each, namespace }))),
   );
@@ -47,12 +49,21 @@ export async function prunedByApplication(pruning: Pruning): Promise<Step[]> {
   });
 }
 
+/** A live Application that is pointed at another cluster forgets its objects in this one. */
+export async function leftByMove(pruning: Omit<Pruning, 'rendered'>, cluster: string): Promise<Step[]> {
+  const { governed, live, facts } = pruning;
+  const why = `the Application now deploys to ${cluster}, and Argo CD deletes nothing in a former destination`;
+  return stepsOf(await trackedBy(governed, live, pruning), governed.application, facts, {
+    subject: 'An Argo CD sync',
+    fateOf: (object) => (fateInSync(governed, object, false).type === 'ignored' ? IGNORED : { type: 'spared', why }),
+  });
+}
+
 /** The step for one object that is gone from an input, by the Application that its marks name. */
 export async function leftByApplication(live: KubeObject, options: Options, scene: Scene): Promise<Step[] | undefined> {
   const [facts, governors] = await Promise.all([scene.connect(options), scene.governors(options.gitops)]);
   const { settings } = await installationOf(undefined, facts, governors);
-  const [name, namespace] =
-    (trackedApplication(live) ?? labelledApplication(live, settings))?.split('_').reverse() ?? [];
+  const { name, namespace } = markedBy(live, settings) ?? {};
   if (!name) return undefined;
   const application =
     governorIn(governors, APPLICATION, name)?.manifest.object ??
@@ -84,7 +95,7 @@ export async function stepsOfDeletion(application: KubeObject, facts: Facts, sce
 interface PruneCause {
   subject: string;
   fateOf(live: KubeObject): Leaving;
-  keep(leaver: Leaver): Fix;
+  keep?(leaver: Leaver): Fix;
 }
 
 async function stepsOf(tracking: Tracking, application: KubeObject, facts: Facts, cause: PruneCause): Promise<Step[]> {
@@ -95,7 +106,7 @@ async function stepsOf(tracking: Tracking, application: KubeObject, facts: Facts
       if (fate.type === 'ignored') return [];
       const leaver = await facts.leaverOf(object);
       if (fate.type === 'spared') return [orphan(leaver, `the Application ${identity.name}`, fate.why)];
-      return [deletion(leaver, cause.subject, fate.why, [cause.keep(leaver)])];
+      return [deletion(leaver, cause.subject, fate.why, cause.keep && [cause.keep(leaver)])];
     }),
   );
   const [first] = tracking.hidden;

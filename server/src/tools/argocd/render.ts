@@ -89,7 +89,11 @@ export async function renderSources(
 
 async function renderSource(job: SourceJob, index: number, notes: Set<string>): Promise<Yield> {
   const { app, source, scene } = job;
-  if (isOnlyRef(source.spec)) return { manifests: [], problems: [], sources: [] };
+  const isOneOfSeveral = source.written.pointer.includes('sources');
+  const namesNothing = !stringAt(source.spec, 'path') && !stringAt(source.spec, 'chart');
+  if (isOnlyRef(source.spec) || (isOneOfSeveral && namesNothing && !objectAt(source.spec, 'plugin'))) {
+    return { manifests: [], problems: [], sources: [] };
+  }
   if (objectAt(source.spec, 'plugin')) throw new Undecided('beyond-model', PLUGIN);
   if (stringAt(source.spec, 'chart')) return renderHelmSource(job);
   const files = await filesFor(source, app, scene, notes);
@@ -115,10 +119,14 @@ async function renderSource(job: SourceJob, index: number, notes: Set<string>): 
   return { ...rendering, problems };
 }
 
-async function filesFor({ spec, written }: ArgoSource, app: App, scene: Scene, notes: Set<string>): Promise<Files> {
+async function filesFor({ spec }: ArgoSource, app: App, scene: Scene, notes: Set<string>): Promise<Files> {
   const [url = '', revision = ''] = ['repoURL', 'targetRevision'].map((key) => stringAt(spec, key));
-  const live = at(ifPresent(app.live), ...written.pointer);
-  const synced = live === undefined ? undefined : (stringAt(live, 'targetRevision') ?? '');
+  const live = ifPresent(app.live) ?? {};
+  // Sources can change places, and one can become several.
+  const revisions = sourcePointers(live)
+    .filter((pointer) => app.repository.isOurs(stringAt(live, ...pointer, 'repoURL') ?? ''))
+    .map((pointer) => stringAt(live, ...pointer, 'targetRevision') ?? '');
+  const synced = revisions.includes(revision) ? revision : revisions[0];
   const files = await filesOf({ url, revision, synced }, app.repository, app.options, scene);
   for (const note of files.notes) notes.add(note);
   return files;

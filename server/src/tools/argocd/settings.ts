@@ -4,18 +4,24 @@ import { at, isObject, type Json, type JsonObject, objectAt, stringAt } from '..
 import { identityOf, type KubeObject } from '../../engine/object';
 import { CONFIG_MAPS, type Facts } from '../../facts/facts';
 import { yamlIn } from '../../manifest/yaml-document';
-import type { Choice, Governor } from '../../units/tool';
+import type { Choice, Governor, Repository } from '../../units/tool';
 import { EXCLUSIONS, INCLUSIONS, LEGACY_RULES, RULES_PREFIX } from './send/rules';
 import type { Governed } from './send/tracking';
 
 export const APPLICATION = 'Application.argoproj.io';
 export const APPLICATION_SET = 'ApplicationSet.argoproj.io';
+const PROJECT = 'AppProject.argoproj.io';
 const USUAL_NAMESPACE = 'argocd';
 const NO_SETTINGS = 'argocd-cm was not found, so its ignore rules are not known. Name its file with --gitops.';
 const UNREAD_SETTINGS: Unverified = {
   type: 'read',
   name: 'argocd-cm',
   message: 'argocd-cm may not be read, so its ignore rules are not known. Name its file with --gitops.',
+};
+const UNREAD_PROJECT: Unverified = {
+  type: 'read',
+  name: 'AppProjects',
+  message: 'AppProjects may not be read, so it is not known which kinds and namespaces they permit.',
 };
 const parsed = new WeakMap<KubeObject, JsonObject>();
 
@@ -56,6 +62,18 @@ export async function installationOf(
   const configMap = ifPresent(found);
   if (configMap) return { settings: settingsIn(configMap), home: said ?? identityOf(configMap).namespace, remarks: {} };
   return { home: said, remarks: found.is === 'absent' ? { notes: [NO_SETTINGS] } : { unverified: [UNREAD_SETTINGS] } };
+}
+
+/** An Application's AppProject, as the working tree or else the cluster has it. Global projects would add to its rules. */
+export async function projectOf(
+  application: KubeObject,
+  { settings, home }: Installation,
+  repository: Repository,
+): Promise<{ project?: KubeObject; unverified?: Unverified }> {
+  if (settings?.globalProjects) return {};
+  const name = stringAt(application, 'spec', 'project') || 'default';
+  const found = await repository.find(PROJECT, home ?? identityOf(application).namespace, name);
+  return found.is === 'unreadable' ? { unverified: UNREAD_PROJECT } : { project: ifPresent(found)?.object };
 }
 
 /** argocd-cm's data, with its rules parsed. */

@@ -60,15 +60,19 @@ export class ArgoSource {
     }
   }
 
-  /** Where a part of it is written. */
+  /** Where a part of it is written. A part that only the live Application has is written nowhere. */
   whereIs(...pointer: Pointer): Whereabouts {
     const manifest = this.overrides.findLast(({ object }) => at(object, ...pointer) !== undefined);
-    return manifest ? { manifest, pointer } : { ...this.written, pointer: [...this.written.pointer, ...pointer] };
+    if (manifest) return { manifest, pointer };
+    const whole = [...this.written.pointer, ...pointer];
+    return at(this.written.manifest?.object, ...whole) === undefined
+      ? { pointer: whole }
+      : { manifest: this.written.manifest, pointer: whole };
   }
 
   locate(...pointer: Pointer): Location | undefined {
     const place = this.whereIs(...pointer);
-    return place.manifest?.locate(place.pointer)[0];
+    return (place.manifest ?? this.written.manifest)?.locate(place.pointer)[0];
   }
 
   /** The text with the build's variables filled in. An unknown one becomes empty, and `$$` becomes `$`. */

@@ -6,9 +6,10 @@ import { wasWrittenBy } from '../send/marks';
 import { applicationUnit } from './application';
 import { chooseByMarks } from './choose';
 import { setOwning } from './definition';
+import { asWritten } from './effective';
 import { leftByApplication, stepsOfDeletion } from './pruning';
 import { ARGO_MANAGER, ARGO_REPLACER } from './send/options';
-import { labelledApplication, trackedApplication } from './send/tracking';
+import { markedBy, trackedApplication } from './send/tracking';
 import { originsOfSet, setUnit, stepsOfSetDeletion } from './sets/unit';
 import { APPLICATION, APPLICATION_SET, isArgoSettings } from './settings';
 import { isOnlyRef, originsIn, sourcePointers } from './sources';
@@ -16,9 +17,10 @@ import { isOnlyRef, originsIn, sourcePointers } from './sources';
 const GITOPS: GitOps = {
   kinds: [APPLICATION, APPLICATION_SET],
   originsOf,
-  unitsOf: async (definition, repository) => [
-    isSet(definition.object) ? setUnit(definition, repository) : await applicationUnit(definition, repository),
-  ],
+  unitsOf: async (found, repository) => {
+    const definition = await asWritten(found, repository);
+    return [isSet(definition.object) ? setUnit(definition, repository) : await applicationUnit(definition, repository)];
+  },
   parentOf,
   takesAlong: (live, facts, scene) => (isSet(live) ? stepsOfSetDeletion : stepsOfDeletion)(live, facts, scene),
 };
@@ -58,6 +60,6 @@ function originsOf({ object }: Definition, { facts }: Repository): Promise<Origi
 function parentOf(live: KubeObject): ReturnType<GitOps['parentOf']> {
   const set = setOwning(live);
   if (set) return { groupKind: APPLICATION_SET, namespace: identityOf(live).namespace, name: set };
-  const [name, namespace] = (trackedApplication(live) ?? labelledApplication(live))?.split('_').reverse() ?? [];
-  return name ? { groupKind: APPLICATION, namespace, name } : undefined;
+  const mark = markedBy(live);
+  return mark && { groupKind: APPLICATION, ...mark };
 }

@@ -40,15 +40,17 @@ export async function trackedBy(
   return { objects: objects.filter((object) => !isKnown(identityOf(object)) && isOwn(object)), hidden };
 }
 
+/** What an entry of an Application's `status.resources` names. */
+export function identityIn(entry: Json): Identity {
+  const [group, version, kind = '', namespace, name = ''] = ['group', 'version', 'kind', 'namespace', 'name'].map(
+    (key) => stringAt(entry, key) || undefined,
+  );
+  return { apiVersion: group ? `${group}/${version}` : 'v1', kind, namespace, name };
+}
+
 async function fromStatus(entries: Json[], facts: Facts, isKnown: (identity: Identity) => boolean): Promise<Tracking> {
-  const identities = entries.map((entry): Identity => {
-    const [group, version, kind = '', namespace, name = ''] = ['group', 'version', 'kind', 'namespace', 'name'].map(
-      (key) => stringAt(entry, key) || undefined,
-    );
-    return { apiVersion: group ? `${group}/${version}` : 'v1', kind, namespace, name };
-  });
   const tracking: Tracking = { objects: [], hidden: [] };
-  const asked = identities.filter((identity) => identity.name && !isKnown(identity));
+  const asked = entries.map(identityIn).filter((identity) => identity.name && !isKnown(identity));
   const found = await Promise.all(asked.map((each) => facts.get(groupKindOf(each), each.namespace, each.name)));
   for (const [i, fact] of found.entries()) {
     if (fact.is === 'present') tracking.objects.push(fact.value);

@@ -16,7 +16,7 @@ export type Leaving =
 
 type Application = Governed & { application: KubeObject };
 
-const IGNORED: Leaving = { type: 'ignored' };
+export const IGNORED: Leaving = { type: 'ignored' };
 
 /** For an object that no source renders any more. `isLast` if the sources render nothing at all. */
 export function fateInSync(governed: Application, live: KubeObject, isLast: boolean): Leaving {

@@ -41,3 +41,8 @@ export function hookOf(object: KubeObject): Hook | undefined {
 export function isSynced(object: KubeObject): boolean {
   return hookOf(object)?.phases.length !== 0;
 }
+
+/** Whether a sync neither applies the object nor counts it as wanted, so that a live one that is no hook is pruned. */
+export function isLetGo(object: KubeObject): boolean {
+  return !isSynced(object) && !wordsIn(object, ARGO_HOOK).includes('Skip');
+}

@@ -16,6 +16,8 @@ export interface Sync extends Tracked {
   isGenerated?: boolean;
   /** Set if neither the manifest nor the Application names the namespace that the object needs. */
   lacksNamespace?: boolean;
+  /** The Application's AppProject, if that alone says what is permitted. */
+  project?: KubeObject;
 }
 
 export type Mode = 'client-side' | 'server-side' | 'replace';

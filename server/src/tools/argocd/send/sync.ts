@@ -31,8 +31,9 @@ import {
   type Sync,
   SYNC_OPTIONS,
 } from './options';
+import { projectObjection } from './project';
 import { ignoreRulesOf } from './rules';
-import { trackingOf } from './tracking';
+import { rivalOf, trackingOf } from './tracking';
 
 const RESPECT = 'RespectIgnoreDifferences=true';
 const RBAC = 'rbac.authorization.k8s.io/v1';
@@ -84,12 +85,34 @@ function predict(sync: Sync, mode: Mode, target: Target): Prediction {
   if (!live) return send(sync, mode, tracked, target);
   if (hookOf(manifest)?.isRemade) return remade(sync, mode, tracked, { ...target, live });
 
+  // Several Applications may give one namespace the same metadata. They do not fight over it.
+  const implied = sync.isImplied ? comparison(sync, mode, tracked, { ...target, live }) : undefined;
+  if (implied?.isSame && mode === 'server-side') return { ...implied.prediction, skips: true };
+
   const respected = optionsOf(sync.application).includes(RESPECT);
   const ignored = ignoredFields(ignoreRulesOf(sync, manifest), respected, tracked, { ...target, live });
   const why = doubtAbout(ignored);
   if (why) return { sent: tracked, result: { status: 'unknown', why } };
-  const kept = ignored.filter(({ certain }) => respected && certain).map(({ path }) => path);
-  return { ...update(sync, mode, withLiveValues(tracked, live, kept), target), ignored };
+  const hidden = ignored.filter(({ certain }) => certain).map(({ path }) => path);
+  if (optionsOf(sync.application).includes('ApplyOutOfSyncOnly=true') && !hookOf(manifest)) {
+    const compared = comparison(sync, mode, withLiveValues(tracked, live, hidden), { ...target, live });
+    const left = ignored.map((field) => ({ ...field, respected: true }));
+    if (compared.isSame) return { ...compared.prediction, request: undefined, ignored: left };
+  }
+  return { ...update(sync, mode, withLiveValues(tracked, live, respected ? hidden : []), target), ignored };
+}
+
+/** An apply over the live object, and whether that would leave every value as it is. */
+function comparison(
+  sync: Sync,
+  mode: Mode,
+  desired: KubeObject,
+  target: LiveTarget,
+): { prediction: Prediction; isSame: boolean } {
+  const prediction = send(sync, mode === 'replace' ? 'client-side' : mode, desired, target);
+  const { result } = prediction;
+  const values = (object: KubeObject): KubeObject => withAnnotation(withoutEntries(object), LAST_APPLIED, undefined);
+  return { prediction, isSame: result.status === 'stored' && equal(values(result.object), values(target.live)) };
 }
 
 /** Why Argo CD itself fails the sync, before it sends anything. */
@@ -97,6 +120,13 @@ function objectionTo(sync: Sync, mode: Mode): Problem | undefined {
   if (sync.lacksNamespace) {
     const detail = "is missing, and the Application's destination has none. Add one of the two";
     return { cause: 'tool', path: fieldPath('metadata', 'namespace'), detail };
+  }
+  const forbidden = sync.project && projectObjection(sync.project, sync.manifest);
+  if (forbidden) return forbidden;
+  const rival = optionsOf(sync.application).includes('FailOnSharedResource=true') && !sync.isImplied && rivalOf(sync);
+  if (rival && !hookOf(sync.manifest)) {
+    const detail = `names an object of the Application ${rival}, and FailOnSharedResource=true is set. Release it from that one first`;
+    return { cause: 'tool', path: fieldPath('metadata', 'name'), detail };
   }
   if (mode !== 'server-side' || !isForced(sync)) return undefined;
   const detail = 'has Force=true, which cannot be used with ServerSideApply=true. Remove it, or add Replace=true';
@@ -128,9 +158,8 @@ function changesRole(desired: KubeObject, { live }: Target): boolean {
 /** Every sync deletes the hook and creates it again. That is a change only if the new one differs from the last. */
 function remade(sync: Sync, mode: Mode, desired: KubeObject, target: LiveTarget): Prediction {
   const created = send(sync, mode, desired, { ...target, live: undefined });
-  const again = send(sync, mode === 'replace' ? 'client-side' : mode, desired, target);
-  const values = (object: KubeObject): KubeObject => withAnnotation(withoutEntries(object), LAST_APPLIED, undefined);
-  const isSame = again.result.status === 'stored' && equal(values(again.result.object), values(target.live));
+  if (!hookOf(target.live)) return { ...created, request: undefined, recreates: 'it becomes a hook' };
+  const { prediction: again, isSame } = comparison(sync, mode, desired, target);
   return { ...(isSame && created.result.status === 'stored' ? again : created), base: again.base, request: undefined };
 }
 

@@ -2,6 +2,7 @@ import { type JsonObject, stringAt } from '../../../engine/json';
 import { entriesOf } from '../../../engine/managed-fields';
 import { annotation, groupKindOf, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
 import { fieldPath } from '../../../engine/path';
+import { LAST_APPLIED_PATH, lastAppliedOf } from '../../../engine/writes/last-applied';
 import type { Marks } from '../../send/marks';
 
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
@@ -22,6 +23,8 @@ export interface Governed {
 export interface Tracked extends Governed {
   manifest: KubeObject;
   live: KubeObject | undefined;
+  /** Set if Argo CD makes the object from the Application's own settings, and no source has it. */
+  isImplied?: boolean;
 }
 
 /** The application in an object's tracking annotation. An id that names another object was copied, and is no mark. */
@@ -36,15 +39,29 @@ export function trackedApplication(object: KubeObject | undefined): string | und
 export function labelledApplication(live: KubeObject | undefined, settings?: JsonObject): string | undefined {
   const key = labelKey(settings, live);
   const path = fieldPath('metadata', 'labels', key);
-  const byArgo = entriesOf(live).some(({ manager, fields }) => manager.startsWith('argocd-') && fields.has(path));
-  return byArgo ? label(live, key) : undefined;
+  const own = entriesOf(live).filter(({ manager }) => manager.startsWith('argocd-'));
+  if (own.some(({ fields }) => fields.has(path))) return label(live, key);
+  // A label that was there before, as in a release that Helm installed, keeps its first owner.
+  const isRecorded = own.some(({ fields }) => fields.has(LAST_APPLIED_PATH));
+  return isRecorded && label(lastAppliedOf(live), key) === label(live, key) ? label(live, key) : undefined;
+}
+
+/** The Application that a live object's marks name. It has a namespace if that is not Argo CD's own. */
+export function markedBy(
+  live: KubeObject | undefined,
+  settings?: JsonObject,
+): { name: string; namespace?: string } | undefined {
+  const id = trackedApplication(live) ?? labelledApplication(live, settings);
+  const [name, namespace] = id?.split('_').reverse() ?? [];
+  return name ? { name, namespace } : undefined;
 }
 
 /** What a sync adds to an object. Where Argo CD's settings are not known, the live object shows what they are. */
 export function trackingOf(tracked: Tracked): Marks {
   const name = instanceName(tracked);
-  // A CRD gets no mark. One that has a mark was synced by a version that gives it one.
-  const isUnmarked = isCrd(tracked.manifest) && trackedApplication(tracked.live) === undefined;
+  // Neither gets a mark. One that has a mark was synced by a version that gives it one.
+  const isUnmarked =
+    (isCrd(tracked.manifest) || tracked.isImplied === true) && trackedApplication(tracked.live) === undefined;
   if (name === undefined || isUnmarked) return {};
   const method = stringAt(tracked.settings, METHOD) || evidentMethod(tracked, name);
   return {
@@ -85,6 +102,14 @@ export function namesOf({ application, home }: Governed): string[] {
   const { name, namespace } = identityOf(application);
   if (!namespace || namespace === home) return [name];
   return home ? [`${namespace}_${name}`] : [name, `${namespace}_${name}`];
+}
+
+/** The other Application that a live object is tracked to. A label alone may be a chart's. */
+export function rivalOf(tracked: Tracked): string | undefined {
+  const { settings, live } = tracked;
+  const isByLabel = stringAt(settings, METHOD) === 'label';
+  const owner = isByLabel ? labelledApplication(live, settings) : trackedApplication(live);
+  return live && owner !== undefined && !belongsTo(tracked, live) ? owner : undefined;
 }
 
 export function isCrd(object: KubeObject): boolean {

@@ -1,0 +1,54 @@
+import { ifPresent } from '../../engine/fact';
+import { listAt, stringAt } from '../../engine/json';
+import { groupKindOf, type KubeObject } from '../../engine/object';
+import type { Repository } from '../../units/tool';
+import type { App } from './application';
+import { clusterOf, isInCluster, isOnlyGiven, namesContext } from './destination';
+import { belongsTo } from './send/tracking';
+import { APPLICATION, type Installation } from './settings';
+import { identityIn, trackedBy } from './tracked';
+
+/** Enough to tell this cluster from one that only holds an Application's leftovers. */
+const MOST_SAMPLES = 5;
+
+/** For each walk, the destinations that have turned out to be the context's cluster. */
+const proven = new WeakMap<Repository, Set<string>>();
+
+/** Argo CD can have its own name or address for the context's cluster. Its marks on live objects show which. */
+export async function proveDestination(application: KubeObject, app: App): Promise<void> {
+  const { repository, installation, isHosted } = app;
+  const { facts, scene } = repository;
+  if (isInCluster(application) || namesContext(application, facts)) return;
+  const cluster = clusterOf(application);
+  const isHere = isHosted
+    ? await scene.once(JSON.stringify(['argocd destination', facts.cluster.context, cluster]), () =>
+        hasSyncedHere(cluster, installation, repository),
+      )
+    : (await trackedBy({ ...installation, application }, undefined, repository)).objects.length > 0;
+  if (isHere) proven.set(repository, new Set(proven.get(repository)).add(cluster));
+}
+
+/** Whether an Application, as it is written or as it is live, deploys to the context's cluster. */
+export function isForContext(application: KubeObject, { repository, governors, isHosted }: App): boolean {
+  if (namesContext(application, repository.facts) || proven.get(repository)?.has(clusterOf(application))) return true;
+  return isHosted ? isInCluster(application) : isOnlyGiven(application, governors);
+}
+
+/** Whether this cluster has a sample of what the live Applications for a destination say that they have synced. */
+async function hasSyncedHere(cluster: string, installation: Installation, { facts }: Repository): Promise<boolean> {
+  const applications = (ifPresent(await facts.list(APPLICATION)) ?? []).filter((each) => clusterOf(each) === cluster);
+  const samples = applications.flatMap((application) => {
+    const entry = listAt(application, 'status', 'resources').find(
+      (each) => stringAt(each, 'namespace') && (stringAt(each, 'status') ?? 'Synced') === 'Synced',
+    );
+    return entry ? [{ application, identity: identityIn(entry) }] : [];
+  });
+  const answers = await Promise.all(
+    samples.slice(0, MOST_SAMPLES).map(async ({ application, identity }) => {
+      const found = await facts.get(groupKindOf(identity), identity.namespace, identity.name);
+      if (found.is === 'unreadable') return undefined;
+      return found.is === 'present' && belongsTo({ ...installation, application }, found.value);
+    }),
+  );
+  return answers.includes(true) && !answers.includes(false);
+}
