@@ -1,3 +1,4 @@
+import { basename, dirname, join } from 'node:path';
 import { isSecret, MASK, SHORTEST_TELLTALE } from '../engine/secret';
 import { maskedLines } from '../manifest/excerpt';
 import type { Manifest, Position, Range } from '../manifest/manifest';
@@ -5,6 +6,7 @@ import { readManifests } from '../manifest/reader';
 import { readYaml } from '../manifest/yaml-document';
 import { samePointer, scalarsOf } from '../render/fields';
 import { textsIn } from '../render/helm/secrets';
+import { isInside, upwardsFrom } from '../tree/boundary';
 import type { Tree } from '../tree/tree';
 import type { Plan } from '../units/unit';
 
@@ -28,7 +30,7 @@ export class Excerpts {
   async linesOf(file: string, text?: string): Promise<string[]> {
     text ??= await this.tree.read(file);
     const lines = maskedLines(text);
-    if (/[\\/](templates[\\/]|Chart\.yaml$)/.test(file)) return lines;
+    if (basename(file) === 'Chart.yaml' || this.isTemplate(file)) return lines;
     const manifests = this.plans.flatMap(({ contents }) => contents.manifests);
     if (readManifests(text, file).kubernetes) {
       // A HelmRelease or an Application may give a chart the values of a Secret.
@@ -37,6 +39,12 @@ export class Excerpts {
       return withoutValues(lines, text, file, texts);
     }
     return this.rendered.has(file) ? onlyOpen(lines, text, file, manifests) : lines;
+  }
+
+  /** A whole chart may lie below a folder of that name, and its values are no templates. */
+  private isTemplate(file: string): boolean {
+    const chart = upwardsFrom(dirname(file)).find((folder) => this.rendered.has(join(folder, 'Chart.yaml')));
+    return chart !== undefined && isInside(file, join(chart, 'templates'));
   }
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
@@ -101,6 +101,10 @@ test('no value that ends in a Secret reaches an output', async () => {
   expect(json.stdout).toContain('--set=token=***,size=large');
   expect(json.stdout).toContain('.data.url');
   expect(text.stdout + json.stdout).not.toContain('hunter2');
+
+  cpSync(scene.chart, join(scene.dir, 'templates/chart'), { recursive: true });
+  const below = await cli(`check ${base.replace('--chart chart', '--chart templates/chart')}`);
+  expect(below.stdout).toContain('auth: { password: ***, mode: slow }');
 });
 
 test.each([3, 4] as const)(
