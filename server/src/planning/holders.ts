@@ -1,4 +1,6 @@
 import { dirname, isAbsolute } from 'node:path';
+import { identityOf } from '../engine/object';
+import type { Manifest } from '../manifest/manifest';
 import type { FileReading } from '../manifest/reader';
 import { optionsIn } from '../options/comments';
 import { mergeOptions, type Options } from '../options/options';
@@ -50,7 +52,13 @@ export async function holdersOf(query: FileQuery, scene: Scene): Promise<Holding
   if (said && chosen !== 'edited') return said;
   if (claim.said.files) return alone;
 
-  const walk = query.byHand ? undefined : await walkAround(claim, given, scene);
+  const around = query.byHand ? undefined : await walkAround(claim, query, scene);
+  if (around?.hasUnits === false && around.gaps.some(({ reason }) => reason === 'forbidden')) {
+    const flagsWith: Claim['flagsWith'] = async (...files) => unsure(await claim.flagsWith(...files));
+    const found = await firstFound(scene, (finder) => finder.around({ ...claim, flagsWith }, scene));
+    return found ?? said ?? { type: 'alone', flags: unsure(alone.flags) };
+  }
+  const walk = around?.hasUnits ? around : undefined;
   const deployed = (await walk?.holding(file, chosen === 'open')) ?? [];
   if (deployed.length > 0) return { type: 'units', units: deployed };
   const isSpokenFor = chosen === 'named' || namesApplier(mergeOptions([claim.given, claim.said]));
@@ -96,8 +104,8 @@ async function firstFound(
   return undefined;
 }
 
-/** What Flux and Argo CD deploy from the checkout that a file is in. Undefined if nothing, or if a person applies it. */
-async function walkAround(claim: Claim, given: Options, scene: Scene): Promise<Walk | undefined> {
+/** What Flux and Argo CD deploy from the checkout that a file is in. Undefined if it is in none, or if a person applies it. */
+async function walkAround(claim: Claim, { given, reading }: FileQuery, scene: Scene): Promise<Walk | undefined> {
   const options = mergeOptions([claim.given, claim.said]);
   const isByHand = namesKubectl(options) || options.applier === 'helm' || options.release !== undefined;
   if (isByHand || !isAbsolute(claim.file)) return undefined;
@@ -108,8 +116,18 @@ async function walkAround(claim: Claim, given: Options, scene: Scene): Promise<W
   if (root === undefined || !isInside(claim.file, root)) return undefined;
   const { context, snapshot, gitops, kubeconfig } = claim.said;
   const flags = { given, fallback: mergeOptions([{ context, snapshot, gitops, kubeconfig }]) };
-  const walk = await Walk.of(root, flags, scene, options.repo === undefined ? 'around' : 'named');
-  return walk.hasUnits ? walk : undefined;
+  const [first] = claim.chosen === 'open' && claim.isManifest ? reading.manifests : [];
+  // Most files lie in no repository. Their schema can be on its way while that is found out.
+  if (first) void readSchema(first, mergeOptions([given, flags.fallback]), scene).catch(() => undefined);
+  return Walk.of(root, flags, scene, options.repo === undefined ? 'around' : 'named');
+}
+
+function unsure(flags: Flags): Flags {
+  return { ...flags, mayBeDeployed: true };
+}
+
+async function readSchema({ object }: Manifest, options: Options, scene: Scene): Promise<void> {
+  await (await scene.connect(options)).kind(identityOf(object));
 }
 
 function namesApplier({ applier = 'auto', gitops }: Options): boolean {

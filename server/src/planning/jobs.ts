@@ -10,6 +10,7 @@ import type { Contents, Rendered } from '../units/unit';
 export interface Job extends Merged {
   manifest: Manifest;
   contents: Contents;
+  mayBeDeployed?: boolean;
 }
 
 interface Merged {
@@ -30,7 +31,8 @@ export function jobsOf(rendered: Rendered, cwd: string): Job[] {
     const key = directives.map(({ scope, flags, location }) => `${scope} ${flags} ${location.file}`).join('\n');
     const merged = byComments.get(key) ?? merge(rendered, directives, cwd);
     byComments.set(key, merged);
-    return { manifest, contents, options: merged.options, terms: merged.terms, problem: merged.problem };
+    const { options, terms, problem } = merged;
+    return { manifest, contents, options, terms, problem, mayBeDeployed: rendered.unit.flags.mayBeDeployed };
   });
   // `-l` is a flag of kubectl alone.
   return rendered.unit.deployedBy || contents.chart ? jobs : jobs.filter(isSelected);
@@ -41,12 +43,19 @@ function isSelected({ options: { selector }, manifest }: Job): boolean {
 }
 
 function merge({ unit, contents }: Rendered, directives: readonly Directive[], cwd: string): Merged {
-  const { given, fallback } = unit.flags;
+  const { given, fallback, mayBeDeployed } = unit.flags;
   try {
     const options = mergeOptions([given, optionsIn(directives, cwd), fallback]);
     return {
       options,
-      terms: stringifyJson([unit.key, options, contents.chart, contents.notes, unit.deployedBy?.object.spec]),
+      terms: stringifyJson([
+        unit.key,
+        options,
+        contents.chart,
+        contents.notes,
+        unit.deployedBy?.object.spec,
+        mayBeDeployed,
+      ]),
     };
   } catch (error) {
     if (!(error instanceof InputError) || !error.location) throw error;

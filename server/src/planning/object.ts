@@ -1,5 +1,6 @@
 import { Unavailable } from '../cluster/cluster';
 import type { Kuberc } from '../cluster/kubeconfig/kuberc';
+import type { Unverified } from '../engine/admission/unverified';
 import { withValue } from '../engine/json';
 import { type Identity, identityOf } from '../engine/object';
 import { isSecret } from '../engine/secret';
@@ -22,6 +23,13 @@ import type { Job } from './jobs';
 const NO_SECRETS = "A snapshot holds no Secret's values. Check Secrets against the live cluster.";
 const SEVERAL_DESTINATIONS =
   'The objects in --gitops send this to different namespaces. Name one with -n, or give only its governor.';
+
+const UNLISTED_DEPLOYERS: Unverified = {
+  type: 'read',
+  name: 'Kustomization or Application',
+  message:
+    'What Flux and Argo CD deploy may not be listed. If one of them deploys this file, it may do so to another namespace, or with other values.',
+};
 
 export interface PlanningServices extends Pick<Destination, 'companions' | 'answers'> {
   scene: Scene;
@@ -111,9 +119,11 @@ function namespaceOf({ manifest, contents, options }: Job, governors: readonly G
   return said ?? destinationOf(governors);
 }
 
-function withRemarks(draft: Draft, choice: Choice, site: Site, { manifest, contents, options }: Job): Draft {
+function withRemarks(draft: Draft, choice: Choice, site: Site, job: Job): Draft {
+  const { manifest, contents, options, mayBeDeployed } = job;
   const { assessment } = draft;
   const unlisted = !site.knowsAutoscalers && assessment.setsReplicas ? [UNLISTED_AUTOSCALERS] : [];
+  if (mayBeDeployed && choice.basis === 'guessed') unlisted.push(UNLISTED_DEPLOYERS);
   return {
     ...draft,
     notes: [

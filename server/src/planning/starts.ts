@@ -61,9 +61,19 @@ export async function startsOf(repository: Repository, given: Definition[], isNa
     .map(({ definition }) => definition);
   if (local.length === 0 && gaps.length === 0) gaps.push(nothingFound(origins, remotes, repository));
   const parents = parentsAmong(definitions, local, scene);
-  const roots = local.filter((definition) => !parents.has(definition));
-  // Definitions that deploy each other have no top. Following one of them says so.
-  return { roots: roots.length > 0 ? roots : local.slice(0, 1), parents, ours, notes, gaps };
+  return { roots: topsOf(local, parents), parents, ours, notes, gaps };
+}
+
+/** Definitions that deploy each other have no top, so one of each such ring stands for it. Following that says so. */
+function topsOf(local: Definition[], parents: ReadonlyMap<Definition, Definition>): Definition[] {
+  const tops = new Set<Definition>();
+  for (let here of local) {
+    for (const seen = new Set<Definition>(); !tops.has(here) && !seen.has(here); here = parents.get(here) ?? here) {
+      seen.add(here);
+    }
+    tops.add(here);
+  }
+  return local.filter((definition) => tops.has(definition));
 }
 
 async function liveDefinitions({ facts, scene }: Repository): Promise<{ definitions: Definition[]; gaps: Finding[] }> {

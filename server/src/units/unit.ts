@@ -11,6 +11,8 @@ export interface Flags {
   given: Options;
   /** Rules, then settings. */
   fallback: Options;
+  /** Flux or Argo CD may deploy it, but their definitions may not be listed. */
+  mayBeDeployed?: boolean;
 }
 
 /** What one command or controller applies at once. */

@@ -451,6 +451,19 @@ describe('an app of apps', () => {
     ]);
   });
 
+  test('Applications that deploy each other hide none of the units below them', async () => {
+    const mark = (owner: string | null) => {
+      const annotations = { 'argocd.argoproj.io/tracking-id': owner && `${owner}:argoproj.io/Application:argocd/root` };
+      const url = '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications/root';
+      return plane.request('PATCH', url, { metadata: { annotations } }, 'application/merge-patch+json');
+    };
+    const units = async () => [...new Set((await check()).objects.map(({ unit }) => unit.key))].sort();
+    const all = await units();
+    await mark('plain');
+    onTestFinished(async () => void (await mark(null)));
+    expect(await units()).toEqual(expect.arrayContaining(all));
+  });
+
   test('--gitops starts from an Application of an Argo CD that runs elsewhere', async () => {
     const spoke = application('spoke', { path: 'far' }, { destination: { name: 'eu-1', namespace: 'spoke' } });
     await deploy(spoke, [configMap('far', { a: '0' }), configMap('gone', {})], false);
@@ -528,6 +541,8 @@ describe('one object', () => {
     const limited = await check({}, { ...asked, context: 'limited' });
     expect(limited.changed).toMatchObject([{ outcome: 'unknown', findings: [{ reason: 'forbidden' }] }]);
     expect((await check({}, { context: 'limited' })).news).toEqual(['unknown Repository /platform not-checked']);
+    const unplaced = await check({}, { files: asked.files, context: 'limited' });
+    expect(unplaced.objects[0]!.unverified.map(({ name }) => name)).toContain('Kustomization or Application');
     const gitops = [join(root, 'hub/app.yaml')];
     const given = await check({ 'hub/app.yaml': yaml(app) }, { context: 'limited', gitops });
     expect(given.news).toContain('unknown Application argocd/replaced not-checked');
