@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { FixBudget } from '../../../server/src/views/fix-budget';
 import { ControlPlane } from '../../support/control-plane';
 import { configMap, deployment, Scene, told } from './scene';
 
@@ -91,6 +92,36 @@ test('the forcing command says what it takes from the other objects of its file'
   const [report] = await scene.check({ files: [scene.write('all.yaml', web, map)] });
   const forcing = (await report!.findings[0]!.fixes()).find(({ command }) => command?.includes('--force-conflicts'));
   expect(forcing?.title).toMatch(/5 → 3.*also takes data\.mode of ConfigMap settings/);
+});
+
+test('edits to a base are tried together in the other overlay, and each says only what it does itself', async () => {
+  const [prod, dev] = [await Scene.open(plane), await Scene.open(plane)];
+  const counts = { one: 2, two: 3, three: 4 };
+  const objects = Object.entries(counts).map(([name, replicas]) => deployment({ replicas }, { name }));
+  prod.write('base/all.yaml', ...objects);
+  prod.write('base/kustomization.yaml', { resources: ['all.yaml'] });
+  prod.write('prod/kustomization.yaml', { namespace: prod.namespace, resources: ['../base'] });
+  const replicas = [{ name: 'two', count: 7 }];
+  prod.write('dev/kustomization.yaml', { namespace: dev.namespace, resources: ['../base'], replicas });
+  for (const name of ['prod', 'dev']) await plane.must([...AS_CI.split(' '), '-k', join(prod.dir, name)]);
+  for (const object of objects) await prod.patch(object, 'autoscaler', { spec: { replicas: 5 } }, '/scale');
+  const removals = async (budget?: FixBudget) => {
+    const reports = await prod.check({ kustomize: join(prod.dir, 'prod') });
+    const fixes = await Promise.all(reports.map(({ findings }) => findings[0]!.fixes(budget)));
+    return fixes.map((each) => each.find(({ title }) => title.startsWith('Remove replicas'))!.title);
+  };
+  // With no checkout around it, only the base itself is seen, and that is no other overlay.
+  expect((await removals()).join()).not.toMatch(/overlay|kustomization/);
+
+  prod.write('.git/HEAD', '');
+  const budget = new FixBudget();
+  const renders = vi.spyOn(budget, 'allowsRenders');
+  const effects = (await removals(budget)).map((title) => /goes from \d to \d/g.exec(title)?.[0]);
+  expect(effects).toEqual(['goes from 2 to 1', 'goes from 4 to 1', undefined]);
+  expect(renders.mock.calls).toEqual([
+    [1, 3],
+    [1, 3],
+  ]);
 });
 
 test('an edit to a base says what it does in the other overlay', async () => {
