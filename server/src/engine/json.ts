@@ -15,7 +15,10 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** Reads a map key. Keys come from users, so `constructor` must not find the prototype's. */
 export function field(value: Json | undefined, key: string): Json | undefined {
-  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  if (!isObject(value) || (key === '__proto__' && !Object.hasOwn(value, key))) return undefined;
+  // All else that a map inherits is a function. This is the hottest code there is, and one look-up is quicker than two.
+  const found: unknown = value[key];
+  return typeof found === 'function' ? undefined : (found as Json | undefined);
 }
 
 /** Writes a map key. `__proto__` is a valid ConfigMap key. */

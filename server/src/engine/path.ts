@@ -1,4 +1,5 @@
 import { at, equal, field, isObject, type Json, type JsonObject, parseJson, type Pointer, stringifyJson } from './json';
+import { remembering } from './remembering';
 
 /**
  * A field's identity in FieldsV1 elements: `f:spec`, `k:{"name":"web"}`, `v:"x"`, `i:0`.
@@ -23,14 +24,17 @@ export function valueElement(value: Json): string {
 
 /** The server escapes `<`, `>` and `&` in elements, and other writers may not sort keys. */
 export function canonicalElement(element: string): string {
-  if (!element.startsWith('k:') && !element.startsWith('v:')) return element;
+  return element.startsWith('k:') || element.startsWith('v:') ? respelled(element) : element;
+}
+
+const respelled = remembering((element) => {
   try {
     const value = parseJson(element.slice(2));
     return element[0] === 'k' && isObject(value) ? keyElement(value) : valueElement(value);
   } catch {
     return element;
   }
-}
+});
 
 /** The map key that an element names, if it is an `f:` element. */
 export function nameOf(element: string | undefined): string | undefined {

@@ -28,8 +28,9 @@ export const FIELD_RESET: Descriptor<'field-reset'> = {
 
 function fieldResets(assessment: Assessment): Found[] {
   return assessment.changes.flatMap(({ type, path, before, after }): Found[] => {
+    if (type !== 'modified' || after.value === null) return [];
     const isNulled = assessment.part('sent', path)?.value === null;
-    if (type !== 'modified' || after.value === null || !(isNulled || dropped(assessment, before))) return [];
+    if (!(isNulled || dropped(assessment, before))) return [];
     const others = managersOf(assessment.owners(before, 'other'));
     const [from, to] = [assessment.shown('live', path), assessment.shown('result', path)].map(showValue);
     const grave = others.length > 0 || samePath(path, REPLICAS);

@@ -8,7 +8,7 @@ import { documentState } from './objects';
 import { fileOf } from './text';
 
 /** The state of a large file costs more than its diagnostics, so it is not sent on every keystroke. */
-const STATE_DELAY_MS = 100;
+const STATE_DELAY_MS = { least: 100, perObject: 0.5, most: 1000 };
 
 /** A document together with a report on its current text. */
 export interface View {
@@ -120,7 +120,9 @@ export class OpenDocument {
     if (this.published?.version === version) editor.refresh();
     this.published = report;
     this.wake();
-    if (editor.extras) this.stateTimer ??= setTimeout(() => this.sendState(), STATE_DELAY_MS);
+    const { least, perObject, most } = STATE_DELAY_MS;
+    const delay = Math.min(most, Math.max(least, report.objects.length * perObject));
+    if (editor.extras) this.stateTimer ??= setTimeout(() => this.sendState(), delay);
   }
 
   private sendState(): void {

@@ -15,6 +15,8 @@ import {
 } from './syntax/tree';
 
 const MENTIONS_SECRET = /\bkind["']?\s*:[^]{0,40}?\bSecret|\bstringData\b|\bsecretGenerator\b/i;
+/** Without one of these words, or an escape that could spell one, a document is not worth parsing. */
+const MAY_HOLD_SECRET = /secret|\b(string)?data\b|\\/i;
 const COMMENTED_OUT = /^[ \t]*#[# \t-]*kind: *Secret\b/m;
 const OTHER_KIND = /^kind: *(?!Secret|\w*List)[A-Z]\w*\s*$/m;
 /** All that is shown of a Secret whose structure is not known. */
@@ -26,6 +28,7 @@ export function maskedLines(text: string): string[] {
   let afterSecret = false;
   // One document at a time, so that only one tree is held.
   const pieces = piecesOf(text).map((piece) => {
+    if (!afterSecret && !MAY_HOLD_SECRET.test(piece.text)) return piece.text;
     const source = new Source(piece, true);
     const isTyped = source.error ? OTHER_KIND.test(source.text) : typeof kindOf(source) === 'string';
     // A stray `---` cuts a Secret in two, and its second half has no kind.

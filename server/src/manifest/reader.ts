@@ -66,15 +66,32 @@ export class ManifestReader {
 
 /** Hands out each earlier source at most once, for a piece with the same text. */
 function reusing(earlier: readonly Source[]): (piece: Piece) => Source {
-  const byText = new Map<string, Source[]>();
-  for (const source of earlier.toReversed()) {
-    const twins = byText.get(source.text);
-    if (twins) twins.push(source);
-    else byText.set(source.text, [source]);
-  }
+  const left: (Source | undefined)[] = [...earlier];
+  let byText: Map<string, number[]> | undefined;
+  let next = 0;
+  const search = (text: string): number | undefined => {
+    const twins = (byText ??= placesByText(earlier)).get(text) ?? [];
+    let place = twins.pop();
+    while (place !== undefined && !left[place]) place = twins.pop();
+    return place;
+  };
   return ({ text, json }) => {
-    const source = byText.get(text)?.pop();
+    // Most pieces follow the one that they followed before, and comparing a text is far quicker than hashing it.
+    const place = left[next]?.text === text ? next : search(text);
+    next = (place ?? next) + 1;
+    const source = place === undefined ? undefined : left[place];
+    if (place !== undefined) left[place] = undefined;
     // A slice would keep this whole version of the file in memory, so the text is copied.
     return source?.json === json ? source : new Source({ text: structuredClone(text), json }, earlier.length > 0);
   };
+}
+
+/** Each list has the last place first. */
+function placesByText(sources: readonly Source[]): Map<string, number[]> {
+  const places = new Map<string, number[]>();
+  for (let place = sources.length - 1; place >= 0; place--) {
+    const { text } = sources[place] as Source;
+    if (!places.get(text)?.push(place)) places.set(text, [place]);
+  }
+  return places;
 }

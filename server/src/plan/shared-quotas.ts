@@ -5,11 +5,14 @@ import { identityKey, identityOf, type KubeObject } from '../engine/object';
 import { findingsOf } from '../findings/findings';
 import type { Step, Write } from './step';
 
+const NO_DRAWS: readonly Draw[] = [];
+
 /**
  * Each object is predicted alone, but those of one input share their quotas. This predicts again the steps for which
  * that turns the answer: each meets the quota after those before it have taken, and all have given back.
  */
 export function withSharedQuotas(steps: readonly Step[]): readonly Step[] {
+  if (steps.every((step) => drawsOf(step).length === 0)) return steps;
   const drawn = new Map<string, Amounts>();
   const keyOf = ({ context }: Step, quota: KubeObject): string => `${context} ${identityKey(identityOf(quota))}`;
   const book = (step: Step, isBooked: (amount: bigint) => boolean): void => {
@@ -19,7 +22,6 @@ export function withSharedQuotas(steps: readonly Step[]): readonly Step[] {
     }
   };
   for (const step of steps) book(step, (amount) => amount < 0n);
-  if (drawn.size === 0) return steps;
   return steps.map((alone) => {
     const met = (quota: KubeObject): KubeObject => afterDrawing(quota, drawn.get(keyOf(alone, quota)) ?? sum());
     const turns = ({ quota, amounts }: Draw): boolean =>
@@ -30,9 +32,9 @@ export function withSharedQuotas(steps: readonly Step[]): readonly Step[] {
   });
 }
 
-function drawsOf({ assessment, outcome }: Step): Draw[] {
+function drawsOf({ assessment, outcome }: Step): readonly Draw[] {
   const result = assessment?.prediction.result;
-  return (outcome !== 'unknown' && result?.status === 'stored' && result.draws) || [];
+  return (outcome !== 'unknown' && result?.status === 'stored' && result.draws) || NO_DRAWS;
 }
 
 function predictedWith(step: Write, met: (quota: KubeObject) => KubeObject): Write {

@@ -107,9 +107,10 @@ export function writeStep(address: Address, draft: Draft, basis: Write['basis'],
     doubts.map(({ path }) => path).filter((path) => path.length > 0),
   );
   assessment.shrink();
+  // An object that starts with a spread gets a hidden class of its own in Node 20, which slows every later read of it.
   return {
-    ...address,
     type: prediction.recreates ? 'recreate' : live ? 'update' : 'create',
+    ...address,
     standing: { kind, live, autoscalers: situation.autoscalers },
     assessment,
     basis,

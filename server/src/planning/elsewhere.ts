@@ -37,7 +37,13 @@ function holdersFor(file: string, { options }: Planned, scene: Scene): Promise<R
   const { kubeconfig, context, snapshot } = options;
   return scene.once(JSON.stringify(['holders', file, context]), async () => {
     const text = await scene.workspace.tree.read(file);
-    const query = { file, reading: readManifests(text, file), isTemplated: text.includes('{{') };
+    const isTemplated = text.includes('{{');
+    // Only its comments matter in a template, and failing to parse one is slow.
+    const query = {
+      file,
+      reading: readManifests(isTemplated && !text.includes('applylens') ? '' : text, file),
+      isTemplated,
+    };
     const given = { kubeconfig, snapshot, context };
     const holding = await holdersOf({ ...query, given, chosen: 'edited' }, scene);
     return holding.type === 'units' ? holding.units : [];

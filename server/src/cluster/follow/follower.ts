@@ -105,16 +105,28 @@ export class Follower {
     const keeper = this.keepers.get(path) ?? new ObjectKeeper(this.feeds, { resource, namespace });
     this.keepers.set(path, keeper);
     keeper.add(name, answer);
-    return {
-      get readAt() {
-        return keeper.feedOf(name)?.readAt;
-      },
-      refresh: () => keeper.feedOf(name)?.refresh(),
-      stop: () => {
-        keeper.remove(name);
-        if (keeper.isEmpty) this.keepers.delete(path);
-      },
-    };
+    return new ObjectUpkeep(keeper, name, () => this.keepers.delete(path));
+  }
+}
+
+class ObjectUpkeep implements Upkeep {
+  constructor(
+    private readonly keeper: ObjectKeeper,
+    private readonly name: string,
+    private readonly onEmpty: () => void,
+  ) {}
+
+  get readAt(): Date | undefined {
+    return this.keeper.feedOf(this.name)?.readAt;
+  }
+
+  refresh(): void {
+    this.keeper.feedOf(this.name)?.refresh();
+  }
+
+  stop(): void {
+    this.keeper.remove(this.name);
+    if (this.keeper.isEmpty) this.onEmpty();
   }
 }
 

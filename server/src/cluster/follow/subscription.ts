@@ -27,8 +27,12 @@ export class LiveSubscription extends QuestionReader implements Subscription {
   }
 
   get readAt(): Date | undefined {
-    const times = [...this.held.keys()].flatMap((key) => this.follower.readAt(key) ?? []);
-    return times.length > 0 ? times.reduce((oldest, time) => (time < oldest ? time : oldest)) : undefined;
+    let oldest: Date | undefined;
+    for (const key of this.held.keys()) {
+      const time = this.follower.readAt(key);
+      if (time && (!oldest || time < oldest)) oldest = time;
+    }
+    return oldest;
   }
 
   pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {

@@ -1,3 +1,5 @@
+import { remembering } from '../remembering';
+
 type Notation = 'binary' | 'decimal' | 'exponent';
 
 interface Quantity {
@@ -37,7 +39,7 @@ export function isHeldAlike(text: string, stored: string): boolean {
   return text === stored || (isBareAmount(text) && isBareAmount(stored) && amountOf(text) === amountOf(stored));
 }
 
-function parse(given: string): Quantity | undefined {
+const parse = remembering((given): Readonly<Quantity> | undefined => {
   const text = given.trim();
   const match = text ? SYNTAX.exec(text) : null;
   if (!match) return undefined;
@@ -57,7 +59,7 @@ function parse(given: string): Quantity | undefined {
     notation: binary ? 'binary' : exponent ? 'exponent' : 'decimal',
     spelling: looksCanonical ? text : undefined,
   };
-}
+});
 
 function shift(amount: bigint, places: number): bigint {
   const factor = 10n ** BigInt(Math.min(Math.abs(places), LARGEST_EXPONENT));

@@ -57,7 +57,7 @@ function predict(
   const outcome = serverSide
     ? applyServerSide(manifest, target, { manager, force })
     : applyClientSide(manifest, target, { manager, strict: !lenient });
-  return { ...outcome, sent: withAnnotation(manifest, LAST_APPLIED, undefined), base: lastAppliedOf(target.live) };
+  return { sent: withAnnotation(manifest, LAST_APPLIED, undefined), base: lastAppliedOf(target.live), ...outcome };
 }
 
 /** kubectl's client-side apply. Its version is taken to be the server's. */
@@ -94,7 +94,7 @@ function applyServerSide(manifest: KubeObject, target: Target, options: ApplyOpt
   if (result.status !== 'stored') return { result, request };
   const { result: last, ...outcome } = migrate(manifest, { ...target, live: result.object }, options);
   // Admission's remarks are about the change, which the first write makes.
-  return { ...outcome, result: last.status === 'stored' ? { ...result, object: last.object } : last, request };
+  return { result: last.status === 'stored' ? { ...result, object: last.object } : last, request, ...outcome };
 }
 
 function migrate(manifest: KubeObject, target: LiveTarget, options: ApplyOptions): Applied {
