@@ -14,6 +14,7 @@ import { unchecked } from '../plan/step';
 import { Records } from '../tools/helm/records';
 import type { Scene } from '../units/scene';
 import type { Settings } from '../units/workspace';
+import { withAdoption } from './adoption';
 import { Ledger } from './ledger';
 import { auditHeld, auditObject, type Auditor } from './object';
 import { isMadeByController, pagesOf, resourcesOf, type Selection, silentApis } from './walk';
@@ -159,8 +160,13 @@ class Walk {
   private async visit(live: KubeObject): Promise<void> {
     const holdings = this.auditor.records.take(identityOf(live));
     // An operator may make itself the owner of what a release has. The next upgrade applies that all the same.
-    if (holdings.length === 0 && isMadeByController(live)) this.ledger.skipped.madeByControllers++;
-    else this.ledger.add(await auditObject(live, holdings, this.auditor));
+    if (holdings.length === 0 && isMadeByController(live)) {
+      this.ledger.skipped.madeByControllers++;
+      return;
+    }
+    const audited = await auditObject(live, holdings, this.auditor);
+    const isNamed = this.selection.target?.includes('/') === true;
+    this.ledger.add(this.request.options.release ? await withAdoption(audited, live, isNamed, this.auditor) : audited);
   }
 
   private async inTurns<T>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void> {

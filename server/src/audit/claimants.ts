@@ -8,8 +8,8 @@ import { KUBECTL } from '../engine/writes/apply';
 import { ARGO_MANAGER, ARGO_REPLACER } from '../tools/argocd/send/options';
 import { labelledApplication, trackedApplication } from '../tools/argocd/send/tracking';
 import { FLUX_MANAGER, FLUX_PREFIX } from '../tools/flux/send/reconcile';
-import type { Holding, StoredRelease } from '../tools/helm/records';
-import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME } from '../tools/helm/send/upgrade';
+import { type Holding, releaseAround, type StoredRelease } from '../tools/helm/records';
+import { HELM_CONTROLLER, HELM_MANAGER, RELEASE_NAME, RELEASE_NAMESPACE } from '../tools/helm/send/upgrade';
 import { clientSideEntry, recordedManifest } from '../tools/kubectl/record';
 import type { ToolName } from '../tools/send/applier';
 
@@ -48,6 +48,11 @@ export const PLACEHOLDER = /^(kubectl(-.*)?|before-first-apply|ancient-changes)$
 export const KUBERNETES =
   /^(kube-(apiserver|controller-manager|scheduler|aggregator)|kubelet|k3s|clusterrole-aggregation-controller|api-priority-and-fairness-.*|.*-(controller|publisher)\.k8s\.io)$/;
 
+/** Helm adds these to what it sends, and they are most of a small object's entry. */
+const HELM_MARKS = FieldSet.of([
+  fieldPath('metadata', 'labels', 'app.kubernetes.io/managed-by'),
+  ...[RELEASE_NAME, RELEASE_NAMESPACE].map((key) => fieldPath('metadata', 'annotations', key)),
+]);
 /** A manifest has these, and no entry does. */
 const UNTRACKED = FieldSet.of(
   [['apiVersion'], ['kind'], ['status'], ['metadata', 'name'], ['metadata', 'namespace']].map((names) =>
@@ -66,10 +71,12 @@ export function mayBeApplied(live: KubeObject): boolean {
 
 export function claimsOn(live: KubeObject, releases: readonly ReleaseClaim[], schema: Schema): Claims {
   const record = recordedManifest(live);
-  const footprintOf = (claimant: Claimant): FieldSet | undefined =>
-    claimant.record && claimant.entry?.operation !== 'Apply'
-      ? claimsOf(schema, claimant.record)
-      : claimant.entry?.fields;
+  const footprintOf = ({ record, holding, entry }: Claimant): FieldSet | undefined => {
+    // A client-side upgrade that adopts an object as it is leaves no entry.
+    const isUnowned = holding?.identity.apiVersion === identityOf(live).apiVersion && !entry;
+    const sent = record ?? (isUnowned ? releaseAround(holding).objects[0] : undefined);
+    return sent && entry?.operation !== 'Apply' ? claimsOf(schema, sent) : entry?.fields;
+  };
   const named = annotation(live, RELEASE_NAME);
   const helms = releases.toSorted((a, b) => Number(b.release.name === named) - Number(a.release.name === named));
   const tools = [...gitOpsOf(live, record), ...helms.map((claim) => helmOf(claim, live))];
@@ -194,7 +201,7 @@ export function sizeOf(fields: FieldSet | undefined): number {
 /** Whether two sets are much the same manifest. An operator that applies a few fields is no rival. */
 function coincide(a: FieldSet | undefined, b: FieldSet | undefined): boolean {
   if (!a || !b) return false;
-  const [left, right] = [a, b].map((set) => set.minusSubtrees(UNTRACKED));
-  const shared = sizeOf(a.intersect(b));
+  const [left, right] = [a, b].map((set) => set.minusSubtrees(UNTRACKED).minus(HELM_MARKS));
+  const shared = sizeOf(a.intersect(b).minus(HELM_MARKS));
   return shared > 0 && 2 * shared >= Math.max(sizeOf(left), sizeOf(right));
 }

@@ -3,6 +3,7 @@ import type { Unverified } from '../engine/admission/unverified';
 import type { Options } from '../options/options';
 import type { Step } from '../plan/step';
 import type { StoredRelease } from '../tools/helm/records';
+import { HELM_CONTROLLER } from '../tools/helm/send/upgrade';
 import type { Applier, ToolName } from '../tools/send/applier';
 import { EMPTY, type Plan } from '../units/unit';
 import type { Claimant } from './claimants';
@@ -16,6 +17,8 @@ export interface Account {
   /** Absent for what nobody applies, and for what could not be read. */
   tool?: ToolName;
   release?: StoredRelease;
+  /** Whether a Flux HelmRelease upgrades that release. */
+  isFluxRelease?: boolean;
   /** The deploy that was predicted. Absent if it keeps no record. */
   deploy?: Pick<Applier, 'tool' | 'serverSide' | 'words'> & { changesTool?: boolean };
   objects: number;
@@ -51,6 +54,7 @@ export class Ledger {
     const { step, claimant, mending, changesTool } = audited;
     const account = this.accountOf(claimant?.name ?? 'what has no known applier', claimant);
     account.objects++;
+    if (claimant?.entry?.manager === HELM_CONTROLLER) account.isFluxRelease = true;
     if (claimant && isClientSide(claimant)) account.clientSide++;
     if (step.assessment) {
       const { tool, serverSide, words } = step.assessment.applier;

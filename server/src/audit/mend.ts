@@ -9,7 +9,7 @@ import { fieldName, showValue } from '../findings/wording';
 import { effectsOf } from '../plan/effects';
 import { clientSideEntry } from '../tools/kubectl/record';
 import { examine, type Examined } from './examine';
-import { guardedPatch } from './patch';
+import { guardedPatch, unownedPatch } from './patch';
 import { remediesOf } from './remedies';
 import type { Remedy } from './remedy';
 import { inTurn } from './rewrites';
@@ -18,14 +18,14 @@ import { inTurn } from './rewrites';
 export interface Mending {
   /** The titles of the remedies that the plan takes. */
   steps: string[];
-  /** The words after `kubectl` of the one patch that does them all. One guard cannot hold for two patches. */
-  words?: string[];
+  /** The words after `kubectl` of the patches that do them all together, since each patch ends the guard of any other. */
+  commands?: string[][];
   /** What the next deploy still does afterwards, as clauses. */
   outlook: string[];
 }
 
 interface Tried {
-  words?: string[];
+  commands?: string[][];
   after: Examined;
 }
 
@@ -42,23 +42,24 @@ export function mend(
   const findings = examined.findings.map(({ fixes, ...finding }, i): Finding => {
     const original = examined.findings[i] as Finding;
     const working = (i < MOST_MENDED ? remediesOf(original, examined) : []).flatMap((remedy) => {
-      if (remedy.isAdvice) return [{ remedy, words: remedy.words, after: examined }];
+      if (remedy.isAdvice) return [{ remedy, commands: remedy.words && [remedy.words], after: examined }];
       const tried = attempt([remedy], examined);
       return tried && helps(remedy, original, tried.after, examined) ? [{ remedy, ...tried }] : [];
     });
     const planned = working.find(({ remedy }) => remedy.rank !== 'other');
     if (planned && isWanted(original)) chosen.push(planned);
-    const advice = working.map(({ remedy, words, after }): Fix => {
+    const advice = working.map(({ remedy, commands, after }): Fix => {
       const effects = remedy.writes ? effectsNow(examined, after.target.live) : [];
       const title = effects.length > 0 ? `${remedy.title} (${effects.join(', ')})` : remedy.title;
-      return { title, preferred: remedy.rank === 'safe' && words !== undefined, command: words && command(words) };
+      const text = commands?.map(command).join('\n');
+      return { title, preferred: remedy.rank === 'safe' && text !== undefined, command: text };
     });
     return { ...finding, advice };
   });
   const remedies = chosen.map(({ remedy }) => remedy);
   const all = chosen.length === 1 ? chosen[0] : attempt(remedies, examined);
   const steps = all ? remedies.map(({ title }) => title) : [];
-  return { findings, mending: { steps, words: all?.words, outlook: outlookOf(all?.after ?? examined) } };
+  return { findings, mending: { steps, commands: all?.commands, outlook: outlookOf(all?.after ?? examined) } };
 }
 
 /** Undefined if the server would refuse the patch, or if it changes a value that it should not. */
@@ -70,7 +71,9 @@ function attempt(remedies: readonly Remedy[], examined: Examined): Tried | undef
   // Whoever owns last-applied is taken for its applier, so that must not change hands.
   const manager =
     ((writes ? deploy?.applier : clientSideEntry(target.live)) ?? deploy?.applier)?.manager ?? 'kubectl-patch';
-  const patched = rewrites.length > 0 ? guardedPatch(target, inTurn(rewrites)(target.live), manager) : undefined;
+  // Under a server-side applier's name, a patch would leave a second entry of that name.
+  const patch = writes && deploy?.applier.serverSide ? unownedPatch : guardedPatch;
+  const patched = rewrites.length > 0 ? patch(target, inTurn(rewrites)(target.live), manager) : undefined;
   if (rewrites.length > 0 && !patched) return undefined;
   const live = patched?.live ?? target.live;
   if (!writes && !equal(valuesOf(live, true), valuesOf(target.live, true))) return undefined;
@@ -79,7 +82,7 @@ function attempt(remedies: readonly Remedy[], examined: Examined): Tried | undef
     manifest: inTurn(remedies.flatMap(({ edit }) => edit ?? []))(deploy.manifest),
     applier: remedies.find(({ applier }) => applier)?.applier ?? deploy.applier,
   };
-  return { words: patched?.words, after: examine({ ...examined, target: { ...target, live }, deploy: next }) };
+  return { commands: patched?.commands, after: examine({ ...examined, target: { ...target, live }, deploy: next }) };
 }
 
 /** Whether the finding is gone, with nothing as grave in its place. */

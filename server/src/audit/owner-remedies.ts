@@ -16,7 +16,9 @@ import { dropLastApplied, grant, inTurn, narrow, type Rewrite } from './rewrites
 /** The entry in which the applier keeps its fields until the next deploy. Absent if another tool is to take over. */
 function heirOf({ own, claims, deploy, target }: Examined): Omit<Entry, 'fields'> | undefined {
   const { apiVersion } = target.kind.resource;
-  const existing = own.find((entry) => entry === claims.applier?.entry) ?? own[0];
+  // The entries that a new tool will take over, such as that of `kubectl edit`, are not its own until it has.
+  const heirs = deploy?.changesTool ? own.filter(({ manager }) => manager === deploy.applier.manager) : own;
+  const existing = heirs.find((entry) => entry === claims.applier?.entry) ?? heirs[0];
   if (existing?.apiVersion === apiVersion) return existing;
   if (existing || !deploy || deploy.changesTool || claims.applier?.tool !== 'helm') return undefined;
   const wasServerSide = claims.applier.holding?.release.baseIsServerSide;

@@ -10,17 +10,19 @@ import {
   stringifyJson,
 } from '../engine/json';
 import type { Resource } from '../engine/kind';
-import { withoutEntries } from '../engine/managed-fields';
+import { entriesOf, withEntries, withoutEntries } from '../engine/managed-fields';
 import { identityOf, type KubeObject } from '../engine/object';
 import { isSecret } from '../engine/secret';
 import type { LiveTarget } from '../engine/writes/patch';
 import { jsonPointer, resourceName } from '../findings/fixes/commands';
+import { MARKER } from '../findings/fixes/other-ways';
 import { patchApplier } from '../tools/kubectl/send/imperative';
 
-/** A `kubectl patch` that the engine has tried. */
+/** Runs of `kubectl patch` that the engine has tried. */
 export interface Patched {
-  words: string[];
-  /** The object that it leaves. */
+  /** The words after `kubectl` of each, in order. */
+  commands: string[][];
+  /** The object that they leave. */
   live: KubeObject;
 }
 
@@ -44,9 +46,25 @@ export function guardedPatch(target: LiveTarget, wanted: KubeObject, manager: st
   if (result.status !== 'stored' || Buffer.byteLength(text) > LONGEST_PATCH) return undefined;
   const named = values.length > 0 ? [`--field-manager=${manager}`] : [];
   return {
-    words: ['patch', ...addressWords(kind.resource, live), ...named, '--type=json', '-p', text],
+    commands: [['patch', ...addressWords(kind.resource, live), ...named, '--type=json', '-p', text]],
     live: result.object,
   };
+}
+
+/** The same, where nobody is to own the values. Writing them makes an entry, so a second patch removes that. */
+export function unownedPatch(target: LiveTarget, wanted: KubeObject): Patched | undefined {
+  const patched = guardedPatch(target, wanted, MARKER);
+  const entries = entriesOf(patched?.live);
+  const others = entries.filter(({ manager }) => manager !== MARKER);
+  if (!patched || others.length === entries.length || others.length === 0) return patched;
+  // The server puts the latest update last.
+  const last = `${ENTRIES}/${others.length}`;
+  const text = stringifyJson([
+    { op: 'test', path: `${last}/manager`, value: MARKER },
+    { op: 'remove', path: last },
+  ]);
+  const removal = ['patch', ...addressWords(target.kind.resource, target.live), '--type=json', '-p', text];
+  return { commands: [...patched.commands, removal], live: withEntries(patched.live, others) };
 }
 
 function addressWords(resource: Resource, live: KubeObject): string[] {

@@ -12,7 +12,7 @@ import { marksIn, withMarks } from '../tools/send/marks';
 import { KUBERNETES } from './claimants';
 import { type Examined, isRetired } from './examine';
 import { forLargeRecord, forRivals, forStale, forUnserved } from './owner-remedies';
-import { NO_CHANGE, type Remedy, sourceOf } from './remedy';
+import { FLUX_SERVER_SIDE, MARKING, NO_CHANGE, type Remedy, sourceOf } from './remedy';
 import { disown, forget, inTurn, type Rewrite, without } from './rewrites';
 
 /** Any other name is taken for a person's tool, such as a dashboard. */
@@ -39,7 +39,7 @@ function forAdoption({ assessment }: Examined): Remedy[] {
   const marks = assessment?.prediction.marks;
   if (!marks) return [];
   const rewrite: Rewrite = (object) => withMarks(object, marksIn(marks.metadata));
-  return [{ title: 'Mark the object as part of the release', rank: 'planned', rewrite, writes: true }];
+  return [{ title: MARKING, rank: 'planned', rewrite, writes: true }];
 }
 
 function forLeftover(path: Path, { assessment }: Examined): Remedy[] {
@@ -82,7 +82,7 @@ function handOver(path: Path, others: Entry[], examined: Examined): Remedy[] {
   const isRecorded = claims.applier?.record !== undefined && claims.applier.entry?.operation !== 'Apply';
   const rewrite = inTurn([disown(own, [path]), ...(isRecorded ? [forget(path)] : [])]);
   const needsCommand = isRecorded || ownersAt(path, examined).some((entry) => own.includes(entry));
-  const title = `Hand ${fieldName(path)} over to ${heir}: ${needsCommand ? `run the command ${NO_CHANGE}, then ` : ''}remove it from ${sourceOf(examined)}`;
+  const title = `Hand ${fieldName(path)} over to ${heir}: ${needsCommand ? `run the command ${NO_CHANGE}, then ` : ''}remove it from ${sourceOf(examined)}${needsCommand ? pause(examined) : ''}`;
   const remedy: Remedy = {
     title,
     rank: 'safe',
@@ -91,8 +91,16 @@ function handOver(path: Path, others: Entry[], examined: Examined): Remedy[] {
     rewrite: needsCommand ? rewrite : undefined,
   };
   // Client-side, Helm deletes what its record has and the chart lacks.
-  const withMove = `${title} in the upgrade that moves to --server-side=true, and not before`;
+  const move = deploy?.moved?.tool === 'flux' ? `sets ${FLUX_SERVER_SIDE}` : 'moves to --server-side=true';
+  const withMove = `${title} in the upgrade that ${move}, and not before`;
   return [deploy?.moved ? { ...remedy, title: withMove, applier: deploy.moved } : remedy];
+}
+
+/** A controller that applies the old source once more owns the field again, and then deletes it. */
+function pause({ claims }: Examined): string {
+  const tool = claims.applier?.tool;
+  if (tool === 'flux') return '. Suspend the Kustomization from before the command until that is merged';
+  return tool === 'argocd' ? '. Let no sync run between the two' : '';
 }
 
 /** Puts the live value into the source. */

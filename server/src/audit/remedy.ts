@@ -26,6 +26,10 @@ export interface Remedy {
 
 export const NO_CHANGE = '(no value changes)';
 
+export const MARKING = 'Mark the object as part of the release';
+/** What moves a Flux HelmRelease to server-side apply. */
+export const FLUX_SERVER_SIDE = '`spec.upgrade.serverSideApply: enabled`';
+
 export function sourceOf({ claims }: Examined): string {
   return claims.applier?.tool === 'helm' ? 'the chart' : 'the manifest';
 }

@@ -1,6 +1,7 @@
 import type { Account, Ledger } from '../audit/ledger';
 import { isLoud, SEVERITIES } from '../findings/finding';
 import { capitalised, counted, listed } from '../findings/wording';
+import type { Options } from '../options/options';
 import type { ToolName } from '../tools/send/applier';
 import { auditScript } from './audit-script';
 import { ObjectView } from './object';
@@ -51,7 +52,7 @@ export function auditReport(ledger: Ledger, cwd: string): AuditReport {
   const isMove = options.serverSide === true || (options.applier ?? 'auto') !== 'auto';
   const all = [...ledger.accounts.values()].map((account) => {
     const views = account.plan.items.map((item) => new ObjectView(item, { cwd }));
-    return { account, views, unit: unitOf(account, views, isMove) };
+    return { account, views, unit: unitOf(account, views, isMove, options) };
   });
   all.sort(
     ({ unit: a }, { unit: b }) => rankOf(a) - rankOf(b) || loudIn(b) - loudIn(a) || a.name.localeCompare(b.name),
@@ -62,7 +63,8 @@ export function auditReport(ledger: Ledger, cwd: string): AuditReport {
     objects: objects.reduce((sum, each) => sum + each.objects, 0),
   }));
   const headline = headlineOf(ledger, units, isMove);
-  const script = (): string => auditScript(headline, all, ledger);
+  const partial = (selection.target || selection.selector) && units.length > 0 ? [PARTIAL] : [];
+  const script = (): string => auditScript(headline, partial, all, ledger);
   const passed = [
     skipped.madeByControllers > 0 && `${counted(skipped.madeByControllers, 'object')} that controllers made`,
     skipped.notApplied > 0 && `${counted(skipped.notApplied, 'object')} that nobody applies`,
@@ -72,7 +74,7 @@ export function auditReport(ledger: Ledger, cwd: string): AuditReport {
     problems: [],
     notes: [
       ...[...ledger.notes].map(([note, count]) => `${counted(count, 'quiet object')}: ${note}`),
-      ...((selection.target ?? selection.selector) && units.length > 0 ? [PARTIAL] : []),
+      ...partial,
       ...(passed.length > 0 ? [`Skipped ${listed(passed)}.`] : []),
     ],
     audit: { headline, units, skipped, unverified, recordedAt: cluster?.recordedAt, script },
@@ -91,7 +93,7 @@ function gravityOf({ findings }: ObjectReport): number {
   return Math.min(SEVERITIES.length, ...findings.map(({ severity }) => SEVERITIES.indexOf(severity)));
 }
 
-function unitOf(account: Account, views: ObjectView[], isMove: boolean): AuditedUnit {
+function unitOf(account: Account, views: ObjectView[], isMove: boolean, options: Options): AuditedUnit {
   const { plan, tool, objects: total } = account;
   for (const view of views) {
     view.findings.sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
@@ -112,14 +114,17 @@ function unitOf(account: Account, views: ObjectView[], isMove: boolean): Audited
     unknown > 0 && `${unknown} not checked`,
   ].filter(Boolean);
   const verdict = isMove && tool && status !== 'unknown' ? 'not ready: ' : '';
-  const summary = status === 'ready' ? wellBeing(account, isMove) : verdict + faults.join(', ');
+  const summary = status === 'ready' ? wellBeing(account, isMove, options) : verdict + faults.join(', ');
   const quiet = Math.max(0, total - objects.length);
   return { key: plan.unit.key, name: plan.unit.name, tool, status, summary, total, quiet, objects };
 }
 
-function wellBeing({ objects, unrecorded, clientSide, deploy }: Account, isMove: boolean): string {
+function wellBeing(account: Account, isMove: boolean, { applier = 'auto', release: adopter }: Options): string {
+  const { objects, unrecorded, clientSide, deploy, tool, release } = account;
+  if (adopter && release && release.name !== adopter) return `in order, and not for ${adopter} to adopt`;
   if (unrecorded === objects) {
-    return `${isMove && clientSide === 0 ? 'already server-side; ' : ''}ownership in order, values not known`;
+    const hasArrived = isMove && clientSide === 0 && (applier === 'auto' || applier === tool);
+    return `${hasArrived ? 'already server-side; ' : ''}ownership in order, values not known`;
   }
   const well = !isMove
     ? 'in order'

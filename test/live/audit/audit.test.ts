@@ -214,10 +214,39 @@ describe('audit', () => {
     expect((await report('-n', namespace)).lines).toEqual(['adopted stale-manager kubectl-create']);
   });
 
+  it.each([3, 4] as const)('has Helm %i adopt objects with a record and without, and then is quiet', async (major) => {
+    const namespace = await plane.namespace(`adopted-by-${major}`);
+    const app: App = { namespace, name: 'release', by: 'helm', setsReplicas: true };
+    const texts = ['first', 'applied', 'created', 'piped'].map((name) => configMap(name, { a: '1' }));
+    const objects = texts.map((text) => JSON.parse(text));
+    await Promise.all([
+      helmUpgrade(plane, major, app, [], objects.slice(0, 1)),
+      ...['apply', 'create'].map((verb, i) => plane.must([verb, '-n', namespace, '-f', '-'], texts[i + 1])),
+      applyAs('ci', namespace, texts[3]!),
+    ]);
+    const file = join(plane.dir, 'adoption.sh');
+    const planned = async (...flags: string[]) =>
+      (await report('cm', '-n', namespace, '--script', file, ...flags)).lines;
+    expect((await planned('--applier=helm', '--release=release')).filter((line) => line.endsWith('rejected'))).toEqual(
+      ['applied', 'created', 'piped'].map((name) => `${name} apply-rejected`),
+    );
+    expect(await shell(file)).toMatchObject({ status: 0 });
+    expect(await shell(file)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`Not mended: ConfigMap ${namespace}/piped`),
+    });
+    await helmUpgrade(plane, major, app, [], objects);
+    expect(await planned()).toEqual(['created stale-manager kubectl-create', 'piped stale-manager ci']);
+    expect(await shell(file)).toMatchObject({ status: 0 });
+    expect(await planned()).toEqual([]);
+  });
+
   it('hands a release to Flux, which can then drop a field', async () => {
     const namespace = await plane.namespace('handed-on');
     const app: App = { namespace, name: 'release', by: 'helm', setsReplicas: true };
     await helmUpgrade(plane, 3, app, [], [JSON.parse(configMap('settings', { a: '1', b: '2' }))]);
+    const edit = `/api/v1/namespaces/${namespace}/configmaps/settings?fieldManager=kubectl-edit`;
+    await plane.request('PATCH', edit, { data: { extra: 'x' } }, 'application/merge-patch+json');
     const { stdout: script } = await audit('-n', namespace, '--applier=flux', '--script=-');
     expect(await shell('-c', script)).toMatchObject({ status: 0 });
     const labels = {
@@ -226,13 +255,28 @@ describe('audit', () => {
     };
     await applyAs('kustomize-controller', namespace, configMap('settings', { a: '1' }, { labels }));
     const { json } = await plane.request('GET', `/api/v1/namespaces/${namespace}/configmaps/settings`);
-    expect(json.data).toEqual({ a: '1' });
+    expect(json.data).toEqual({ a: '1', extra: 'x' });
 
     const { lines, findings } = await report('-n', namespace);
     expect(lines).toEqual(['settings two-appliers']);
     expect(script).toContain(findings[0].fixes[0].command);
     expect(await shell('-c', findings[0].fixes[0].command)).toMatchObject({ status: 0 });
     expect(await report('-n', namespace)).toMatchObject({ status: 0, lines: [] });
+  });
+
+  it("speaks Flux's terms for a HelmRelease, and has it suspended before it is handed on", async () => {
+    const namespace = await plane.namespace('controlled');
+    const labels = { 'helm.toolkit.fluxcd.io/name': 'release', 'helm.toolkit.fluxcd.io/namespace': namespace };
+    const app: App = { namespace, name: 'release', by: 'helm', setsReplicas: true };
+    await helmUpgrade(plane, 3, app, [], [JSON.parse(configMap('settings', { a: '1' }, { labels }))]);
+    const renaming = [{ op: 'replace', path: '/metadata/managedFields/0/manager', value: 'helm-controller' }];
+    const url = `/api/v1/namespaces/${namespace}/configmaps/settings`;
+    await plane.request('PATCH', url, renaming, 'application/json-patch+json');
+    const [moved, handed] = await Promise.all(
+      ['--server-side', '--applier=argocd'].map((flag) => audit('cm', '-n', namespace, flag, '--script=-')),
+    );
+    expect(moved!.stdout).toContain('set `spec.upgrade.serverSideApply: enabled`');
+    expect(handed!.stdout).toMatch(/Only the selected objects[^]*Suspend its HelmRelease[^]*delete secrets/);
   });
 
   it('names what it may not read, replays a snapshot, and prints every format', async () => {

@@ -10,7 +10,7 @@ import { afterPatch, applyCommand, kubectlOn, operationsAt, patchCommand } from 
 import type { Trial } from './trial';
 
 /** A manager that owns the marks for a moment. */
-const MARKER = 'marks-for-adoption';
+export const MARKER = 'marks-for-adoption';
 
 /** Forcing is only ever a command to copy, so that the editor does not turn green while the pipeline still fails. */
 export function force({ assessment, triesEdits }: Trial, paths: readonly Path[]): Fix[] {

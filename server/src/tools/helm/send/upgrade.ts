@@ -104,21 +104,29 @@ function managerOf({ controller }: HelmUpgrade): string {
   return controller ? HELM_CONTROLLER : HELM_MANAGER;
 }
 
-function predict(upgrade: HelmUpgrade, manifest: KubeObject, target: Target): Prediction {
-  const { release, namespace, base, blocked, controller } = upgrade;
-  const marks = {
+export function releaseMarks(release: string, namespace: string): Required<Marks> {
+  return {
     labels: { 'app.kubernetes.io/managed-by': 'Helm' },
     annotations: { [RELEASE_NAME]: release, [RELEASE_NAMESPACE]: namespace },
   };
+}
+
+/** Undefined if the object has the marks by which a release adopts it. */
+export function whyNotAdopted(live: KubeObject, release: string, namespace: string): string | undefined {
+  const faults = missingMarks(live, releaseMarks(release, namespace));
+  if (faults.length === 0) return undefined;
+  return `The object exists and is not part of the release ${release}: ${faults.join('; ')}`;
+}
+
+function predict(upgrade: HelmUpgrade, manifest: KubeObject, target: Target): Prediction {
+  const { release, namespace, base, blocked, controller } = upgrade;
+  const marks = releaseMarks(release, namespace);
   const sent = withMarks(withMarks(withNullsAsText(manifest), controller?.marks ?? {}), marks);
   if (blocked) return refusal(sent, blocked);
   // At another apiVersion Helm takes the object for a new one here, though it then merges from the old one.
   const isNew = !base || base.apiVersion !== manifest.apiVersion;
-  const faults = target.live && isNew && !takesOwnership(upgrade) ? missingMarks(target.live, marks) : [];
-  if (faults.length > 0) {
-    const why = `The object exists and is not part of the release ${release}: ${faults.join('; ')}`;
-    return { ...refusal(sent, why), marks: { metadata: marks } };
-  }
+  const why = target.live && isNew && !takesOwnership(upgrade) && whyNotAdopted(target.live, release, namespace);
+  if (why) return { ...refusal(sent, why), marks: { metadata: marks } };
   return { sent, base, ...(upgrade.serverSide ? sendServerSide : sendClientSide)(upgrade, sent, target) };
 }
 
