@@ -8,9 +8,14 @@ import { Workspace } from './workspace';
 it.each([
   ['shop/templates/deep/a.yaml', 'template'],
   ['shop/charts/db/templates/a.yaml', 'template'],
-  ['shop/values.yaml', 'values'],
+  ['shop/values.yaml', 'defaults'],
+  ['shop/envs/prod/values.yaml', 'values'],
+  ['shop/prod.yaml', 'values'],
+  ['shop/files/prod.yaml', 'other'],
+  ['shop/artifacthub-repo.yml', 'other'],
   ['shop/values-prod.yaml', 'values'],
-  ['shop/charts/db/values.yaml', 'values'],
+  ['shop/charts/db/values.yaml', 'defaults'],
+  ['shop/charts/db/values-prod.yaml', 'other'],
   ['shop/crds/values.yaml', 'other'],
   ['shop/values-map.yaml', 'other'],
   ['shop/Chart.yaml', 'other'],
@@ -18,6 +23,10 @@ it.each([
 ])('knows what %s is to a chart', async (file, role) => {
   const work = new Workspace({
     'shop/Chart.yaml': 'name: store\n',
+    'shop/values.yaml': 'replicas: 1\n',
+    'shop/prod.yaml': 'replicas: 3\nglobal: {}\n',
+    'shop/files/prod.yaml': 'replicas: 3\n',
+    'shop/artifacthub-repo.yml': 'owners: []\n',
     'shop/charts/db/Chart.yaml': 'name: db\n',
     'shop/values-map.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n',
     '../Chart.yaml': 'name: outside\n',

@@ -160,6 +160,35 @@ describe('a values file', () => {
     expect(pairs({ 'values-staging.yaml': staging }, [release('shop', 'shop')], 'eu-staging')).toHaveLength(1);
   });
 
+  test('is not for another environment, however alike the values or the names are', () => {
+    const files = { 'values-prod.yaml': prod };
+    expect(pairs(files, [release('shop', 'staging', prod)])).toEqual([]);
+    expect(pairs(files, [release('shop', 'shop', prod)], 'eu-staging')).toEqual([]);
+    expect(pairs(files, [release('shop', 'non-prod', staging)])).toEqual([]);
+    expect(pairs({ 'values-dev.yaml': staging }, [release('shop', 'non-prod', staging)])).toHaveLength(1);
+  });
+
+  test('may be named by its folder', () => {
+    const files = { 'envs/prod/values.yaml': staging, 'envs/staging/values.yaml': prod };
+    expect(pairs(files, [release('a', 'prod', prod), release('b', 'staging', staging)])).toEqual([
+      'a: envs/prod/values.yaml',
+      'b: envs/staging/values.yaml',
+    ]);
+  });
+
+  test('serves each release that it is named in, also while it is edited', () => {
+    const files = {
+      'values-eu.yaml': { region: 'eu' },
+      'values-prod.yaml': staging,
+      'values-common.yaml': { image: 'edited' },
+    };
+    const releases = ['eu', 'us'].map((region) => release(region, 'prod', { ...prod, region, image: 'shop:2' }));
+    expect(pairs(files, releases)).toEqual([
+      'eu: values-common.yaml values-prod.yaml values-eu.yaml',
+      'us: values-common.yaml values-prod.yaml',
+    ]);
+  });
+
   test('comes after the shared files that the release was also given', () => {
     const files = { 'values-common.yaml': { image: 'shop:2', replicas: 2 }, 'values-prod.yaml': prod };
     expect(pairs(files, [release('shop', 'prod', { ...prod, image: 'shop:2' })])).toEqual([

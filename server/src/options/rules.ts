@@ -41,6 +41,26 @@ export class Rules {
     return files.filter((_, i) => matched[i]?.length);
   }
 
+  /** The values files that rules give to a chart. */
+  async valuesOf(chart: string): Promise<string[]> {
+    const { rules = [] } = (await this.nearest(chart)) ?? {};
+    return rules.flatMap(({ options }) => (options.chart === chart && options.values) || []);
+  }
+
+  /**
+   * A chart can have a rule with values for each release. For each such rule that covers a file, these are the file's
+   * flags as if the others were not there.
+   */
+  async releasesFor(file: string, chart: string): Promise<Options[]> {
+    const all = await this.matching(file);
+    const releases = all.filter(({ options }) => options.chart === chart && options.values);
+    const feeding = releases.filter(({ options }) => options.values?.includes(file));
+    return (feeding.length > 0 ? feeding : releases).map((own) => {
+      const rules = all.filter((rule) => rule === own || !releases.includes(rule));
+      return mergeOptions(rules.map(({ options }) => options).reverse());
+    });
+  }
+
   /** Call it when any `.applylens.yaml` changes, appears or goes. */
   forget(): void {
     this.byFolder.clear();

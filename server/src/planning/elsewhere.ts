@@ -5,10 +5,10 @@ import { fieldName, listed, showValue } from '../findings/wording';
 import type { Manifest, TextEdit } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
 import type { Step } from '../plan/step';
-import { applyTextEdits } from '../render/proof';
+import { applyTextEdits, firstAndRest } from '../render/proof';
 import { withTexts } from '../tree/tree';
 import { Scene } from '../units/scene';
-import type { Planned, Rendered } from '../units/unit';
+import { type Planned, type Rendered, speaksForAll } from '../units/unit';
 import { holdersOf } from './holders';
 import { Planner } from './planner';
 
@@ -36,8 +36,10 @@ export function elsewhereIn(scene: Scene): Elsewhere {
     if (unit.folder === undefined && !unit.deployedBy) return NONE;
     const files = [...new Set(edits.map(({ file }) => file))];
     const holders = (await Promise.all(files.map((file) => holdersFor(file, planned, scene)))).flat();
-    const others = [...new Set(holders)].filter((other) => !other.contents.failed && !isSameUnit(other, planned.plan));
-    if (others.length === 0) return NONE;
+    const reached = [...new Set(holders)].filter((other) => !isSameUnit(other, planned.plan));
+    const others = reached.filter(({ contents }) => !contents.failed);
+    const unseen = untried(reached.filter(({ contents }) => contents.failed));
+    if (others.length === 0) return unseen;
     if (!mayRender(others.length)) return undefined;
     const { workspace, tools, connect, signal } = scene;
     const texts = new Map(await Promise.all(files.map(async (f) => [f, await workspace.tree.read(f)] as const)));
@@ -47,8 +49,16 @@ export function elsewhereIn(scene: Scene): Elsewhere {
     const all = await Promise.all(others.map((other) => effectsIn(other, scene, edited)));
     const tried = all.filter((each) => each !== undefined);
     if (tried.length < all.length) return undefined;
+    tried.push(unseen);
     return { clauses: tried.flatMap(({ clauses }) => clauses), isHarmless: tried.every((each) => each.isHarmless) };
   };
+}
+
+/** For the units that cannot be rendered here, such as a release in another cluster. */
+function untried(units: readonly Rendered[]): SideEffects {
+  if (units.length === 0) return NONE;
+  const names = firstAndRest([...new Set(units.map(({ unit }) => unit.name))]);
+  return { clauses: [`may also change ${names}, where it could not be tried`], isHarmless: false };
 }
 
 /** Whatever a rule or the command line says that the file belongs to, every unit around it counts. */
@@ -65,6 +75,8 @@ function holdersFor(file: string, { options }: Planned, scene: Scene): Promise<R
 
 function isSameUnit(a: Rendered, b: Rendered): boolean {
   const [one, other] = [a.contents.chart, b.contents.chart];
+  // A chart or a values file whose release was not found is this one's, if this one reads it.
+  if (a.contents.releases) return speaksForAll(a.unit.entry, b) && b.contents.sources.includes(a.unit.entry);
   if (one && other) return one.name === other.name && one.namespace === other.namespace;
   return a.unit.key === b.unit.key || (a.unit.folder === b.unit.folder && !a.unit.deployedBy !== !b.unit.deployedBy);
 }

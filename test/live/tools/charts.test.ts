@@ -60,6 +60,7 @@ test('a values file is checked against its own release, and a template against t
   const fixes = await reports.find(({ name }) => name === 'shop-prod')!.findings[0]!.fixes();
   const removal = fixes.find(({ title }) => title.startsWith('Remove replicas'))!;
   expect(removal.title).toContain(`in the release ${scene.namespace}/other, replicas goes from 3 to 1`);
+  expect(removal.title).toContain('may also change the release that takes chart/values-demo.yaml');
   expect(removal.preferred).toBe(false);
   expect(fixes.find(({ title }) => title.startsWith('Match'))!.edits).toMatchObject([{ file: prod }]);
 
@@ -96,7 +97,13 @@ test('no value that ends in a Secret reaches an output', async () => {
   await scene.mustUpgrade(values.split(' '));
   await scene.patch(configMap('web', {}), 'someone', { data: { mode: 'fast', url: 'db://hunter2-d' } });
   const base = `--chart chart --release shop ${values}`;
-  const [text, json] = await Promise.all([cli(`preview ${base}`), cli(`preview -o json ${base}`)]);
+  scene.write('chart/values-other.yaml', 'auth: { password: hunter2-e }\n');
+  const [text, json, unpaired] = await Promise.all([
+    cli(`preview ${base}`),
+    cli(`preview -o json ${base}`),
+    cli('check -f chart/values-other.yaml'),
+  ]);
+  expect(unpaired.stdout).toContain('1 | auth: ***');
   expect(text.stdout).toContain('auth: { password: ***, mode: slow }');
   expect(json.stdout).toContain('--set=token=***,size=large');
   expect(json.stdout).toContain('.data.url');

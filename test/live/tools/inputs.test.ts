@@ -64,6 +64,34 @@ test('one chart is checked once for each rule that gives it values', async () =>
   expect((await check(files)).objects.sort()).toEqual(['a create', 'b create']);
 });
 
+test.each(['chart/templates/map.yaml', 'common.yaml'])(
+  '%s is in the release of each rule that covers it',
+  async (file) => {
+    const release = (name: string): [string, string] => [
+      'chart/**',
+      `--chart chart --release ${name} --values common.yaml --values ${name}.yaml`,
+    ];
+    const files = {
+      ...CHART,
+      ...{ 'a.yaml': 'name: a\n', 'b.yaml': 'name: b\n', 'common.yaml': 'name: common\n' },
+      '.applylens.yaml': rules(release('a'), release('b')),
+    };
+    expect((await check(files, `-f ${file}`)).objects.sort()).toEqual(['a create', 'b create']);
+  },
+);
+
+test('a values file beside its chart is asked about, and one for another chart is passed over', async () => {
+  const files = {
+    ...CHART,
+    '.git/HEAD': '',
+    'deploy/map.yaml': configMap('map'),
+    'deploy/db-values.yaml': 'size: 1\n',
+  };
+  expect((await check(files, '-f deploy')).objects).toEqual(['map create']);
+  const stray = { ...files, 'deploy/values-prod.yaml': 'name: prod\n' };
+  expect((await check(stray, '-f deploy')).objects.sort()).toEqual(['chart unknown', 'map create']);
+});
+
 test("another release's values are not used in a walk of the folder", async () => {
   const files = { ...CHART, 'chart/values-dev.yaml': 'name: dev\n' };
   expect((await check(files, '-R -f chart --release shop')).objects).toEqual(['usual create']);

@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, isAbsolute, relative } from 'node:path';
 import { at, equal, type Json } from '../../engine/json';
 import { scalarsOf } from '../../render/fields';
 
@@ -8,6 +8,9 @@ export interface ValuesFile {
   values: Json;
 }
 
+/** With the words of its path that say what it is for. */
+type Worded = ValuesFile & { words: string[] };
+
 /** A release of that chart. */
 export interface InstalledRelease {
   name: string;
@@ -16,7 +19,9 @@ export interface InstalledRelease {
   values?: Json;
 }
 
-const PLAIN_WORDS = ['values', 'yaml', 'yml', 'helm'];
+const PLAIN_WORD = /^(values|ya?ml|helm|env(ironment)?s?|overrides?)$/;
+const SHARED_WORD = /^(common|base|shared|global|defaults?|all)$/;
+const ENVIRONMENT = /^(prod|preprod|nonprod|stage|dev|test|qa|uat|sandbox|demo)$/;
 const SHORT_FORMS = new Map([
   ['production', 'prod'],
   ['prd', 'prod'],
@@ -27,12 +32,14 @@ const SHORT_FORMS = new Map([
 
 /** Each release's values files, in order. A file that nothing ties to a release is in none. */
 export function pairValues<Release extends InstalledRelease>(
-  files: readonly ValuesFile[],
+  given: readonly ValuesFile[],
   releases: readonly Release[],
   context: string,
+  chart = '',
 ): Map<Release, string[]> {
-  const own = new Map<Release, ValuesFile>();
-  const pair = (score: (file: ValuesFile, release: Release) => number): void => {
+  const files = given.map((each) => ({ ...each, words: tellingWords(each.file, chart) }));
+  const own = new Map<Release, Worded>();
+  const pair = (score: (file: Worded, release: Release) => number): void => {
     const free = files.filter((file) => ![...own.values()].includes(file));
     const open = releases.filter((release) => !own.has(release));
     for (const release of open) {
@@ -41,17 +48,35 @@ export function pairValues<Release extends InstalledRelease>(
     }
   };
   // Names come first: while a file is edited, its values drift from what is stored.
-  const named = (file: ValuesFile, words: string, { values }: Release): number =>
+  const reach = (file: Worded): number => releases.filter((each) => isNamedIn(file, titleOf(each))).length;
+  for (const release of releases) {
+    const fit = (file: Worded): number => likeness(file.values, release.values);
+    const [narrowest] = files
+      .filter((file) => isNamedIn(file, titleOf(release)) && overlap(file.values, release.values) > 0.5)
+      .sort((a, b) => reach(a) - reach(b) || b.words.length - a.words.length || fit(b) - fit(a));
+    if (narrowest) own.set(release, narrowest);
+  }
+  const named = (file: Worded, words: string, { values }: Release): number =>
     isNamedIn(file, words) ? 1 + likeness(file.values, values) : 0;
-  pair((file, release) => named(file, `${release.name} ${release.namespace}`, release));
-  pair((file, { values }) => Number(likeness(file.values, values) === 1));
+  const stored = (file: Worded, release: Release): number =>
+    isForAnother(file, release, context) ? 0 : likeness(file.values, release.values);
+  pair((file, release) => named(file, titleOf(release), release));
+  pair((file, release) => Number(stored(file, release) === 1));
   pair((file, release) => (releases.length === 1 ? named(file, context, release) : 0));
-  pair((file, { values }) => (likeness(file.values, values) > 0.5 ? likeness(file.values, values) : 0));
-  const shared = files.filter((file) => ![...own.values()].includes(file));
+  pair((file, release) => (stored(file, release) > 0.5 ? stored(file, release) : 0));
+  const isInFront = (file: Worded, last: Worded, release: Release): boolean => {
+    const added = scalarsOf(file.values).filter(({ pointer }) => at(last.values, ...pointer) === undefined);
+    const found = added.map(({ pointer }) => at(release.values, ...pointer));
+    // Where its name speaks for it, an edit to its values does not take it out of the release.
+    if (isShared(file) || isNamedIn(file, titleOf(release))) return found.some((value) => value !== undefined);
+    const isFree = ![...own.values()].includes(file) && !isForAnother(file, release, context);
+    return isFree && added.length > 0 && added.every(({ value }, i) => equal(found[i], value));
+  };
+  const widestFirst = files.toSorted((a, b) => Number(isShared(b)) - Number(isShared(a)) || reach(b) - reach(a));
   return new Map(
     [...own].map(([release, last]) => [
       release,
-      [...shared.filter((file) => completes(file, last, release)), last].map(({ file }) => file),
+      [...widestFirst.filter((file) => isInFront(file, last, release)), last].map(({ file }) => file),
     ]),
   );
 }
@@ -62,13 +87,39 @@ function onlyBest<T>(all: readonly T[], score: (each: T) => number): T | undefin
 }
 
 export function wordsOf(text: string): string[] {
-  return (text.toLowerCase().match(/[a-z\d]+/g) ?? []).map((word) => SHORT_FORMS.get(word) ?? word);
+  const joined = text.toLowerCase().replace(/\b(non|pre)[-_]?(production|prod|prd)\b/g, '$1prod');
+  return (joined.match(/[a-z\d]+/g) ?? []).map((word) => SHORT_FORMS.get(word) ?? word);
+}
+
+/** Those of its name, or else of its folders in the chart, as in `envs/prod/values.yaml`. */
+function tellingWords(file: string, chart: string): string[] {
+  const telling = (text: string): string[] => wordsOf(text).filter((word) => !PLAIN_WORD.test(word));
+  const own = telling(basename(file));
+  return own.length > 0 ? own : telling(isAbsolute(file) ? relative(chart, file) : file);
+}
+
+function titleOf({ name, namespace }: InstalledRelease): string {
+  return `${name} ${namespace}`;
 }
 
 /** `values-prod-eu.yaml` is named in `shop-eu production`. */
-function isNamedIn({ file }: ValuesFile, text: string): boolean {
-  const telling = wordsOf(basename(file)).filter((word) => !PLAIN_WORDS.includes(word));
-  return telling.length > 0 && telling.every((word) => wordsOf(text).includes(word));
+function isNamedIn({ words }: Worded, text: string): boolean {
+  return words.length > 0 && words.every((word) => wordsOf(text).includes(word));
+}
+
+function isShared({ words }: Worded): boolean {
+  return words.length > 0 && words.every((word) => SHARED_WORD.test(word));
+}
+
+/** `values-staging.yaml` is not production's, nor the other way round, however alike their values are. */
+function isForAnother({ words }: Worded, release: InstalledRelease, context: string): boolean {
+  const [meant = [], ...places] = [words, wordsOf(titleOf(release)), wordsOf(context)].map((all) =>
+    all.filter((word) => ENVIRONMENT.test(word)),
+  );
+  const actual = places.find((each) => each.length > 0) ?? [];
+  // The other environments often go by each other's names.
+  const fits = (word: string): boolean => actual.some((each) => (each === 'prod') === (word === 'prod'));
+  return meant.length > 0 && actual.length > 0 && !meant.some(fits);
 }
 
 /** The share of a file's values that are stored as the file has them. */
@@ -77,8 +128,8 @@ function likeness(written: Json, stored: Json | undefined): number {
   return all.filter(({ pointer, value }) => equal(at(stored, ...pointer), value)).length / Math.max(1, all.length);
 }
 
-/** A file such as values-common.yaml: all that it adds to the release's own file is stored. */
-function completes({ values }: ValuesFile, own: ValuesFile, release: InstalledRelease): boolean {
-  const added = scalarsOf(values).filter(({ pointer }) => at(own.values, ...pointer) === undefined);
-  return added.length > 0 && added.every(({ pointer, value }) => equal(at(release.values, ...pointer), value));
+/** The share of a file's keys that are stored, with whatever value. */
+function overlap(written: Json, stored: Json | undefined): number {
+  const all = scalarsOf(written);
+  return all.filter(({ pointer }) => at(stored, ...pointer) !== undefined).length / Math.max(1, all.length);
 }

@@ -4,7 +4,8 @@ import { shellText } from '../../findings/fixes/shell';
 import type { TextEdit } from '../../manifest/manifest';
 import { yamlIn } from '../../manifest/yaml-document';
 import { mergeOptions, type Options } from '../../options/options';
-import { type ChartFile, chartOf } from '../../render/helm/chart';
+import { chartOf } from '../../render/helm/chart';
+import { isInside } from '../../tree/boundary';
 import type { Scene } from '../../units/scene';
 import type { Claim, Finder, Tool } from '../../units/tool';
 import type { Flags, Unit } from '../../units/unit';
@@ -15,12 +16,15 @@ import { pairValues, type ValuesFile } from './pairing';
 import { type FoundRelease, releasesOf } from './search';
 import { HELM_MANAGER, RELEASE_NAME } from './send/upgrade';
 import { chartFile, chartName, chartUnit, unresolvedUnit } from './unit';
+import { chartBeside, isReleaseValues, valuesFilesOf } from './values-files';
 
 /** A chart's releases in one cluster, and the values files that belong to each. */
 interface ChartSurvey {
   /** Undefined if Helm's records cannot be read. */
   releases: FoundRelease[] | undefined;
   files: Map<FoundRelease, string[]>;
+  /** The values files that no release here takes. They may be another cluster's. */
+  unclaimed: string[];
 }
 
 const CHARTS: Finder = {
@@ -35,17 +39,26 @@ const CHARTS: Finder = {
     if (!chart) return undefined;
     // A rule for the whole chart does not speak for a values file that it does not give.
     if (!values?.includes(claim.file) && (await isReleaseValues(claim.file, scene.workspace))) return undefined;
-    return [await withOneRelease(chart, await claim.flagsWith(claim.file, chartFile(chart)), scene)];
+    const flags = await claim.flagsWith(claim.file, chartFile(chart));
+    const all = await flagsOfRules(chart, claim, flags, scene.workspace);
+    const units = await Promise.all(all.map((each) => withOneRelease(chart, each, scene)));
+    const byRelease = units.map((unit) => {
+      const { release, namespace, context } = optionsOf(unit.flags);
+      return [JSON.stringify([release, namespace, context]), unit] as const;
+    });
+    return [...new Map(byRelease).values()];
   },
 
   async around(claim, scene) {
     const { file, isManifest, chosen, given, said } = claim;
     if (isManifest && (chosen === 'named' || mergeOptions([given, said]).applier === 'kubectl')) return undefined;
     const chart = await chartOf(file, scene.workspace.environment);
-    if (!chart || (chart.role === 'other' && basename(file) !== 'Chart.yaml')) return undefined;
+    if (chosen === 'edited' && said.chart && said.values?.includes(file)) return undefined;
+    if (!chart) return isManifest || chosen === 'edited' ? undefined : unitsOfStray(claim, scene);
+    if (chart.role === 'other' && basename(file) !== 'Chart.yaml') return undefined;
     // The values in ci/ are for the chart's own tests.
     const isForTests = chosen === 'found' && basename(dirname(file)) === 'ci';
-    return isExtra(file, chart) && !isForTests
+    return chart.role === 'values' && !isForTests
       ? unitsOfValues(chart.dir, claim, scene)
       : unitsOfChart(chart.dir, claim, scene);
   },
@@ -58,15 +71,6 @@ export const HELM: Tool = {
   finders: [CHARTS],
 };
 
-function isExtra(file: string, chart: ChartFile | undefined): boolean {
-  return chart?.role === 'values' && basename(file) !== 'values.yaml';
-}
-
-/** Whether a file holds the values of some release, and not the defaults of them all. */
-async function isReleaseValues(file: string, { environment }: Workspace): Promise<boolean> {
-  return isExtra(file, await chartOf(file, environment));
-}
-
 /** The edits that write the choice of a release as a rule: for the whole chart, or for one values file of it. */
 export async function releaseRule(
   choice: { chart: string; file?: string; release: string; namespace: string },
@@ -75,7 +79,8 @@ export async function releaseRule(
   const { chart, file, release, namespace } = choice;
   const { rules, settings } = workspace;
   const words = [`--release=${release}`, `--namespace=${namespace}`];
-  if (!file || !(await isReleaseValues(file, workspace))) return rules.addRule(chart, shellText(words), settings.root);
+  const isValues = file && (!isInside(file, chart) || (await isReleaseValues(file, workspace)));
+  if (!isValues) return rules.addRule(chart, shellText(words), settings.root);
   const base = await rules.baseFor(chart, settings.root);
   const path = (to: string): string => relative(base, to).replaceAll(sep, '/') || '.';
   const flags = shellText([`--chart=${path(chart)}`, ...words, `--values=${path(file)}`]);
@@ -84,6 +89,18 @@ export async function releaseRule(
 
 function optionsOf({ given, fallback }: Flags): Options {
   return mergeOptions([given, fallback]);
+}
+
+/** A file that several rules give to a release each is in all of them. */
+async function flagsOfRules(chart: string, claim: Claim, flags: Flags, workspace: Workspace): Promise<Flags[]> {
+  const rules = await workspace.rules.releasesFor(claim.file, chart);
+  const last = rules.at(-1);
+  const { release, values } = optionsOf(flags);
+  // A comment or the command line has chosen.
+  if (rules.length < 2 || release !== last?.release || values !== last?.values || claim.given.release) return [flags];
+  const general = await claim.flagsWith();
+  const others = rules.slice(0, -1).map((rule) => ({ ...general, fallback: mergeOptions([rule, general.fallback]) }));
+  return [...others, flags];
 }
 
 /** The flags say which release it is, or a `--gitops` file may. */
@@ -124,7 +141,12 @@ async function unitsOfChart(dir: string, claim: Claim, scene: Scene): Promise<Un
     const own = await claim.flagsWith(...values.toReversed(), claim.file, chartFile(dir));
     return releaseUnit(dir, own, release, values, scene);
   });
-  const all = [...said, ...(await Promise.all(units))];
+  const unseen = (claim.chosen === 'edited' ? survey.unclaimed : []).map((file) => ({
+    ...unresolvedUnit(dir, flags, survey.releases, file, scene.workspace),
+    key: `unclaimed ${file}`,
+    name: `the release that takes ${scene.workspace.shorten(file)}`,
+  }));
+  const all = [...said, ...(await Promise.all(units)), ...unseen];
   return all.length > 0 ? all : [unresolvedUnit(dir, flags, survey.releases, undefined, scene.workspace)];
 }
 
@@ -156,6 +178,17 @@ async function unitsOfValues(dir: string, claim: Claim, scene: Scene): Promise<U
   return units.length > 0 ? units : [unresolvedUnit(dir, withFile, survey.releases, file, workspace)];
 }
 
+/** A values file outside its chart may as well be for a chart from elsewhere, so it is asked about and not guessed. */
+async function unitsOfStray(claim: Claim, scene: Scene): Promise<Unit[] | undefined> {
+  const { file } = claim;
+  const dir = await chartBeside(file, scene.workspace);
+  if (dir === undefined) return undefined;
+  const { given, fallback } = await claim.flagsWith(file, chartFile(dir));
+  const flags = { given, fallback: { ...fallback, values: [file] } };
+  const survey = await surveyOf(dir, optionsOf(flags), [], scene);
+  return [unresolvedUnit(dir, flags, survey?.releases, file, scene.workspace)];
+}
+
 function releaseUnit(dir: string, flags: Flags, release: FoundRelease, values: string[], { workspace }: Scene): Unit {
   const { name, namespace, storage } = release;
   const fallback = { ...flags.fallback, release: name, namespace, values: values.length > 0 ? values : undefined };
@@ -170,7 +203,8 @@ function surveyOf(dir: string, options: Options, more: string[], scene: Scene): 
     await workspace.tree.read(chartFile(dir));
     const facts = await scene.connect(options);
     const releases = await releasesOf(facts, await chartName(dir, workspace), namespace);
-    const { ruled, free } = await valuesFilesOf(dir, more, facts.cluster.context, workspace);
+    const all = [...new Set([...(await valuesFilesOf(dir, workspace)), ...more])];
+    const { ruled, free } = await sortedByRules(all, facts.cluster.context, workspace);
     const files = new Map<FoundRelease, string[]>();
     for (const release of releases ?? []) {
       const { name, namespace } = release;
@@ -178,33 +212,26 @@ function surveyOf(dir: string, options: Options, more: string[], scene: Scene): 
       if (values) files.set(release, values);
     }
     const rest = (releases ?? []).filter((release) => !files.has(release));
-    return { releases, files: new Map([...files, ...pairValues(free, rest, facts.cluster.context)]) };
+    for (const [release, values] of pairValues(free, rest, facts.cluster.context, dir)) files.set(release, values);
+    const claimed = [...files.values()].flat();
+    return { releases, files, unclaimed: all.filter((file) => !claimed.includes(file)) };
   };
   const key = JSON.stringify(['releases', dir, context, snapshot, kubeconfig, namespace, more]);
   return scene.once(key, () => work().catch(() => undefined));
 }
 
-/** The chart's values files: the flags of those that a rule gives to a release, and the rest. */
-async function valuesFilesOf(
-  dir: string,
-  more: string[],
+/** The flags of the values files that a rule gives to a release in this context, and the files that none speaks for. */
+async function sortedByRules(
+  files: string[],
   context: string,
   workspace: Workspace,
 ): Promise<{ ruled: Options[]; free: ValuesFile[] }> {
-  const { tree } = workspace;
-  const folders = [
-    dir,
-    ...(await tree.list(dir))
-      .filter(({ type, name }) => type === 'folder' && /values/i.test(name))
-      .map(({ path }) => path),
-  ];
-  const listed = (await Promise.all(folders.map((folder) => tree.list(folder)))).flat();
   const found: { ruled: Options[]; free: ValuesFile[] } = { ruled: [], free: [] };
-  for (const file of new Set([...listed.flatMap(({ type, path }) => (type === 'file' ? [path] : [])), ...more])) {
-    if (!more.includes(file) && !(await isReleaseValues(file, workspace))) continue;
+  for (const file of files) {
     const rule = await workspace.fallback(file);
-    if (!rule.release || !rule.values?.includes(file)) found.free.push({ file, values: yamlIn(await tree.read(file)) });
-    else if ((rule.context ?? context) === context) found.ruled.push(rule);
+    if (!rule.release || !rule.values?.includes(file)) {
+      found.free.push({ file, values: yamlIn(await workspace.tree.read(file)) });
+    } else if ((rule.context ?? context) === context) found.ruled.push(rule);
   }
   return found;
 }

@@ -8,6 +8,7 @@ import { unchecked } from '../../plan/step';
 import { chartOf } from '../../render/helm/chart';
 import { helmMajor } from '../../render/helm/run';
 import { openAssignments } from '../../render/helm/secrets';
+import { isInside } from '../../tree/boundary';
 import { chooseApplier, destinationOf } from '../../units/choose';
 import { failure, type Scene } from '../../units/scene';
 import type { Governor } from '../../units/tool';
@@ -58,11 +59,18 @@ export function unresolvedUnit(
     ? `this context has ${releases.length === 0 ? 'no releases' : counted(releases.length, 'release')} of it`
     : "Helm's records cannot be read";
   const name = basename(dir);
+  const isStray =
+    valuesFile !== undefined && !isInside(valuesFile, dir) && !(flags.given.chart ?? flags.fallback.chart);
   const what =
     valuesFile && releases?.length
       ? `It is not known which release of the chart ${name} takes ${basename(valuesFile)}: ${found}, and neither names nor stored values tell.`
       : `The release of the chart ${name} is not named, and ${found}.`;
-  const why = new Undecided('ambiguous', `${what} Name it with --release and -n, or in a rule of .applylens.yaml.`);
+  const why = new Undecided(
+    'ambiguous',
+    isStray
+      ? `${basename(valuesFile)} looks like values for the chart ${workspace.shorten(dir)}. Check it with --chart and --values, or name its release in a rule of .applylens.yaml.`
+      : `${what} Name it with --release and -n, or in a rule of .applylens.yaml.`,
+  );
   const whole = chartUnit(dir, flags, workspace);
   const unit = {
     ...whole,
@@ -71,7 +79,9 @@ export function unresolvedUnit(
     entry: valuesFile ?? whole.entry,
   };
   const candidates = (releases ?? []).map(({ name, namespace }) => ({ release: name, namespace }));
-  return { ...unit, render: () => Promise.resolve({ ...failure(unit, why), releases: candidates }) };
+  // An excerpt of a unit's source hides each value that is not seen to be harmless.
+  const contents = { ...failure(unit, why), sources: valuesFile ? [valuesFile] : [], releases: candidates };
+  return { ...unit, render: () => Promise.resolve(contents) };
 }
 
 async function render(
