@@ -1,7 +1,8 @@
 import type { TextEdit } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
+import { firstAndRest } from '../render/proof';
 import type { Scene } from '../units/scene';
-import type { Planned, Rendered } from '../units/unit';
+import { type Planned, type Rendered, speaksForAll } from '../units/unit';
 import { holdersOf } from './holders';
 import { JointTrial, type MayRender, NO_EFFECTS, type SideEffects } from './side-effects';
 
@@ -20,16 +21,25 @@ export function elsewhereIn(scene: Scene): Elsewhere {
     if (unit.folder === undefined && !unit.deployedBy) return NO_EFFECTS;
     const files = [...new Set(edits.map(({ file }) => file))];
     const holders = (await Promise.all(files.map((file) => holdersFor(file, planned, scene)))).flat();
-    const others = [...new Set(holders)].filter((other) => !other.contents.failed && !isSameUnit(other, planned.plan));
-    if (others.length === 0) return NO_EFFECTS;
+    const reached = [...new Set(holders)].filter((other) => !isSameUnit(other, planned.plan));
+    const others = reached.filter(({ contents }) => !contents.failed);
+    const unseen = untried(reached.filter(({ contents }) => contents.failed));
+    if (others.length === 0) return unseen;
     const key = JSON.stringify(others.map((other) => [other.unit.key, other.unit.flags]));
     const trial = trials.get(key) ?? new JointTrial(others, scene);
     trials.set(key, trial);
-    const all = await trial.verdictsOn({ edits, manifest: planned.manifest, mayRender });
+    const all = [...(await trial.verdictsOn({ edits, manifest: planned.manifest, mayRender })), unseen];
     const tried = all.filter((each) => each !== undefined);
     if (tried.length < all.length) return undefined;
     return { clauses: tried.flatMap(({ clauses }) => clauses), isHarmless: tried.every((each) => each.isHarmless) };
   };
+}
+
+/** For the units that cannot be rendered here, such as a release in another cluster. */
+function untried(units: readonly Rendered[]): SideEffects {
+  if (units.length === 0) return NO_EFFECTS;
+  const names = firstAndRest([...new Set(units.map(({ unit }) => unit.name))]);
+  return { clauses: [`may also change ${names}, where it could not be tried`], isHarmless: false };
 }
 
 /** Whatever a rule or the command line says that the file belongs to, every unit around it counts. */
@@ -52,6 +62,8 @@ function holdersFor(file: string, { options }: Planned, scene: Scene): Promise<R
 
 function isSameUnit(a: Rendered, b: Rendered): boolean {
   const [one, other] = [a.contents.chart, b.contents.chart];
+  // A chart or a values file whose release was not found is this one's, if this one reads it.
+  if (a.contents.releases) return speaksForAll(a.unit.entry, b) && b.contents.sources.includes(a.unit.entry);
   if (one && other) return one.name === other.name && one.namespace === other.namespace;
   // Outside a checkout nothing shows that a base has overlays, so it looks like a unit of its own.
   const isBase = !a.unit.deployedBy && !one && a.unit.folder !== b.unit.folder;
