@@ -190,7 +190,7 @@ describe('ownership', () => {
   });
 
   test('the tree leads to a line, and calls out a fight', async () => {
-    await openApplied('tree');
+    const editor = await openApplied('tree');
     await window.command('Explorer: Focus on Field Ownership View');
     await treeRow(/^ci/).click();
     await treeRow('spec.replicas').click();
@@ -199,7 +199,9 @@ describe('ownership', () => {
 
     for (const replicas of [5, 6]) {
       await autoscale(plane, 'tree', replicas);
+      await eventually(() => lens(editor).innerText()).toMatch(/refused/);
       await plane.must([...AS_CI, '--force-conflicts', '-f', '-'], deployment('tree'));
+      await eventually(() => lens(editor).innerText()).toMatch(/no.change/);
     }
     expect(await treeRow('Fight over spec.replicas').innerText()).toContain('ci and kube-controller-manager');
     expect(await treeRow('→ ci').innerText()).toMatch(/\d:\d\d:\d\d/);

@@ -11,7 +11,7 @@ import { kubectl } from '../tools/kubectl/send/apply';
 import { type Claimant, sizeOf } from './claimants';
 import type { Examined, Stale } from './examine';
 import { NO_CHANGE, type Remedy, sourceOf } from './remedy';
-import { dropLastApplied, grant, inTurn, narrow, type Rewrite } from './rewrites';
+import { dropLastApplied, grant, inTurn, narrow, type Rewrite, undate } from './rewrites';
 
 /** The entry in which the applier keeps its fields until the next deploy. Absent if another tool is to take over. */
 function heirOf({ own, claims, deploy, target }: Examined): Omit<Entry, 'fields'> | undefined {
@@ -59,6 +59,8 @@ export function forStale({ entry, shared }: Stale, examined: Examined): Remedy[]
   const retire = [
     narrow([entry], (fields) => fields.minus(fields.minusSubtrees(kept))),
     ...(isRecordOld ? [dropLastApplied] : []),
+    // Times are in whole seconds, and what is left of it must not look like a rival of the tool that follows.
+    ...(deploy?.changesTool ? [undate(entry)] : []),
   ];
   const remedies: Remedy[] = [
     {

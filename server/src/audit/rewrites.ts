@@ -29,6 +29,15 @@ export function narrow(chosen: readonly Entry[], keep: (fields: FieldSet) => Fie
     );
 }
 
+/** An entry with no time counts as older than any other. */
+export function undate(chosen: Entry): Rewrite {
+  return (object) =>
+    withEntries(
+      object,
+      entriesOf(object).map((entry) => (isSame(entry, chosen) ? { ...entry, time: undefined } : entry)),
+    );
+}
+
 /** Takes fields, and all inside them, out of these entries. */
 export function disown(chosen: readonly Entry[], paths: readonly Path[]): Rewrite {
   return narrow(chosen, (fields) => fields.minusSubtrees(FieldSet.of(paths)));
