@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { configMap } from '../bench/manifests';
+import { configMap, deployment, names } from '../bench/manifests';
 import { Stage } from '../bench/stage';
 import { applylens } from '../support/run';
 import { plane, productRequests, usePlane } from './lsp/workbench';
@@ -32,6 +32,21 @@ const aboutDeployments = (requests: string[]) => requests.filter((request) => re
 
 test('1,000 Deployments take at most 20 requests', async () => {
   expect((await requestsOf(() => check(manifests))).length).toBeLessThanOrEqual(20);
+});
+
+test('a run that fits a small heap is answered, and a larger one is refused with a heap that would do', async () => {
+  const run = (count: number, heap: number | string) =>
+    applylens(['check', '-f', '-'], {
+      env: { ...stage.env, NODE_OPTIONS: `--max-old-space-size=${heap}` },
+      stdin: names(count)
+        .map((name) => deployment('large', name))
+        .join('---\n'),
+    });
+  expect(await run(1000, 90)).toMatchObject({ status: 0 });
+  const { status, stderr } = await run(4000, 90);
+  expect(status).toBe(2);
+  const [, advised] = /4000 objects takes about \d+ MB.*--max-old-space-size=(\d+)/.exec(stderr)!;
+  expect(await run(4000, advised!)).toMatchObject({ status: 0 });
 });
 
 test('the command does not list a large namespace for one manifest', async () => {

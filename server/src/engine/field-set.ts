@@ -2,6 +2,8 @@ import { escapeLikeGo, isObject, type Json, type JsonObject } from './json';
 import { canonicalElement, type Path } from './path';
 
 const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
+/** Most of a fieldsV1 is leaves, so they share one object. */
+const NO_FIELDS: JsonObject = Object.freeze({});
 
 /** An immutable set of paths, kept as a trie. Membership is exact: a node says nothing about its children. */
 export class FieldSet {
@@ -46,7 +48,8 @@ export class FieldSet {
   }
 
   toFieldsV1(): JsonObject {
-    const fields: JsonObject = this.member && this.children.size > 0 ? { '.': {} } : {};
+    if (this.children.size === 0) return NO_FIELDS;
+    const fields: JsonObject = this.member ? { '.': NO_FIELDS } : {};
     for (const element of [...this.children.keys()].sort()) {
       fields[element[0] === 'f' ? element : escapeLikeGo(element)] = this.child(element).toFieldsV1();
     }

@@ -77,8 +77,8 @@ interface Lines {
   splitScalars: ReadonlySet<number>;
 }
 
-// A report offers a comment for each finding, and one document can have thousands.
-const knownLines = new WeakMap<Node, Lines>();
+// A report offers a comment for each finding, and one document can have thousands. Only the last one's are kept.
+let knownLines = new WeakMap<Node, Lines>();
 
 function linesOf(source: Source): Lines {
   const { tree, text } = source;
@@ -89,7 +89,7 @@ function linesOf(source: Source): Lines {
     if (kind !== 'plain' && kind !== 'quoted') return;
     for (const { index } of text.slice(start, end).matchAll(/\r?\n/g)) splitScalars.add(start + index);
   });
-  knownLines.set(tree, (lines = { fields: fieldsByLine(source), splitScalars }));
+  knownLines = new WeakMap([[tree, (lines = { fields: fieldsByLine(source), splitScalars })]]);
   return lines;
 }
 

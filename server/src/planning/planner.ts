@@ -8,6 +8,7 @@ import { keyOf, type Step, unchecked } from '../plan/step';
 import type { Scene } from '../units/scene';
 import type { Habit } from '../units/tool';
 import type { Plan, Planned, Rendered } from '../units/unit';
+import { requireRoom } from './capacity';
 import { withCascades } from './cascade';
 import { admitDeletions } from './deletions';
 import { addEffects } from './effects';
@@ -47,6 +48,8 @@ export class Planner {
     onProgress?: (done: number, total: number) => void,
   ): Promise<Plan[]> {
     const all = units.map((rendered) => ({ rendered, jobs: jobsOf(rendered, scene.workspace.cwd) }));
+    const asked = all.map(({ rendered, jobs }) => ({ rendered, jobs: askedOf(jobs, rendered) }));
+    requireRoom(asked.flatMap(({ jobs }) => jobs));
     this.noteCompanions(all);
     const services: PlanningServices = {
       scene,
@@ -58,7 +61,7 @@ export class Planner {
     let done = 0;
     const tick = onProgress && ((): void => onProgress(++done, total));
     // All are started in one turn, which lets the cluster layer answer many with one list.
-    const plans = await Promise.all(all.map(({ rendered, jobs }) => this.planUnit(rendered, jobs, services, tick)));
+    const plans = await Promise.all(asked.map(({ rendered, jobs }) => this.planUnit(rendered, jobs, services, tick)));
     shareQuotas(plans.flatMap(({ items }) => items));
     await admitDeletions(plans, services);
     await withCascades(plans, scene);
@@ -67,9 +70,13 @@ export class Planner {
     return plans;
   }
 
-  private async planUnit(rendered: Rendered, all: Job[], services: PlanningServices, tick?: () => void): Promise<Plan> {
+  private async planUnit(
+    rendered: Rendered,
+    jobs: Job[],
+    services: PlanningServices,
+    tick?: () => void,
+  ): Promise<Plan> {
     const { unit, contents, only } = rendered;
-    const jobs = only ? all.filter(({ manifest }) => only.has(manifest)) : all;
     const further = only && !contents.failed ? undefined : furtherSteps(rendered);
     const first = jobs.map((job) => {
       const answer = this.answer(job, services, this.answers);
@@ -132,6 +139,10 @@ export class Planner {
     ]);
     if (this.companions.update(companions)) this.epoch++;
   }
+}
+
+function askedOf(jobs: Job[], { only }: Rendered): Job[] {
+  return only ? jobs.filter(({ manifest }) => only.has(manifest)) : jobs;
 }
 
 function shareQuotas(items: Planned[]): void {

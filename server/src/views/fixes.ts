@@ -24,8 +24,9 @@ export interface FixQuery {
 /** Trying a command finds all findings again. So of 100 each gets its own, of 1,000 the first ten, and of 10,000 the first. */
 const MOST_TRIED = 10_000;
 
-const trials = [new WeakMap<Assessment, Trial>(), new WeakMap<Assessment, Trial>()] as const;
-const begun = new WeakSet<Trial>();
+const trials = new WeakMap<Assessment, Trial>();
+/** A report may have any number of findings past its budget, so only one object's trial of commands is kept. */
+const commandTrials = new WeakMap<FixBudget, { assessment: Assessment; trial: Trial }>();
 
 /** The fixes of one finding, as edits to the source text and as commands. With no budget, every one is tried. */
 export async function fixReports(query: FixQuery, budget?: FixBudget): Promise<FixReport[]> {
@@ -47,14 +48,18 @@ function fixesOf({ finding, index, planned }: FixQuery, budget: FixBudget | unde
   const { fixes, advice = [] } = finding;
   const { assessment, findings } = planned.step;
   if (!fixes || !assessment) return advice;
-  const triesEdits = budget?.allowsEdits(planned.manifest?.proofSize ?? 0, findings.length) ?? true;
-  const known = trials[triesEdits ? 0 : 1];
-  const trial = known.get(assessment) ?? new Trial(assessment, findingsOf, triesEdits);
-  known.set(assessment, trial);
-  if (triesEdits) return [...fixes(trial), ...advice];
+  if (!budget || budget.allowsEdits(planned.manifest?.proofSize ?? 0, findings.length)) {
+    const trial = trials.get(assessment) ?? new Trial(assessment, findingsOf, true);
+    trials.set(assessment, trial);
+    return [...fixes(trial), ...advice];
+  }
+  const last = commandTrials.get(budget);
+  const isBegun = last?.assessment === assessment;
+  if (!isBegun) last?.assessment.shrink();
+  const trial = isBegun ? last.trial : new Trial(assessment, findingsOf, false);
+  commandTrials.set(budget, { assessment, trial });
   // The first call makes the commands that the findings share.
-  const isOwn = index * findings.length < MOST_TRIED || !begun.has(trial);
-  begun.add(trial);
+  const isOwn = index * findings.length < MOST_TRIED || !isBegun;
   const commands = isOwn ? fixes(trial) : finding.code === findings[0]?.code ? trial.sharedCommands : [];
   return [...commands.filter(({ command }) => command !== undefined), ...advice];
 }

@@ -13,8 +13,13 @@ export function applyMergePatch(live: Json | undefined, patch: JsonObject): Json
 
 /** Without the map keys whose value is null, inside lists too. */
 export function withoutNulls<T extends Json>(value: T): T {
+  if (!holdsNull(value)) return value;
   if (Array.isArray(value)) return value.map(withoutNulls) as T;
   return isObject(value) ? (applyMergePatch(undefined, value) as T) : value;
+}
+
+function holdsNull(value: Json): boolean {
+  return value === null || (typeof value === 'object' && Object.values(value).some(holdsNull));
 }
 
 /** The merge patch that turns one document into the other. */
