@@ -79,7 +79,7 @@ async function edit(document: LspDocument, { edited, conflicts }: LargeFile) {
     return (await timed(checked))[0];
   });
   // An editor asks for these unprompted.
-  await Promise.all([document.codeLenses(), document.codeActions(range)]);
+  await Promise.all([document.codeLenses(), document.unpromptedCodeActions(range)]);
   if (conflicts === 0) assert.match((await document.hover(range.start)) ?? '', /change/);
   // The check that follows a pause counts too.
   await sleep(1000);

@@ -79,3 +79,17 @@ test('a very large document is checked after a run of keystrokes, and not for ea
     expect(client.all('textDocument/publishDiagnostics').length).toBeLessThan(10);
   });
 });
+
+test('edits for an object with very many findings wait until the user asks for them', async () => {
+  await stage.apply('/api/v1/namespaces/large/configmaps/many', configMap('large', 'many', 1100, 'other'), 'operator');
+  const text = `# applylens: --server-side --field-manager=ci\n${configMap('large', 'many', 1100, 'value')}`;
+  await stage.withServer(async (client) => {
+    const document = client.open(stage.write('many.yaml', text));
+    expect(await document.diagnostics()).toHaveLength(1100);
+    const range = document.rangeOf('key-7: ');
+    const titles = (actions: { title: string }[]) => actions.map(({ title }) => title.split(' ').slice(0, 3).join(' '));
+    const rest = ['Copy the command', 'Ignore ssa-conflict here'];
+    expect(titles(await document.unpromptedCodeActions(range))).toEqual(['Try edits too', ...rest]);
+    expect(titles(await document.codeActions(range))).toEqual(['Remove data.key-7 and', 'Match the live', ...rest]);
+  });
+});

@@ -245,6 +245,11 @@ export class LspDocument {
     return this.ask('codeAction', { range, context: { diagnostics: [], only } });
   }
 
+  /** As an editor asks whenever the cursor moves. */
+  unpromptedCodeActions(range: Range): Promise<CodeAction[]> {
+    return this.ask('codeAction', { range, context: { diagnostics: [], triggerKind: 2 } });
+  }
+
   codeLenses(): Promise<CodeLens[]> {
     return this.ask('codeLens', {});
   }

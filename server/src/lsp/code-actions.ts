@@ -6,6 +6,7 @@ import {
   type CodeAction,
   CodeActionKind,
   type CodeActionParams,
+  CodeActionTriggerKind,
   type Command,
   CreateFile,
   type Diagnostic,
@@ -13,7 +14,7 @@ import {
   type TextEdit as ProtocolEdit,
   type WorkspaceEdit,
 } from 'vscode-languageserver';
-import type { FixReport, TextEdit } from '../analysis';
+import { FixBudget, type FixReport, type TextEdit } from '../analysis';
 import { SERVER_COMMANDS } from './commands';
 import { findingDiagnostic, rangeIn, type Remark, remarksOn } from './diagnostics';
 import type { LspSession } from './documents';
@@ -25,6 +26,14 @@ import { oneLine } from './text';
 const MOST_FINDINGS = 25;
 /** Fixes are worked out again if a file changes meanwhile, but not for ever. */
 const MOST_ATTEMPTS = 3;
+/** Trying an edit goes through all findings of its object in one step, which holds up every other request. */
+const MOST_UNPROMPTED = 1000;
+/** VS Code's own Quick Fix command asks again, this time on the user's behalf. */
+const ASK_FOR_EDITS: CodeAction = {
+  title: 'Try edits too (slow, since this object has very many findings)',
+  kind: CodeActionKind.QuickFix,
+  command: { title: 'Quick Fix', command: 'editor.action.quickFix' },
+};
 
 interface Offer {
   fix: FixReport;
@@ -44,22 +53,33 @@ export async function codeActions(
     const view = await documents.view(uri);
     if (!view || view.text.version !== asked) return [];
     const { revision } = documents;
-    const offers = await offersIn(view, range, token);
+    const remarks = remarksIn(view, range);
+    const isSparing =
+      context.triggerKind === CodeActionTriggerKind.Automatic &&
+      remarks.some(({ sources }) => sources.some(({ object }) => object.findings.length > MOST_UNPROMPTED));
+    const offers = await offersFor(remarks, view, token, isSparing ? new FixBudget() : undefined);
     const files = new Set(offers.flatMap(({ fix }) => fix.edits.map(({ file }) => file)));
     const digests = new Map(await Promise.all([...files].map(async (f) => [f, await digestOf(f, session)] as const)));
     // An edit holds only for the text that it was made against, and that may be another file's.
-    if (revision === documents.revision) return offers.map((offer) => action(offer, view, digests, session));
+    if (revision !== documents.revision) continue;
+    const actions = offers.map((offer) => action(offer, view, digests, session));
+    return isSparing && session.editor.extras ? [ASK_FOR_EDITS, ...actions] : actions;
   }
   return [];
 }
 
-async function offersIn(view: View, range: Range, token: CancellationToken): Promise<Offer[]> {
+async function offersFor(
+  remarks: Remark[],
+  view: View,
+  token: CancellationToken,
+  budget?: FixBudget,
+): Promise<Offer[]> {
   const offers = new Map<string, Offer>();
-  for (const remark of remarksIn(view, range)) {
+  for (const remark of remarks) {
     const diagnostic = findingDiagnostic(remark, view.file);
     for (const { object, finding } of remark.sources) {
       if (token.isCancellationRequested) return [];
-      for (const fix of await finding.fixes()) {
+      for (const fix of await finding.fixes(budget)) {
         // A fix for all of an object's conflicts comes from each of them, and an edit of a base from each overlay.
         const key = JSON.stringify([fix.edits, fix.command]);
         const isForOneUnit = fix.command !== undefined && view.report.units.length > 1;
