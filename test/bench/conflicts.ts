@@ -2,16 +2,19 @@ import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { helm, pathWith } from '../../scripts/programs';
+import { stringify } from 'yaml';
+import { helm, kustomize, pathWith } from '../../scripts/programs';
+import { branched, change } from '../support/git';
 import { applylens, run } from '../support/run';
-import { names, shortDeployment } from './manifests';
+import { names, PATCH, shortDeployment } from './manifests';
 import { duration, median, repeated, type Row, timed, times } from './row';
 import type { Stage } from './stage';
 
-/** Many conflicts in one chart or document, at the stated size and at ten times that. */
+/** Many conflicts in one chart, kustomization or document, at the stated size and at ten times that. */
 export async function conflicts(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
   for (const count of [40, 400]) rows.push(await inChart(stage, count));
+  for (const count of [40, 400]) rows.push(await inOverlay(stage, count));
   for (const count of [500, 5000]) rows.push(await inList(stage, count));
   for (const count of [1000, 10_000]) rows.push(await inConfigMap(stage, count));
   return rows;
@@ -44,6 +47,24 @@ async function inChart(stage: Stage, count: number): Promise<Row> {
   });
 }
 
+async function inOverlay(stage: Stage, count: number): Promise<Row> {
+  const namespace = `overlay-${count}`;
+  const dir = join(stage.folder, namespace);
+  const manifests = await stage.deployments(namespace, count);
+  await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
+  change(dir, {
+    'base/kustomization.yaml': stringify({ resources: names(count).map((name) => `${name}.yaml`) }),
+    ...Object.fromEntries(names(count).map((name, i) => [`base/${name}.yaml`, manifests[i]!])),
+    'prod/kustomization.yaml': stringify({ resources: ['../base'], patches: [PATCH] }),
+  });
+  branched(dir);
+  const words = ['--server-side', '-k', join(dir, 'prod')];
+  return againstIgnored(stage, `${count} conflicts in a kustomization`, words, count, {
+    ...stage.env,
+    PATH: pathWith(kustomize()),
+  });
+}
+
 async function inList(stage: Stage, count: number): Promise<Row> {
   const namespace = `list-${count}`;
   const manifests = await stage.deployments(namespace, count, shortDeployment);
@@ -71,7 +92,7 @@ async function inConfigMap(stage: Stage, count: number): Promise<Row> {
 }
 
 /** A check that finds conflicts and offers fixes, against the same check with them ignored. The two take turns. */
-export async function againstIgnored(
+async function againstIgnored(
   stage: Stage,
   work: string,
   words: string[],

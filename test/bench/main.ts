@@ -7,7 +7,7 @@ import { conflicts } from './conflicts';
 import { keystroke } from './keystroke';
 import { largeFiles } from './large-files';
 import { memory } from './memory';
-import { overlayConflicts, repository } from './repository';
+import { repository } from './repository';
 import { type Row, table } from './row';
 import { Stage } from './stage';
 
@@ -18,7 +18,6 @@ const PARTS = new Map([
   ['memory', memory],
   ['large-files', largeFiles],
   ['repository', repository],
-  ['overlay-conflicts', overlayConflicts],
   ['conflicts', conflicts],
   ['audit', audit],
   ['check', check],

@@ -113,3 +113,9 @@ function schema(indent: string, depth: number): string {
 export function names(count: number, prefix = 'app-'): string[] {
   return Array.from({ length: count }, (_, i) => `${prefix}${i}`);
 }
+
+/** An entry of a kustomization's `patches`. */
+export const PATCH = {
+  target: { kind: 'Deployment' },
+  patch: '- op: add\n  path: /spec/minReadySeconds\n  value: 5\n',
+};

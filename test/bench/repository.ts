@@ -6,11 +6,9 @@ import { stringify } from 'yaml';
 import { Deployer, objectsIn } from '../live/flux/deployer';
 import { branched, change } from '../support/git';
 import { applylens } from '../support/run';
-import { deployment, names } from './manifests';
+import { deployment, names, PATCH } from './manifests';
 import { duration, median, repeated, type Row, timed, times } from './row';
 import type { Stage } from './stage';
-
-const PATCH = { target: { kind: 'Deployment' }, patch: '- op: add\n  path: /spec/minReadySeconds\n  value: 5\n' };
 
 const kustomization = (name: string, path: string, more = {}) => ({
   apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
@@ -71,33 +69,6 @@ export async function repository({ plane }: Stage): Promise<Row[]> {
       target: { text: '5× faster', holds: flux / review >= 5 },
     },
   ];
-}
-
-/** Conflicts in a kustomization, each with its fixes, against the same run with them ignored. */
-export async function overlayConflicts(stage: Stage): Promise<Row[]> {
-  const rows: Row[] = [];
-  for (const count of [40, 400]) {
-    const namespace = `overlay-${count}`;
-    const dir = join(stage.folder, namespace);
-    const manifests = await stage.deployments(namespace, count);
-    await pLimit(16).map(names(count), (name) => stage.scale(namespace, name, 5));
-    change(dir, {
-      'base/kustomization.yaml': stringify({ resources: names(count).map((name) => `${name}.yaml`) }),
-      ...Object.fromEntries(names(count).map((name, i) => [`base/${name}.yaml`, manifests[i]!])),
-      'prod/kustomization.yaml': stringify({ resources: ['../base'], patches: [PATCH] }),
-    });
-    const words = ['check', '--server-side', '-k', join(dir, 'prod')];
-    const options = { env: { ...new Deployer(stage.plane).env, KUBECONFIG: stage.plane.readerKubeconfig }, cwd: dir };
-    const ignored = await checkTime([...words, '--ignore=ssa-conflict'], options, 3, /No findings/);
-    const ms = await checkTime(words, options, 3, new RegExp(`\n${count} errors`));
-    rows.push({
-      work: `\`check\`, ${count} conflicts in a kustomization`,
-      figure: duration(ms),
-      ratio: `${times(ms / ignored)} the time with them ignored`,
-      target: { text: 'at most 2×', holds: ms / ignored <= 2 },
-    });
-  }
-  return rows;
 }
 
 async function checkTime(words: string[], options: object, runs: number, summary: RegExp): Promise<number> {
