@@ -22,7 +22,7 @@ export function valueElement(value: Json): string {
   return `v:${stringifyJson(value)}`;
 }
 
-/** The server escapes `<`, `>` and `&` in elements, and other writers may not sort keys. */
+/** The server escapes `<`, `>` and `&` in elements, and other writers might not sort keys. */
 export function canonicalElement(element: string): string {
   return element.startsWith('k:') || element.startsWith('v:') ? respelled(element) : element;
 }

@@ -36,7 +36,7 @@ export interface Problem {
     | 'required'
     | 'invalid-value'
     | 'immutable'
-    | 'one-of' // `path` and each of `rivals` may not stand together
+    | 'one-of' // `path` and each of `rivals` cannot stand together
     | 'duplicate' // `path` and each of `rivals` hold a value that must be unique, such as a port name
     | 'null-left' // pruning emptied a map or list of a custom resource, and null is not allowed there
     | 'annotations-too-long'

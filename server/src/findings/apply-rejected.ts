@@ -15,7 +15,7 @@ import { capitalised, fieldName, listed, sentences, showValue } from './wording'
 type Explanation = Partial<Pick<Found, 'path' | 'managers' | 'fixes'>> & { more?: string | false };
 
 /**
- * > `kubectl apply --server-side` will be refused: strategy.rollingUpdate may not be set when type is Recreate. The
+ * > `kubectl apply --server-side` will be refused: strategy.rollingUpdate cannot be set when type is Recreate. The
  * > manifest lacks strategy.rollingUpdate, but it stays in the object […]. Forcing does not help.
  *
  * | Cause | Way out |
@@ -149,7 +149,7 @@ function immutability(assessment: Assessment, path: Path): string {
   );
 }
 
-/** Of fields that may not stand together, what stays from the live object though the manifest lacks it. */
+/** Of fields that cannot stand together, what stays from the live object though the manifest lacks it. */
 function leftoversOf({ prediction, live }: Assessment, { path, rivals = [] }: Problem): Path[] {
   return [path, ...rivals].flatMap((where) => {
     const depth = where.findIndex((_, i) => (valueAt(prediction.sent, where.slice(0, i + 1)) ?? null) === null);

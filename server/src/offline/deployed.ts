@@ -53,7 +53,7 @@ function withoutIdentity({ apiVersion, kind, metadata, ...rest }: KubeObject): K
 
 function put({ step, manifest }: PlanItem, objects: Objects): void {
   const { identity, assessment } = step;
-  // What is deployed has its namespace, though the repository may not say who made that.
+  // What is deployed has its namespace, though the repository might not say who made that.
   if (identity.namespace && !objects.has(`Namespace//${identity.namespace}`)) {
     store(objects, namespaceNamed(identity.namespace));
   }

@@ -68,7 +68,7 @@ export async function holdersOf(query: FileQuery, scene: Scene): Promise<Route> 
   const deployed = (await repository?.holding(file, query.withDefined ?? chosen === 'open')) ?? [];
   if (deployed.length > 0) return { type: 'units', units: deployed };
   const isSpokenFor = chosen === 'named' || namesApplier(mergeOptions([asked.given, asked.said]));
-  // If some units may not be listed, one of those may deploy it.
+  // If some units cannot be listed, one of those may deploy it.
   if (repository?.gaps.length === 0 && !isSpokenFor) return { type: 'undeployed', context: repository.context };
   const route = (await firstFound(scene, (finder) => finder.around(asked, scene))) ?? said ?? alone;
   return repository?.gaps.length === 0 && route.type !== 'undeployed'

@@ -27,7 +27,7 @@ const UNLISTED_DEPLOYERS: Unverified = {
   type: 'read',
   name: 'Kustomization or Application',
   message:
-    'What Flux and Argo CD deploy may not be listed. If one of them deploys this file, it may do so to another namespace, or with other values.',
+    'This user is not allowed to list what Flux and Argo CD deploy. If one of them deploys this file, it may do so to another namespace, or with other values.',
 };
 
 const UNKNOWN_SCHEMA: Unverified = {

@@ -103,7 +103,7 @@ async function liveDefinitions({ world, scene }: Repository): Promise<{ definiti
   const definitions = lists.flatMap((list) => (list.is === 'present' ? list.value.map((object) => ({ object })) : []));
   const first = lists.find((list): list is Unreadable => list.is === 'unreadable');
   const hidden = listed(kinds.filter((_, i) => lists[i]?.is === 'unreadable'));
-  const consequence = `Objects of ${hidden} may not be listed, so units may be missing. Name the first with --gitops, or get the right to list them.`;
+  const consequence = `This user is not allowed to list objects of ${hidden}, so units may be missing. Name the first with --gitops, or get the right to list them.`;
   return { definitions, gaps: first ? [unread(first, consequence)] : [] };
 }
 

@@ -12,7 +12,7 @@ export async function findProgram(name: string, env: NodeJS.ProcessEnv, cwd: str
     which(path, { pathExt: variable(env, 'PATHEXT'), nothrow: true });
   if (/[/\\]/.test(name)) {
     const path = resolve(cwd, name);
-    // A file that may not be run is found, so that starting it tells why.
+    // A file that cannot be run is found, so that starting it tells why.
     return (await check(path)) ?? (existsSync(path) ? path : undefined);
   }
   const folders = (variable(env, 'PATH') ?? '').split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));

@@ -142,7 +142,7 @@ export async function reachedBy(
   const names = new Set(owners.map((owner) => owner?.name));
   const kinds = await kindsThatAdmissionReads(items, scene);
   const admitting = items.filter(({ step }) => kinds.has(groupKindOf(step.identity)));
-  // What a person applies may not be in the cluster yet. It could bring what a step lacks, or hold what seems to be gone.
+  // What a person applies might not be in the cluster yet. It could bring what a step lacks, or hold what seems gone.
   const needsAll = items.some(({ step, manifest }) => fails(step) || !manifest);
   return units.filter(({ unit, contents }) => {
     const isRendered = contents.result.is !== 'skipped';

@@ -11,7 +11,7 @@ export interface Reach {
   folder?: string;
 }
 
-/** The folder that a render may not leave: its source, else the enclosing git repository, else the editor's. */
+/** The folder that a render must stay in: its source, else the enclosing git repository, else the editor's. */
 export async function boundaryOf(dir: string, { tree, root, folder }: Reach): Promise<string | undefined> {
   return root ?? (await checkoutAround(tree, dir)) ?? folder;
 }
@@ -22,7 +22,7 @@ export async function checkoutAround(tree: Tree, dir: string): Promise<string | 
   return undefined;
 }
 
-/** On the command line the user may name a path anywhere, but one inside the boundary may not lead out of it. */
+/** On the command line the user can name a path anywhere, but one inside the boundary must not lead out of it. */
 export async function requireInside(path: string, boundary: string, { tree, root }: Reach): Promise<void> {
   if ((root === undefined && !isInside(path, boundary)) || (await staysInside(tree, path, boundary))) return;
   throw new InputError(`${path} leads out of ${boundary}, so it is not read. Put a copy in there.`);

@@ -14,7 +14,7 @@ export interface Flags {
   given: Options;
   /** Rules, then settings. */
   fallback: Options;
-  /** Flux or Argo CD may deploy it, but their definitions may not be listed. */
+  /** Flux or Argo CD may deploy it, but their definitions cannot be listed. */
   mayBeDeployed?: boolean;
 }
 

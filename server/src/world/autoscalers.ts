@@ -21,7 +21,7 @@ const indexes = new WeakMap<readonly KubeObject[], Index>();
 export const UNLISTED_AUTOSCALERS: Unverified = {
   type: 'read',
   name: 'HorizontalPodAutoscaler',
-  message: 'Autoscalers may not be listed, so one that also sets replicas would be missed.',
+  message: 'This user is not allowed to list autoscalers, so one that also sets replicas would be missed.',
 };
 
 /** The names of the autoscalers that target an object. One that the deploy makes later counts too: it acts from then on. */

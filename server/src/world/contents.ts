@@ -34,7 +34,7 @@ export async function contentsOf(step: Removal, world: World): Promise<Step[]> {
   const steps = liveObjects.map((liveObject) => deletion(liveObject, subject, why));
   const hidden = resources.filter((_, i) => lists[i]?.is === 'unreadable').map(({ kind }) => kind);
   if (hidden.length === 0) return steps;
-  const unknown = `More objects may go with this one: ${counted(hidden.length, 'kind')} may not be listed (${listed(hidden)}).`;
+  const unknown = `More objects may go with this one: this user is not allowed to list ${counted(hidden.length, 'kind')} (${listed(hidden)}).`;
   return [...steps, unchecked(step, notChecked('forbidden', `${unknown} Get the right to list them.`), stored)];
 }
 

@@ -61,7 +61,7 @@ async function claimsOfSet(set: KubeObject, kept: number, world: World): Promise
   );
   const [first, count] = [numberAt(set, 'spec', 'ordinals', 'start') ?? 0, numberAt(set, 'spec', 'replicas') ?? 1];
   if (prefixes.length === 0 || (kept > 0 && kept >= count)) return [];
-  if (claims.is === 'unreadable') return [{ name: "its pods' claims (which may not be listed)", isLost: undefined }];
+  if (claims.is === 'unreadable') return [{ name: "its pods' claims (which cannot be listed)", isLost: undefined }];
   const goes = (claim: KubeObject): boolean =>
     prefixes.some((prefix) => {
       const own = identityOf(claim).name;

@@ -327,7 +327,7 @@ async function factOf<T>(read: Promise<T | undefined>): Promise<Fact<T>> {
   }
 }
 
-/** The `not-checked` for a fact that may not be read. `consequence` is a whole sentence on what is then not known. */
+/** The `not-checked` for a fact that cannot be read. `consequence` is a whole sentence on what is then not known. */
 export function unread({ reason, message }: Unreadable, consequence: string): Finding {
   return notChecked(reason, `${consequence} ${message}`);
 }

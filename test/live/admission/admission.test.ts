@@ -149,7 +149,7 @@ describe('a real webhook', () => {
   });
 });
 
-test('a reader of one namespace gets one line on all that it may not read', async () => {
+test('a reader of one namespace gets one line on all that it is not allowed to read', async () => {
   const bench = await Workbench.create();
   const rules = [{ apiGroups: ['', 'apps', 'autoscaling'], resources: ['*'], verbs: ['get', 'list', 'watch'] }];
   const binding = { roleRef: { kind: 'Role', name: 'view' }, subjects: [{ kind: 'User', name: 'limited' }] };
@@ -159,7 +159,7 @@ test('a reader of one namespace gets one line on all that it may not read', asyn
   expect([status, stdout.trim().split('\n')]).toEqual([
     0,
     [
-      'Not verified: This user may not read webhooks, admission policies or storage classes. (2 objects)',
+      'Not verified: This user is not allowed to read webhooks, admission policies or storage classes. (2 objects)',
       '2 objects in context limited: 2 would be created.',
       'No findings, but 2 objects are not fully verified.',
     ],

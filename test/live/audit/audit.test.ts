@@ -332,7 +332,7 @@ describe('audit', () => {
     expect(handed!.stdout).toMatch(/Only the selected objects[^]*Suspend its HelmRelease[^]*delete secrets/);
   });
 
-  it('names what it may not read, replays a snapshot, and prints every format', async () => {
+  it('names what it cannot read, replays a snapshot, and prints every format', async () => {
     const namespace = await plane.namespace('formats');
     const app: App = { namespace, name: 'web', by: 'apply', setsReplicas: true };
     await plane.must(['apply', '-n', namespace, '-f', '-'], textOf(manifestsOf(app)));

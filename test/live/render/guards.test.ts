@@ -74,7 +74,7 @@ describe.each([3, 4] as const)('Helm %i', (major) => {
 });
 
 describe('a chart', () => {
-  it('may not follow a link out of the workspace, the repository or else its own folder', async () => {
+  it('does not follow a link out of the workspace, the repository or else its own folder', async () => {
     const shop = new Chart(helm(4), {
       'templates/map.yaml': configMap('  a: {{ .Files.Get "link" }}'),
       '../inside': 'shared',

@@ -527,7 +527,7 @@ describe('one object', () => {
     await scene.expectTrue(await scene.checkObject(odd, options), () => scene.kubectl(SYNC, odd));
   });
 
-  test('a reader who may not read the Application, or what it may prune, is never told that all is clear', async () => {
+  test('a reader who cannot read the Application, or what it may prune, is never told that all is clear', async () => {
     const app = application('replaced', { path: 'far' }, { syncPolicy: { syncOptions: ['Replace=true'] } });
     await create(app);
     await deploy(app, [configMap('far', { a: '1' })]);

@@ -54,7 +54,7 @@ export class CatalogKeeper {
     const scope = { resource: CRDS };
     let [first, wasLost] = [true, false];
     const missedSome = (): void => {
-      // A server that has just started may not list all its kinds yet.
+      // A server that has just started might not list all its kinds yet.
       if (wasLost) this.looksLeft = LOOKS;
       if (wasLost || !first) this.lookIn(0);
       first = wasLost = false;

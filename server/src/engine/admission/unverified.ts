@@ -50,6 +50,6 @@ export function unreadableForPods(facts: AdmissionFacts): Unverified[] {
 /** `what` may be a list, so that a report can say in one sentence all that has one reason. */
 export function cannotRead(what: string, reason: string): string {
   if (reason === 'offline') return `Only a cluster can show its ${what}.`;
-  if (reason === 'forbidden') return `This user may not read ${what}.`;
+  if (reason === 'forbidden') return `This user is not allowed to read ${what}.`;
   return reason === 'not-recorded' ? `The snapshot does not hold ${what}.` : `The cluster failed to list ${what}.`;
 }

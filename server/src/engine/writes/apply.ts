@@ -70,7 +70,7 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
 function manifestProblems(manifest: KubeObject, { kind, live }: Target): Problem[] {
   const problems = schemaProblems(kind, withoutEntries(manifest));
   if (Array.isArray(at(manifest, 'metadata', 'managedFields'))) {
-    const detail = 'may not be sent in a server-side apply';
+    const detail = 'cannot be sent in a server-side apply';
     problems.unshift({ cause: 'managed-fields-set', path: fieldPath('metadata', 'managedFields'), detail });
   }
   if (!live && stringAt(manifest, 'metadata', 'uid')) {

@@ -10,7 +10,7 @@ import { leaf, type Node, BadSyntax } from './tree';
 const SEPARATOR = 'kubectl accepts nothing but a comment after "---". Move the rest to the next line, or indent it.';
 /** A tree takes several times the room of its text. A small one is quick to build again when it is needed. */
 const WORTH_KEEPING = 50_000;
-/** The one tree that is kept for all sources that may not keep their own. */
+/** The one tree that is kept for all sources that are not allowed to keep their own. */
 let borrowed = new WeakMap<Source, Node>();
 
 /** One document's text and what it says. It does not know where in its file it stands, so it can move. */

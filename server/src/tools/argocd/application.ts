@@ -196,7 +196,7 @@ function problemOf(
 }
 
 const NO_SECOND_TRY = 'Argo CD does not try one commit again for a change that leaves the sources as they are';
-const UNREAD_STATUS = 'The live Application may not be read, so it is not known what a sync prunes.';
+const UNREAD_STATUS = 'The live Application cannot be read, so it is not known what a sync prunes.';
 
 function isArgoDefinition(object: KubeObject): boolean {
   return [APPLICATION, APPLICATION_SET].includes(groupKindOf(identityOf(object)));

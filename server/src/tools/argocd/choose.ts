@@ -16,7 +16,7 @@ import { APPLICATION, findApplication, type Installation, installationOf } from 
 const NO_APPLICATION =
   'The Argo CD Application was not found, so its sync options and ignore rules are not known. Name its file with --gitops.';
 const UNREAD_APPLICATION =
-  'The Argo CD Application may not be read, and its sync options could replace or recreate this object. Name its file with --gitops, or get the right to read it.';
+  'The Argo CD Application cannot be read, and its sync options could replace or recreate this object. Name its file with --gitops, or get the right to read it.';
 
 /** For an object that is checked outside its Application's unit: the flags and the live marks lead to the Application. */
 export async function chooseByMarks(lookup: Lookup): Promise<Choice> {
@@ -52,7 +52,7 @@ export function choiceOf(
   return { applier, ...remarks, notes: [...(remarks.notes ?? []), ...notes] };
 }
 
-/** Refuses where the manifest may not be what a sync applies. */
+/** Refuses where the manifest might not be what a sync applies. */
 function requirePredictable(lookup: Lookup, application: KubeObject | undefined, id: string | undefined): void {
   const { manifest, options, chart } = lookup;
   const refuse = (why: string): never => {

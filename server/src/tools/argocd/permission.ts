@@ -14,7 +14,7 @@ const PROJECT = 'AppProject.argoproj.io';
 const UNREAD_PROJECT: Unverified = {
   type: 'read',
   name: 'AppProjects',
-  message: 'AppProjects may not be read, so it is not known which kinds and namespaces they permit.',
+  message: 'AppProjects cannot be read, so it is not known which kinds and namespaces they permit.',
 };
 
 /** Why Argo CD does not sync an Application at all. */

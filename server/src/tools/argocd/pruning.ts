@@ -124,6 +124,6 @@ async function stepsOf(tracking: Tracking, application: KubeObject, world: World
   const [first] = tracking.hidden;
   if (!first) return steps.flat();
   const unknown = listed(tracking.hidden.map(({ what }) => what));
-  const consequence = `It is not known whether Argo CD deletes more of the Application ${identity.name}: ${unknown} may not be read.`;
+  const consequence = `It is not known whether Argo CD deletes more of the Application ${identity.name}: ${unknown} cannot be read.`;
   return [...steps.flat(), unchecked(world.addressOf(identity), unread(first.fact, consequence))];
 }

@@ -15,7 +15,7 @@ const NO_SETTINGS = 'argocd-cm was not found, so its ignore rules are not known.
 const UNREAD_SETTINGS: Unverified = {
   type: 'read',
   name: 'argocd-cm',
-  message: 'argocd-cm may not be read, so its ignore rules are not known. Name its file with --gitops.',
+  message: 'argocd-cm cannot be read, so its ignore rules are not known. Name its file with --gitops.',
 };
 const parsed = new WeakMap<KubeObject, JsonObject>();
 

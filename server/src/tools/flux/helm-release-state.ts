@@ -15,7 +15,7 @@ import type { Reinstall } from './helm-release-uninstall';
 /** How a HelmRelease stands to what the cluster has of it, and so what helm-controller does next. */
 export class ReleaseState {
   reinstall?: Reinstall;
-  /** The release that the install or upgrade starts from. Absent if its record may not be read. */
+  /** The release that the install or upgrade starts from. Absent if its record cannot be read. */
   release?: Release;
 
   private constructor(

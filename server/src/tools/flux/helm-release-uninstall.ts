@@ -18,7 +18,7 @@ export interface Reinstall {
   /** The HelmRelease as the cluster has it. */
   live: KubeObject;
   installed: Installed;
-  /** Absent if its record may not be read. */
+  /** Absent if its record cannot be read. */
   release?: Release;
   /** A clause. */
   cause: string;

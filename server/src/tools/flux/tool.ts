@@ -110,7 +110,7 @@ function overridden(kind: string, setting: string, advice: string): Undecided {
 function remarksOn(kind: string, definition: Fact<KubeObject>): Pick<Choice, 'notes' | 'doubt'> {
   const unknown = 'so what it changes or adds is not known. Name its file with --gitops.';
   if (definition.is === 'unreadable') {
-    return { doubt: unread(definition, `The Flux ${kind} may not be read, ${unknown}`) };
+    return { doubt: unread(definition, `The Flux ${kind} cannot be read, ${unknown}`) };
   }
   if (definition.is === 'absent') return { notes: [`The Flux ${kind} was not found, ${unknown}`] };
   const isSuspended = at(definition.value, 'spec', 'suspend') === true;

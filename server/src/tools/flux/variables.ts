@@ -35,7 +35,7 @@ export async function scopeOf({ object, manifest }: Definition, repository: Repo
     }
     if (found.is === 'present') await addSource(scope, found.value, repository);
     if (found.is !== 'unreadable') continue;
-    scope.unknown = `The ${kind} ${name} may not be read. ${found.message}`;
+    scope.unknown = `The ${kind} ${name} cannot be read. ${found.message}`;
     scope.variables.clear();
   }
   for (const [name, value] of Object.entries(objectAt(object, ...POST_BUILD, 'substitute') ?? {})) {

@@ -84,7 +84,7 @@ async function likelyNames(world: World, chart: string, namespace: string | unde
   ];
 }
 
-/** Only the metadata of each object. None if they may not be listed. */
+/** Only the metadata of each object. None if they cannot be listed. */
 async function headersOf(
   { reader }: World,
   resource: Resource,

@@ -48,7 +48,7 @@ function plus(a: Value, b: Value): Value {
 }
 
 function flattened({ items }: List, depth: bigint): List {
-  if (depth < 0n) fail('a depth may not be negative');
+  if (depth < 0n) fail('a depth cannot be negative');
   spend(items.length);
   const open = (item: Traced): readonly Traced[] =>
     depth && item.value instanceof List ? flattened(item.value, depth - 1n).items : [item];

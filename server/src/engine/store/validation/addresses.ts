@@ -88,7 +88,7 @@ export const reachableAddress: Format = (value) => {
   if (!address) return ipAddress(value);
   const isLocalMulticast = ((address.number >> 112n) & 0xff0fn) === 0xff02n;
   const isSpecial = isLocalMulticast || SPECIAL.some((range) => isInNetwork(address, range));
-  return isSpecial ? 'may not be an unspecified, loopback or link-local address' : undefined;
+  return isSpecial ? 'cannot be an unspecified, loopback or link-local address' : undefined;
 };
 
 export const webhookUrl: Format = (value) => {

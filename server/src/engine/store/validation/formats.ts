@@ -17,11 +17,7 @@ export function matching(pattern: RegExp, detail: string, longest = Infinity): F
 
 export function between(least: number, most = Infinity): Format {
   const detail =
-    most !== Infinity
-      ? `must be from ${least} to ${most}`
-      : least
-        ? `must be at least ${least}`
-        : 'may not be negative';
+    most !== Infinity ? `must be from ${least} to ${most}` : least ? `must be at least ${least}` : 'cannot be negative';
   return (value) => (typeof value === 'number' && (value < least || value > most) ? detail : undefined);
 }
 
@@ -74,14 +70,14 @@ export const letterLabel = allOf(dnsLabel, matching(/^[a-z]/, 'must start with a
 const plainName = matching(NAME, `must hold only letters, digits, "-", "_" and ".", ${ENDS}`, 63);
 export const labelValue = orEmpty(plainName);
 export const notBlank = matching(/\S/, 'must hold more than spaces');
-export const trimmed = matching(/^(?!\s)(?!.*\s$)/s, 'may not start or end with a space');
-export const noBacksteps = matching(/^(?!(?:.*\/)?\.\.(?:\/|$))/s, 'may not hold ".."');
-export const pathSegment = matching(/^(?!\.\.?$)[^/%]*$/, 'may not be "." or "..", nor hold "/" or "%"');
+export const trimmed = matching(/^(?!\s)(?!.*\s$)/s, 'cannot start or end with a space');
+export const noBacksteps = matching(/^(?!(?:.*\/)?\.\.(?:\/|$))/s, 'cannot hold ".."');
+export const pathSegment = matching(/^(?!\.\.?$)[^/%]*$/, 'cannot be "." or "..", nor hold "/" or "%"');
 export const absolutePath = matching(/^\//, 'must start with "/"');
 export const relativePath = matching(/^(?!\/)(?!(?:.*\/)?\.\.(?:\/|$))/, 'must be a relative path without ".."');
 export const dataKey = matching(
   /^(?!\.$|\.\.)[-._a-zA-Z0-9]+$/,
-  'must hold only letters, digits, "-", "_" and ".", and may not start with ".."',
+  'must hold only letters, digits, "-", "_" and ".", and cannot start with ".."',
   253,
 );
 
@@ -96,9 +92,10 @@ export const portNumberOrName: Format = (value) => portNumber(value) ?? portName
 export const countOrPercentage: Format = (value) => notNegative(value) ?? percentage(value);
 
 export const countOrShare: Format = (value) =>
-  countOrPercentage(value) ?? (typeof value === 'string' && parseInt(value) > 100 ? 'may not pass 100%' : undefined);
+  countOrPercentage(value) ??
+  (typeof value === 'string' && parseInt(value) > 100 ? 'cannot be more than 100%' : undefined);
 
-export const notNegativeQuantity = quantity((amount) => amount >= 0n, 'may not be negative');
+export const notNegativeQuantity = quantity((amount) => amount >= 0n, 'cannot be negative');
 export const positiveQuantity = quantity((amount) => amount > 0n, 'must be more than 0');
 
 export const host = allOf(

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../object';
 import { amountOf } from '../quantity';
 import { VOLUME_SETTINGS } from './kinds/storage';
 
-/** A field that an update may not change. Dropping it is a change too. */
+/** A field that an update is not allowed to change. Dropping it is a change too. */
 export interface Immutable {
   field: string;
   /** What may change all the same, as routes from `field`. `*` is any list item. */

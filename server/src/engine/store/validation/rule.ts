@@ -102,7 +102,7 @@ export function validKeys(maps: string, format: Format): ValidationRule {
   });
 }
 
-/** Fields that may not be set, or not while `isWrong`. */
+/** Fields that cannot be set, or not while `isWrong`. */
 export function refused(
   fields: string,
   detail: string,
@@ -115,19 +115,19 @@ export function refused(
 export function excludedBy(rival: string, values: Json[], fields: string): ValidationRule {
   const rule = each(fields, (place, struct) => {
     const other = struct.at(rival);
-    return place.problem('one-of', `may not be set when ${rival} is ${other.text || stringifyJson(other.value)}`, [
+    return place.problem('one-of', `cannot be set when ${rival} is ${other.text || stringifyJson(other.value)}`, [
       other,
     ]);
   });
   return when(is(rival, ...values), rule);
 }
 
-/** A number that may not be greater than another of the same struct, where both are given. */
+/** A number that cannot be greater than another of the same struct, where both are given. */
 export function notAbove(field: string, limit: string): ValidationRule {
   return each(field, (place, struct) => {
     const most = struct.at(limit);
     const passes = most.present && Number(place.value) > Number(most.value);
-    return passes && place.problem('invalid-value', `may not be more than ${limit}`, [most]);
+    return passes && place.problem('invalid-value', `cannot be more than ${limit}`, [most]);
   });
 }
 
@@ -147,7 +147,7 @@ export function exactlyOne(fields: string): ValidationRule {
 export function doubled([first, ...rivals]: Place[]): Problem[] {
   if (!first || !rivals.length) return [];
   return [
-    first.problem('one-of', `may not be set together with ${rivals.map(({ step }) => step).join(' or ')}`, rivals),
+    first.problem('one-of', `cannot be set together with ${rivals.map(({ step }) => step).join(' or ')}`, rivals),
   ];
 }
 

@@ -95,7 +95,7 @@ function rangeBroken(node: JsonObject, value: number | bigint): string[] {
     return [`must be ${node.exclusiveMaximum ? 'less than' : 'at most'} ${most}`];
   }
   if (factor === undefined) return [];
-  if (factor <= 0) return ['may not be a whole number: the server cannot hold one against a multipleOf below 1'];
+  if (factor <= 0) return ['cannot be a whole number: the server cannot hold one against a multipleOf below 1'];
   // It forgives the rounding of fractions, so 0.3 is a multiple of 0.1.
   const times = Number(value) / factor;
   const isOff = isWhole ? BigInt(value) % BigInt(factor) : Math.abs(times - Math.round(times)) > Math.abs(times) * 2e-9;

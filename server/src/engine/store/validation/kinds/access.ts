@@ -67,7 +67,7 @@ export const ACCESS_RULES: ValidationRules = {
     when(is('nonResourceURLs', undefined), required('apiGroups resources')),
     when(
       has('nonResourceURLs'),
-      refused('apiGroups resources resourceNames', 'may not be set together with nonResourceURLs'),
+      refused('apiGroups resources resourceNames', 'cannot be set together with nonResourceURLs'),
     ),
   ],
   'rbac.Role': [refused('rules.*.nonResourceURLs', 'may be set only in a ClusterRole')],

@@ -55,7 +55,7 @@ function holdsJsonObject(base64: string): boolean {
 }
 
 function dataFits(object: Place, bytes: number): Problem[] {
-  const detail = `may not pass ${DATA_BYTES} bytes, and would take ${bytes}`;
+  const detail = `cannot be more than ${DATA_BYTES} bytes, and would take ${bytes}`;
   return bytes > DATA_BYTES ? [object.at('data').problem('invalid-value', detail)] : [];
 }
 

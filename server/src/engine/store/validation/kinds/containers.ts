@@ -45,7 +45,7 @@ import {
 
 const strictEnvName = matching(
   /^(?!\.$|\.\.)[-._a-zA-Z][-._a-zA-Z0-9]*$/,
-  'must hold only letters, digits, "-", "_" and ".", and may not start with a digit',
+  'must hold only letters, digits, "-", "_" and ".", and cannot start with a digit',
 );
 const relaxedEnvName = matching(/^[ -<>-~]+$/, 'must hold only printable ASCII other than "="');
 const envName = (field: string): ValidationRule[] => [
@@ -77,7 +77,7 @@ const isSidecar: Condition = (container, occasion) => isInit(container, occasion
 const RESTART_RULES: ValidationRule[] = [
   when(has('restartPolicyRules'), given('restartPolicy', 'is required when there are restartPolicyRules')),
   valid('restartPolicyRules', atMostItems(20)),
-  until('restartAllContainers', when(isSidecar, refused('restartPolicyRules', 'may not be set in a sidecar'))),
+  until('restartAllContainers', when(isSidecar, refused('restartPolicyRules', 'cannot be set in a sidecar'))),
   within(
     'restartPolicyRules.*',
     required('action exitCodes.operator'),
@@ -107,7 +107,7 @@ export const CONTAINER_RULES: ValidationRules = {
       ),
     ),
     valid('livenessProbe.successThreshold startupProbe.successThreshold', between(1, 1)),
-    refused('readinessProbe.terminationGracePeriodSeconds', 'may not be set on a readiness probe'),
+    refused('readinessProbe.terminationGracePeriodSeconds', 'cannot be set on a readiness probe'),
     when(
       isPlainInit,
       refused('lifecycle livenessProbe readinessProbe startupProbe', 'needs restartPolicy Always in an init container'),
@@ -202,5 +202,5 @@ function alsoMounted(device: Place, container: Place): Problem | undefined {
   const mount = container
     .at('volumeMounts')
     .children.find((each) => each.at('name').text === name || each.at('mountPath').text === path);
-  return mount && device.problem('duplicate', 'may not share its volume or its path with a mount', [mount]);
+  return mount && device.problem('duplicate', 'cannot share its volume or its path with a mount', [mount]);
 }

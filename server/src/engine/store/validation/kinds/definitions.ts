@@ -61,7 +61,7 @@ export const DEFINITION_RULES: ValidationRules = {
     refused('versions', 'must have exactly one version with storage: true', ({ children }) => {
       return children.filter((version) => version.at('storage').value).length !== 1;
     }),
-    refused('preserveUnknownFields', 'may not be true: use x-kubernetes-preserve-unknown-fields in the schema'),
+    refused('preserveUnknownFields', 'cannot be true: use x-kubernetes-preserve-unknown-fields in the schema'),
     refused(
       'versions.*.selectableFields',
       'must be the same in all versions while their schemas are the same',
@@ -77,7 +77,7 @@ export const DEFINITION_RULES: ValidationRules = {
   'apiextensions.CustomResourceDefinitionNames': [
     valid('plural singular shortNames.* categories.*', letterLabel),
     valid('kind listKind', inAnyCase(letterLabel)),
-    refused('listKind', 'may not be the same as kind', ({ text }, names) => text === names.at('kind').text),
+    refused('listKind', 'cannot be the same as kind', ({ text }, names) => text === names.at('kind').text),
   ],
   'apiextensions.CustomResourceDefinitionVersion': [
     valid('name', letterLabel),

@@ -85,7 +85,7 @@ const MATCHED_REQUESTS: ValidationRule[] = [
   starAlone('operations apiGroups apiVersions'),
   valid('operations.*', among('CREATE', 'UPDATE', 'DELETE', 'CONNECT', '*')),
   valid('scope', among('Cluster', 'Namespaced', '*')),
-  refused('resources', 'may not name what one of its wildcards covers', ({ children }) =>
+  refused('resources', 'cannot name what one of its wildcards covers', ({ children }) =>
     overlap(children.map(({ text }) => text)),
   ),
 ];
@@ -150,7 +150,7 @@ export const EXTENSION_RULES: ValidationRules = {
     valid('reason', among('Unauthorized', 'Forbidden', 'Invalid', 'RequestEntityTooLarge')),
   ],
   'admissionregistration.Variable': [
-    valid('name', matching(/^[A-Za-z_]\w*$/, 'must hold only letters, digits and "_", and may not start with a digit')),
+    valid('name', matching(/^[A-Za-z_]\w*$/, 'must hold only letters, digits and "_", and cannot start with a digit')),
     valid('expression', expression),
   ],
   'admissionregistration.AuditAnnotation': [
@@ -165,7 +165,7 @@ export const EXTENSION_RULES: ValidationRules = {
     valid('policyName', dnsSubdomain),
     valid('validationActions.*', among('Deny', 'Warn', 'Audit')),
     unique('validationActions.*'),
-    refused('validationActions', 'may not hold both Deny and Warn', ({ value }) =>
+    refused('validationActions', 'cannot hold both Deny and Warn', ({ value }) =>
       ['Deny', 'Warn'].every((action) => listAt(value).includes(action)),
     ),
   ],

@@ -110,7 +110,7 @@ export const JOB_RULES: ValidationRules = {
     valid('values', atMostItems(255)),
     when(
       is('operator', 'In'),
-      refused('values.*', 'may not be 0 with the operator In', ({ value }) => value === 0),
+      refused('values.*', 'cannot be 0 with the operator In', ({ value }) => value === 0),
     ),
     refused('values', 'must rise, with no code twice', ({ value }) => !rises(listAt(value).map(Number))),
   ],
@@ -118,16 +118,16 @@ export const JOB_RULES: ValidationRules = {
     when(isCreation, valid('metadata.name', atMostLong(52))),
     when(
       (_, { live }) => !stringAt(live, 'spec', 'schedule')?.includes('TZ'),
-      valid('spec.schedule', matching(/^(?!.*TZ)/s, 'may not name a time zone: use timeZone for that')),
+      valid('spec.schedule', matching(/^(?!.*TZ)/s, 'cannot name a time zone: use timeZone for that')),
     ),
   ],
   'batch.CronJobSpec': [
     valid('schedule', cronSchedule),
     valid('timeZone', timeZone),
-    when(has('timeZone'), valid('schedule', matching(/^(?!.*TZ)/s, 'may not name a time zone: use timeZone for that'))),
+    when(has('timeZone'), valid('schedule', matching(/^(?!.*TZ)/s, 'cannot name a time zone: use timeZone for that'))),
     valid('startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit', notNegative),
-    refused('jobTemplate.spec.selector', 'may not be set, since each Job gets its own'),
-    refused('jobTemplate.spec.manualSelector', 'may not be true in a CronJob', ({ value }) => value === true),
+    refused('jobTemplate.spec.selector', 'cannot be set, since each Job gets its own'),
+    refused('jobTemplate.spec.manualSelector', 'cannot be true in a CronJob', ({ value }) => value === true),
   ],
 };
 

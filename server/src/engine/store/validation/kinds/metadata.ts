@@ -73,7 +73,7 @@ const LABELS_AND_ANNOTATIONS: ValidationRule[] = [
 /** The metadata in a template for claims. */
 export const CLAIM_METADATA: ValidationRule[] = [
   ...LABELS_AND_ANNOTATIONS,
-  refused('metadata.*', 'may not be set here: only labels and annotations may', ({ present, step }) => {
+  refused('metadata.*', 'cannot be set here: only labels and annotations can', ({ present, step }) => {
     return present && step !== 'labels' && step !== 'annotations';
   }),
 ];
@@ -86,11 +86,11 @@ export const METADATA_RULES: ValidationRules = {
   'any object': [
     ...LABELS_AND_ANNOTATIONS,
     valid('metadata.name', pathSegment),
-    valid('metadata.generateName', matching(/^[^/%]*$/, 'may not hold "/" or "%"')),
+    valid('metadata.generateName', matching(/^[^/%]*$/, 'cannot hold "/" or "%"')),
     when(isStrictlyNamed, nameRule(dnsSubdomain)),
     valid('metadata.finalizers.*', qualifiedName),
     when(hasStrictFinalizers, valid('metadata.finalizers.*', finalizerName)),
-    refused('metadata.finalizers', 'may not hold both orphan and foregroundDeletion', ({ value }) =>
+    refused('metadata.finalizers', 'cannot hold both orphan and foregroundDeletion', ({ value }) =>
       ['orphan', 'foregroundDeletion'].every((name) => listAt(value).includes(name)),
     ),
     within(
@@ -99,7 +99,7 @@ export const METADATA_RULES: ValidationRules = {
       valid('apiVersion', matching(/^([^/]*\/)?[^/]+$/, 'must be a version, perhaps after a group and "/"')),
       when(
         is('apiVersion', 'v1'),
-        refused('kind', 'may not be Event', ({ text }) => text === 'Event'),
+        refused('kind', 'cannot be Event', ({ text }) => text === 'Event'),
       ),
     ),
     refused(
@@ -122,7 +122,7 @@ export const METADATA_RULES: ValidationRules = {
     valid('values.*', labelValue),
     valid('operator', among('In', 'NotIn', 'Exists', 'DoesNotExist')),
     when(is('operator', 'In', 'NotIn'), required('values', 'is required with this operator')),
-    when(is('operator', 'Exists', 'DoesNotExist'), refused('values', 'may not be set with this operator')),
+    when(is('operator', 'Exists', 'DoesNotExist'), refused('values', 'cannot be set with this operator')),
   ],
 };
 
@@ -151,5 +151,5 @@ function annotationsFit(object: Place): Problem[] {
   const bytes = bytesIn(annotations, 'keys and values');
   if (bytes <= ANNOTATION_BYTES) return [];
   const cause = object.parent ? 'invalid-value' : 'annotations-too-long';
-  return [annotations.problem(cause, `may not pass ${ANNOTATION_BYTES} bytes, and would take ${bytes}`)];
+  return [annotations.problem(cause, `cannot be more than ${ANNOTATION_BYTES} bytes, and would take ${bytes}`)];
 }

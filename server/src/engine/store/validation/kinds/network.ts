@@ -41,7 +41,7 @@ const POLICY_RANGES = ['spec.ingress.*.from.*.ipBlock', 'spec.egress.*.to.*.ipBl
   .join(' ');
 
 const ruleHost = allOf(host, (value) => (ipAddress(value) ? undefined : 'must be a name, not an IP address'));
-const literalPath = matching(/^(?!.*(\/\/|\/\.\.?(\/|$)|%2[fF]))/s, 'may not hold "//", "/./", "/../" or "%2f"');
+const literalPath = matching(/^(?!.*(\/\/|\/\.\.?(\/|$)|%2[fF]))/s, 'cannot hold "//", "/./", "/../" or "%2f"');
 const REFERENCE: ValidationRule[] = [
   required('kind name'),
   valid('kind name', pathSegment),

@@ -59,12 +59,12 @@ export const POD_RULES: ValidationRules = {
     ...POD_ANNOTATIONS,
     within('spec', valid(inContainers('image'), trimmed)),
     since('imageVolumes', required('spec.volumes.*.image.reference')),
-    when(isCreation, refused('spec.ephemeralContainers', 'may not be set in a new Pod')),
+    when(isCreation, refused('spec.ephemeralContainers', 'cannot be set in a new Pod')),
     when(isCreation, within('spec', atMostOne('nodeName schedulingGates'))),
   ],
   PodTemplateSpec: [
     ...POD_ANNOTATIONS,
-    refused('spec.ephemeralContainers', 'may not be set in a template'),
+    refused('spec.ephemeralContainers', 'cannot be set in a template'),
     since('templateImageRequired', required('spec.volumes.*.image.reference')),
   ],
   PodSpec: [
@@ -91,7 +91,7 @@ export const POD_RULES: ValidationRules = {
     ),
     refused(
       inContainers('lifecycle.*.sleep.seconds'),
-      'may not be more than terminationGracePeriodSeconds',
+      'cannot be more than terminationGracePeriodSeconds',
       ({ value }, spec) => Number(value) > Number(spec.at('terminationGracePeriodSeconds').value),
     ),
     when(is('restartPolicy', 'Never'), valid(inContainers('resizePolicy.*.restartPolicy'), among('NotRequired'))),

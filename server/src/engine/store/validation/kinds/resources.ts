@@ -42,7 +42,7 @@ function resourceName(standard: string, examples: string): Format {
 
 export const containerResource = allOf(
   resourceName(`${COMPUTE}|hugepages-.*`, 'cpu, memory, ephemeral-storage, hugepages-SIZE'),
-  matching(/^(?!requests\.)|kubernetes\.io\//, 'may not start with "requests."'),
+  matching(/^(?!requests\.)|kubernetes\.io\//, 'cannot start with "requests."'),
 );
 const podResource = matching(/^(cpu|memory|hugepages-.*)$/, 'must be cpu, memory or hugepages-SIZE');
 const quotaResource = resourceName(OF_QUOTAS, 'one that quotas know, such as pods or requests.cpu,');
@@ -86,12 +86,12 @@ function containerAmounts(maps: string): ValidationRule[] {
   ];
 }
 
-/** In each resource, the amount in one map may not pass that in another. */
+/** In each resource, the amount in one map cannot pass that in another. */
 function ordered(lower: string, upper: string, name = upper): ValidationRule {
   return each(`${lower}.*`, (amount, struct) => {
     const limit = struct.at(upper).child(amount.step);
     const passes = (amountAt(amount) ?? 0n) > (amountAt(limit) ?? Infinity);
-    return passes && amount.problem('invalid-value', `may not be more than the ${name} of ${limit.text}`, [limit]);
+    return passes && amount.problem('invalid-value', `cannot be more than the ${name} of ${limit.text}`, [limit]);
   });
 }
 
@@ -116,9 +116,9 @@ export const RESOURCE_RULES: ValidationRules = {
     each('containers.*.resources.limits.*', (limit, spec) => {
       const ofPod = spec.at('resources.limits').child(limit.step);
       const passes = ofPod.present && (amountAt(limit) ?? 0n) > (amountAt(ofPod) ?? 0n);
-      return passes && limit.problem('invalid-value', `may not be more than the pod's limit of ${ofPod.text}`, [ofPod]);
+      return passes && limit.problem('invalid-value', `cannot be more than the pod's limit of ${ofPod.text}`, [ofPod]);
     }),
-    refused('resources.requests.*', 'may not be less than the containers request together', (request, spec) => {
+    refused('resources.requests.*', 'cannot be less than the containers request together', (request, spec) => {
       const requests = spec.at('containers').children.map((each) => each.at('resources.requests').child(request.step));
       return requests.reduce((sum, each) => sum + (amountAt(each) ?? 0n), 0n) > (amountAt(request) ?? 0n);
     }),
@@ -160,7 +160,7 @@ export const RESOURCE_RULES: ValidationRules = {
       'maxLimitRequestRatio.*',
       quantity((ratio) => ratio >= ONE, 'must be at least 1'),
     ),
-    refused('maxLimitRequestRatio.*', 'may not be more than max divided by min', (ratio, item) => {
+    refused('maxLimitRequestRatio.*', 'cannot be more than max divided by min', (ratio, item) => {
       const [least, most] = ['min', 'max'].map((end) => amountAt(item.at(end).child(ratio.step)));
       if (least === undefined || most === undefined) return false;
       return Number(amountAt(ratio)) / Number(ONE) > Number(most) / Number(least);
@@ -184,7 +184,7 @@ export const RESOURCE_RULES: ValidationRules = {
     ...amounts('hard'),
     valid('scopes.*', among(...POD_SCOPES, 'PriorityClass', 'VolumeAttributesClass')),
     each('hard.*', outsideScope),
-    refused('scopes scopeSelector', 'may not hold a scope and its opposite', (scopes, spec) => {
+    refused('scopes scopeSelector', 'cannot hold a scope and its opposite', (scopes, spec) => {
       const names = scopeNames(spec).filter((name) => (name.parent?.step === 'scopes') === (scopes.step === 'scopes'));
       const texts = new Set(names.map(({ text }) => text));
       return ['Terminating', 'BestEffort'].some((name) => texts.has(name) && texts.has(`Not${name}`));

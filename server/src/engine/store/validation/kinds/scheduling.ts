@@ -56,7 +56,7 @@ export const SCHEDULING_RULES: ValidationRules = {
     ...LABEL_KEY_RULES,
     until(
       'spreadKeysMerged',
-      refused('matchLabelKeys.*', 'may not be in labelSelector too', (key, spread) => isSelected(key, spread)),
+      refused('matchLabelKeys.*', 'cannot be in labelSelector too', (key, spread) => isSelected(key, spread)),
     ),
   ],
   NodeSelector: [
@@ -86,7 +86,7 @@ export const SCHEDULING_RULES: ValidationRules = {
     valid('topologyKey', qualifiedName),
     valid('namespaces.*', dnsLabel),
     ...LABEL_KEY_RULES,
-    refused('matchLabelKeys.*', 'may not be in mismatchLabelKeys too', ({ text }, term) =>
+    refused('matchLabelKeys.*', 'cannot be in mismatchLabelKeys too', ({ text }, term) =>
       listAt(term.value, 'mismatchLabelKeys').includes(text),
     ),
   ],
@@ -94,8 +94,8 @@ export const SCHEDULING_RULES: ValidationRules = {
   'scheduling.PriorityClass': [
     when(
       not(is('metadata.name', 'system-node-critical', 'system-cluster-critical')),
-      valid('metadata.name', matching(/^(?!system-)/, 'may not start with "system-"')),
-      refused('value', 'may not be more than 1000000000', ({ value }) => Number(value) > 1e9),
+      valid('metadata.name', matching(/^(?!system-)/, 'cannot start with "system-"')),
+      refused('value', 'cannot be more than 1000000000', ({ value }) => Number(value) > 1e9),
     ),
   ],
   'node.RuntimeClass': [

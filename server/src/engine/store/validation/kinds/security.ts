@@ -87,7 +87,7 @@ const sysctlName = matching(
 
 /** The parameters of a namespace that the pod shares with its node. */
 function sysctlsSharedBy(field: string, names: RegExp): ValidationRule {
-  const detail = `may not be set when ${field} is true`;
+  const detail = `cannot be set when ${field} is true`;
   return when(
     is(field, true),
     refused('securityContext.sysctls.*.name', detail, ({ text }) => names.test(text)),
@@ -133,7 +133,7 @@ export const SECURITY_RULES: ValidationRules = {
       when(is('privileged', true), atMostOne('allowPrivilegeEscalation privileged')),
       refused(
         'capabilities.add.*',
-        'may not be added when allowPrivilegeEscalation is false',
+        'cannot be added when allowPrivilegeEscalation is false',
         ({ text }) => text === 'CAP_SYS_ADMIN',
       ),
     ),

@@ -51,7 +51,7 @@ export const VOLUME_SETTINGS = [
   ...['storageClassName', 'volumeAttributesClassName', 'volumeMode'],
 ];
 
-const PARAMETERS: ValidationRule[] = [validKeys('parameters', matching(/./s, 'may not be empty'))];
+const PARAMETERS: ValidationRule[] = [validKeys('parameters', matching(/./s, 'cannot be empty'))];
 
 export const STORAGE_RULES: ValidationRules = {
   PersistentVolumeClaimSpec: [
@@ -87,7 +87,7 @@ export const STORAGE_RULES: ValidationRules = {
     given('nodeAffinity.required'),
     when(
       is('persistentVolumeReclaimPolicy', 'Recycle'),
-      valid('hostPath.path', matching(/[^/.]/, 'may not be "/" in a volume that is recycled')),
+      valid('hostPath.path', matching(/[^/.]/, 'cannot be "/" in a volume that is recycled')),
     ),
   ],
   'storage.StorageClass': [

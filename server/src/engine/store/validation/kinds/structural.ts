@@ -42,11 +42,11 @@ const isScalar = (node: Json | undefined): boolean => !['object', 'array'].inclu
 const ANY_NODE: ValidationRule[] = [
   valid('type', among('object', 'array', 'string', 'integer', 'number', 'boolean')),
   refused('id $ref $schema definitions dependencies patternProperties additionalItems', 'is not supported in a CRD'),
-  refused('uniqueItems', `may not be true: use ${LIST_TYPE}: set`),
+  refused('uniqueItems', `cannot be true: use ${LIST_TYPE}: set`),
   refused('items', 'must be one schema, not a list', ({ value }) => Array.isArray(value) && value.length > 0),
   when(
     has('properties'),
-    refused('additionalProperties', 'may not be set together with properties', ({ value }) => value !== true),
+    refused('additionalProperties', 'cannot be set together with properties', ({ value }) => value !== true),
   ),
   refused(OPEN, 'must be true or absent', isFalse),
   refused('pattern', 'must be a regular expression that Go can read', ({ text }) => !compiledPattern(text)),
@@ -55,7 +55,7 @@ const ANY_NODE: ValidationRule[] = [
   valid(LIST_TYPE, among('atomic', 'set', 'map')),
   when(not(is('type', 'array')), refused(LIST_TYPE, 'needs the type array')),
   when(not(is(LIST_TYPE, 'map')), refused(LIST_KEYS, `needs ${LIST_TYPE}: map`)),
-  when(is(LIST_TYPE, 'set', 'map'), refused('items.nullable', 'may not be true in the items of a set or a keyed list')),
+  when(is(LIST_TYPE, 'set', 'map'), refused('items.nullable', 'cannot be true in the items of a set or a keyed list')),
   when(
     is(LIST_TYPE, 'set'),
     refused('items', 'must be a scalar or atomic in a set', ({ value }) =>
@@ -99,7 +99,7 @@ const ANY_NODE: ValidationRule[] = [
 /** What an object needs that has a kind and metadata of its own. */
 const RESOURCE: ValidationRule[] = [
   valid('type', among('object')),
-  refused('additionalProperties', 'may not be set in the schema of a whole object'),
+  refused('additionalProperties', 'cannot be set in the schema of a whole object'),
   required('properties.apiVersion.type properties.kind.type properties.metadata.type'),
   valid('properties.apiVersion.type properties.kind.type', among('string')),
   valid('properties.metadata.type', among('object')),
@@ -123,14 +123,14 @@ const SHAPING_NODE: ValidationRule[] = [
 const CHOICE_NODE: ValidationRule[] = [
   refused(
     `type title description default nullable ${OPEN} ${EMBEDDED} ${INT_OR_STRING} ${LIST_TYPE} ${LIST_KEYS} ${MAP_TYPE} ${X}validations properties.metadata`,
-    'may not be set within allOf, anyOf, oneOf or not',
+    'cannot be set within allOf, anyOf, oneOf or not',
   ),
-  refused('additionalProperties', 'may not be set within allOf, anyOf, oneOf or not', (place) => !isFalse(place)),
+  refused('additionalProperties', 'cannot be set within allOf, anyOf, oneOf or not', (place) => !isFalse(place)),
 ];
 
 const ROOT: ValidationRule[] = [
   ...RESOURCE,
-  refused('nullable', 'may not be true at the root'),
+  refused('nullable', 'cannot be true at the root'),
   refused(
     CHOICES.replace(/\S+/g, '$&.properties.*'),
     'must be among the properties of the root too',
@@ -138,13 +138,13 @@ const ROOT: ValidationRule[] = [
   ),
   refused(
     'properties.metadata.*',
-    'may not be set: a schema may restrict only the name and generateName of metadata',
+    'cannot be set: a schema may restrict only the name and generateName of metadata',
     ({ step }) => !['type', 'properties', 'externalDocs', 'example'].includes(String(step)),
   ),
   validKeys('properties.metadata.properties', among('name', 'generateName')),
   refused(
     'properties.apiVersion.default properties.kind.default properties.metadata.properties.*.default',
-    'may not be set here',
+    'cannot be set here',
   ),
 ];
 
@@ -174,7 +174,7 @@ export function structuralProblems(version: Place, occasion: Occasion): Problem[
       [
         refused(
           'allOf anyOf oneOf not default minProperties maxProperties enum',
-          'may not be set at the root when there is a status subresource',
+          'cannot be set at the root when there is a status subresource',
         ),
       ],
       root,

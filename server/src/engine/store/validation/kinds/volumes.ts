@@ -35,7 +35,7 @@ import {
 import { signerName } from './access';
 import { CLAIM_METADATA } from './metadata';
 
-const filePath = allOf(relativePath, matching(/^(?!\.\.)./s, 'may not start with ".."'));
+const filePath = allOf(relativePath, matching(/^(?!\.\.)./s, 'cannot start with ".."'));
 const FILE: ValidationRule[] = [valid('path', filePath), valid('mode', fileMode)];
 const FILES: ValidationRule[] = [valid('defaultMode', fileMode)];
 const CERTIFICATE_FILES = `sources.*.clusterTrustBundle.path sources.*.podCertificate.credentialBundlePath
@@ -137,7 +137,7 @@ export const VOLUME_RULES: ValidationRules = {
     required('driver'),
     validKeys(
       'options',
-      inAnyCase(matching(/^(?!([^/]*\.)?(kubernetes|k8s)\.io(\/|$))/, 'may not be in the domain of Kubernetes')),
+      inAnyCase(matching(/^(?!([^/]*\.)?(kubernetes|k8s)\.io(\/|$))/, 'cannot be in the domain of Kubernetes')),
     ),
   ]),
   ...inBoth('ISCSI', [

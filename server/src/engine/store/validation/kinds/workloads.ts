@@ -21,7 +21,7 @@ const LONG_RUNNING: ValidationRule[] = [
   required('selector'),
   selectsTemplate,
   valid('template.spec.restartPolicy', among('Always')),
-  refused('template.spec.activeDeadlineSeconds', 'may not be set in pods that are meant to keep running'),
+  refused('template.spec.activeDeadlineSeconds', 'cannot be set in pods that are meant to keep running'),
   valid('replicas minReadySeconds', notNegative),
 ];
 
@@ -43,7 +43,7 @@ export const WORKLOAD_RULES: ValidationRules = {
     valid('maxUnavailable', countOrShare),
     when(
       (update) => isNone(update.at('maxSurge')) && isNone(update.at('maxUnavailable')),
-      refused('maxUnavailable', 'may not be 0 when maxSurge is 0'),
+      refused('maxUnavailable', 'cannot be 0 when maxSurge is 0'),
     ),
   ],
   'apps.ReplicaSetSpec': LONG_RUNNING,
@@ -65,7 +65,7 @@ export const WORKLOAD_RULES: ValidationRules = {
     since(
       'statefulSetMaxUnavailable',
       valid('rollingUpdate.maxUnavailable', countOrShare),
-      refused('rollingUpdate.maxUnavailable', 'may not be 0', isNone),
+      refused('rollingUpdate.maxUnavailable', 'cannot be 0', isNone),
     ),
   ],
   'policy.PodDisruptionBudgetSpec': [
@@ -78,7 +78,7 @@ function surgesOrReplaces(update: Place): Problem | undefined {
   const [surge, unavailable] = [update.at('maxSurge'), update.at('maxUnavailable')];
   if (isNone(surge) !== isNone(unavailable)) return undefined;
   return isNone(surge)
-    ? unavailable.problem('invalid-value', 'may not be 0 when maxSurge is 0', [surge])
+    ? unavailable.problem('invalid-value', 'cannot be 0 when maxSurge is 0', [surge])
     : surge.problem('one-of', 'must be 0 unless maxUnavailable is 0', [unavailable]);
 }
 
