@@ -11,7 +11,7 @@ import { CONFIG_MAPS, SECRETS, type World } from '../world/world';
 import { HELM_PREFIX, HELM_RELEASE, installedBy } from './flux/helm-release-name';
 import { KUSTOMIZATION } from './flux/inventory';
 import { FLUX_MANAGER, FLUX_PREFIX } from './flux/send/reconcile';
-import { valuesIn } from './flux/variables';
+import { textsIn } from './texts';
 import { readRelease, type Release, type ReleaseName } from './helm/release';
 import { releaseFeed } from './helm/secrets';
 import { HELM_CONTROLLER, RELEASE_NAME, RELEASE_NAMESPACE } from './helm/send/upgrade';
@@ -104,7 +104,7 @@ class Feeds {
     // The record has the values as they were deployed. Those that nothing else gives came from a Secret.
     const open = [
       stringifyJson(at(object, 'spec', 'values') ?? {}),
-      ...maps.flatMap((map) => [...valuesIn(map).values()]),
+      ...maps.flatMap((map) => [...textsIn(map).values()]),
     ].join('\n');
     const isOpen = ({ text }: SecretValue): boolean =>
       open.includes(text) || open.includes(JSON.stringify(text).slice(1, -1));
@@ -187,7 +187,7 @@ function valuesGivenBy(secret: KubeObject, references: readonly Json[]): SecretV
     (each) => at(each, 'kind') === 'Secret' && at(each, 'name') === identityOf(secret).name,
   );
   return own.flatMap((reference) => {
-    const text = valuesIn(secret).get(stringAt(reference, 'valuesKey') || 'values.yaml') ?? '';
+    const text = textsIn(secret).get(stringAt(reference, 'valuesKey') || 'values.yaml') ?? '';
     const path = stringAt(reference, 'targetPath');
     return path ? valuesOfText(text, path) : valuesOfTree(readYaml(text, 'values').documents[0]?.value);
   });

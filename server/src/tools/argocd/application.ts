@@ -11,9 +11,10 @@ import { targetOf } from '../../units/destination';
 import type { Scene } from '../../units/scene';
 import type { GivenDefinition, Repository } from '../../units/tool';
 import { type Build, type Contents, type Definition, EMPTY, FAILED, type Unit } from '../../units/unit';
+import { controllerUnit } from '../controller-unit';
 import { choiceOf } from './choose';
 import { concluded } from './conclude';
-import { controllerUnit, setOwning } from './definition';
+import { setOwning } from './definition';
 import { clusterOf, isInCluster } from './destination';
 import { keptFromLive } from './effective';
 import { History } from './history';
@@ -67,7 +68,11 @@ export async function applicationUnit(definition: Definition, repository: Reposi
   const app = await atDestination(here);
   const own = originsIn(object).filter(({ url }) => repository.isOurs(url));
   const settled = settledOf(ifPresent(live));
-  const unit = { ...controllerUnit(definition, app.repository, (stage) => contentsOf(app, stage)), settled };
+  const unit = {
+    ...controllerUnit(definition, app.repository.flags),
+    settled,
+    render: (stage: Scene) => contentsOf(app, stage),
+  };
   const [folder] = own.filter(({ path }) => path !== '.' || sourcePointers(object).length === 1);
   if (folder) return { ...unit, folder: join(root, folder.path), entry: unit.entry || join(root, folder.path) };
   return (await hasChildren(app)) ? unit : { ...unit, mayRead: (file) => mayLend(app.definition.object, file) };

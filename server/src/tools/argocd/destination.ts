@@ -1,5 +1,6 @@
 import { stringAt } from '../../engine/json';
 import { groupKindOf, identityOf, type KubeObject } from '../../engine/object';
+import { type Destination, leadsTo } from '../../units/destination';
 import type { World } from '../../world/world';
 import type { GivenDefinition } from '../../units/tool';
 import { IN_CLUSTER } from './send/rules';
@@ -17,11 +18,15 @@ export function isInCluster(application: KubeObject): boolean {
   return /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?$/.test(clusterOf(application));
 }
 
-/** Whether its destination has the address or the name of the context. Clouds put a prefix before a cluster's name. */
+/** The address and the name in its destination. It should have only one of them. */
+export function destinationOf(application: KubeObject): Destination {
+  const part = (key: string): string | undefined => stringAt(application, 'spec', 'destination', key) || undefined;
+  return { server: part('server'), name: part('name') };
+}
+
+/** Whether its destination has the address or the name of the context. */
 export function namesContext(application: KubeObject, { cluster }: World): boolean {
-  const named = clusterOf(application);
-  const address = cluster.address?.replace(/\/*$/, '');
-  return [address, cluster.context, cluster.context.split(/[/_@]/).at(-1)].includes(named);
+  return leadsTo(cluster, destinationOf(application));
 }
 
 /** Whether `--gitops` names Applications for this destination and for no other, and so says that it is the context. */

@@ -4,9 +4,9 @@ import { identityOf, type KubeObject } from '../../engine/object';
 import type { Unverified } from '../../engine/admission/unverified';
 import type { Definition } from '../../units/unit';
 import type { World } from '../../world/world';
+import { textsIn } from '../texts';
 import type { App } from './application';
 import { permitsApplicationsIn, permitsDestination, permitsRepository } from './send/project';
-import { valueIn } from './sets/clusters';
 import type { Installation } from './settings';
 import { sourcePointers } from './sources';
 
@@ -124,7 +124,7 @@ async function mayPermitMore({ definition, installation, repository: { world }, 
   const { name, home } = projectNamed(definition.object, installation);
   const query = { namespace: home, selector: 'argocd.argoproj.io/secret-type' };
   const secrets = world.cluster.recordedAt ? undefined : ifPresent(await world.list('Secret', query));
-  if (secrets) return secrets.some((secret) => valueIn(secret, 'project') === name);
+  if (secrets) return secrets.some((secret) => textsIn(secret).get('project') === name);
   const application = ifPresent(live);
   const conditions = listAt(application, 'status', 'conditions');
   const works =

@@ -5,7 +5,7 @@ import { followedTo } from '../../units/destination';
 import type { Repository } from '../../units/tool';
 import type { World } from '../../world/world';
 import type { App } from './application';
-import { clusterOf, isInCluster, isOnlyGiven, namesContext } from './destination';
+import { clusterOf, destinationOf, isInCluster, isOnlyGiven, namesContext } from './destination';
 import { belongsTo } from './send/tracking';
 import { registeredClusters } from './sets/clusters';
 import { APPLICATION, type Installation } from './settings';
@@ -43,9 +43,7 @@ export function isForContext(application: KubeObject, { repository, givenDefinit
 export async function atDestination(app: App): Promise<App> {
   const { definition, repository, installation, isHosted, options } = app;
   if (!isHosted || isInCluster(definition.object) || isForContext(definition.object, app)) return app;
-  const [server, name] = ['server', 'name'].map(
-    (key) => stringAt(definition.object, 'spec', 'destination', key) || undefined,
-  );
+  const { server, name } = destinationOf(definition.object);
   const { world, scene } = repository;
   const home = installation.home ?? identityOf(definition.object).namespace ?? 'argocd';
   const all = await scene.once(`argocd clusters ${world.cluster.context} ${home}`, () =>

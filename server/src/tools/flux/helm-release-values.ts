@@ -11,7 +11,7 @@ import { assignmentsOf, merged, withAssignments } from '../../render/helm/assign
 import type { InlineLayer, SetLayer } from '../../render/helm/request';
 import type { Repository } from '../../units/tool';
 import type { Definition } from '../../units/unit';
-import { valuesIn } from './variables';
+import { textsIn } from '../texts';
 
 type Layer = InlineLayer | SetLayer;
 
@@ -83,7 +83,7 @@ async function textOf(
   }
   const unknown = `The values in ${what} are not known.`;
   const { object, manifest } = required(await find(kind, namespace, name), unknown) ?? {};
-  let text = valuesIn(object).get(key);
+  let text = textsIn(object).get(key);
   if (text === undefined) {
     if (at(item, 'optional') === true) return undefined;
     const absent = `The ${kind} ${name} is neither in the checkout nor in the cluster`;
@@ -102,7 +102,7 @@ async function textOf(
   }
   // A value with a variable that is not known is the user's to edit, and the cluster's copy would hide that edit.
   const isEncrypted = text.includes('ENC[');
-  text = isEncrypted ? valuesIn(ifPresent(await world.get(kind, namespace, name))).get(key) : undefined;
+  text = isEncrypted ? textsIn(ifPresent(await world.get(kind, namespace, name))).get(key) : undefined;
   if (text === undefined) throw new Undecided('fragment', `${unknown} ${manifest.fragment}`);
   notes.push(`The ${kind} ${name} is encrypted in the checkout, so its values are the cluster's. An edit is not seen.`);
   return { text, secret: true };

@@ -10,6 +10,7 @@ import { readIfThere } from '../../tree/tree';
 import type { Scene } from '../../units/scene';
 import type { GitOps, Origin, Repository } from '../../units/tool';
 import type { Build, Definition, Unit } from '../../units/unit';
+import { controllerUnit } from '../controller-unit';
 import { dependenciesOf } from './dependencies';
 import { releaseContents } from './helm-release-contents';
 import { HELM_PREFIX, HELM_RELEASE } from './helm-release-name';
@@ -45,17 +46,12 @@ function knownSource({ object }: Definition, find: Find): Promise<ChartSource | 
 }
 
 async function unitOf(definition: Definition, repository: Repository): Promise<Unit> {
-  const identity = identityOf(definition.object);
-  const name = `the HelmRelease ${identity.namespace ?? ''}/${identity.name}`;
+  const info = controllerUnit(definition, repository.flags);
   const { folder, mayRead } = await reachOf(definition, repository);
   const unit: Unit = {
-    key: name,
-    name,
-    identity,
-    entry: definition.manifest?.locate([])[0].file ?? (folder ? join(folder, 'Chart.yaml') : ''),
+    ...info,
+    entry: info.entry || (folder ? join(folder, 'Chart.yaml') : ''),
     folder,
-    flags: repository.flags,
-    deployedBy: definition,
     waitsFor: dependenciesOf(definition.object),
     settled: settledOf(definition.object),
     mayRead,

@@ -16,6 +16,7 @@ import type { GitOps, Repository } from '../../units/tool';
 import { accountOf } from './account';
 import { type Build, type Definition, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
 import type { World } from '../../world/world';
+import { controllerUnit } from '../controller-unit';
 import { buildWhole } from '../kustomize';
 import { dependenciesOf, followedBy } from './dependencies';
 import { withUnknownValues } from './encryption';
@@ -63,19 +64,14 @@ function pathOf(kustomization: KubeObject): string {
 }
 
 async function unitOf(definition: Definition, repository: Repository): Promise<Unit> {
-  const identity = identityOf(definition.object);
-  const name = `the Kustomization ${identity.namespace ?? ''}/${identity.name}`;
+  const unit = controllerUnit(definition, repository.flags);
   const artifact = await artifactOf(sourceOf(definition.object), repository);
   const dir = resolve(artifact.root, pathOf(definition.object));
   const folder = artifact.view.folder ?? dir;
   return {
-    key: name,
-    name,
-    identity,
-    entry: definition.manifest?.locate([])[0].file ?? folder,
+    ...unit,
+    entry: unit.entry || folder,
     folder,
-    flags: repository.flags,
-    deployedBy: definition,
     waitsFor: dependenciesOf(definition.object),
     settled: settledOf(definition.object),
     follows: await followedBy(definition.object, repository.world),

@@ -6,6 +6,8 @@ import { identityOf, type KubeObject } from '../../engine/object';
 import { type Destination, followedTo } from '../../units/destination';
 import type { Repository } from '../../units/tool';
 import { type Definition, EMPTY, readyUnit, type Unit } from '../../units/unit';
+import { controllerUnit } from '../controller-unit';
+import { textsIn } from '../texts';
 
 /** The unit that `make` gives, in the cluster that the definition deploys to. */
 export async function unitInItsCluster(
@@ -17,10 +19,7 @@ export async function unitInItsCluster(
   const destination = await destinationOf(definition.object, repository);
   const there = await followedTo(destination, repository);
   if (there) return make(definition, there);
-  const identity = identityOf(definition.object);
-  const name = `the ${identity.kind} ${identity.namespace ?? ''}/${identity.name}`;
-  const entry = definition.manifest?.locate([])[0].file ?? '';
-  const unit = { key: name, name, identity, entry, flags: repository.flags, deployedBy: definition };
+  const unit = controllerUnit(definition, repository.flags);
   return readyUnit(unit, { ...EMPTY, result: { is: 'elsewhere', cluster: destination.name ?? '' } }).unit;
 }
 
@@ -33,8 +32,9 @@ async function destinationOf(definition: KubeObject, repository: Repository): Pr
   const holder = ifPresent(await repository.find(map ? 'ConfigMap' : 'Secret', namespace, map ?? secret ?? ''))?.object;
   if (map) return { name, server: stringAt(holder, 'data', 'address') };
   const keys = [stringAt(reference, 'secretRef', 'key') ?? ['value', 'value.yaml']].flat();
-  const text = keys.map((key) => stringAt(holder, 'data', key)).find(Boolean);
-  return { name, server: text && serverIn(Buffer.from(text, 'base64').toString()) };
+  const values = textsIn(holder);
+  const text = keys.map((key) => values.get(key)).find(Boolean);
+  return { name, server: text && serverIn(text) };
 }
 
 /** Undefined for what is no kubeconfig, such as an encrypted one. */

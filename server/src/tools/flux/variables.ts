@@ -1,10 +1,11 @@
 import { ifPresent } from '../../engine/fact';
 import { at, listAt, objectAt, type Pointer, stringAt } from '../../engine/json';
-import { identityOf, type KubeObject } from '../../engine/object';
+import { identityOf } from '../../engine/object';
 import { InputError } from '../../manifest/input-error';
 import type { Location, Manifest } from '../../manifest/manifest';
 import type { Repository } from '../../units/tool';
 import type { Definition } from '../../units/unit';
+import { textsIn } from '../texts';
 
 export type Variable =
   /** `place` is the line that sets it, if that is in the checkout and may be shown. */
@@ -55,8 +56,8 @@ async function addSource(scope: VariableScope, { object, manifest }: Definition,
   const isHidden = manifest?.fragment !== undefined;
   const plain = isHidden ? ifPresent(await world.get(kind, namespace, name)) : object;
   const isRecorded = kind === 'Secret' && world.cluster.recordedAt !== undefined && (isHidden || !manifest);
-  const values = valuesIn(isRecorded ? undefined : plain);
-  for (const key of valuesIn(object).keys()) {
+  const values = textsIn(isRecorded ? undefined : plain);
+  for (const key of textsIn(object).keys()) {
     const value = values.get(key);
     const unknown = `Its value in the ${kind} ${name} ${isRecorded ? 'is in no snapshot' : 'is encrypted, and cannot be read from the cluster'}.`;
     scope.variables.set(
@@ -64,17 +65,6 @@ async function addSource(scope: VariableScope, { object, manifest }: Definition,
       value === undefined ? { unknown } : variable(value, kind === 'Secret' || isHidden, manifest, ['data', key]),
     );
   }
-}
-
-export function valuesIn(object: KubeObject | undefined): Map<string, string> {
-  const texts = (key: string): [string, string][] =>
-    Object.entries(objectAt(object, key) ?? {}).map(([name, value]) => [name, typeof value === 'string' ? value : '']);
-  if (object?.kind !== 'Secret') return new Map(texts('data'));
-  const decoded = texts('data').map(([name, value]): [string, string] => [
-    name,
-    Buffer.from(value, 'base64').toString(),
-  ]);
-  return new Map([...decoded, ...texts('stringData')]);
 }
 
 /** A value that was itself filled in from a Secret stays secret. */

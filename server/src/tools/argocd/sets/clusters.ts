@@ -1,8 +1,8 @@
 import { ifPresent } from '../../../engine/fact';
-import { at, isEmpty, type JsonObject, objectAt, stringAt, withoutKeys } from '../../../engine/json';
-import type { KubeObject } from '../../../engine/object';
+import { at, isEmpty, type JsonObject, objectAt, withoutKeys } from '../../../engine/json';
 import { selectorOf, selectsLabels } from '../../../engine/selector';
 import type { World } from '../../../world/world';
+import { textsIn } from '../../texts';
 import { IN_CLUSTER } from '../send/rules';
 import { type Dialect, flattened, normalized, type Parameters } from './templates';
 
@@ -23,17 +23,16 @@ export interface RegisteredCluster {
 export async function registeredClusters(world: World, namespace: string): Promise<RegisteredCluster[] | undefined> {
   if (world.cluster.recordedAt) return undefined;
   const secrets = ifPresent(await world.list('Secret', { namespace, selector: REGISTERS_CLUSTER }));
-  return secrets?.map((secret) => ({
-    name: valueIn(secret, 'name'),
-    server: valueIn(secret, 'server'),
-    project: valueIn(secret, 'project'),
-    labels: objectAt(secret, 'metadata', 'labels') ?? {},
-    annotations: withoutKeys(at(secret, 'metadata', 'annotations'), [LAST_APPLIED]),
-  }));
-}
-
-export function valueIn(secret: KubeObject, key: string): string {
-  return stringAt(secret, 'stringData', key) ?? Buffer.from(stringAt(secret, 'data', key) ?? '', 'base64').toString();
+  return secrets?.map((secret) => {
+    const texts = textsIn(secret);
+    return {
+      name: texts.get('name') ?? '',
+      server: texts.get('server') ?? '',
+      project: texts.get('project') ?? '',
+      labels: objectAt(secret, 'metadata', 'labels') ?? {},
+      annotations: withoutKeys(at(secret, 'metadata', 'annotations'), [LAST_APPLIED]),
+    };
+  });
 }
 
 /** The parameters of the clusters that a generator selects, without its `values`. */

@@ -12,7 +12,8 @@ import type { Procedure } from '../../../units/procedure';
 import type { Scene } from '../../../units/scene';
 import type { Origin, Repository } from '../../../units/tool';
 import { type Build, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
-import { controllerUnit, setOwning } from '../definition';
+import { controllerUnit } from '../../controller-unit';
+import { setOwning } from '../definition';
 import { filesOf } from '../files';
 import { FINALIZER } from '../send/fates';
 import { saysTheSame } from '../send/written-back';
@@ -30,7 +31,10 @@ const GENERATOR: Build = { ...EMPTY, result: { is: 'generator' } };
 
 /** A unit with no objects of its own. It defines Applications, and deletes those that it no longer generates. */
 export function setUnit(definition: Definition, repository: Repository): Unit {
-  const unit = controllerUnit(definition, repository, (scene) => contentsOf(definition, repository, scene));
+  const unit: Unit = {
+    ...controllerUnit(definition, repository.flags),
+    render: (scene) => contentsOf(definition, repository, scene),
+  };
   return { ...unit, entry: unit.entry || repository.root };
 }
 

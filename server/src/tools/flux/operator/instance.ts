@@ -9,7 +9,8 @@ import { itemsAsSettings } from '../../../render/kustomize/settings';
 import { tracedManifest } from '../../../render/traced-manifest';
 import type { Scene } from '../../../units/scene';
 import type { GitOps, Repository } from '../../../units/tool';
-import { type Build, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
+import { type Build, type Definition, EMPTY, FAILED } from '../../../units/unit';
+import { controllerUnit } from '../../controller-unit';
 import { OPERATOR_PREFIX } from '../send/operator';
 import { sourceOrigins } from '../source';
 
@@ -31,20 +32,17 @@ export const FLUX_INSTANCES: GitOps = {
     return sourceOrigins({ kind, namespace, name }, path, { ...repository, find });
   },
   unitOf(definition, repository) {
-    const unit = operatorUnit(definition, repository, (scene) => contentsOf(definition, repository, scene));
-    return Promise.resolve({ ...unit, isBootstrap: true });
+    const unit = controllerUnit(definition, repository.flags);
+    return Promise.resolve({
+      ...unit,
+      isBootstrap: true,
+      render: (scene) => contentsOf(definition, repository, scene),
+    });
   },
   parentOf: () => undefined,
   takesAlong: (live, world) =>
     Promise.resolve([unchecked(world.addressOf(identityOf(live)), notChecked('beyond-model', UNINSTALLS))]),
 };
-
-export function operatorUnit(definition: Definition, { flags }: Repository, render: Unit['render']): Unit {
-  const identity = identityOf(definition.object);
-  const name = `the ${identity.kind} ${identity.namespace ?? ''}/${identity.name}`;
-  const entry = definition.manifest?.locate([])[0].file ?? '';
-  return { key: name, name, identity, entry, flags, deployedBy: definition, render };
-}
 
 export function isPaused(object: KubeObject): boolean {
   return annotation(object, `${OPERATOR_PREFIX}/reconcile`) === 'disabled';

@@ -13,11 +13,12 @@ import type { Scene } from '../../../units/scene';
 import type { GitOps, Repository } from '../../../units/tool';
 import { type Build, type Definition, EMPTY } from '../../../units/unit';
 import { findingFor, required, type World } from '../../../world/world';
+import { controllerUnit } from '../../controller-unit';
 import { inventoryOf } from '../inventory';
 import { KUSTOMIZATION_ORDER } from '../order';
 import { fluxOperator, OPERATOR_PREFIX, OPERATOR_SUBJECT, RESOURCE_SET_PREFIX } from '../send/operator';
 import { inputsOf } from './inputs';
-import { isPaused, operatorUnit } from './instance';
+import { isPaused } from './instance';
 import { resourcesOf } from './resources';
 
 export const RESOURCE_SET = `ResourceSet.${OPERATOR_PREFIX}`;
@@ -30,7 +31,10 @@ export const RESOURCE_SETS: GitOps = {
   optionalKinds: [RESOURCE_SET],
   originsOf: () => Promise.resolve([]),
   unitOf: (definition, repository) =>
-    Promise.resolve(operatorUnit(definition, repository, (scene) => contentsOf(definition, repository, scene))),
+    Promise.resolve({
+      ...controllerUnit(definition, repository.flags),
+      render: (scene) => contentsOf(definition, repository, scene),
+    }),
   parentOf(live) {
     const [name, namespace] = ['name', 'namespace'].map((part) => label(live, `${RESOURCE_SET_PREFIX}/${part}`));
     return name ? { groupKind: RESOURCE_SET, namespace, name } : undefined;
