@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import http2 from 'node:http2';
 import https from 'node:https';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -34,7 +35,7 @@ export function sandbox() {
   };
   const clusters = ({ limits, ...options }: Partial<ClustersOptions> = {}) => {
     const quick = { retryFirst: 5, retryLongest: 20, filePoll: 10, ...limits };
-    const own = { env: {}, cwd: dir, serviceAccountDir: join(dir, 'pod'), log: () => undefined };
+    const own = { env: { XDG_CACHE_HOME: dir }, cwd: dir, serviceAccountDir: join(dir, 'pod'), log: () => undefined };
     const made = new Clusters({ ...own, limits: quick, ...options });
     onTestFinished(() => made.close());
     return made;
@@ -69,25 +70,23 @@ export function answerPlainly(request: IncomingMessage, response: ServerResponse
   else response.end(JSON.stringify({ gitVersion: 'v1.34.3-eks', kind: 'List', metadata: { resourceVersion: '1' } }));
 }
 
-export async function tlsServer(answer = answerPlainly) {
-  const seen: (Pick<IncomingMessage, 'url' | 'headers' | 'headersDistinct'> & { client?: string; sni?: string })[] = [];
-  const server = https.createServer(
-    { ...SERVER, requestCert: true, rejectUnauthorized: false },
-    (request, response) => {
-      const { url, headers, headersDistinct, socket } = request as any;
-      seen.push({
-        url,
-        headers,
-        headersDistinct,
-        client: socket.getPeerCertificate().subject?.CN,
-        sni: socket.servername,
-      });
-      answer(request, response);
-    },
-  );
-  const port = await listen(server);
+/** It offers HTTP/2, as an API server does, unless it is `old`. */
+export async function tlsServer(answer = answerPlainly, { old = false, streams = 100 } = {}) {
+  const seen: (Pick<IncomingMessage, 'url' | 'headers' | 'rawHeaders'> & { client?: string; sni?: string })[] = [];
+  const options = { ...SERVER, requestCert: true, rejectUnauthorized: false };
+  const handle = (request: any, response: any) => {
+    const { url, headers, rawHeaders, socket } = request;
+    seen.push({ url, headers, rawHeaders, client: socket.getPeerCertificate().subject?.CN, sni: socket.servername });
+    answer(request, response);
+  };
+  const server: Server = old
+    ? https.createServer(options, handle)
+    : http2.createSecureServer({ ...options, allowHTTP1: true, settings: { maxConcurrentStreams: streams } }, handle);
+  const connections: Socket[] = [];
+  const port = await listen(server.on('connection', (socket) => connections.push(socket)));
   return {
     seen,
+    connections,
     port,
     cluster: { server: `https://127.0.0.1:${port}`, 'certificate-authority-data': base64(SERVER.cert) },
   };

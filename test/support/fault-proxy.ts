@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import http2, { type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
 import https from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { join } from 'node:path';
@@ -8,22 +8,24 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ControlPlane, User } from './control-plane';
 
 export interface Exchange {
-  request: IncomingMessage;
-  response: ServerResponse;
+  request: Http2ServerRequest;
+  response: Http2ServerResponse;
   url: string;
   /** Passes the request on to the real server, with another URL if one is given. */
   forward(url?: string): void;
 }
+
+const HTTP1_HEADERS = ['connection', 'keep-alive', 'transfer-encoding'];
 
 export type Fault = (exchange: Exchange) => void;
 
 export interface Seen {
   method: string;
   url: string;
-  headers: IncomingMessage['headers'];
+  headers: Http2ServerRequest['headers'];
 }
 
-/** A TLS proxy on loopback before a control plane. It counts requests, and can add latency and faults. */
+/** A proxy on loopback before a control plane, which speaks HTTP/2 as that does. It counts requests, and can add latency and faults. */
 export class FaultProxy {
   /** Milliseconds added to every request. */
   latency = 0;
@@ -32,21 +34,24 @@ export class FaultProxy {
   heartbeats = 0;
   /** How many connections have been made to it. */
   connections = 0;
+  /** The most requests that it has had under way at one time. */
+  mostAtOnce = 0;
   /** The watches that are open now. */
-  readonly watches = new Map<ServerResponse, string>();
+  readonly watches = new Map<Http2ServerResponse, string>();
   port = 0;
   /** Goes through the proxy, as `reader`. */
   kubeconfig = '';
   private faults: { match: RegExp; fault: Fault; times: number }[] = [];
   private configs = 0;
+  private underWay = 0;
   private readonly sockets = new Set<Socket>();
-  private readonly server: https.Server;
+  private readonly server: http2.Http2SecureServer;
   private readonly agent: https.Agent;
 
   private constructor(private readonly plane: ControlPlane) {
     const [cert, key] = [readFileSync(plane.caFile), readFileSync(plane.caFile.replace(/crt$/, 'key'))];
     this.agent = new https.Agent({ keepAlive: true, ca: cert });
-    this.server = https.createServer({ cert, key, keepAliveTimeout: 0 }, (...both) => void this.handle(...both));
+    this.server = http2.createSecureServer({ cert, key }, (...both) => void this.handle(...both));
     this.server.on('connection', (socket: Socket) => {
       this.connections++;
       this.sockets.add(socket.on('close', () => this.sockets.delete(socket)));
@@ -109,12 +114,14 @@ export class FaultProxy {
     await closed;
   }
 
-  private async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  private async handle(request: Http2ServerRequest, response: Http2ServerResponse): Promise<void> {
     const { method = '', url = '', headers } = request;
     if (/^\/version\?timeout=\d+ms$/.test(url)) this.heartbeats++;
     else this.requests.push({ method, url, headers });
     if (/[?&]watch=/.test(url)) this.watches.set(response, url);
     response.on('close', () => this.watches.delete(response)).on('error', () => undefined);
+    this.mostAtOnce = Math.max(this.mostAtOnce, ++this.underWay);
+    response.on('close', () => this.underWay--);
     if (this.latency) await sleep(this.latency);
     const forward = (path = url) => this.forward(request, response, path);
     const injected = this.faults.find(({ match, times }) => times > 0 && match.test(url));
@@ -123,15 +130,22 @@ export class FaultProxy {
     injected.fault({ request, response, url, forward });
   }
 
-  private forward(request: IncomingMessage, response: ServerResponse, path: string): void {
+  private forward(request: Http2ServerRequest, response: Http2ServerResponse, path: string): void {
     const target = { host: '127.0.0.1', port: this.plane.port, path, agent: this.agent };
-    const upstream = https.request({ ...target, method: request.method, headers: request.rawHeaders as any });
+    const headers = request.rawHeaders.filter((_, i, all) => !all[i - (i % 2)]!.startsWith(':'));
+    const upstream = https.request({
+      ...target,
+      method: request.method,
+      headers: [...headers, 'host', 'proxy'] as any,
+    });
     upstream.on('response', (answer) => {
-      response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
-      answer.on('error', () => response.destroy()).pipe(response);
+      const kept = Object.entries(answer.headersDistinct).filter(([name]) => !HTTP1_HEADERS.includes(name));
+      if (response.stream.destroyed) return void upstream.destroy();
+      response.writeHead(answer.statusCode ?? 502, Object.fromEntries(kept));
+      answer.on('error', () => response.destroy(new Error('cut'))).pipe(response);
       response.on('close', () => answer.complete || upstream.destroy());
     });
-    request.pipe(upstream.on('error', () => response.destroy()));
+    request.pipe(upstream.on('error', () => response.destroy(new Error('cut'))));
   }
 }
 
@@ -141,7 +155,7 @@ export const hang: Fault = () => undefined;
 /** Cuts the connection in the middle of a body. */
 export const cut: Fault = ({ response }) => {
   response.writeHead(200, { 'content-type': 'application/json', 'content-length': 1000 });
-  response.write('{"kind":"', () => response.destroy());
+  response.write('{"kind":"', () => response.destroy(new Error('cut')));
 };
 
 /** Answers with a Kubernetes Status. */

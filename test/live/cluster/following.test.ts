@@ -129,7 +129,7 @@ describe('watches', () => {
     ['a line that is no event', ({ response }) => response.write('<html>\n')],
     ['an early end', ({ response }) => response.end()],
     ['a dropped connection', cut],
-    ['a silently dead connection', ({ response }) => response.flushHeaders()],
+    ['a silently dead connection', ({ response }) => response.writeHead(200)],
   ])('%s is survived', async (_name, fault) => {
     const { value, follows } = await following({ limits: { watchSilence: 1000 } });
     proxy.inject(/watch=/, fault, 1);
@@ -317,7 +317,7 @@ describe('faults', () => {
   ])('a server that falls silent is noticed by %s', async (by, heartbeat) => {
     const limits = { heartbeat, heartbeatTimeout: 500, requestTimeout: 600_000, watchSilence: 600_000 };
     const { cluster, namespace, subscription, value, becomes } = await following({ limits });
-    proxy.inject(/watch=/, ({ response }) => response.flushHeaders(), 1);
+    proxy.inject(/watch=/, ({ response }) => response.writeHead(200), 1);
     await value();
     await watching(1);
     const held: (() => void)[] = [];

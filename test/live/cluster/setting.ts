@@ -32,7 +32,7 @@ export function useControlPlane(): void {
     await proxy.stop();
     await proxy.up();
     proxy.heal();
-    proxy.requests.length = proxy.heartbeats = proxy.connections = proxy.latency = logged.length = 0;
+    proxy.requests.length = proxy.heartbeats = proxy.connections = proxy.mostAtOnce = proxy.latency = logged.length = 0;
   });
   afterAll(async () => {
     await proxy?.stop();
@@ -42,7 +42,13 @@ export function useControlPlane(): void {
 
 export function newClusters({ limits, ...options }: Partial<ClustersOptions> = {}): Clusters {
   const log = (message: string) => logged.push(message);
-  const clusters = new Clusters({ env: {}, cwd: plane.dir, log, limits: { ...QUICK, ...limits }, ...options });
+  const clusters = new Clusters({
+    env: { XDG_CACHE_HOME: plane.dir },
+    cwd: plane.dir,
+    log,
+    limits: { ...QUICK, ...limits },
+    ...options,
+  });
   opened.push(clusters);
   return clusters;
 }

@@ -1,9 +1,9 @@
-import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { megabytes, textOf } from '../../bytes/bytes';
 import { type Json, parseJson } from '../../engine/json';
 import { Unavailable } from '../cluster';
+import type { HttpResponse } from './protocol';
 
 export interface Reply {
   status: number;
@@ -17,7 +17,7 @@ export interface Reply {
   warnings?: string[];
 }
 
-export async function readReply(response: IncomingMessage, limit: number, progress: () => void): Promise<Reply> {
+export async function readReply(response: HttpResponse, limit: number, progress: () => void): Promise<Reply> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of decoded(response)) {
@@ -28,12 +28,14 @@ export async function readReply(response: IncomingMessage, limit: number, progre
   const { etag, 'retry-after': after = '' } = response.headers;
   const wait = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
   return {
-    status: response.statusCode ?? 0,
+    status: response.status,
     body: parse(chunks),
     bytes,
     etag,
     retryAfter: wait > 0 ? wait : undefined,
-    warnings: response.headersDistinct.warning?.map(warningText),
+    warnings: response.rawHeaders
+      .filter((_, i, all) => i % 2 === 1 && /^warning$/i.test(all[i - 1] ?? ''))
+      .map(warningText),
   };
 }
 
@@ -45,7 +47,7 @@ function warningText(header: string): string {
 
 /** Reads one JSON value from each line. */
 export async function readLines(
-  response: IncomingMessage,
+  response: HttpResponse,
   limit: number,
   onLine: (value: Json | undefined) => void,
 ): Promise<void> {
@@ -66,9 +68,9 @@ export function tooLarge(limit: number): Unavailable {
   return new Unavailable('too-large', `${what}. Check that the kubeconfig names a Kubernetes API server.`);
 }
 
-function decoded(response: IncomingMessage): AsyncIterable<Buffer> {
-  if (response.headers['content-encoding'] !== 'gzip' || response.statusCode === 304) return response;
-  return pipeline(response, createGunzip({ chunkSize: 1 << 18 }), () => undefined);
+function decoded(response: HttpResponse): AsyncIterable<Buffer> {
+  if (response.headers['content-encoding'] !== 'gzip' || response.status === 304) return response.body;
+  return pipeline(response.body, createGunzip({ chunkSize: 1 << 18 }), () => undefined);
 }
 
 function parse(chunks: Buffer[]): Json | undefined {

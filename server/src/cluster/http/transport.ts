@@ -90,8 +90,7 @@ export class Transport {
   async watch({ path, accept = JSON_TYPE, seconds, signal, onOpen, onEvent }: WatchCall): Promise<void> {
     const { responseBytes, watchSilence, requestTimeout } = this.limits;
     const read: HttpCall<Reply>['read'] = async (response, progress) => {
-      if (response.statusCode !== 200) return readReply(response, responseBytes, progress);
-      response.socket.setKeepAlive(true, requestTimeout);
+      if (response.status !== 200) return readReply(response, responseBytes, progress);
       onOpen();
       await readLines(response, responseBytes, (event) => {
         this.heardAt = Date.now();

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JsonObject, stringAt } from '../../engine/json';
+import { field, type JsonObject, stringAt } from '../../engine/json';
 import type { Kind, ServerVersion } from '../../engine/kind';
 import { groupOf } from '../../engine/object';
 import { HttpFailure } from '../http/failures';
 import { groupVersionPath } from '../http/paths';
 import type { Transport } from '../http/transport';
-import { Discovery, Document } from './discovery';
+import { Discovery } from './discovery';
+import { Document } from './document';
 import { digestOpenApi, reachable, type Schemas } from './openapi';
+import type { SchemaCache } from './schema-cache';
 
 const SCHEMA_TRIES = 6;
 
@@ -16,7 +18,10 @@ export class Catalog {
   readonly discovery: Discovery;
   private readonly openApi = new Map<string, Document<Schemas>>();
 
-  constructor(private readonly transport: Transport) {
+  constructor(
+    private readonly transport: Transport,
+    private readonly cache: SchemaCache,
+  ) {
     this.version = new Document(transport, '/version', versionIn);
     this.discovery = new Discovery(transport);
   }
@@ -28,10 +33,10 @@ export class Catalog {
     for (const reading of [version, early]) reading?.catch(() => undefined);
     const resource = (await this.discovery.read()).exactly(apiVersion, name);
     const schemas = await this.schemasWith(name, this.document(apiVersion));
-    const root = schemas?.roots.get(name);
+    const root = stringAt(schemas?.roots, name);
+    const isStrategic = field(schemas?.strategic, name) as boolean | undefined;
     // The group of a CRD always has a dot.
-    const builtIn =
-      schemas?.strategic.get(name) ?? root?.startsWith('io.k8s.api.') ?? !groupOf(apiVersion).includes('.');
+    const builtIn = isStrategic ?? root?.startsWith('io.k8s.api.') ?? !groupOf(apiVersion).includes('.');
     const kind = { resource, server: await version, builtIn };
     return schemas && root
       ? { ...kind, root, components: reachable(schemas.components, root) }
@@ -47,7 +52,8 @@ export class Catalog {
     let document = this.openApi.get(apiVersion);
     if (!document) {
       const path = `/openapi/v3${groupVersionPath(apiVersion)}`;
-      document = new Document(this.transport, path, (body) => digestOpenApi(body, apiVersion));
+      const store = this.cache.storeFor(path);
+      document = new Document(this.transport, path, (body) => digestOpenApi(body, apiVersion), { store });
       this.openApi.set(apiVersion, document);
     }
     return document;
@@ -61,7 +67,7 @@ export class Catalog {
         if (error instanceof HttpFailure && error.status === 404) return undefined;
         throw error;
       });
-      if (schemas?.roots.has(kind) || tries === SCHEMA_TRIES) return schemas;
+      if (field(schemas?.roots, kind) || tries === SCHEMA_TRIES) return schemas;
       await sleep(limits.schemaLag / SCHEMA_TRIES, undefined, { signal: closed });
       document.expire();
     }

@@ -1,8 +1,8 @@
-import { at, isObject, type Json, type JsonObject, listAt, stringAt } from '../../engine/json';
-import { httpFailure } from '../http/failures';
+import { at, type Json, type JsonObject, listAt, stringAt } from '../../engine/json';
 import { groupVersionPath } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { Directory, type GroupVersion } from './directory';
+import { Document } from './document';
 
 const AGGREGATED = ['v2', 'v2beta1'].map(
   (v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`,
@@ -20,7 +20,7 @@ export class Discovery {
   private reading: Promise<Directory> | undefined;
 
   constructor(private readonly transport: Transport) {
-    this.roots = ['/api', '/apis'].map((path) => new Document(transport, path, advertisedIn, ACCEPT));
+    this.roots = ['/api', '/apis'].map((path) => new Document(transport, path, advertisedIn, { accept: ACCEPT }));
   }
 
   read(): Promise<Directory> {
@@ -98,37 +98,4 @@ function oldResources(body: JsonObject): Pick<GroupVersion, 'served' | 'subresou
 
 function strings(value: Json, key: string): string[] {
   return listAt(value, key).filter((item) => typeof item === 'string');
-}
-
-/** Something that the server publishes with an ETag. Only its digest is kept. */
-export class Document<T> {
-  private reading: Promise<T> | undefined;
-  private last: { etag: string | undefined; digest: T } | undefined;
-
-  constructor(
-    private readonly transport: Transport,
-    private readonly path: string,
-    /** Returns undefined if the body is not what it should be. */
-    private readonly digest: (body: JsonObject) => T | undefined,
-    private readonly accept?: string,
-  ) {}
-
-  read(): Promise<T> {
-    return (this.reading ??= this.fetch());
-  }
-
-  /** The next `read` asks the server whether it has changed. */
-  expire(): void {
-    this.reading = undefined;
-  }
-
-  private async fetch(): Promise<T> {
-    const { last } = this;
-    const reply = await this.transport.get(this.path, { accept: this.accept, etag: last?.etag });
-    if (reply.status === 304 && last) return last.digest;
-    const digest = reply.status === 200 && isObject(reply.body) ? this.digest(reply.body) : undefined;
-    if (digest === undefined) throw httpFailure(reply, this.transport.context);
-    this.last = { etag: reply.etag, digest };
-    return digest;
-  }
 }

@@ -8,14 +8,18 @@ import { type ListQuestion, listQuestion, type Question } from '../question';
 import { Catalog } from './catalog';
 import { ReadBatcher } from './gatherer';
 import { listAll, walk } from './objects';
+import type { SchemaCache } from './schema-cache';
 
 /** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
 export class Fetcher {
   readonly catalog: Catalog;
   private readonly gatherer: ReadBatcher;
 
-  constructor(readonly transport: Transport) {
-    this.catalog = new Catalog(transport);
+  constructor(
+    readonly transport: Transport,
+    schemas: SchemaCache,
+  ) {
+    this.catalog = new Catalog(transport, schemas);
     this.gatherer = new ReadBatcher(transport);
   }
 

@@ -10,6 +10,7 @@ import type { Endpoint } from '../kubeconfig/endpoint';
 import { CachingReader, type Question } from '../question';
 import { dryRun } from './dry-run';
 import { Fetcher } from './fetcher';
+import { SchemaCache } from './schema-cache';
 
 export class LiveCluster implements Cluster {
   readonly context: string;
@@ -18,6 +19,7 @@ export class LiveCluster implements Cluster {
   readonly address: string;
   reader: Reader;
   private readonly transport: Transport;
+  private readonly schemas: SchemaCache;
   private readonly follower: Follower;
 
   constructor(
@@ -30,13 +32,14 @@ export class LiveCluster implements Cluster {
     this.namespace = endpoint.namespace;
     this.address = endpoint.server.origin + endpoint.server.pathname;
     this.transport = new Transport(endpoint, environment);
-    this.reader = new RunReader(new Fetcher(this.transport));
-    this.follower = new Follower(new Fetcher(this.transport), environment.log);
+    this.schemas = new SchemaCache(this.address, environment.env);
+    this.reader = new RunReader(new Fetcher(this.transport, this.schemas));
+    this.follower = new Follower(new Fetcher(this.transport, this.schemas), environment.log);
   }
 
   forget(): void {
     this.transport.retry();
-    this.reader = new RunReader(new Fetcher(this.transport));
+    this.reader = new RunReader(new Fetcher(this.transport, this.schemas));
   }
 
   subscribe(onChange: () => void): Subscription {

@@ -10,26 +10,26 @@ const PROSE = new Set(['description', 'example', 'externalDocs', 'title']);
 export interface Schemas {
   components: Kind['components'];
   /** Component names, by kind. */
-  roots: Map<string, string>;
+  roots: Record<string, string>;
   /** Whether a kind accepts strategic merge patches, for those that can be patched. */
-  strategic: Map<string, boolean>;
+  strategic: Record<string, boolean>;
 }
 
 export function digestOpenApi(document: JsonObject, apiVersion: string): Schemas | undefined {
   if (document.openapi === undefined) return undefined;
-  const schemas: Schemas = { components: {}, roots: new Map(), strategic: new Map() };
+  const schemas: Schemas = { components: {}, roots: {}, strategic: {} };
   const kindIn = (gvk: Json | undefined): string | undefined => {
     const own = [stringAt(gvk, 'group'), stringAt(gvk, 'version')].filter(Boolean).join('/') === apiVersion;
     return own ? stringAt(gvk, 'kind') : undefined;
   };
   for (const [name, schema] of Object.entries(objectAt(document, 'components', 'schemas') ?? {})) {
     put(schemas.components, name, withoutProse(schema));
-    for (const kind of listAt(schema, GVK).map(kindIn)) if (kind) schemas.roots.set(kind, name);
+    for (const kind of listAt(schema, GVK).map(kindIn)) if (kind) put(schemas.roots, kind, name);
   }
   for (const path of Object.values(objectAt(document, 'paths') ?? {})) {
     const kind = kindIn(at(path, 'patch', GVK));
     const accepted = at(path, 'patch', 'requestBody', 'content', STRATEGIC) !== undefined;
-    if (kind) schemas.strategic.set(kind, accepted || (schemas.strategic.get(kind) ?? false));
+    if (kind) put(schemas.strategic, kind, accepted || field(schemas.strategic, kind) === true);
   }
   return schemas;
 }

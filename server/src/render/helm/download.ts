@@ -1,7 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { InputError } from '../../manifest/input-error';
-import { CacheEntry, userFolder } from '../cache';
+import { userFolder } from '../../programs/folders';
+import { CacheEntry } from '../cache';
 import { limitsOf, type RenderEnvironment } from '../environment';
 import { redact } from '../problem';
 import { packedChart, readArchive, readArchiveStart } from './archive';

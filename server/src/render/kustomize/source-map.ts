@@ -3,7 +3,7 @@ import { at, equal, isObject, type JsonObject, type Pointer, stringAt } from '..
 import { type Directive, type Location, type Manifest, type SourceChange, startOf } from '../../manifest/manifest';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { isInside } from '../../tree/boundary';
-import { cacheFolder } from '../cache';
+import { cacheFolder } from '../../programs/folders';
 import { isEncrypted } from '../encrypted';
 import type { RenderEnvironment } from '../environment';
 import type { Customization, OpenView, StagedBuild } from './customized';
