@@ -7,7 +7,7 @@ import { type Identity, identityOf, type KubeObject } from '../engine/object';
 import type { Finding } from '../findings/finding';
 import { InputError } from '../manifest/input-error';
 import { mergeOptions, type Options } from '../options/options';
-import { unchecked } from '../plan/step';
+import { standIn, unchecked } from '../plan/step';
 import type { Records, RecordStore } from '../units/records';
 import type { Scene } from '../units/scene';
 import type { Settings } from '../units/workspace';
@@ -51,7 +51,7 @@ export async function audit(selection: Selection, scene: Scene, given: AuditRun)
     scene.signal?.throwIfAborted();
     if (error instanceof InputError) throw error;
     if (error instanceof Unavailable && error.reason === 'bad-name') throw new InputError(error.message);
-    const identity = { apiVersion: '', kind: 'Cluster', name: world?.cluster.context ?? run.options.context ?? '*' };
+    const identity = standIn('Cluster', world?.cluster.context ?? run.options.context ?? '*');
     result.addGap(unchecked(world?.addressOf(identity) ?? { identity }, findingFor(error)));
   }
   return result;

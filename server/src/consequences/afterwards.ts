@@ -1,4 +1,5 @@
 // Will it still work afterwards? Adds what follows from one cluster's steps when they are taken together.
+import { once } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import {
   BUDGET,
@@ -16,7 +17,7 @@ import type { Step } from '../plan/step';
 import { blockedEvictions } from './budgets';
 import { Consumers } from './consumers';
 import { Excuses } from './excuses';
-import { type Fate, objectOf, once, type Outlook } from './outlook';
+import { type Fate, objectOf, type Outlook } from './outlook';
 import { referenceFindings } from './reference-findings';
 import { ReferenceCheck } from './references';
 import { Targets } from './targets';

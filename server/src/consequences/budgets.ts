@@ -1,5 +1,6 @@
 // PodDisruptionBudgets that a deploy leaves with no eviction to allow.
 import { at, equal } from '../engine/json';
+import { grouped } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import { covers, podsHeldBy } from '../engine/references/budgets';
 import { BUDGET, kindOf, REPLICATED } from '../engine/references/kinds';
@@ -7,7 +8,7 @@ import { namedOf, podLabelsOf } from '../engine/references/references';
 import { rememberingFor } from '../engine/remembering';
 import { counted } from '../findings/wording';
 import type { Effect } from '../plan/effects';
-import { type Fate, grouped, objectOf, type Outlook, together } from './outlook';
+import { type Fate, objectOf, type Outlook, together } from './outlook';
 
 /** Each effect is on the budget if the deploy changes that, and else on a workload that it covers. */
 export async function blockedEvictions(outlook: Outlook): Promise<[Fate, Effect][]> {

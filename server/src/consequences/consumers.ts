@@ -1,11 +1,12 @@
 // What a change to a ConfigMap or a Secret does to the workloads that read it.
+import { once } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import { kindOf, LONG_RUNNING, podTemplateOf } from '../engine/references/kinds';
 import { namedOf } from '../engine/references/references';
 import { alteredBy, consumerEffects } from '../plan/consumers';
 import { rollsOut } from '../plan/effects';
 import type { Step } from '../plan/step';
-import { once, type Outlook, type Seen, together } from './outlook';
+import { type Outlook, type Seen, together } from './outlook';
 
 const UNLISTED = 'Workloads could not be listed, so one that keeps the old values until it restarts would be missed.';
 

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import type { Unverified } from '../engine/admission/unverified';
 import { equal, field, isEmpty, type Json, type JsonObject, stringAt, withoutKeys } from '../engine/json';
+import { once } from '../engine/maps';
 import { groupOf, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { CONFIG_MAP, JOB, kindOf, POD, podTemplateOf, SECRET, shortKind } from '../engine/references/kinds';
 import {
@@ -30,7 +31,7 @@ import { allows } from '../engine/rights/rules';
 import { type Break, describe } from '../findings/broken-reference';
 import { capitalised } from '../findings/wording';
 import type { Manifest } from '../manifest/manifest';
-import { type Fate, objectOf, once, type Outlook, together, type Unread } from './outlook';
+import { type Fate, objectOf, type Outlook, together, type Unread } from './outlook';
 import { unmetKeys } from './targets';
 
 /** `quiet` if there is nothing to say, as when something is known to make it. Undefined if there is no excuse. */

@@ -2,6 +2,7 @@
 import { type Fact, ifPresent, type Unreadable } from '../engine/fact';
 import { at, type Json, listAt, stringAt } from '../engine/json';
 import type { Resource } from '../engine/kind';
+import { grouped, once } from '../engine/maps';
 import { groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
 import { CONFIG_MAP, POD, podTemplateOf, SECRET, WORKLOADS } from '../engine/references/kinds';
 import { keyOfNamed, type Named, namedOf } from '../engine/references/references';
@@ -78,22 +79,6 @@ function seenOf(fact: Fact<readonly KubeObject[]>, kind: string): Seen {
 
 export function together(all: readonly Seen[]): Seen {
   return { objects: all.flatMap(({ objects }) => objects), unread: all.find(({ unread }) => unread)?.unread };
-}
-
-/** Keeps an answer for as long as the map lives. */
-export function once<K, T>(
-  answers: Pick<Map<K, T>, 'has' | 'get'> & { set(key: K, value: T): unknown },
-  key: K,
-  answer: () => T,
-): T {
-  if (!answers.has(key)) answers.set(key, answer());
-  return answers.get(key) as T;
-}
-
-export function grouped<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) once(groups, keyOf(item), () => []).push(item);
-  return groups;
 }
 
 const byName = rememberingFor((objects: readonly KubeObject[]) => grouped(objects, (each) => identityOf(each).name));

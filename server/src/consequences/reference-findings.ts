@@ -1,5 +1,6 @@
 // Words each broken reference, puts it on the line that was edited, and finds the name that was probably meant.
 import { field, type JsonObject, type Pointer, stringAt } from '../engine/json';
+import { grouped } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import type { Path } from '../engine/path';
 import { podTemplateOf } from '../engine/references/kinds';
@@ -10,7 +11,7 @@ import { brokenReference, corrected, type Correction, pathTo, takenAway } from '
 import type { Finding, Fix } from '../findings/finding';
 import { findingsOf } from '../findings/findings';
 import { Trial } from '../findings/fixes/trial';
-import { type Fate, grouped, objectOf } from './outlook';
+import { type Fate, objectOf } from './outlook';
 import { type Broken, needKey } from './references';
 import { type Targets, unmetKeys } from './targets';
 

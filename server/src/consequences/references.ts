@@ -1,6 +1,7 @@
 // Finds the references that a deploy breaks, by adding them or by taking away their targets.
 import type { Unverified } from '../engine/admission/unverified';
 import { at, equal, listAt, stringAt } from '../engine/json';
+import { once } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import { isWithin } from '../engine/path';
 import { JOB, kindOf, LONG_RUNNING, POD, podTemplateOf, WORKLOADS } from '../engine/references/kinds';
@@ -19,7 +20,7 @@ import { rememberingFor } from '../engine/remembering';
 import { schemaOf } from '../engine/schema';
 import { type Break, pathTo } from '../findings/broken-reference';
 import { type Excuse, type Excuses, isRenewed, unreadable } from './excuses';
-import { controllerOf, type Fate, objectOf, once, type Seen, together } from './outlook';
+import { controllerOf, type Fate, objectOf, type Seen, together } from './outlook';
 import type { Targets } from './targets';
 
 /** A reference that does not hold after the deploy. */

@@ -1,5 +1,6 @@
 // What a reference leads to, at one moment.
 import { field, type JsonObject, stringAt } from '../engine/json';
+import { once } from '../engine/maps';
 import type { KubeObject } from '../engine/object';
 import { podTemplateOf } from '../engine/references/kinds';
 import {
@@ -9,7 +10,7 @@ import {
   selectsPodsOf,
   templateKeysOf,
 } from '../engine/references/references';
-import { once, type Outlook, type Seen } from './outlook';
+import { type Outlook, type Seen } from './outlook';
 
 export type Moment = 'before' | 'after';
 

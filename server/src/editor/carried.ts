@@ -1,5 +1,6 @@
 // Puts a typed value into the fields that its line has fed, without running Helm or Kustomize.
 import { at, type Json, type Pointer, withValue } from '../engine/json';
+import { addTo } from '../engine/maps';
 import { identityOf } from '../engine/object';
 import { isSecret } from '../engine/secret';
 import type { Location, Manifest } from '../manifest/manifest';
@@ -38,7 +39,7 @@ export function withTypedValues(
   for (const typed of values) {
     const fields = manifests.flatMap((manifest) => fieldsFedBy(typed, manifest, file));
     if (fields.length === 0 || !fields.every(canBeCarried) || mayBeSecret(typed, all, secrecy)) return undefined;
-    for (const field of fields) carried.set(field.manifest, [...(carried.get(field.manifest) ?? []), field]);
+    for (const field of fields) addTo(carried, field.manifest, field);
   }
   return units.flatMap((rendered) => {
     const only = new Set<Manifest>();

@@ -1,4 +1,5 @@
 import { escapeLikeGo, isObject, type Json, type JsonObject } from './json';
+import { addTo } from './maps';
 import { canonicalElement, type Path } from './path';
 
 const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
@@ -31,7 +32,7 @@ export class FieldSet {
     for (const path of paths) {
       const element = path[depth];
       if (element === undefined) member = true;
-      else if (!groups.get(element)?.push(path)) groups.set(element, [path]);
+      else addTo(groups, element, path);
     }
     const children = new Map<string, FieldSet>();
     for (const [element, group] of groups) children.set(element, FieldSet.of(group, depth + 1));

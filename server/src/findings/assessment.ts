@@ -8,6 +8,7 @@ import { type Schema, schemaOf } from '../engine/schema';
 import { type Hidden, hiddenBy, isSecret, MASK, masked, OPEN_KEYS, type Secrets } from '../engine/secret';
 import { decode } from '../engine/store/decode';
 import type { Target } from '../engine/write';
+import { KUBECTL } from '../engine/writes/apply';
 import { withoutNulls } from '../engine/writes/json-merge';
 import type { Applier, Prediction } from '../tools/send/applier';
 import { authorized } from '../tools/send/authorized';
@@ -206,7 +207,7 @@ export class Assessment {
   // Only the manager `kubectl` keeps last-applied up to date server-side. For any other it is a stale leftover.
   private get record(): KubeObject | undefined {
     const { serverSide, keepsRecord, manager } = this.applier;
-    return !serverSide || keepsRecord || manager === 'kubectl' || this.migrates ? this.prediction.base : undefined;
+    return !serverSide || keepsRecord || manager === KUBECTL || this.migrates ? this.prediction.base : undefined;
   }
 }
 

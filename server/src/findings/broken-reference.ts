@@ -1,5 +1,6 @@
 import type { FieldEdit } from '../engine/edit';
 import { equal, type Pointer } from '../engine/json';
+import { addTo } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import { type Path, pointerOf, valueAt } from '../engine/path';
 import { shortKind } from '../engine/references/kinds';
@@ -81,7 +82,7 @@ export function takenAway(
   const groups = new Map<string, Break[]>();
   for (const each of breaks) {
     const key = `${each.reference.use} ${each.startsPods}`;
-    if (!groups.get(key)?.push(each)) groups.set(key, [each]);
+    addTo(groups, key, each);
   }
   const [first] = breaks;
   const isSelector = first?.reference.selector !== undefined && !first.part;

@@ -1,7 +1,7 @@
 import type { FieldEdit } from '../engine/edit';
 import type { ClusterReason } from '../engine/fact';
 import type { Manager } from '../engine/managed-fields';
-import type { Identity } from '../engine/object';
+import type { Identity, KubeObject } from '../engine/object';
 import type { Path } from '../engine/path';
 import type { Applier } from '../tools/send/applier';
 import type { Assessment } from './assessment';
@@ -83,6 +83,8 @@ export interface Fix {
   object?: Identity;
   /** Shell text, already quoted. */
   command?: string;
+  /** The live object after `command` has run, if it changes that. */
+  live?: KubeObject;
   /** The command forces every object of the input, not only this one. */
   forcesAll?: true;
   /** Edits to the object that governs the applier, such as an Argo CD Application. `command` does the same. */

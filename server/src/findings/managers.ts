@@ -1,5 +1,6 @@
 import { type Entry, type Manager, managerKey, managerOf } from '../engine/managed-fields';
-import type { Applier } from '../tools/send/applier';
+import { KUBECTL } from '../engine/writes/apply';
+import { type Applier, isClientSideName } from '../tools/send/applier';
 
 /** What a manager's name usually stands for. A name is only what the client sent, so this is a hint. */
 const KNOWN: [name: RegExp, about: string][] = [
@@ -81,7 +82,7 @@ export function nameManager(owner: Manager, autoscalers: readonly string[]): str
 
 function knownAs(owner: Manager, [autoscaler]: readonly string[]): string | undefined {
   if (isAutoscaler(owner)) return autoscaler ? `the autoscaler \`${autoscaler}\`` : 'an autoscaler';
-  if (owner.manager === 'kubectl') {
+  if (owner.manager === KUBECTL) {
     if (owner.subresource === 'scale') return 'a manual `kubectl scale`';
     return owner.operation === 'Apply' ? 'server-side `kubectl apply`' : 'a kubectl command';
   }
@@ -97,8 +98,7 @@ const PLACEHOLDERS = ['kubectl-create', 'kubectl-last-applied', 'before-first-ap
 export function relationOf({ manager, operation, subresource }: Manager, applier: Applier): Relation {
   if (subresource) return 'other';
   if (manager === applier.manager) return (operation === 'Apply') === applier.serverSide ? 'self' : 'earlier';
-  const wasClientSide = manager === 'kubectl-client-side-apply' && applier.tool === 'kubectl' && applier.serverSide;
-  return wasClientSide || PLACEHOLDERS.includes(manager) ? 'earlier' : 'other';
+  return isClientSideName(manager, applier) || PLACEHOLDERS.includes(manager) ? 'earlier' : 'other';
 }
 
 /** Each manager once, though it may have an entry for each apiVersion. */

@@ -1,3 +1,4 @@
+import { addTo } from '../engine/maps';
 import { FileManifest } from './file-manifest';
 import type { Directive, Reading } from './manifest';
 import { contentsOf, type DocumentObjects, isLargeData, looksLikeManifest } from './objects';
@@ -91,7 +92,7 @@ function placesByText(sources: readonly Source[]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (let place = sources.length - 1; place >= 0; place--) {
     const { text } = sources[place] as Source;
-    if (!places.get(text)?.push(place)) places.set(text, [place]);
+    addTo(places, text, place);
   }
   return places;
 }

@@ -1,5 +1,6 @@
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
+import { addTo } from '../engine/maps';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { readManifests } from '../manifest/reader';
 import { remotesOf } from '../planning/checkout';
@@ -45,13 +46,13 @@ export async function rootsIn(top: string, scene: Scene): Promise<Root[]> {
   const branch = (await scene.checkout(top))?.baseBranch;
   const groups = new Map<string, Candidate[]>();
   const add = (folder: string, candidate: Candidate): void => {
-    if (!groups.get(folder)?.push(candidate)) groups.set(folder, [candidate]);
+    addTo(groups, folder, candidate);
   };
   const ownFolderOf = ({ file, folders }: Candidate): string | undefined =>
     folders.find((folder) => isInside(file, folder));
   const deployed = new Map<string, Candidate[]>();
   for (const each of candidates) {
-    for (const folder of each.folders) if (!deployed.get(folder)?.push(each)) deployed.set(folder, [each]);
+    for (const folder of each.folders) addTo(deployed, folder, each);
   }
   const isBelowAnother = (candidate: Candidate): boolean =>
     upwardsFrom(dirname(candidate.file)).some((folder) =>

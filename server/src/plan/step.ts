@@ -2,6 +2,7 @@ import type { Unverified } from '../engine/admission/unverified';
 import type { Aim } from '../engine/aim';
 import type { Kind } from '../engine/kind';
 import { type Identity, identityKey, type KubeObject } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { refused } from '../findings/apply-rejected';
 import type { Assessment } from '../findings/assessment';
 import type { Finding, Fix, Outcome } from '../findings/finding';
@@ -83,15 +84,10 @@ export type Step = Write | Removal | Halt;
 
 const QUIET = { findings: [], notes: [], unverified: [], effects: [] };
 
-// An editor asks for every object's on each keystroke, and most steps come back unchanged.
-const keys = new WeakMap<Address, string>();
-
-/** Equal for two addresses of one stored object. */
-export function keyOf(address: Address): string {
-  let key = keys.get(address);
-  if (key === undefined) keys.set(address, (key = `${address.context} ${identityKey(address.identity)}`));
-  return key;
-}
+/** Equal for two addresses of one stored object. An editor asks for every object's on each keystroke. */
+export const keyOf: (address: Address) => string = rememberingFor(
+  ({ context, identity }) => `${context} ${identityKey(identity)}`,
+);
 
 /** What stands in a report for something that is no object, such as a chart that cannot be rendered. */
 export function standIn(kind: string, name: string): Identity {

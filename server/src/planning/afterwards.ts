@@ -1,6 +1,7 @@
 import { afterwards, type Circumstances } from '../consequences/afterwards';
-import { type Fate, type Following, once, Outlook } from '../consequences/outlook';
+import { type Fate, type Following, Outlook } from '../consequences/outlook';
 import { withValue } from '../engine/json';
+import { once } from '../engine/maps';
 import { identityKey, identityOf, type KubeObject } from '../engine/object';
 import { CLUSTER_WIDE, kindOf } from '../engine/references/kinds';
 import type { Manifest } from '../manifest/manifest';

@@ -2,6 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 import { MEGABYTE } from '../bytes/bytes';
 import type { Json } from '../engine/json';
 import type { KubeObject } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { InputError } from '../manifest/input-error';
 import type { Job } from './jobs';
 
@@ -11,16 +12,11 @@ const ROOM = { object: 7000, value: 330, character: 3 };
 const RESERVED = 100 * MEGABYTE;
 const { heap_size_limit: HEAP } = getHeapStatistics();
 
-const known = new WeakMap<KubeObject, number>();
+const roomForObject = rememberingFor((object: KubeObject) => ROOM.object + roomFor(object));
 
 /** Node ends a process whose heap is full without a word of ours, so a run that would not fit is refused first. */
 export function requireRoom(jobs: readonly Job[]): void {
-  let needed = RESERVED;
-  for (const { manifest } of jobs) {
-    let room = known.get(manifest.object);
-    if (room === undefined) known.set(manifest.object, (room = ROOM.object + roomFor(manifest.object)));
-    needed += room;
-  }
+  const needed = jobs.reduce((sum, { manifest }) => sum + roomForObject(manifest.object), RESERVED);
   if (needed <= HEAP) return;
   const [wanted, limit] = [needed, HEAP].map((bytes) => Math.ceil(bytes / MEGABYTE)) as [number, number];
   throw new InputError(

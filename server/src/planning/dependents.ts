@@ -1,6 +1,6 @@
 import type { Unverified } from '../engine/admission/unverified';
+import { grouped } from '../engine/maps';
 import { identityKey, identityOf, type KubeObject } from '../engine/object';
-import { grouped } from '../consequences/outlook';
 import { listed } from '../findings/wording';
 import { deletion, keyOf, type Step, subjectOf, unchecked } from '../plan/step';
 import type { Scene } from '../units/scene';

@@ -3,7 +3,7 @@ import { podTemplateOf } from '../engine/references/kinds';
 import type { Manifest } from '../manifest/manifest';
 import { mergeOptions, type Options } from '../options/options';
 import { type Blocker, fails, type Removal, type Step, unchecked } from '../plan/step';
-import { orderOf } from '../units/choose';
+import { orderOf } from '../tools/choose';
 import { deployingUser, type Order, type Stage } from '../units/procedure';
 import type { Scene } from '../units/scene';
 import { hasFailed, type Plan, type PlanItem, type Rendered } from '../units/unit';

@@ -1,4 +1,5 @@
 import { Unavailable } from '../cluster/cluster';
+import { addTo } from '../engine/maps';
 import { dataLoss, mayReleaseStorage, type Released, releasedBy } from '../world/volumes';
 import { counted, listed } from '../findings/wording';
 import type { Effect } from '../plan/effects';
@@ -45,7 +46,7 @@ function cascadesIn(items: readonly PlanItem[]): Map<PlanItem, PlanItem[]> {
   const cascades = new Map<PlanItem, PlanItem[]>();
   for (const item of deletions) {
     for (let cause = causeOf(item); cause; cause = causeOf(cause)) {
-      if (!cascades.get(cause)?.push(item)) cascades.set(cause, [item]);
+      addTo(cascades, cause, item);
     }
   }
   return cascades;

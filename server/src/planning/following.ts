@@ -1,4 +1,5 @@
 import { at, withValue } from '../engine/json';
+import { addTo } from '../engine/maps';
 import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/object';
 import type { SourceProblem } from '../manifest/manifest';
 import type { Blocker } from '../plan/step';
@@ -36,8 +37,7 @@ export async function follow(
 ): Promise<Followed[]> {
   const liveChildren = new Map<string, Identity[]>();
   for (const [child, parent] of parents) {
-    const [key, identity] = [identityKey(identityOf(parent.object)), identityOf(child.object)];
-    if (!liveChildren.get(key)?.push(identity)) liveChildren.set(key, [identity]);
+    addTo(liveChildren, identityKey(identityOf(parent.object)), identityOf(child.object));
   }
   const starts = new Map([...roots, ...parents.keys()].map((each) => [identityKey(identityOf(each.object)), each]));
   const followed: Followed[] = [];

@@ -5,8 +5,8 @@ import type { FileReading } from '../manifest/reader';
 import { optionsIn, requireConfined } from '../options/comments';
 import { mergeOptions, type Options } from '../options/options';
 import { standIn } from '../plan/step';
+import { namesCommand } from '../tools/choose';
 import { checkoutAround, isInside } from '../tree/boundary';
-import { namesKubectl } from '../units/choose';
 import type { Scene } from '../units/scene';
 import type { FileToPlace, Finder } from '../units/tool';
 import { EMPTY, type Flags, readyUnit, NAMED_FILES, type Rendered, type Unit } from '../units/unit';
@@ -121,8 +121,7 @@ async function repositoryAround(
   scene: Scene,
 ): Promise<RepositoryUnits | undefined> {
   const options = mergeOptions([asked.given, asked.said]);
-  const isByHand = namesKubectl(options) || options.applier === 'helm' || options.release !== undefined;
-  if (isByHand || !isAbsolute(asked.file)) return undefined;
+  if (namesCommand(options) || !isAbsolute(asked.file)) return undefined;
   const { tree, settings } = scene.workspace;
   const folder = dirname(asked.file);
   const checkout = await scene.once(`checkout ${folder}`, () => checkoutAround(tree, folder));

@@ -1,4 +1,5 @@
 import { equal } from '../engine/json';
+import { grouped } from '../engine/maps';
 import { identityKey, identityOf } from '../engine/object';
 import { notChecked } from '../findings/not-checked';
 import { twoAppliers } from '../findings/two-appliers';
@@ -13,10 +14,7 @@ export function withOverlaps(separate: readonly Plan[], shorten: Shorten): reado
   const plans = withoutSafeMoves(separate);
   const keys = plans.flatMap(({ items }) => items.map(({ step }) => keyOf(step)));
   if (new Set(keys).size === keys.length) return plans;
-  const copies = new Map<string, Planned[]>();
-  for (const item of itemsOf(plans)) {
-    if (!copies.get(keyOf(item.step))?.push(item)) copies.set(keyOf(item.step), [item]);
-  }
+  const copies = grouped(itemsOf(plans), ({ step }) => keyOf(step));
   const lost = [...copies].filter(([, all]) => all.some(isDeletion));
   // An ApplicationSet makes its Applications with no step of ours.
   const generated = new Set(

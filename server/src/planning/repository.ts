@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
 import { withValue } from '../engine/json';
+import { groupedByEach } from '../engine/maps';
 import { identityOf } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import type { Finding } from '../findings/finding';
 import { mergeOptions } from '../options/options';
 import { standIn, unchecked } from '../plan/step';
@@ -125,15 +127,7 @@ export class RepositoryUnits {
   }
 }
 
-const indexes = new WeakMap<readonly Rendered[], Map<string, Rendered[]>>();
-
 /** For each file, the units that have read it. Every file of a folder asks. */
-function readersIn(units: readonly Rendered[]): Map<string, Rendered[]> {
-  let index = indexes.get(units);
-  if (index) return index;
-  indexes.set(units, (index = new Map<string, Rendered[]>()));
-  for (const rendered of units) {
-    for (const file of rendered.contents.sources) if (!index.get(file)?.push(rendered)) index.set(file, [rendered]);
-  }
-  return index;
-}
+const readersIn = rememberingFor((units: readonly Rendered[]) =>
+  groupedByEach(units, ({ contents }) => contents.sources),
+);

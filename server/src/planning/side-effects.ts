@@ -1,4 +1,5 @@
 import { at, equal, stringifyJson } from '../engine/json';
+import { grouped } from '../engine/maps';
 import { identityKey, identityOf } from '../engine/object';
 import { changesBetween, changesValue } from '../findings/changes';
 import { fieldName, listed, showValue } from '../findings/wording';
@@ -122,13 +123,8 @@ function batchesOf(all: readonly Waiting[]): Waiting[][] {
 
 /** One edit can mend several findings. It is tried once. */
 function withoutTwins(all: readonly Waiting[]): Waiting[] {
-  const twins = new Map<string, [Waiting, ...Waiting[]]>();
-  for (const each of all) {
-    const key = stringifyJson(each.edits);
-    if (!twins.get(key)?.push(each)) twins.set(key, [each]);
-  }
-  return [...twins.values()].map((group) => ({
-    ...group[0],
+  return [...grouped(all, ({ edits }) => stringifyJson(edits)).values()].map((group) => ({
+    ...(group[0] as Waiting),
     settle: (verdicts) => group.forEach((each) => each.settle(verdicts)),
   }));
 }

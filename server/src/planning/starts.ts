@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { ABSENT, type Unreadable } from '../engine/fact';
+import { grouped } from '../engine/maps';
 import { groupKindOf, type Identity, identityOf } from '../engine/object';
 import { unread } from '../world/world';
 import type { Finding } from '../findings/finding';
@@ -135,12 +136,7 @@ function nothingFound(origins: Origin[], remotes: string[], { world }: Repositor
 
 /** For each definition, the one of `local` that its marks name. One that deploys itself has none. */
 function parentsAmong(definitions: Definition[], local: Definition[], { tools }: Scene): Map<Definition, Definition> {
-  const byName = new Map<string, Definition[]>();
-  for (const definition of local) {
-    const identity = identityOf(definition.object);
-    const key = `${groupKindOf(identity)} ${identity.name}`;
-    byName.set(key, [...(byName.get(key) ?? []), definition]);
-  }
+  const byName = grouped(local, ({ object }) => `${groupKindOf(identityOf(object))} ${identityOf(object).name}`);
   const pairs = definitions.flatMap((child): [Definition, Definition][] => {
     const marks = tools.flatMap(({ gitops }) => gitops?.parentOf(child.object) ?? []);
     const named = marks.flatMap(({ groupKind, name, namespace }) =>

@@ -1,7 +1,6 @@
 import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/object';
+import { deleteCommand } from '../plan/commands';
 import { findingFor } from '../world/world';
-import { clusterFlags, resourceName } from '../findings/fixes/commands';
-import { shellText } from '../findings/fixes/shell';
 import { notChecked } from '../findings/not-checked';
 import type { Manifest } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
@@ -103,16 +102,9 @@ async function fateOf({ step, plan: { unit }, options }: Planned, comparison: Co
       return [unchecked(step, findingFor(error), stored)];
     }
   }
-  const where = [
-    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-    ...clusterFlags({ ...options, context, aim: step.aim }),
-  ];
-  const command = shellText(
-    ['kubectl', 'delete', resourceName(kind.resource, identity.name), ...where],
-    scene.workspace.host.shell,
-  );
-  const advice = [{ title: 'Copy the command that deletes it', preferred: false, command }];
-  return [orphan({ identity, context, recordedAt, kind, live }, unit.name, 'nothing prunes it', advice)];
+  const object = { identity, context, aim: step.aim, recordedAt, kind, live };
+  const command = deleteCommand(object, { ...options, shell: scene.workspace.host.shell });
+  return [orphan(object, unit.name, 'nothing prunes it', [command])];
 }
 
 /** A changed file outside the input that has gained the object. Flux or Argo CD may deploy that file too. */

@@ -1,4 +1,5 @@
 import { equal, withValue } from '../engine/json';
+import { addTo } from '../engine/maps';
 import type { KubeObject } from '../engine/object';
 import { pathKey } from '../engine/path';
 import type { Finding } from '../findings/finding';
@@ -18,7 +19,7 @@ export interface Difference {
 export function differenceOf(plans: readonly Plan[], earlier: readonly Plan[]): Difference {
   const undone = new Set(itemsOf(earlier));
   const before = new Map<string, Planned[]>();
-  for (const item of undone) if (!before.get(keyOf(item.step))?.push(item)) before.set(keyOf(item.step), [item]);
+  for (const item of undone) addTo(before, keyOf(item.step), item);
   const [changed, same]: [Planned[], Planned[]] = [[], []];
   for (const item of itemsOf(plans)) {
     const twins = (before.get(keyOf(item.step)) ?? []).filter((old) => isAsBefore(item, old));

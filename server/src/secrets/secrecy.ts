@@ -1,5 +1,6 @@
 import type { Reader } from '../cluster/cluster';
 import { isObject, type Pointer } from '../engine/json';
+import { addTo } from '../engine/maps';
 import { groupKindOf, type Identity, identityOf, type KubeObject } from '../engine/object';
 import { schemaOf } from '../engine/schema';
 import { isSecret, SHORTEST_TELLTALE } from '../engine/secret';
@@ -159,7 +160,7 @@ export class Secrecy {
     );
     for (const manifest of contents.manifests) {
       const key = nameOfObject(manifest.object);
-      if (!this.manifests.get(key)?.push(manifest)) this.manifests.set(key, [manifest]);
+      addTo(this.manifests, key, manifest);
       if (manifest.secrets) this.learnMarkedNames(manifest);
     }
     if (beside.length + taken.length === 0) return;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { once } from '../engine/maps';
 import { type World, findingFor } from '../world/world';
 import { Undecided } from '../findings/not-checked';
 import { InputError } from '../manifest/input-error';
@@ -67,8 +68,7 @@ export class Scene {
 
   /** Does a piece of work once in this scene. */
   once<T>(key: string, work: () => Promise<T>): Promise<T> {
-    if (!this.memory.has(key)) this.memory.set(key, work());
-    return this.memory.get(key) as Promise<T>;
+    return once(this.memory, key, work) as Promise<T>;
   }
 
   /** A unit with its objects. One that cannot be rendered has a problem or a `not-checked` in their place. */

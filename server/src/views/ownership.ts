@@ -1,4 +1,5 @@
 import { type Manager, managerKey } from '../engine/managed-fields';
+import { addTo } from '../engine/maps';
 import type { KubeObject } from '../engine/object';
 import { formatPath, pointerOf } from '../engine/path';
 import { timestamp } from '../world/site';
@@ -66,7 +67,7 @@ export class History {
 
   get fights(): Ownership['fights'] {
     const byPath = new Map<string, Ownership['changes']>();
-    for (const change of this.changes) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+    for (const change of this.changes) addTo(byPath, change.path, change);
     const overValues = [...byPath].flatMap(([path, changes]) => {
       const managers = fightersIn(changes);
       const rounds = changes.filter(({ from, to }) => without(managers, without(to, from)).length < managers.length);

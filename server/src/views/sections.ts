@@ -1,4 +1,5 @@
 import { stringifyJson } from '../engine/json';
+import { addTo } from '../engine/maps';
 import { differencesOf } from './hunks';
 import type { ObjectReport } from './report';
 
@@ -15,7 +16,7 @@ export interface Section {
 export function sectionsOf(objects: readonly ObjectReport[], contexts: readonly string[] = []): Section[] {
   const byContext = new Map<string | undefined, ObjectReport[]>(contexts.map((context) => [context, []]));
   for (const object of objects) {
-    if (!byContext.get(object.context)?.push(object)) byContext.set(object.context, [object]);
+    addTo(byContext, object.context, object);
   }
   const named = [...byContext.keys()].filter((context) => context !== undefined);
   if (named.length < 2) return [{ contexts: named, objects: [...objects] }];

@@ -1,6 +1,7 @@
 import type { Unverified } from '../engine/admission/unverified';
 import { stringAt } from '../engine/json';
 import type { Kind } from '../engine/kind';
+import { addTo } from '../engine/maps';
 import { groupKindOf, type Identity, identityOf, type KubeObject } from '../engine/object';
 import { topics } from './changes';
 import { type World, resourceOf } from './world';
@@ -61,7 +62,7 @@ function indexOf(autoscalers: readonly KubeObject[]): Index {
     const key = `${groupKindOf({ apiVersion: part('apiVersion') ?? 'apps/v1', kind: part('kind') ?? 'Deployment' })}/${part('name') ?? ''}`;
     const { name } = identityOf(autoscaler);
     index.names.add(name);
-    index.byTarget.set(key, [...(index.byTarget.get(key) ?? []), name]);
+    addTo(index.byTarget, key, name);
   }
   return index;
 }

@@ -1,4 +1,5 @@
 import { stringAt } from '../engine/json';
+import { groupedByEach } from '../engine/maps';
 import { groupKindOf, type Identity, type KubeObject } from '../engine/object';
 import type { Manifest } from '../manifest/manifest';
 import type { Blocker } from '../plan/step';
@@ -66,14 +67,7 @@ export class Changes {
 
   on(topic: string): readonly Change[] {
     // Most keystrokes ask nothing, so the index is made on first use.
-    if (!this.byTopic) {
-      this.byTopic = new Map();
-      for (const change of this.all) {
-        for (const each of topicsOf(change)) {
-          if (!this.byTopic.get(each)?.push(change)) this.byTopic.set(each, [change]);
-        }
-      }
-    }
+    this.byTopic ??= groupedByEach(this.all, topicsOf);
     return this.byTopic.get(topic) ?? NONE;
   }
 }

@@ -2,6 +2,7 @@
 import { ifPresent, type Unreadable } from '../engine/fact';
 import { listAt, stringAt } from '../engine/json';
 import type { Resource } from '../engine/kind';
+import { addTo } from '../engine/maps';
 import { identityOf, type KubeObject } from '../engine/object';
 import { textsAt } from '../engine/references/fields';
 import { CLAIM, kindOf, POD, podTemplateOf } from '../engine/references/kinds';
@@ -58,7 +59,7 @@ export async function dependentsOf(
       listed.add(namespace === undefined && list.is !== 'unreadable' ? key : `${key} ${namespace}`);
       if (list.is === 'unreadable' && namespaces.includes(namespace)) unread.push({ ...list, kind: resource.kind });
       for (const object of ifPresent(list) ?? []) {
-        for (const uid of ownersOf(object)) if (!byOwner.get(uid)?.push(object)) byOwner.set(uid, [object]);
+        for (const uid of ownersOf(object)) addTo(byOwner, uid, object);
       }
     }
   };

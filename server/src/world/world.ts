@@ -3,6 +3,7 @@ import { type Cluster, type ListQuery, type Reader, Unavailable } from '../clust
 import { kindDefinedBy } from '../engine/defined-kind';
 import { ABSENT, type Fact, ifPresent, known, type Unreadable } from '../engine/fact';
 import type { Kind, Resource } from '../engine/kind';
+import { grouped, once } from '../engine/maps';
 import { groupKindOf, groupOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../engine/object';
 import { parseSelector, selects } from '../engine/selector';
 import { fieldPath } from '../engine/path';
@@ -183,9 +184,7 @@ export class World {
   once<T>(key: string, groupKinds: readonly string[], work: () => Promise<T>): Promise<T> {
     const { own, memory } = this.moment;
     const counts = own ? groupKinds.map((each) => countBefore(own.changesOn(topics.list(each)), own.position)) : [];
-    const whole = `${this.cluster.context} ${counts.join()} ${key}`;
-    if (!memory.has(whole)) memory.set(whole, work());
-    return memory.get(whole) as Promise<T>;
+    return once(memory, `${this.cluster.context} ${counts.join()} ${key}`, work) as Promise<T>;
   }
 
   addressOf(identity: Identity): Address {
@@ -237,11 +236,8 @@ export class World {
 
   /** The change that counts for each object of a kind. */
   private async settledIn(groupKind: string, namespace: string | undefined, wantsSource = false): Promise<Settled[]> {
-    const byObject = new Map<string, Change[]>();
-    for (const change of inNamespace(this.changesOn(topics.list(groupKind), { wantsSource }), namespace)) {
-      const key = identityKey(change.identity);
-      if (!byObject.get(key)?.push(change)) byObject.set(key, [change]);
-    }
+    const all = inNamespace(this.changesOn(topics.list(groupKind), { wantsSource }), namespace);
+    const byObject = grouped(all, ({ identity }) => identityKey(identity));
     const settled = await Promise.all([...byObject.values()].map((changes) => this.lastOf(changes, wantsSource)));
     return settled.filter((each) => each !== undefined);
   }
@@ -275,10 +271,8 @@ export class World {
 
   private async kindFrom(definition: KubeObject, apiVersion: string): Promise<Kind | undefined> {
     const builtIn = await this.reader.kind(DEFINITIONS.apiVersion, DEFINITIONS.kind);
-    const kinds = definedKinds.get(definition) ?? new Map<string, Kind | undefined>();
-    definedKinds.set(definition, kinds);
-    if (!kinds.has(apiVersion)) kinds.set(apiVersion, kindDefinedBy(definition, apiVersion, builtIn));
-    return kinds.get(apiVersion);
+    const kinds = once(definedKinds, definition, () => new Map<string, Kind | undefined>());
+    return once(kinds, apiVersion, () => kindDefinedBy(definition, apiVersion, builtIn));
   }
 }
 

@@ -4,6 +4,7 @@ import { groupOf, identityOf, type KubeObject } from '../../engine/object';
 import { keyOf, type Path, pointerOf } from '../../engine/path';
 import { patchApplier } from '../../tools/kubectl/send/imperative';
 import type { Assessment, Invocation } from '../assessment';
+import { contextFlagOf } from '../../tools/send/applier';
 import { shellText } from './shell';
 
 /** Words as a command for the user's shell. */
@@ -52,7 +53,7 @@ export function kubectlOn(assessment: Assessment, verb: string[], flags: string[
 /** The applier's own command with its input, if a person runs one. */
 export function applyCommand(assessment: Assessment, words: string[] | undefined): string | undefined {
   const input = assessment.situation.invocation?.input;
-  const contextFlag = words?.[0] === 'helm' ? '--kube-context' : '--context';
+  const contextFlag = contextFlagOf(assessment.applier);
   return words && input && commandText(assessment, [...words, ...input, ...clusterWords(assessment, contextFlag)]);
 }
 

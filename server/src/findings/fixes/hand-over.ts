@@ -50,6 +50,7 @@ export function handOver(trial: Trial, paths: readonly Path[], edits: FieldEdit[
       title: handing(assessment, paths) + (edits.length > 0 ? twoSteps : `: ${how}`) + (whole ? '' : INCOMPLETE),
       preferred: edits.length === 0 && whole && tried.clean && isWanted,
       command: step.command,
+      live: step.live,
       inScript: whole ? handOverStep(assessment, paths, edits) : undefined,
     },
   ];
@@ -99,7 +100,9 @@ export function keepUnowned(trial: Trial, path: Path): Fix[] {
   const tried = step && trial.attempt([path], { live: step.live });
   if (!tried || !trial.keepsLive(tried, [path])) return [];
   const title = `Keep ${namesOf([path])}: run the command that takes it out of ${step.record} ${NO_CHANGE}`;
-  return [{ title, preferred: false, command: step.command, inScript: handOverStep(assessment, paths, []) }];
+  return [
+    { title, preferred: false, command: step.command, live: step.live, inScript: handOverStep(assessment, paths, []) },
+  ];
 }
 
 /** Without last-applied kubectl adopts nothing, so the move to server-side apply prunes nothing. */
@@ -108,10 +111,11 @@ export function skipMigration(trial: Trial, paths: readonly Path[]): Fix[] {
   const { live } = assessment;
   if (!live || annotation(live, LAST_APPLIED) === undefined) return [];
   const rewrite = inTurn([dropLastApplied, disown(entriesOf(live), [LAST_APPLIED_PATH])]);
-  const tried = trial.attempt(paths, { live: rewrite(live) });
+  const after = rewrite(live);
+  const tried = trial.attempt(paths, { live: after });
   if (!tried || tried.after.applier.force !== assessment.applier.force || !trial.keepsLive(tried, paths)) return [];
   const title = 'Copy the command that removes last-applied, so that the move to server-side apply deletes nothing';
-  return [{ title, preferred: false, command: kubectlOn(assessment, ['annotate'], [`${LAST_APPLIED}-`]) }];
+  return [{ title, preferred: false, command: kubectlOn(assessment, ['annotate'], [`${LAST_APPLIED}-`]), live: after }];
 }
 
 export function dropEntry(trial: Trial, path: Path, owner: Entry): Fix[] {
@@ -120,7 +124,7 @@ export function dropEntry(trial: Trial, path: Path, owner: Entry): Fix[] {
   const patch = assessment.live && patchTo(assessment, rewrite(assessment.live));
   if (!patch || !trial.attempt([path], { live: patch.live })) return [];
   const title = `Copy the command that deletes the managedFields entry of ${owner.manager} ${NO_CHANGE}`;
-  return [{ title, preferred: true, command: patch.command }];
+  return [{ title, preferred: true, command: patch.command, live: patch.live }];
 }
 
 /** Whether an autoscaler or a controller would write the fields again. */

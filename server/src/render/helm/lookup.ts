@@ -4,6 +4,7 @@ import { writeFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { type Json, stringifyJson } from '../../engine/json';
+import { addTo } from '../../engine/maps';
 import type { ChartRequest } from './request';
 
 /** One call of a chart's `lookup`. With no name it is a list, and with no namespace it is of them all. */
@@ -88,7 +89,7 @@ function overview(path: string, apiVersions: readonly string[], gitVersion = '')
   const groups = new Map<string, Json[]>();
   for (const groupVersion of apiVersions) {
     const [, name, version] = /^([^/]+)\/([a-z][^/]*)$/.exec(groupVersion) ?? [];
-    if (name && version) groups.set(name, [...(groups.get(name) ?? []), { groupVersion, version }]);
+    if (name && version) addTo(groups, name, { groupVersion, version });
   }
   return {
     apiVersion: 'v1',

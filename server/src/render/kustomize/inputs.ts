@@ -1,4 +1,5 @@
 import { at, equal, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
+import { addTo } from '../../engine/maps';
 import type { Directive, Location } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
@@ -68,7 +69,7 @@ export class Inputs {
       this.resources = new Map();
       for (const input of [...this.byPart.values()].flat().filter(({ part }) => part.reference.role === 'resource')) {
         const key = kindAndName(input.value);
-        if (!this.resources.get(key)?.push(input)) this.resources.set(key, [input]);
+        addTo(this.resources, key, input);
       }
     }
     return this.resources.get(kindAndName(object)) ?? [];

@@ -1,10 +1,10 @@
+import { givenAmong } from '../choose';
 import { ifPresent, known } from '../../engine/fact';
 import { stringAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { unread } from '../../world/world';
 import { Undecided } from '../../findings/not-checked';
 import { listed } from '../../findings/wording';
-import { givenAmong } from '../../units/choose';
 import type { Choice, Lookup } from '../../units/tool';
 import { applicationOverride } from './overrides';
 import { hookOf, isSynced } from './send/hooks';

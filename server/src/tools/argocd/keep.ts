@@ -3,9 +3,8 @@ import { annotation, type KubeObject } from '../../engine/object';
 import { fieldPath } from '../../engine/path';
 import { lastAppliedOf } from '../../engine/writes/last-applied';
 import type { Fix } from '../../findings/finding';
-import { clusterFlags, resourceName } from '../../findings/fixes/commands';
-import { shellText } from '../../findings/fixes/shell';
 import type { Options } from '../../options/options';
+import { keepCommand } from '../../plan/commands';
 import type { LiveObject } from '../../plan/step';
 import type { Scene } from '../../units/scene';
 import { ARGO_WRITERS, isAutomated, optionsOn, SYNC_OPTIONS } from './send/options';
@@ -18,21 +17,16 @@ export const KEEP_IN_GIT = `To keep it, first merge the sync options ${KEEPING.j
 
 /** The command that marks a live object so that Argo CD spares it. Undefined if self-heal would take the mark off again. */
 export function keeping(
-  { kind, identity, live, context, aim }: LiveObject,
+  object: LiveObject,
   liveApplication: KubeObject | undefined,
   { kubeconfig }: Options,
   scene: Scene,
 ): Fix | undefined {
+  const { live } = object;
   if (isAutomated(liveApplication, 'selfHeal') && hasOptionsFromGit(live)) return undefined;
   const others = optionsOn(live).filter((option) => !/^(Prune|Delete)=/.test(option));
-  const words = [
-    ...['kubectl', 'annotate', resourceName(kind.resource, identity.name)],
-    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-    ...clusterFlags({ kubeconfig, context, aim }),
-    ...['--overwrite', `${SYNC_OPTIONS}=${[...others, ...KEEPING].join(',')}`],
-  ];
-  const command = shellText(words, scene.workspace.host.shell);
-  return { title: 'Copy the command that makes Argo CD keep the object', preferred: false, command };
+  const mark = { tool: 'Argo CD', annotation: SYNC_OPTIONS, value: [...others, ...KEEPING].join(',') };
+  return keepCommand(object, mark, { kubeconfig, shell: scene.workspace.host.shell });
 }
 
 /** Then another value makes the object OutOfSync for as long as git has its manifest. */

@@ -1,3 +1,4 @@
+import { givenAmong } from '../choose';
 import { stringAt } from '../../engine/json';
 import { type Identity, identityKey, identityOf, type KubeObject } from '../../engine/object';
 import { type World, required, unread } from '../../world/world';
@@ -6,7 +7,6 @@ import { notChecked } from '../../findings/not-checked';
 import { listed } from '../../findings/wording';
 import type { Options } from '../../options/options';
 import { deletion, type LiveObject, orphan, type Step, unchecked } from '../../plan/step';
-import { givenAmong } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
 import { KEEP_IN_GIT, keeping } from './keep';

@@ -1,6 +1,7 @@
 import type { Unreadable } from '../../engine/fact';
 import { at, type Json, listAt, stringAt } from '../../engine/json';
 import type { Resource } from '../../engine/kind';
+import { addTo } from '../../engine/maps';
 import { groupKindOf, type Identity, identityOf, type KubeObject } from '../../engine/object';
 import { lastingResources } from '../../world/contents';
 import type { World } from '../../world/world';
@@ -88,7 +89,7 @@ async function indexOf({ settings }: ArgoScope, world: World): Promise<Marked> {
     if (list.is === 'unreadable') index.hidden.push({ resource: resources[i] as Resource, fact: list });
     for (const object of list.is === 'present' ? list.value : []) {
       for (const mark of marksOn(object, settings)) {
-        if (!index.byMark.get(mark)?.push(object)) index.byMark.set(mark, [object]);
+        addTo(index.byMark, mark, object);
       }
     }
   }

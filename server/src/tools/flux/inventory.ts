@@ -1,14 +1,12 @@
+import { givenAmong } from '../choose';
 import { at, listAt, stringAt } from '../../engine/json';
 import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../../engine/object';
+import { keepCommand, deleteCommand, type Terminal } from '../../plan/commands';
 import { type World, findingFor, required } from '../../world/world';
-import type { Fix } from '../../findings/finding';
-import { clusterFlags, resourceName } from '../../findings/fixes/commands';
-import { type Shell, shellText } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
 import type { Manifest } from '../../manifest/manifest';
 import type { Options } from '../../options/options';
-import { deletion, type LiveObject, orphan, type Step, unchecked } from '../../plan/step';
-import { givenAmong } from '../../units/choose';
+import { deletion, orphan, type Step, unchecked } from '../../plan/step';
 import type { Scene } from '../../units/scene';
 import { NAME_HASH } from './encryption';
 import { FLUX_PREFIX, hasPolicy } from './send/reconcile';
@@ -23,11 +21,8 @@ const SPARING = [
   ['ssa', 'ignore'],
 ] as const;
 
-/** What the commands that are offered need to know. */
-interface Terminal {
-  kubeconfig?: string;
-  shell?: Shell;
-}
+/** Flux would take a field of kubectl's for its own at the next reconciliation, and remove it. */
+const KEEP = { tool: 'Flux', annotation: `${FLUX_PREFIX}/prune`, value: 'disabled', manager: 'flux-client-side-apply' };
 
 /** Why some objects leave a Kustomization, and what it does about them. */
 interface Pruning extends Terminal {
@@ -151,30 +146,10 @@ async function stepsFor(entry: Identity, leaving: Pruning): Promise<Step[]> {
     const spared = leaving.spared ?? marked ?? (isOwn ? undefined : "it has lost the Kustomization's labels");
     const liveObject = await world.liveObjectOf(live);
     if (spared) {
-      const remove = command('Copy the command that deletes the object', 'delete', [], liveObject, leaving);
-      return [orphan(liveObject, `the Kustomization ${owner.name}`, spared, [remove])];
+      return [orphan(liveObject, `the Kustomization ${owner.name}`, spared, [deleteCommand(liveObject, leaving)])];
     }
-    // Flux would take a field of kubectl's for its own at the next reconciliation, and remove it.
-    const words = ['--overwrite', '--field-manager=flux-client-side-apply', `${FLUX_PREFIX}/prune=disabled`];
-    const keep = command('Copy the command that makes Flux keep the object', 'annotate', words, liveObject, leaving);
-    return [deletion(liveObject, SUBJECT, why, [keep])];
+    return [deletion(liveObject, SUBJECT, why, [keepCommand(liveObject, KEEP, leaving)])];
   } catch (error) {
     return [unchecked(world.addressOf(entry), findingFor(error))];
   }
-}
-
-function command(
-  title: string,
-  verb: string,
-  words: string[],
-  liveObject: LiveObject,
-  { kubeconfig, shell }: Terminal,
-): Fix {
-  const { kind, identity, context, aim } = liveObject;
-  const where = [
-    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-    ...clusterFlags({ context, aim, kubeconfig }),
-  ];
-  const text = shellText(['kubectl', verb, resourceName(kind.resource, identity.name), ...where, ...words], shell);
-  return { title, preferred: false, command: text };
 }

@@ -1,10 +1,10 @@
+import { givenAmong } from '../choose';
 import { type Fact, ifPresent, known } from '../../engine/fact';
 import { at, type JsonObject, stringAt } from '../../engine/json';
 import { entriesOf } from '../../engine/managed-fields';
 import { groupKindOf, identityOf, type KubeObject, label } from '../../engine/object';
 import { unread } from '../../world/world';
 import { Undecided } from '../../findings/not-checked';
-import { givenAmong } from '../../units/choose';
 import type { Choice, GitOps, DeployDefaults, Lookup, Tool } from '../../units/tool';
 import { chooseHelm } from '../helm/choose';
 import { givesValues } from '../helm/flags';

@@ -1,13 +1,14 @@
+import { chooseApplier } from '../choose';
+import { addTo } from '../../engine/maps';
 import { annotation, type Identity, identityOf, type KubeObject } from '../../engine/object';
+import { keepCommand } from '../../plan/commands';
 import { type World, findingFor, required } from '../../world/world';
 import { timestamp } from '../../world/site';
-import { clusterFlags, resourceName } from '../../findings/fixes/commands';
-import { type Shell, shellText } from '../../findings/fixes/shell';
+import type { Shell } from '../../findings/fixes/shell';
 import { notChecked } from '../../findings/not-checked';
 import type { Manifest } from '../../manifest/manifest';
 import { deletion, type LiveObject, orphan, refusal, type Step, unchecked } from '../../plan/step';
 import type { Rendering } from '../../render/environment';
-import { chooseApplier } from '../../units/choose';
 import type { Lookup, Tool } from '../../units/tool';
 import type { ChartRelease } from '../../units/unit';
 import { clearsItsWay, eventOf, KEEP } from './hooks';
@@ -41,7 +42,7 @@ export async function prunedSteps(upgrade: ChartUpgrade): Promise<Step[]> {
   const byName = new Map<string, KubeObject[]>();
   for (const { object } of rendering.manifests) {
     const { name } = identityOf(object);
-    byName.set(name, [...(byName.get(name) ?? []), object]);
+    addTo(byName, name, object);
   }
   return stepsFor(release, world, async (recorded) => {
     const identity = identityOf(recorded);
@@ -105,7 +106,7 @@ async function pruned(
 ): Promise<Step[]> {
   const { rendering, options, tools, chart, hooks = [] } = upgrade;
   const { liveObject } = fate;
-  const { identity, kind, live, context } = liveObject;
+  const { identity, kind, live } = liveObject;
   const hook = hooks.find(({ object }) => isSameObject(object, identity, chart.namespace))?.object;
   const isKept = fate.type === 'kept' && !(hook && clearsItsWay(hook));
   if (isKept && (hook || rendering.incomplete)) return [];
@@ -124,14 +125,7 @@ async function pruned(
   if (hook && clearsItsWay(hook)) {
     return [{ ...deletion(liveObject, subject, becomesHook(hook)), comesLast: isLost(hook) }];
   }
-  const words = [
-    ...['kubectl', 'annotate', resourceName(kind.resource, identity.name)],
-    ...(identity.namespace ? [`--namespace=${identity.namespace}`] : []),
-    ...clusterFlags({ ...options, context, aim: liveObject.aim }),
-    ...['--overwrite', `${KEEP.annotation}=${KEEP.value}`],
-  ];
-  const command = shellText(words, upgrade.shell);
-  const keep = { title: 'Copy the command that makes Helm keep the object', preferred: false, command };
+  const keep = keepCommand(liveObject, { tool: 'Helm', ...KEEP }, { ...options, shell: upgrade.shell });
   // A hook that finds the object in its way is refused.
   return [deletion(liveObject, subject, 'the release has it, and the chart no longer does', hook ? [] : [keep])];
 }

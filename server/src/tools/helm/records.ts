@@ -2,6 +2,7 @@ import { Unavailable } from '../../cluster/cluster';
 import { ifPresent } from '../../engine/fact';
 import { parseJson, stringifyJson, withValue } from '../../engine/json';
 import type { Resource } from '../../engine/kind';
+import { addTo } from '../../engine/maps';
 import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../../engine/object';
 import type { Finding } from '../../findings/finding';
 import { notChecked } from '../../findings/not-checked';
@@ -107,7 +108,7 @@ export class ReleaseRecords {
       let last = '';
       for (const holder of page) {
         last = `${identityOf(holder).namespace}/${label(holder, 'name')}`;
-        open.set(last, [...(open.get(last) ?? []), holder]);
+        addTo(open, last, holder);
       }
       // A list comes in the order of names, so only its last release can go on in the next page.
       for (const [key, history] of open) if (key !== last && open.delete(key)) await this.add(history, driver);

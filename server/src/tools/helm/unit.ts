@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { chooseApplier, destinationOf } from '../choose';
 import { ifPresent } from '../../engine/fact';
 import { identityOf, label } from '../../engine/object';
 import { notChecked, Undecided } from '../../findings/not-checked';
@@ -11,7 +12,6 @@ import type { ChartRequest } from '../../render/helm/request';
 import { helmMajor } from '../../render/helm/run';
 import { openAssignments } from '../../render/helm/secrets';
 import { isInside } from '../../tree/boundary';
-import { chooseApplier, destinationOf } from '../../units/choose';
 import { deployingUser } from '../../units/procedure';
 import { failure, type Scene } from '../../units/scene';
 import type { Choice, GivenDefinition, Lookup } from '../../units/tool';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Resource } from '../../engine/kind';
+import { addTo } from '../../engine/maps';
 import {
   annotation,
   groupKindOf,
@@ -83,7 +84,7 @@ export function pruningOfFiles(units: readonly Rendered[], scene: Scene, isWhole
         : [flags.given.prune, flags.given.applyset, flags.given.pruneAllowlist]
     ).some(Boolean);
     const key = JSON.stringify(['prune', selector, all, pruneAllowlist, applyset, context, namespace]);
-    if (isFiles && isSaid && !commands.get(key)?.push(rendered)) commands.set(key, [rendered]);
+    if (isFiles && isSaid) addTo(commands, key, rendered);
   }
   return [...commands].flatMap(([key, files]) => {
     const { flags } = (files[0] as Rendered).unit;

@@ -1,4 +1,5 @@
 import { basename, dirname, join, parse } from 'node:path';
+import { namesKubectl } from '../choose';
 import { stringAt } from '../../engine/json';
 import type { Identity } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
@@ -9,7 +10,6 @@ import type { Rendering } from '../../render/environment';
 import { KUSTOMIZATION_NAMES } from '../../render/kustomize/kustomization';
 import { KUSTOMIZE } from '../../render/kustomize/render';
 import { boundaryOf } from '../../tree/boundary';
-import { namesKubectl } from '../../units/choose';
 import type { Scene } from '../../units/scene';
 import type { Finder, Tool } from '../../units/tool';
 import { type Build, EMPTY, type Flags, type Unit } from '../../units/unit';

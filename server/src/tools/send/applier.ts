@@ -94,6 +94,16 @@ export interface Request {
   subresource?: string;
 }
 
+/** Whether a manager is the name under which this applier wrote before it moved to server-side apply. */
+export function isClientSideName(manager: string, { tool, serverSide }: Applier): boolean {
+  return tool === 'kubectl' && serverSide && manager === 'kubectl-client-side-apply';
+}
+
+/** The flag with which an applier's own command names a context. */
+export function contextFlagOf({ tool }: Applier): string {
+  return tool === 'helm' ? '--kube-context' : '--context';
+}
+
 /** The server answers these with 422 Invalid or 409 Conflict. */
 const INVALID: Problem['cause'][] = [
   'required',

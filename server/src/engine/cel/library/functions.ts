@@ -1,4 +1,5 @@
 import { fail, spend, Unknowable } from '../limits';
+import { addTo } from '../../maps';
 import { counted, type Functions, List, typeOf, type Value } from '../values';
 import { LIST_FUNCTIONS } from './lists';
 import { MEASURE_FUNCTIONS } from './measures';
@@ -40,7 +41,7 @@ function indexed(functions: Functions): Map<string, Overload[]> {
     const dot = NAMESPACES.test(head) ? -1 : head.indexOf('.');
     const name = head.slice(Math.max(dot, 0));
     const types = [head.slice(0, Math.max(dot, 0)), ...parameters.split(', ')].filter(Boolean);
-    index.set(name, [...(index.get(name) ?? []), { types, run: run as Overload['run'] }]);
+    addTo(index, name, { types, run: run as Overload['run'] });
   }
   return index;
 }

@@ -9,6 +9,7 @@ import {
   type Url,
 } from '../../go/address';
 import { fail } from '../limits';
+import { addTo } from '../../maps';
 import { BuiltMap, CelTagged, type Functions, List } from '../values';
 
 type Ip = CelTagged<IpAddress>;
@@ -79,7 +80,7 @@ function queryOf({ detail: { query } }: CelTagged<Url>): BuiltMap {
   const pairs = query.split('&').filter((pair) => !/;|%(?![\da-f]{2})/i.test(pair));
   const values = new Map<string, string[]>();
   for (const [key, value] of new URLSearchParams(`&${pairs.join('&')}`)) {
-    if (!values.get(key)?.push(value)) values.set(key, [value]);
+    addTo(values, key, value);
   }
   return new BuiltMap([...values].map(([key, all]) => [key, { value: List.of(all) }]));
 }

@@ -1,4 +1,5 @@
 import { equal, field, isEmpty, isObject, type Json, type JsonObject, put } from '../../json';
+import { addTo } from '../../maps';
 import type { Schema } from '../../schema';
 import { giveUp } from '../refusal';
 import { joinPatches } from './apply';
@@ -121,7 +122,7 @@ function groups(list: PatchSite, items: Json[]): Map<string, Json[]> {
   const found = new Map<string, Json[]>();
   for (const item of items) {
     const key = identify(list, item);
-    if (!found.get(key)?.push(item)) found.set(key, [item]);
+    addTo(found, key, item);
   }
   return found;
 }

@@ -1,9 +1,9 @@
 import { groupKindOf, identityOf } from '../engine/object';
 import type { Options } from '../options/options';
-import type { Applier, ToolName } from '../tools/send/applier';
-import type { Order } from './procedure';
-import type { Scene } from './scene';
-import type { Choice, GivenDefinition, Lookup, Tool } from './tool';
+import type { Applier, ToolName } from './send/applier';
+import type { Order } from '../units/procedure';
+import type { Scene } from '../units/scene';
+import type { Choice, GivenDefinition, Lookup, Tool } from '../units/tool';
 
 /** Who will apply this object, and how: as the flags say, and for the rest as the live object shows. */
 export async function chooseApplier(lookup: Lookup, tools: readonly Tool[]): Promise<Choice> {
@@ -32,6 +32,11 @@ function toolNamed(name: ToolName, tools: readonly Tool[]): Tool {
 /** Whether the flags say that a person runs `kubectl apply`. */
 export function namesKubectl({ applier, serverSide, fieldManager, prune }: Options): boolean {
   return applier ? applier === 'kubectl' : serverSide !== undefined || fieldManager !== undefined || prune === true;
+}
+
+/** Whether the flags say that a person runs kubectl or Helm, so that no controller deploys the input. */
+export function namesCommand(options: Options): boolean {
+  return namesKubectl(options) || options.applier === 'helm' || options.release !== undefined;
 }
 
 /** Rules add up, so a flag that the tool lacks is no error. But it must not seem to have been followed. */
