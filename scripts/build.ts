@@ -21,6 +21,32 @@ const leanKubernetesClient: Plugin = {
   },
 };
 
+/**
+ * Large libraries that most runs do not need. Each group is a file of its own in dist/parts, which is read and compiled
+ * only when the code that imports it runs.
+ */
+const LIBRARIES: Record<string, string[]> = {
+  cel: ['@marcbachmann/cel-js'],
+  downloads: ['undici'],
+  jq: ['@michaelhomer/jqjs'],
+  mcp: ['@modelcontextprotocol/server', '@modelcontextprotocol/server/stdio', 'zod'],
+  proxies: ['@kubernetes/client-node/dist/config.js'],
+  re2: ['re2js'],
+};
+
+/** Sends each import of those libraries to its part, which cli/start.ts loads. */
+const librariesApart: Plugin = {
+  name: 'libraries-apart',
+  setup(builder) {
+    const partOf = new Map(Object.entries(LIBRARIES).flatMap(([part, names]) => names.map((name) => [name, part])));
+    builder.onResolve({ filter: /^part:/ }, () => ({ external: true }));
+    builder.onResolve({ filter: /^[^.]/ }, ({ path }) => (partOf.has(path) ? { path, namespace: 'apart' } : undefined));
+    builder.onLoad({ filter: /./, namespace: 'apart' }, ({ path }) => ({
+      contents: `module.exports = require('part:${partOf.get(path)}')['${path}'];`,
+    }));
+  },
+};
+
 const SHARED = {
   absWorkingDir: ROOT,
   bundle: true,
@@ -30,7 +56,6 @@ const SHARED = {
   minify: true,
   // Some UMD builds, such as jsonc-parser's, hide their imports from a bundler.
   mainFields: ['module', 'main'],
-  plugins: [leanKubernetesClient],
   legalComments: 'none',
   metafile: true,
   write: false,
@@ -51,42 +76,46 @@ interface Bundle {
 }
 
 /** Rejects after esbuild has printed its errors. */
-async function bundle(entry: string, options: BuildOptions = {}): Promise<Bundle> {
-  const { outputFiles, metafile } = await build({ entryPoints: [entry], ...options, ...SHARED });
+async function bundle(options: BuildOptions): Promise<Bundle> {
+  const { outputFiles, metafile } = await build({ ...options, ...SHARED });
   const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
   const sources = inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => join(ROOT, path));
   return { text: outputFiles.map(({ text }) => text).join(''), sources };
 }
 
-/** The program goes into the file as text, so that cli/start.ts can run it from V8's compiled form. */
-async function command(): Promise<Bundle> {
-  const { text, sources } = await bundle('server/src/cli/main.ts', {
+/** A part is a function, so that cli/start.ts can run it from V8's compiled form. Its first line has its hash. */
+async function part(options: BuildOptions): Promise<Bundle> {
+  const { text, sources } = await bundle({
+    ...options,
     banner: { js: '(function (require, module, exports, __filename, __dirname) {' },
     footer: { js: '})' },
     supported: { 'dynamic-import': false },
   });
-  const start = await bundle('server/src/cli/start.ts');
-  const stamp = createHash('sha256').update(text).digest('hex');
-  return {
-    text: `#!/usr/bin/env node\nconst STAMP = "${stamp}", PROGRAM = ${JSON.stringify(text)};\n${start.text}`,
-    sources,
-  };
+  return { text: `// ${createHash('sha256').update(text).digest('hex')}\n${text}`, sources };
+}
+
+function libraryPart(names: string[]): Promise<Bundle> {
+  const contents = names.map((name) => `export * as '${name}' from '${name}';`).join('\n');
+  return part({ stdin: { contents, resolveDir: ROOT }, plugins: [leanKubernetesClient] });
 }
 
 async function main(): Promise<void> {
-  const [server, client, action] = await Promise.all([
-    command(),
-    bundle('client/src/extension.ts', { external: ['vscode'] }),
-    bundle('server/src/cli/action/main.ts'),
+  const files = new Map<string, Promise<Bundle>>([
+    ...Object.entries(LIBRARIES).map(([name, names]) => [`parts/${name}.js`, libraryPart(names)] as const),
+    ['parts/program.js', part({ entryPoints: ['server/src/cli/main.ts'], plugins: [librariesApart] })],
+    ['applylens.js', bundle({ entryPoints: ['server/src/cli/start.ts'], banner: { js: '#!/usr/bin/env node' } })],
+    ['extension.js', bundle({ entryPoints: ['client/src/extension.ts'], external: ['vscode'] })],
+    ['action.js', bundle({ entryPoints: ['server/src/cli/action/main.ts'] })],
   ]);
-  await replaceFile(join(ROOT, 'dist', 'action.js'), action.text);
-  await replaceFile(join(ROOT, 'dist', 'applylens.js'), server.text);
-  await replaceFile(join(ROOT, 'dist', 'extension.js'), client.text);
+  const bundles = await Promise.all(files.values());
+  for (const [name, built] of files) {
+    await replaceFile(join(ROOT, 'dist', name), (await built).text);
+  }
   for (const name of RECORDED_VERSIONS.map(builtInFileName)) {
     const text = await readFile(join(ROOT, 'server', 'src', 'cluster', 'memory', name), 'utf8');
     await replaceFile(join(ROOT, 'dist', name), text);
   }
-  const licenses = thirdPartyLicenses([...server.sources, ...client.sources]);
+  const licenses = thirdPartyLicenses(bundles.flatMap(({ sources }) => sources));
   await replaceFile(join(ROOT, 'dist', 'THIRD-PARTY-LICENSES.txt'), licenses);
 }
 

@@ -71,6 +71,8 @@ test('the command runs when installed from npm pack, which holds nothing else', 
     // npm always packs the file that `main` names.
     'dist/extension.js',
     'dist/kubernetes-1.34.json',
+    'dist/parts',
+    ...readdirSync(join(ROOT, 'dist', 'parts')).map((name) => `dist/parts/${name}`),
     ...['docs', 'docs/findings.md', 'package.json', 'schemas'],
   ]);
   expect(readdirSync(join(installed, 'schemas'))).toContain('report.schema.json');

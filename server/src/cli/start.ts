@@ -1,63 +1,101 @@
-// The first code to run. Compiling the program takes longer than checking a file, so V8's compiled form is kept in
-// the user's cache folder. It holds code alone. Node 22 can do this by itself, but not for the file that it starts.
+// The first code to run. It loads the program, and each large library that the program asks for, from dist/parts.
+// Compiling a part takes longer than checking a file, so V8's compiled form is kept in the user's cache folder. It
+// holds code alone.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** The build fills these in: the bundled program as a function, and a hash of it. */
-declare const PROGRAM: string;
-declare const STAMP: string;
-
 /** By then a language server has run what it needs for a first answer. */
 const WARM_AFTER_MS = 2000;
 const CHECKSUM_BYTES = 32;
+/** The build writes `require('part:NAME')` where the program imports a large library. */
+const PART_PREFIX = 'part:';
+
+interface Part {
+  name: string;
+  /** The first line of its file, which holds a hash of the rest. */
+  stamp: string;
+}
+
+const command = process.argv[2] ?? '';
+const loaded = new Map<string, { exports: unknown }>();
 
 /** The server and the command run different functions, and each V8 has a form of its own. */
-function cacheFile(): string {
+function cacheFile({ name }: Part): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  const name = `${process.argv[2] === 'lsp' ? 'server' : 'command'}-${process.versions.v8}-${process.arch}`;
-  return join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'applylens', 'compiled', name);
+  const file = `${command === 'lsp' ? 'server' : 'command'}-${name}-${process.versions.v8}-${process.arch}`;
+  return join(XDG_CACHE_HOME || LOCALAPPDATA || join(homedir(), '.cache'), 'applylens', 'compiled', file);
 }
 
 /** V8 does not check the bytes that it is given, and a damaged block crashes it. This also tells builds apart. */
-function checksumOf(compiled: Buffer): Buffer {
-  return createHash('sha256').update(STAMP).update(compiled).digest();
+function checksumOf({ stamp }: Part, compiled: Buffer): Buffer {
+  return createHash('sha256').update(stamp).update(compiled).digest();
 }
 
-function compiledBefore(): Buffer | undefined {
+function compiledBefore(part: Part): Buffer | undefined {
   try {
-    const bytes = readFileSync(cacheFile());
+    const bytes = readFileSync(cacheFile(part));
     const compiled = bytes.subarray(CHECKSUM_BYTES);
-    return checksumOf(compiled).equals(bytes.subarray(0, CHECKSUM_BYTES)) ? compiled : undefined;
+    return checksumOf(part, compiled).equals(bytes.subarray(0, CHECKSUM_BYTES)) ? compiled : undefined;
   } catch {
     return undefined;
   }
 }
 
 /** Another process may read it at any moment, so it must never see half of it. */
-function keep(script: Script): void {
+function keep(part: Part, script: Script): void {
   try {
-    const file = cacheFile();
+    const file = cacheFile(part);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const compiled = script.createCachedData();
-    writeFileSync(`${file}.${process.pid}`, Buffer.concat([checksumOf(compiled), compiled]));
+    writeFileSync(`${file}.${process.pid}`, Buffer.concat([checksumOf(part, compiled), compiled]));
     renameSync(`${file}.${process.pid}`, file);
   } catch {
     // With no folder to write to, every start compiles.
   }
 }
 
-const cachedData = compiledBefore();
-const script = new Script(PROGRAM, { filename: __filename, cachedData });
-if (/^(check|preview|audit|lsp)$/.test(process.argv[2] ?? '') && (!cachedData || script.cachedDataRejected)) {
-  // A run that gave no answer has compiled too little to be worth keeping.
-  const atExit = (status: number): void => void (status <= 1 && keep(script));
+/** V8 compiles a function when it is first called, so the compiled form is taken after some work has been done. */
+function keepWhenWarm(part: Part, script: Script): void {
+  const atExit = (status: number): void => {
+    // A run that gave no answer has compiled too little to be worth keeping.
+    if (status <= 1) {
+      keep(part, script);
+    }
+  };
   process.on('exit', atExit);
   setTimeout(() => {
     process.off('exit', atExit);
-    keep(script);
+    keep(part, script);
   }, WARM_AFTER_MS).unref();
 }
-(script.runInThisContext() as (...scope: unknown[]) => void)(require, module, exports, __filename, __dirname);
+
+/** Runs a part once, and returns what it exports. */
+function load(name: string): unknown {
+  const known = loaded.get(name);
+  if (known) {
+    return known.exports;
+  }
+  const filename = join(__dirname, 'parts', `${name}.js`);
+  const text = readFileSync(filename, 'utf8');
+  const part = { name, stamp: text.slice(0, text.indexOf('\n')) };
+  const cachedData = compiledBefore(part);
+  const script = new Script(text, { filename, cachedData });
+  if (/^(check|preview|audit|lsp)$/.test(command) && (!cachedData || script.cachedDataRejected)) {
+    keepWhenWarm(part, script);
+  }
+  const module = { exports: {} };
+  loaded.set(name, module);
+  const run = script.runInThisContext() as (...scope: unknown[]) => void;
+  run(requireFromPart, module, module.exports, __filename, __dirname);
+  return module.exports;
+}
+
+function requireFromPart(id: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the rest are Node's own modules
+  return id.startsWith(PART_PREFIX) ? load(id.slice(PART_PREFIX.length)) : require(id);
+}
+
+load('program');

@@ -15,9 +15,10 @@ const UNITS = new Map([
   ['h', HOUR],
 ]);
 
+// \u00b5 is the micro sign. A bundle that is all ASCII is read faster, and the bundler does not escape a pattern.
 const UNITS_IN_WORDS: [RegExp, bigint][] = [
   [/^(ns$|nano)/i, 1n],
-  [/^([uµ]s$|micro)/i, 1000n],
+  [/^([u\u00b5]s$|micro)/i, 1000n],
   [/^(ms$|milli)/i, MILLISECOND],
   [/^(s$|sec)/i, SECOND],
   [/^(m$|min)/i, 60n * SECOND],
@@ -49,7 +50,7 @@ export function parseDuration(text: string): bigint | undefined {
 export function parseSchemaDuration(text: string): bigint | undefined {
   let total = parseDuration(text);
   if (total !== undefined) return total;
-  for (const [, count = '', word = ''] of text.matchAll(/(\d+)[ \t\n\f\r]*([A-Za-zµ]*)/g)) {
+  for (const [, count = '', word = ''] of text.matchAll(/(\d+)[ \t\n\f\r]*([A-Za-z\u00b5]*)/g)) {
     if (word && Number(count) >= 2 ** 63) return undefined;
     const unit = UNITS_IN_WORDS.find(([spelling]) => spelling.test(word))?.[1];
     if (unit) total = (total ?? 0n) + BigInt(count) * unit;

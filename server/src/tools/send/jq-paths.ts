@@ -1,4 +1,4 @@
-import { compile } from '@michaelhomer/jqjs';
+import type * as Library from '@michaelhomer/jqjs';
 import { at, isObject, type Json, type Pointer } from '../../engine/json';
 
 /*
@@ -89,6 +89,8 @@ function condition(text: string): Parsed | undefined {
   const code = text.replace(new RegExp(STRING, 'gu'), (string) => '0'.repeat(string.length));
   const end = start && closingOf(code, start);
   if (!end || !isSafe(code.slice(start, end))) return undefined;
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- loads on first use, and without waiting
+  const { compile } = require('@michaelhomer/jqjs') as typeof Library;
   let holds: ReturnType<typeof compile> | undefined;
   const step: JqStep = (value) => {
     const answers = [...(holds ??= compile(text.slice(start, end)))(value)];
