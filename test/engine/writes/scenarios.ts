@@ -1,3 +1,4 @@
+// Corners that random histories seldom reach. After adding one, run: npx tsx test/engine/writes/record.ts
 import type { History, Step } from '../../live/histories/history';
 import { patch } from '../../live/histories/steps';
 import {
