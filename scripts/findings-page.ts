@@ -11,36 +11,30 @@ const INTRODUCTION = `<!-- Written by \`npm run docs\` from the comments in serv
 
 # Findings
 
-A finding says what an apply will do to one field or one object. Each has a code, which you can pass to \`--ignore\` (see
-[configuration](configuration.md)). A finding about a line that you removed sits on the nearest parent key.
+A finding says what an apply will do to one field or one object. You can pass its code to \`--ignore\`. It is shown on the
+line that sets the field, which can be in a patch, a values file, a Kustomization or an Application. A finding about a
+line that you removed is on the nearest parent key.
 
-If several codes fit one field, you get the first on this page, and its message carries the rest. There are two
-exceptions: a warning wins over an earlier code that is only information, and a few codes stand beside another, as
-their sections say.
+If several codes fit one field, you get the first on this page, and its message includes the others. A warning wins over
+an earlier code that is only information.
 
-An object also has an **outcome**: \`create\`, \`change\`, \`unchanged\`, \`delete\`, \`rejected\` or \`unknown\`. The outcome is
-about values. A change of owner, a new last-applied annotation, or a null or an empty list in place of nothing is not a
-\`change\`. A new list order or an empty map is.
+This page uses the [common terms](concepts.md#terms), and two more:
+
+- An **earlier identity** is a manager name that the same applier used before: \`kubectl-create\`, \`kubectl-last-applied\`,
+  \`before-first-apply\`, or its own name with the other operation (Apply or Update). For server-side kubectl,
+  \`kubectl-client-side-apply\` is one too.
+- A field is **dropped** if the applier once set it and the manifest no longer does. Server defaults never count.
 
 ## Fixes
 
-A fix is an edit, or a command for you to run. Apply Lens never runs a command itself.
+A fix is an edit, or a command for you to run. It is **preferred** only if taking it loses nothing.
 
-- An edit to a field is tried first. It is made on a copy, rendered again and predicted again, in every unit that holds
-  the file. The title says what else it changes.
-- A command that patches or applies an object is predicted first too.
-- Three kinds of fix are not tried, because there is nothing to predict: a comment that ignores a finding, a comment
-  that says who applies the file, and a command that keeps or deletes a whole object.
+Each fix is tried before it is offered, up to a [limit](limits.md#what-is-shown). An edit is made on a copy, and rendered
+and predicted again in every unit that holds the file. Its title says what else it changes. Only fixes that add a comment,
+or that keep or delete a whole object, are not tried.
 
-A fix is **preferred** only if taking it loses nothing. [Limits](limits.md) says how many fixes are tried.
-
-## Two words
-
-- An **earlier identity** is a name under which the same applier wrote before. It is \`kubectl-create\`,
-  \`kubectl-last-applied\`, \`before-first-apply\`, or the applier's own name with the other operation. For server-side
-  kubectl it is also \`kubectl-client-side-apply\`.
-- A field is **dropped** when the manifest lacks it, but the applier once set it. That shows in last-applied, in the Helm
-  record, or in the fields that the applier or an earlier identity owns. Server defaults never count.
+An edit keeps comments, indentation and line ends. If a YAML alias would change with it, the alias is written out with its
+old value. Nothing is edited if the file has changed since the fix was offered.
 `;
 
 export function findingsPage(): string {

@@ -1,6 +1,6 @@
 import { MEGABYTE } from '../bytes/bytes';
 
-/** Times are in milliseconds and sizes in bytes. docs/clusters.md lists the values. */
+/** Times are in milliseconds and sizes in bytes. docs/clusters.md and docs/limits.md give the values. */
 export const LIMITS = {
   /** How long a request may go without a byte. The whole of it may take eight times as long. */
   requestTimeout: 15_000,

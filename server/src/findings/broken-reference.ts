@@ -12,21 +12,18 @@ import type { Trial } from './fixes/trial';
 import { listed, sentences } from './wording';
 
 /**
- * The server accepts the deploy, and afterwards an object names something that is not there. Either the deploy adds the
- * reference, or it takes away what a live object still names.
- *
  * > New pods of Deployment web cannot start: they need Secret logn, which does not exist. The nearest name is login.
  *
  * > The running pods of Deployment web will fail at their next restart: they need the key db of ConfigMap web, which
  * > this change removes.
  *
- * Correct the name, deploy what it names, or mark the reference as optional. In an audit it is information, about a
- * reference that is broken now. [Afterwards](afterwards.md) lists the references, and says which stay quiet.
+ * Correct the name, deploy what it names, or mark the reference as optional. See [which references are
+ * checked](afterwards.md#broken-references).
  */
 export const BROKEN_REFERENCE: Descriptor<'broken-reference'> = {
   code: 'broken-reference',
   severity: 'warning',
-  meaning: 'After the deploy, an object names something that it needs and that is not there.',
+  meaning: 'After the deploy, an object refers to something that does not exist.',
   passing: true,
 };
 

@@ -12,8 +12,8 @@ import { listed } from './wording';
  * > `kubectl apply` sets replicas, and so does the autoscaler `web`. Once that has scaled, the apply will undo its
  * > work.
  *
- * Hand `replicas` over and remove it. Autoscalers in the same input count. Without the right to list them, the report
- * says that this is not verified.
+ * [Hand `replicas` over](#field-reset) and remove it. Autoscalers in the same input count. Without the right to list
+ * them, the report says that this is not verified.
  */
 export const CONTROLLER_CONTENDS: Descriptor<'controller-contends'> = {
   code: 'controller-contends',

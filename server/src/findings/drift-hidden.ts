@@ -6,7 +6,7 @@ import { managersOf } from './managers';
 import { fieldName, sentences, showValue } from './wording';
 
 /**
- * It stands beside any other finding on the field.
+ * It is reported in addition to any other finding on the field.
  *
  * > replicas differs from the cluster (live 5, this file 3), and is ignored by the rule `jsonPointers: /spec/replicas`
  * > of the Application shop. A sync still overwrites it, unless the Application has `RespectIgnoreDifferences=true`.

@@ -8,7 +8,7 @@ import { managersOf } from './managers';
 import { fieldName, showValue } from './wording';
 
 /**
- * It is a warning while the applier adopts another manager's fields, and otherwise information.
+ * It is only information, unless this apply adopts another manager's fields.
  *
  * > `kubectl apply --server-side` will delete data.host ("db"). This apply adopts the fields of
  * > kubectl-client-side-apply, and then prunes those that the manifest lacks.

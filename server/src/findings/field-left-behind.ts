@@ -21,7 +21,7 @@ interface Leftover {
 }
 
 /**
- * It is information if only an earlier identity's fields show that the field was dropped.
+ * It is only information if an earlier identity set the field.
  *
  * > `kubectl apply --server-side` will leave data.debug ("true") in place, though the manifest lacks it: it is kept by
  * > a manual `kubectl edit` (kubectl-edit).

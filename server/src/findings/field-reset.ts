@@ -8,14 +8,14 @@ import { managersOf } from './managers';
 import { fieldName, sentences, showValue } from './wording';
 
 /**
- * It is a warning for `replicas` or for another manager's value, and otherwise information.
+ * It is only information, unless the field is `replicas` or another manager set the value.
  *
  * > `kubectl apply` will reset replicas from 5 to its default, 1. The manifest no longer sets it, and last-applied
  * > does.
  *
  * Put the field back, or hand it over first. The hand-over is a command that makes the applier forget the field: it
- * takes the field out of last-applied, or, server-side, out of the applier's managedFields entry. The value does not
- * move.
+ * takes the field out of last-applied, or, server-side, out of the applier's managedFields entry. The value stays the
+ * same.
  */
 export const FIELD_RESET: Descriptor<'field-reset'> = {
   code: 'field-reset',

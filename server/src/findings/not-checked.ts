@@ -10,7 +10,7 @@ import { type Descriptor, type Finding, findingOf, type Reason } from './finding
  * | `reason` | Way out |
  * | --- | --- |
  * | `no-kubeconfig`, `bad-kubeconfig`, `login-needed`, `login-failed`, `unauthorized` | See [clusters](clusters.md). |
- * | `unreachable`, `server-error` | None: it recovers unaided. |
+ * | `unreachable`, `server-error` | Try again later. The editor does so by itself. |
  * | `forbidden` | Grant `get` on the kind; for Helm, `list` on Secrets. |
  * | `unknown-kind` | Install the CRD first. |
  * | `not-fetched` | Add `--fetch`, or turn on `applylens.fetch`. If the download failed, the message says why. |
@@ -18,6 +18,8 @@ import { type Descriptor, type Finding, findingOf, type Reason } from './finding
  * | `not-recorded`, `bad-snapshot` | Record the snapshot again. |
  * | `offline` | Check against a cluster, or a snapshot of one. |
  * | `ambiguous` | Say who applies the file, or which release it is; or remove the second copy of an object. |
+ * | `no-units` | Choose another `--context`, or name the input, such as the first Kustomization with `--gitops`. |
+ * | `bad-base` | See [if the base cannot be read](review.md#if-the-base-cannot-be-read). |
  * | `beyond-model` | Ask the server with `--dry-run=server`. |
  * | `fragment` | Check the rendered or decrypted output. |
  * | `untrusted` | Trust the workspace. |

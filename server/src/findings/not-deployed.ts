@@ -1,13 +1,13 @@
 import { type Descriptor, type Finding, findingOf } from './finding';
 
 /**
- * Flux or Argo CD sees no reason to run, so the object stays as it is. Its step has `blockedBy`, and its outcome says
- * what happens once the controller does run. It is information where that is meant, as for a suspended unit.
+ * The object is shown as blocked. It is only information if that is intended, as for a suspended unit.
  *
  * > This change will not reach the cluster, because Argo CD compares no hooks, so the Application shop stays Synced.
  * > Sync it by hand, or merge this together with a change to another of its objects.
  *
- * The message says what makes the controller run.
+ * The message says what makes the controller run. The [Flux](flux.md#when-flux-does-not-run) and [Argo
+ * CD](argocd.md#whether-it-syncs) pages list the causes.
  */
 export const NOT_DEPLOYED: Descriptor<'not-deployed'> = {
   code: 'not-deployed',

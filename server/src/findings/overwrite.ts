@@ -14,8 +14,8 @@ import type { Part } from './parts';
 import { fieldName, sentences, showValue } from './wording';
 
 /**
- * It is information if the value was written by an earlier identity, and no finding if the applier's own record has
- * that value. Argo CD's server-side sync and Flux always force.
+ * It is only information if an earlier identity wrote the value. It is not reported if the applier's own record has the
+ * value. Argo CD's server-side sync and Flux always force.
  *
  * > `kubectl apply --server-side --force-conflicts` will replace tolerations, by force. It was last written by
  * > platform. Lost: {key: gpu, operator: Exists}. The list is owned and replaced whole.
@@ -32,14 +32,13 @@ export const FORCED_TAKEOVER: Descriptor<'forced-takeover'> = {
 
 /**
  * Any client-side apply can do this. A server-side one does it by pruning, by a conflict that the server forgives, or
- * through `stringData`. It is information if the value was written by an earlier identity, and no finding if the
- * applier's own record has that value.
+ * through `stringData`. The severity is as for `forced-takeover`.
  *
  * > `kubectl apply` will silently change replicas from 5 to 3. The 5 was set by an autoscaler (kube-controller-manager,
  * > through /scale).
  *
  * Match the live value, or leave the field to its owner. Client-side, deleting the line alone would reset the field, so
- * the fix has two steps. Run the hand-over command. Once the cluster shows that it has run, removing the line is offered.
+ * first run the [hand-over command](#field-reset). You are then offered the fix that removes the line.
  */
 export const SILENT_OVERWRITE: Descriptor<'silent-overwrite'> = {
   code: 'silent-overwrite',

@@ -4,8 +4,7 @@ import type { Descriptor, Found } from './finding';
 import { sentences } from './wording';
 
 /**
- * The server accepts the workload and then refuses the pods that its controller sends, so the rollout stalls. A dry run
- * mostly cannot tell.
+ * The rollout then stalls, and a dry run usually does not show it.
  *
  * > `kubectl apply` will succeed, but the new pods will be refused. The quota compute has 1Gi left of 8Gi for
  * > requests.memory, and 4 pods need 2Gi more than now.

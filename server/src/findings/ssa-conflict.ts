@@ -13,10 +13,10 @@ import { fieldName, sentences, showValue } from './wording';
  * > `kubectl apply --server-side` will be refused: replicas is owned by an autoscaler (kube-controller-manager, through
  * > /scale). It is 5, and the manifest says 3.
  *
- * Remove the field and leave it to its owner, or match the live value and share it. If a person set it, a command
- * takes that one field from them. `--force-conflicts` takes every field, and is offered only as a command to copy,
- * since your pipeline would still fail without it. The server compares before it fills in defaults, so `cpu: 1000m`
- * conflicts with a stored `"1"`; matching the live spelling ends that.
+ * Remove the field and leave it to its owner, or match the live value and share it. If a person set it, you are also
+ * offered a command that takes over only that field. `--force-conflicts` takes over every field in conflict. The server
+ * compares before it fills in defaults, so `cpu: 1000m` conflicts with a stored `"1"`. Use the live spelling to avoid
+ * that.
  */
 export const SSA_CONFLICT: Descriptor<'ssa-conflict'> = {
   code: 'ssa-conflict',

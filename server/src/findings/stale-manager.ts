@@ -10,8 +10,8 @@ import { isKubernetes, isOneOff, nameManager } from './managers';
 import { capitalised, counted, fieldName, lowered } from './wording';
 
 /**
- * Only `applylens audit` reports it. It is a `kubectl create`, a change by hand that the source has since taken up, an
- * old tool or an old `--field-manager`. An entry at an apiVersion that is no longer served is one too.
+ * Only `applylens audit` reports it. The entry was left by a `kubectl create`, a manual change that your source now has
+ * too, an old tool or an old `--field-manager`. An entry at an apiVersion that is no longer served also counts.
  *
  * > A manual `kubectl create` (kubectl-create) still owns replicas and 6 more fields that `kubectl apply` sets. Under
  * > server-side apply, a change to one of them can conflict, and one that the manifest drops stays.
@@ -21,7 +21,7 @@ import { capitalised, counted, fieldName, lowered } from './wording';
 export const STALE_MANAGER: Descriptor<'stale-manager'> = {
   code: 'stale-manager',
   severity: 'warning',
-  meaning: "An entry that no longer writes co-owns the applier's fields.",
+  meaning: "A manager that no longer writes still co-owns the applier's fields.",
 };
 
 /** A manifest has an apiVersion, a kind, a name and a namespace, which nobody owns. */

@@ -1,8 +1,8 @@
 import { type Descriptor, type Finding, findingOf, type Fix } from './finding';
 
 /**
- * The end state is fine, but a merge is not one moment. A new commit wakes every Flux Kustomization and Argo CD
- * Application at once, and they do not wait for each other. The plan shows the worst order.
+ * Flux Kustomizations and Argo CD Applications do not wait for each other after a commit, so the plan shows the worst
+ * order. See [the usual cases](flux.md#changes-that-need-two-merges).
  *
  * > The Kustomization flux-system/shop can apply the new files before it reads the change to its spec.prune, and then
  * > deletes PersistentVolumeClaim data. Merge the change to clusters/shop.yaml first, by itself.
@@ -15,7 +15,7 @@ import { type Descriptor, type Finding, findingOf, type Fix } from './finding';
 export const UNSAFE_ORDER: Descriptor<'unsafe-order'> = {
   code: 'unsafe-order',
   severity: 'warning',
-  meaning: 'Controllers can reach the end state in an order that deletes, overwrites or wedges something.',
+  meaning: 'Controllers can reach the end state in an order that deletes, overwrites or blocks something.',
 };
 
 /** `message` says what can be lost, and how to split the change. */

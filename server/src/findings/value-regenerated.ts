@@ -6,8 +6,8 @@ import type { Descriptor, Found } from './finding';
 import { fieldName, sentences } from './wording';
 
 /**
- * A template calls a function such as `randAlphaNum` or `genCA`, so each render gives another value. A database that
- * was set up with the old password then refuses the new one.
+ * The cause is a function such as `randAlphaNum` or `genCA`. A database that was set up with the old password then
+ * refuses the new one.
  *
  * > `helm upgrade` will replace data.password with a new random value, as every upgrade of this chart does.
  *
