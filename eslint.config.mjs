@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 const LAYERS = [
   ...['engine', 'send', 'findings', 'plan'],
   ...['bytes', 'programs', 'manifest', 'tree', 'cluster', 'options', 'render'],
-  ...['world', 'consequences', 'units', 'secrets', 'tools', 'planning'],
+  ...['world', 'consequences', 'units', 'secrets', 'tools', 'planning', 'trials'],
   ...['review', 'offline', 'audit', 'views', 'editor', 'analysis', 'lsp', 'cli'],
 ];
 const PURE = ['engine', 'send', 'findings', 'plan'];

@@ -10,7 +10,7 @@ import { buildSync } from 'esbuild';
 import { keyOf, type Mutant } from './only-sample';
 
 const LAYERS = [
-  ...['plan', 'planning', 'units', 'world', 'review', 'offline'],
+  ...['plan', 'planning', 'trials', 'units', 'world', 'review', 'offline'],
   ...['audit', 'editor', 'analysis', 'consequences', 'findings'],
 ];
 const PLUGIN = '.cache/mutation/only-sample.mjs';

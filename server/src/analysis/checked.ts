@@ -1,14 +1,13 @@
 import type { Cluster } from '../cluster/cluster';
 import { InputError } from '../manifest/input-error';
 import type { Options } from '../options/options';
-import { elsewhereIn } from '../planning/elsewhere';
 import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
 import { type Planning, planUnits } from '../planning/planner';
 import { TO_DESTINATION } from '../units/destination';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
 import { Excerpts } from '../views/excerpts';
-import type { Viewer } from '../views/findings';
+import { type Viewer, viewerOf } from '../views/findings';
 import { ObjectView, withoutRepeats } from '../views/object';
 import type { CheckReport, Report } from '../views/report';
 import type { Task } from './task';
@@ -109,7 +108,7 @@ async function partOf(run: Run, scene: Scene, context: string | undefined): Prom
   }
   const { reviewOf } = await import('../review/review');
   const { commit, plans, earlier, changed, others, notes, isIntroduced, units } = await reviewOf(run.base, scene, run);
-  const viewer = { ...viewerOf(scene, context), isIntroduced };
+  const viewer = { ...viewerOf(units, plans, scene), context, isIntroduced };
   const review = units.length > 0 ? { base: run.base, commit, others: viewsOf(others, viewer) } : undefined;
   return {
     objects: viewsOf(changed, viewer),
@@ -129,13 +128,8 @@ async function planned(
   context?: string,
 ): Promise<Part> {
   const plans = await planUnits(units, scene, planning);
-  const objects = viewsOf(itemsOf(plans), viewerOf(scene, context));
+  const objects = viewsOf(itemsOf(plans), { ...viewerOf(units, plans, scene), context });
   return { objects, problems: plans.flatMap(({ problems }) => problems), notes, plans, stdin };
-}
-
-function viewerOf(scene: Scene, context: string | undefined): Viewer {
-  const { cwd, tree } = scene.workspace;
-  return { cwd, tree, elsewhere: elsewhereIn(scene), context };
 }
 
 function viewsOf(items: Planned[], viewer: Viewer): ObjectView[] {

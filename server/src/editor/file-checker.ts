@@ -5,7 +5,6 @@ import { InputError } from '../manifest/input-error';
 import { type SourceProblem, startOf } from '../manifest/manifest';
 import { type FileReading, ManifestReader } from '../manifest/reader';
 import type { Options } from '../options/options';
-import { elsewhereIn } from '../planning/elsewhere';
 import { fileUnit, holdersOf, type Route } from '../planning/holders';
 import { type Planning, planUnits } from '../planning/planner';
 import { Predictor } from '../planning/predictor';
@@ -17,6 +16,7 @@ import { isManifestName } from '../tree/tree';
 import { Scene } from '../units/scene';
 import { hasFailed, itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
 import type { Workspace } from '../units/workspace';
+import { viewerOf, type Viewer } from '../views/findings';
 import { withoutSecrets } from '../views/hidden';
 import { ObjectView } from '../views/object';
 import { Histories } from '../views/ownership';
@@ -170,7 +170,10 @@ export class FileChecker {
       const units = withTypedValues(confirmed.units, values, { file, scene, secrecy: confirmed.secrecy });
       if (!units) return undefined;
       const plans = await planUnits(units, scene, { predictor, ...this.references.occasion(scene, false, true) });
-      const found = { objects: this.view.objects(this.viewsOf(itemsOf(plans), scene)), problems: [] };
+      const found = {
+        objects: this.view.objects(this.viewsOf(itemsOf(plans), viewerOf(units, plans, scene))),
+        problems: [],
+      };
       const all = [...confirmed.plans, ...plans];
       const { objects } = await withoutSecrets(found, all, new Secrecy(findFeeds), scene.connect);
       return { ...confirmed.findings, objects: replacing(confirmed.findings.objects, objects), isUnconfirmed: true };
@@ -209,7 +212,7 @@ export class FileChecker {
       await this.giveWay();
       const found = this.report(
         plans.filter(({ unit }) => !hidden.has(unit.key)),
-        scene,
+        viewerOf(all, plans, scene),
       );
       await this.giveWay();
       const linksAt = this.references.links(plans, all, scene, occasion);
@@ -251,19 +254,18 @@ export class FileChecker {
     return route;
   }
 
-  private viewsOf(items: readonly Planned[], scene: Scene): ObjectView[] {
+  private viewsOf(items: readonly Planned[], viewer: Viewer): ObjectView[] {
     const withOutage = this.subscriptions.outages();
-    const viewer = { cwd: this.workspace.cwd, tree: scene.workspace.tree, elsewhere: elsewhereIn(scene) };
     return items.map((item) => {
       const step = withOutage(this.refusals.keptIn(item.step));
       return new ObjectView(step === item.step ? item : { ...item, step }, viewer, this.histories.observe(item.step));
     });
   }
 
-  private report(plans: readonly Plan[], scene: Scene): Omit<Findings, 'units'> {
+  private report(plans: readonly Plan[], viewer: Viewer): Omit<Findings, 'units'> {
     const items = itemsOf(plans);
     const problems = plans.flatMap((plan) => plan.problems);
-    const views = this.viewsOf(items, scene);
+    const views = this.viewsOf(items, viewer);
     // A document that is broken for a moment must not lose its history.
     if (problems.length === 0) this.histories.keepOnly(items);
     const givenDefinitions = items.flatMap(({ options }) => options.gitops ?? []);

@@ -117,6 +117,11 @@ export function startOf(file: string): Location {
   return { file, range: { start, end: start } };
 }
 
+/** A manifest that is written in the same place, and holds another object. */
+export function withObject(manifest: Manifest, object: KubeObject): Manifest {
+  return Object.create(manifest, { object: { value: object } }) as Manifest;
+}
+
 export function bothSecrets(one: Secrets | undefined, other: Secrets | undefined): Secrets | undefined {
   if (!one || !other) return one ?? other;
   return { fields: [...one.fields, ...other.fields], values: [...one.values, ...other.values] };

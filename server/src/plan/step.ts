@@ -103,6 +103,16 @@ export function fails({ outcome, findings }: Step): boolean {
   return outcome === 'rejected' || findings.some(({ code }) => code === 'apply-rejected');
 }
 
+/** Whether the live object is deleted, for good or to be made again. */
+export function isLoss({ type, blockedBy }: Step): boolean {
+  return !blockedBy && (type === 'delete' || type === 'recreate');
+}
+
+/** "Deployment web". */
+export function nameOf({ identity }: Address): string {
+  return `${identity.kind} ${identity.name}`;
+}
+
 function addressOf({ identity, context, aim, recordedAt }: Address): Address {
   return { identity, context, aim, recordedAt };
 }

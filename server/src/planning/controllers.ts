@@ -7,7 +7,7 @@ import { mergeOptions } from '../options/options';
 import { type Blocker, fails } from '../plan/step';
 import { failure } from '../units/scene';
 import type { Repository } from '../units/tool';
-import { type Definition, type Plan, readyUnit, type Rendered, type Unit } from '../units/unit';
+import { type Definition, type InRepository, type Plan, readyUnit, type Rendered, type Unit } from '../units/unit';
 import { type Change, type Changes, topicsOf, topics } from '../world/changes';
 import type { World } from '../world/world';
 import { requireRoom } from './capacity';
@@ -27,12 +27,14 @@ interface Attempt {
   /** What making and rendering the unit has asked, and what its steps have. */
   reads: Reads[];
   count: number;
+  /** In a second rehearsal: whether an attempt of the first is to be made again, or holds until something changes. */
+  inherited?: 'due' | 'kept';
   /** These are set once it has had its turn. */
   rendered?: Rendered;
   blockedBy?: Blocker;
   deploy?: Deploy;
   plan?: Plan;
-  /** The plan in the worst order, once all units have settled. */
+  /** The plan in the worst order, if it can run early. It is set once all units have settled. */
   worst?: Plan;
   result?: Rendered;
 }
@@ -48,7 +50,7 @@ const TOO_MANY = notChecked(
 
 /** Plays Flux and Argo CD: follows the definitions of a repository, and rehearses their units until they settle. */
 export class Controllers {
-  private readonly rehearsal = new Rehearsal();
+  private rehearsal = new Rehearsal();
   private readonly predictor: Predictor;
   private attempts = new Map<string, Attempt>();
   private starts: Pick<Starts, 'roots' | 'parents'> = { roots: [], parents: new Map() };
@@ -68,7 +70,7 @@ export class Controllers {
     this.rehearsal.lay(new Map([[GIVEN, given.map((definition) => this.mention(definition, GIVEN))]]));
   }
 
-  from(starts: Starts): this {
+  from(starts: Pick<Starts, 'roots' | 'parents'>): this {
     this.starts = starts;
     return this;
   }
@@ -82,6 +84,18 @@ export class Controllers {
   render(isWanted: (unit: Unit) => boolean): Promise<Rendered[]> {
     return this.inTurn(isWanted, false);
   }
+
+  private readonly again: InRepository['again'] = async (deploys, scene) => {
+    await this.turn;
+    const { given, fallback } = this.repository.flags;
+    const world = await scene.connect(mergeOptions([given, fallback]));
+    const copy = new Controllers({ ...this.repository, scene, world, notes: [] }, [], [], {}).from(this.starts);
+    copy.rehearsal = this.rehearsal.copy();
+    for (const [key, attempt] of this.attempts) {
+      copy.attempts.set(key, { ...attempt, count: 1, inherited: deploys.has(key) ? 'due' : 'kept' });
+    }
+    return copy.inTurn(() => true, this.hasTriedOrders);
+  };
 
   /** The repository as the rounds so far have left it. */
   repositoryNow(reads?: Reads, isBlocked = false): Repository {
@@ -118,7 +132,8 @@ export class Controllers {
     const settled = attempts.flatMap(({ followed: { key }, plan, blockedBy, reads: [reads] }) =>
       plan ? [{ key, plan, blockedBy, topics: [...(reads?.topics.keys() ?? [])] }] : [],
     );
-    const plans = await inWorstOrder(settled, this.rehearsal.changes, this.repository);
+    const isDue = (key: string): boolean => !this.attempts.get(key)?.inherited;
+    const plans = await inWorstOrder(settled, isDue, this.rehearsal.changes, this.repository);
     for (const attempt of attempts) attempt.worst = plans.get(attempt.followed.key);
     this.hasTriedOrders = true;
     this.units = undefined;
@@ -128,7 +143,8 @@ export class Controllers {
   private async round(isWanted: (unit: Unit) => boolean, isWhole: boolean): Promise<boolean> {
     const hasChanged = !this.units && (await this.refresh());
     const open = [...this.attempts.values()].filter(
-      ({ unit, rendered, plan }) => unit && (isWhole ? !plan : !rendered) && (!unit.mayRead || isWanted(unit)),
+      ({ unit, rendered, plan, inherited }) =>
+        unit && !inherited && (isWhole ? !plan : !rendered) && (!unit.mayRead || isWanted(unit)),
     );
     // A costly unit waits for the cheap ones, which may yet change its values.
     const cheap = open.filter(({ unit }) => !unit?.mayRead);
@@ -180,7 +196,7 @@ export class Controllers {
       Boolean(old.definition.manifest) === Boolean(definition.manifest) &&
       (old.definition.object === definition.object ||
         equal(withoutEntries(old.definition.object), withoutEntries(definition.object)));
-    if (!isSameDefinition || old.blockedBy?.why !== blockedBy?.why) return false;
+    if (attempt.inherited === 'due' || !isSameDefinition || old.blockedBy?.why !== blockedBy?.why) return false;
     if (attempt.rendered && attempt.blockedBy?.why !== this.blockerOf(attempt)?.why) return false;
     return !attempt.reads.some((reads) => this.rehearsal.isOutdated(reads));
   }
@@ -307,11 +323,14 @@ export class Controllers {
 
   private readonly changes = (): Changes => this.rehearsal.changes;
 
+  private readonly isRead = (topic: string): boolean =>
+    [...this.attempts.values()].some(({ reads: [reads] }) => reads?.topics.has(topic));
+
   /** A unit is the same instance for as long as it has no new attempt, since many files lead to it. */
   private results(): Rendered[] {
     return [...this.attempts.values()].flatMap((attempt) => {
       const { rendered, followed, blockedBy } = attempt;
-      if (!rendered) return [];
+      if (!rendered || attempt.inherited) return [];
       const own = attempt.worst ?? attempt.plan;
       if (attempt.result && attempt.result.inRepository?.plan === own && followed.cycles.length === 0) {
         return [attempt.result];
@@ -320,7 +339,14 @@ export class Controllers {
       const contents = { ...rendered.contents, problems: [...rendered.contents.problems, ...cycles] };
       const plan = own && cycles.length > 0 ? { ...own, problems: [...own.problems, ...cycles] } : own;
       const topics = [...(attempt.reads[0]?.topics.keys() ?? [])];
-      const inRepository = { root: this.repository.root, topics, changes: this.changes, deploy: key, blockedBy, plan };
+      const {
+        changes,
+        isRead,
+        again,
+        repository: { root, scene },
+      } = this;
+      const canRunEarly = attempt.worst !== undefined;
+      const inRepository = { root, scene, changes, isRead, again, deploy: key, topics, canRunEarly, blockedBy, plan };
       return [(attempt.result = { ...rendered, contents, inRepository })];
     });
   }

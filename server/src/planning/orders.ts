@@ -1,12 +1,12 @@
 import { ifPresent } from '../engine/fact';
 import { groupKindOf, type Identity, identityKey } from '../engine/object';
-import { type Blocker, keyOf } from '../plan/step';
+import { type Blocker, isLoss, keyOf } from '../plan/step';
 import type { Repository } from '../units/tool';
 import type { Plan } from '../units/unit';
 import { aftermathOf, type Change, type Changes, topics } from '../world/changes';
 import { headStartsOf } from './head-start';
 import { gitOpsOf } from './starts';
-import { isLoss, withWorstOrder } from './worst-order';
+import { withWorstOrder } from './worst-order';
 
 /** A unit where all have come to rest. */
 export interface Settled {
@@ -19,9 +19,10 @@ export interface Settled {
   topics: readonly string[];
 }
 
-/** By key, the plans of the units that can do harm by running early, in that order. `all` is what the deploys do. */
+/** By key, the plans of the due units that can run early, with the harm that they do then. `all` is what the deploys do. */
 export async function inWorstOrder(
   settled: readonly Settled[],
+  isDue: (key: string) => boolean,
   all: Changes,
   repository: Omit<Repository, 'find' | 'all'>,
 ): Promise<Map<string, Plan>> {
@@ -29,7 +30,8 @@ export async function inWorstOrder(
   const units = new Map(settled.map(({ key, plan }) => [key, plan.unit]));
   const steps = settled.flatMap(({ plan }) => plan.items.map(({ step }) => step));
   const lost = new Set(steps.filter(isLoss).map(keyOf));
-  const plans = settled.map(async ({ key, plan, blockedBy, topics: read }): Promise<[string, Plan]> => {
+  const due = settled.filter(({ key }) => isDue(key));
+  const plans = due.map(async ({ key, plan, blockedBy, topics: read }): Promise<[string, Plan][]> => {
     const runners = [{ identity: plan.unit.identity, read }, ...sparingUnitsIn(plan, repository)];
     const starts = runners.map(async ({ identity, read }) => {
       const inputs = await inputsOf(identity, read, all, (deploy) => units.has(deploy));
@@ -38,13 +40,13 @@ export async function inWorstOrder(
       const runner = live && { key: identityKey(identity), live: { object: live }, inputs, units, blockedBy };
       return runner ? headStartsOf(runner, all, repository) : [];
     });
-    let worst = plan;
-    for (const start of (await Promise.all(starts)).flat()) {
-      worst = withWorstOrder(worst, start, lost, (path) => scene.workspace.shorten(path));
-    }
-    return [key, worst];
+    const early = (await Promise.all(starts)).flat();
+    const shorten = (path: string): string => scene.workspace.shorten(path);
+    return early.length > 0
+      ? [[key, early.reduce((worst, start) => withWorstOrder(worst, start, lost, shorten), plan)]]
+      : [];
   });
-  return new Map(await Promise.all(plans));
+  return new Map((await Promise.all(plans)).flat());
 }
 
 /** A unit that is deleted and leaves its objects behind can still prune them in a last run before that. */

@@ -7,6 +7,7 @@ import { type Change, Changes } from '../world/changes';
 import type { Moment, World } from '../world/world';
 import { type Occasion, withAfterwards } from './afterwards';
 import { requireRoom } from './capacity';
+import { withContainers } from './containers';
 import { Deploy, type Finished } from './deploy';
 import { withDependents } from './dependents';
 import { withLosses } from './effects';
@@ -15,7 +16,6 @@ import { withOverlaps } from './overlaps';
 import { Predictor } from './predictor';
 import { Progress } from './progress';
 import { type Reads, Rehearsal } from './rehearsal';
-import { withoutVoidFixes } from './void-fixes';
 import type { Worlds } from './worlds';
 
 /** It stops commands whose results keep changing each other. */
@@ -41,7 +41,7 @@ export async function planUnits(
   );
   const plans = units.flatMap((unit) => unit.inRepository?.plan ?? planned.get(unit) ?? []);
   const worlds = worldsOf(units, finished, scene);
-  const overlaid = withOverlaps(withoutVoidFixes(sharingQuotas(plans)), (path) => scene.workspace.shorten(path));
+  const overlaid = withOverlaps(withContainers(sharingQuotas(plans)), (path) => scene.workspace.shorten(path));
   const lossy = await withLosses(await withDependents(overlaid, scene), worlds);
   return withAfterwards(await withOutdatedResources(lossy, worlds), units, scene, planning);
 }

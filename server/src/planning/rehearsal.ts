@@ -45,6 +45,16 @@ export class Rehearsal {
     return (this.known ??= new Changes([...this.byDeploy.values()].flat()));
   }
 
+  /** One that goes on from here, and leaves this one as it is. */
+  copy(): Rehearsal {
+    return Object.assign(new Rehearsal(), {
+      round: this.round,
+      byDeploy: new Map(this.byDeploy),
+      revisions: new Map([...this.revisions].map(([topic, all]) => [topic, [...all]])),
+      deleted: new Set(this.deleted),
+    });
+  }
+
   changesOf(deploy: string): readonly Change[] {
     return this.byDeploy.get(deploy) ?? [];
   }

@@ -8,7 +8,7 @@ import { isUnsafeOrder, unsafeOrder } from '../findings/unsafe-order';
 import { capitalised, fieldName, listed } from '../findings/wording';
 import { afterWrite, deletionOf } from '../plan/again';
 import { numberAt } from '../plan/effects';
-import { fails, keyOf, type Step, type Write } from '../plan/step';
+import { fails, isLoss, keyOf, nameOf, type Step, type Write } from '../plan/step';
 import type { Plan, PlanItem } from '../units/unit';
 import type { HeadStart } from './head-start';
 
@@ -53,11 +53,6 @@ export function withWorstOrder(
   return { ...plan, unit, items: [...items, ...deletions] };
 }
 
-/** Whether the live object is deleted, for good or to be made again. */
-export function isLoss({ type, blockedBy }: Step): boolean {
-  return !blockedBy && (type === 'delete' || type === 'recreate');
-}
-
 /** Undefined if the later write undoes all that the early one did, and no pod is lost meanwhile. */
 function afterEarlyWrite(step: Write, first: Write, { unit }: Plan, warn: Warn): Step | undefined {
   if (first.outcome === 'unchanged' || step.outcome === 'unknown' || step.type === 'recreate') return undefined;
@@ -94,8 +89,4 @@ function warning(plan: Plan, start: HeadStart, shorten: (path: string) => string
     ...step,
     findings: [unsafeOrder(`${cause}, and then ${harm}. ${remedy}`, advice), ...step.findings],
   });
-}
-
-function nameOf({ identity }: Step): string {
-  return `${identity.kind} ${identity.name}`;
 }

@@ -148,6 +148,14 @@ export interface InRepository {
   deploy: string;
   /** What all the units of the repository do, as far as they have been rendered. */
   changes: () => Changes;
+  /** Whether making or rendering any unit has asked the world on this topic. */
+  isRead: (topic: string) => boolean;
+  /** What the units are rendered in. */
+  scene: Scene;
+  /** Rehearses these deploys again in another scene. It gives their units, and those that then read something else. */
+  again: (deploys: ReadonlySet<string>, scene: Scene) => Promise<Rendered[]>;
+  /** Set if the unit can run before a change to its definition or its values has reached the cluster. */
+  canRunEarly: boolean;
   /** Set if the unit does not get to run. */
   blockedBy?: Blocker;
   /** Set if all its steps have been predicted already. */

@@ -7,10 +7,12 @@ import { lineBreakOf } from '../manifest/syntax/lines';
 import { flagsOf } from '../options/comments';
 import type { IgnoredCode } from '../options/options';
 import type { Step } from '../plan/step';
-import type { Elsewhere } from '../planning/elsewhere';
 import { isInCommit } from '../tree/checkout';
 import type { Tree } from '../tree/tree';
-import { entryOf, type Planned } from '../units/unit';
+import { type Elsewhere, elsewhereIn } from '../trials/elsewhere';
+import { WholeDeploy } from '../trials/whole-deploy';
+import type { Scene } from '../units/scene';
+import { entryOf, type Plan, type Planned, type Rendered } from '../units/unit';
 import { fixReports } from './fixes';
 import type { FindingReport, FixReport } from './report';
 import { notReached } from './summary';
@@ -24,8 +26,16 @@ export interface Viewer {
   tree?: Tree;
   /** What these edits would do in the other units that hold their files. */
   elsewhere?: Elsewhere;
+  /** What a fix would do in the whole deploy. */
+  deploy?: WholeDeploy;
   /** In a review: whether the change brought a finding. */
   isIntroduced?: (step: Step, finding: Finding) => boolean;
+}
+
+/** For a report on the `plans` of these units. */
+export function viewerOf(units: readonly Rendered[], plans: readonly Plan[], scene: Scene): Viewer {
+  const { cwd, tree } = scene.workspace;
+  return { cwd, tree, elsewhere: elsewhereIn(scene), deploy: new WholeDeploy(units, plans, scene) };
 }
 
 /** The findings of one object on their lines, without those that are ignored. */
@@ -61,11 +71,7 @@ export function findingReports(planned: Planned, viewer: Viewer): FindingReport[
         live: valued?.shown('live', path),
         predicted: code === 'not-checked' ? undefined : valued?.shown(side, path),
         fixes: async (budget) =>
-          forDisk(
-            await fixReports({ finding, index, pointer, planned, elsewhere: viewer.elsewhere }, budget),
-            planned,
-            viewer,
-          ),
+          forDisk(await fixReports({ finding, index, pointer, planned, viewer }, budget), planned, viewer),
       },
     ];
   });

@@ -5,16 +5,16 @@ const MOST_FINDINGS = 50;
 const MOST_WORK = 10_000;
 /** Each try goes through all the findings of its object several times. */
 const WORK_PER_FINDING = 10;
-const MOST_RENDERS = 24;
+const MOST_RUNS = 24;
 
 /**
  * How much one report may spend on proving edits, so that a run with findings takes little longer than a clean one.
- * Commands are outside it. An edit that is not proved is left out, and never offered untried.
+ * Trying a command on its own object is free. A fix that is not proved is left out, and never offered untried.
  */
 export class FixBudget {
   private findings = 0;
   private work = 0;
-  private renders = 0;
+  private runs = 0;
   private withoutEdits = 0;
   private untried = 0;
 
@@ -29,11 +29,11 @@ export class FixBudget {
     return fits;
   }
 
-  /** For trying some edits together in the other units that hold their files. */
-  allowsRenders(count: number, edits: number): boolean {
-    const fits = this.renders + count <= MOST_RENDERS;
-    if (fits) this.renders += count;
-    else this.untried += edits;
+  /** For trying some fixes together beyond their objects. Each render of another unit counts, and each rehearsal. */
+  allowsRuns(count: number, fixes: number): boolean {
+    const fits = this.runs + count <= MOST_RUNS;
+    if (fits) this.runs += count;
+    else this.untried += fixes;
     return fits;
   }
 
@@ -41,7 +41,7 @@ export class FixBudget {
   get note(): string | undefined {
     const parts = [
       this.withoutEdits > 0 && `the edits for ${counted(this.withoutEdits, 'finding')}`,
-      this.untried > 0 && `${counted(this.untried, 'edit')} to files that other units share`,
+      this.untried > 0 && `${counted(this.untried, 'fix', 'fixes')} that other objects or units depend on`,
     ].filter(Boolean);
     if (parts.length === 0) return undefined;
     return `Left out to save time: ${parts.join(', and ')}. Add --all-fixes to try them, or open the file in an editor.`;

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Pointer } from '../engine/json';
 import { type Identity, identityKey } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import type { Assessment } from '../findings/assessment';
 import type { Finding, Fix } from '../findings/finding';
 import { findingsOf } from '../findings/findings';
@@ -9,8 +10,9 @@ import { described } from '../findings/fixes/titles';
 import { Trial } from '../findings/fixes/trial';
 import { counted, fieldName, listed } from '../findings/wording';
 import type { SourceChange } from '../manifest/manifest';
-import type { Elsewhere } from '../planning/elsewhere';
+import { HARMLESS, jointVerdict, type MaySpend } from '../trials/verdict';
 import type { Plan, Planned } from '../units/unit';
+import type { Viewer } from './findings';
 import type { FixBudget } from './fix-budget';
 import type { FixReport } from './report';
 
@@ -20,13 +22,13 @@ export interface FixQuery {
   index: number;
   pointer: Pointer;
   planned: Planned;
-  elsewhere: Elsewhere | undefined;
+  viewer: Pick<Viewer, 'elsewhere' | 'deploy'>;
 }
 
 /** Trying a command finds all findings again. So of 100 each gets its own, of 1,000 the first ten, and of 10,000 the first. */
 const MOST_TRIED = 10_000;
 
-const trials = new WeakMap<Assessment, Trial>();
+const trialOf = rememberingFor((assessment: Assessment) => new Trial(assessment, findingsOf, true));
 /** A report may have any number of findings past its budget, so only one object's trial of commands is kept. */
 const commandTrials = new WeakMap<FixBudget, { assessment: Assessment; trial: Trial }>();
 
@@ -51,9 +53,7 @@ function fixesOf({ finding, index, planned }: FixQuery, budget: FixBudget | unde
   const { assessment, findings } = planned.step;
   if (!fixes || !assessment) return advice;
   if (!budget || budget.allowsEdits(planned.manifest?.proofSize ?? 0, findings.length)) {
-    const trial = trials.get(assessment) ?? new Trial(assessment, findingsOf, true);
-    trials.set(assessment, trial);
-    return [...described(fixes(trial), assessment), ...advice];
+    return [...described(fixes(trialOf(assessment)), assessment), ...advice];
   }
   const last = commandTrials.get(budget);
   const isBegun = last?.assessment === assessment;
@@ -69,7 +69,7 @@ function fixesOf({ finding, index, planned }: FixQuery, budget: FixBudget | unde
 /** Undefined if the source cannot be edited to that effect. */
 async function inSource(
   fix: Fix,
-  { pointer, planned, elsewhere }: FixQuery,
+  { finding, pointer, planned, viewer: { elsewhere, deploy } }: FixQuery,
   budget?: FixBudget,
 ): Promise<FixReport | undefined> {
   const { manifest, definitionSource } = planned;
@@ -77,10 +77,14 @@ async function inSource(
   const edited = fix.object ? siblingOf(planned, fix.object) : planned;
   const change = edited && (await changeFor(fix, edited));
   if (!change) return undefined;
-  const reaches = fix.edits?.length && elsewhere && !isForDefinition;
-  const others = reaches
-    ? await elsewhere(change.edits, edited, (renders, edits) => budget?.allowsRenders(renders, edits) ?? true)
-    : { clauses: [], isHarmless: true };
+  const maySpend: MaySpend = (runs, fixes) => budget?.allowsRuns(runs, fixes) ?? true;
+  const editsObject = Boolean(fix.edits?.length) && !isForDefinition;
+  const others = jointVerdict(
+    await Promise.all([
+      elsewhere && editsObject ? elsewhere(change.edits, edited, maySpend) : HARMLESS,
+      deploy?.verdictOn({ fix, finding, planned: edited, maySpend }) ?? HARMLESS,
+    ]),
+  );
   if (!others) return undefined;
   const home = manifest?.locate(pointer)[0].file;
   const away = change.edits.find(({ file }) => file !== home)?.file;
@@ -118,13 +122,11 @@ interface Forcing {
 }
 
 const MOST_NAMED = 3;
-const forcings = new WeakMap<Plan, Forcing>();
+const forcingOf = rememberingFor(forcingIn);
 
 /** `--force-conflicts` holds for all that the command applies, so its title names what else it takes. */
 function alsoForced({ plan, manifest }: Planned): string | undefined {
-  const forcing = forcings.get(plan) ?? forcingOf(plan);
-  forcings.set(plan, forcing);
-  const { conflicts, unseen } = forcing;
+  const { conflicts, unseen } = forcingOf(plan);
   const named: string[] = [];
   for (const [other, fields] of conflicts) if (other !== manifest && named.push(fields) === MOST_NAMED) break;
   const rest = conflicts.size - Number(conflicts.has(manifest)) - named.length;
@@ -136,7 +138,7 @@ function alsoForced({ plan, manifest }: Planned): string | undefined {
   return clauses.filter(Boolean).join('; ') || undefined;
 }
 
-function forcingOf({ items, contents }: Plan): Forcing {
+function forcingIn({ items, contents }: Plan): Forcing {
   const conflicts: Forcing['conflicts'] = new Map();
   for (const { manifest, step } of items) {
     const names = step.findings.filter(({ code }) => code === 'ssa-conflict').map(({ path }) => fieldName(path));

@@ -5,6 +5,7 @@ import { ABSENT, type Fact, ifPresent, known, type Unreadable } from '../engine/
 import type { Kind, Resource } from '../engine/kind';
 import { grouped, once } from '../engine/maps';
 import { groupKindOf, groupOf, type Identity, identityKey, identityOf, type KubeObject, label } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { parseSelector, selects } from '../engine/selector';
 import { fieldPath } from '../engine/path';
 import { refused } from '../findings/apply-rejected';
@@ -79,6 +80,19 @@ export class World {
 
   at(moment: Moment): World {
     return new World(this.cluster, this.reader, this.fallback, moment);
+  }
+
+  /** The same cluster, in which these objects stand in the place of the live ones of their names. */
+  holding(objects: readonly KubeObject[]): World {
+    if (objects.length === 0) return this;
+    const { reader } = this;
+    const keyOf = (object: KubeObject): string => identityKey(identityOf(object));
+    const byKey = new Map(objects.map((object) => [keyOf(object), object]));
+    const replaced = (live: KubeObject): KubeObject => byKey.get(keyOf(live)) ?? live;
+    const get: Reader['get'] = (...address) => reader.get(...address).then((live) => live && replaced(live));
+    const allReplaced = rememberingFor((all: readonly KubeObject[]) => all.map(replaced));
+    const list: Reader['list'] = (...query) => reader.list(...query).then(allReplaced);
+    return new World(this.cluster, Object.assign(Object.create(reader) as Reader, { get, list }), this.fallback);
   }
 
   /** Another cluster at this moment. */

@@ -1,26 +1,24 @@
+import { once } from '../engine/maps';
 import type { TextEdit } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
 import { firstAndRest } from '../render/proof';
 import { isInCommit } from '../tree/checkout';
 import type { Scene } from '../units/scene';
 import { hasFailed, type Plan, type Planned, type Rendered, speaksForAll } from '../units/unit';
-import { holdersOf } from './holders';
-import { JointTrial, type MayRender, NO_EFFECTS, type SideEffects } from './side-effects';
+import { holdersOf } from '../planning/holders';
+import { SharedFiles } from './shared-files';
+import { HARMLESS, jointVerdict, type MaySpend, type SideEffects, type Verdict } from './verdict';
 
-/** Undefined if the edits would break another unit, or if `mayRender` refuses to have that many units tried. */
-export type Elsewhere = (
-  edits: readonly TextEdit[],
-  planned: Planned,
-  mayRender: MayRender,
-) => Promise<SideEffects | undefined>;
+/** Undefined if the edits would break another unit, or if `maySpend` refuses to have that many units tried. */
+export type Elsewhere = (edits: readonly TextEdit[], planned: Planned, maySpend: MaySpend) => Promise<Verdict>;
 
 /** A base or a template serves several units, so an edit to it is tried in each of them. */
 export function elsewhereIn(scene: Scene): Elsewhere {
-  const trials = new Map<string, JointTrial>();
-  return async (edits, planned, mayRender) => {
+  const trials = new Map<string, SharedFiles>();
+  return async (edits, planned, maySpend) => {
     const { unit } = planned.plan;
     if (edits.some(({ file }) => isInCommit(file))) return undefined;
-    if (unit.folder === undefined && !unit.deployedBy) return NO_EFFECTS;
+    if (unit.folder === undefined && !unit.deployedBy) return HARMLESS;
     const files = [...new Set(edits.map(({ file }) => file))];
     const holders = (await Promise.all(files.map((file) => holdersFor(file, planned, scene)))).flat();
     const reached = [...new Set(holders)].filter((other) => !isSameUnit(other, planned.plan));
@@ -28,18 +26,14 @@ export function elsewhereIn(scene: Scene): Elsewhere {
     const unseen = untried(reached.filter(({ contents }) => hasFailed(contents)));
     if (others.length === 0) return unseen;
     const key = JSON.stringify(others.map((other) => [other.unit.key, other.unit.flags]));
-    const trial = trials.get(key) ?? new JointTrial(others, scene);
-    trials.set(key, trial);
-    const all = [...(await trial.verdictsOn({ edits, manifest: planned.manifest, mayRender })), unseen];
-    const tried = all.filter((each) => each !== undefined);
-    if (tried.length < all.length) return undefined;
-    return { clauses: tried.flatMap(({ clauses }) => clauses), isHarmless: tried.every((each) => each.isHarmless) };
+    const trial = once(trials, key, () => new SharedFiles(others, scene));
+    return jointVerdict([...(await trial.verdictsOn({ edits, manifest: planned.manifest, maySpend })), unseen]);
   };
 }
 
 /** For the units that cannot be rendered here, such as a release in another cluster. */
 function untried(units: readonly Rendered[]): SideEffects {
-  if (units.length === 0) return NO_EFFECTS;
+  if (units.length === 0) return HARMLESS;
   const names = firstAndRest([...new Set(units.map(({ unit }) => unit.name))]);
   return { clauses: [`may also change ${names}, where it could not be tried`], isHarmless: false };
 }
