@@ -161,8 +161,9 @@ async function withoutRecord(
       : await adoptionRefusals(manifest, live, current, auditor);
   const outcome = refusals.length > 0 ? 'rejected' : 'unchanged';
   const notes = notesOnEdits(live, current.entry);
+  const unverified = current.record ? [] : [NO_RECORD];
   return {
-    step: { ...step, outcome, findings: [...refusals, ...findings], notes, unverified: [NO_RECORD] },
+    step: { ...step, outcome, findings: [...refusals, ...findings], notes, unverified },
     assessment,
   };
 }

@@ -64,8 +64,9 @@ function rejections(assessment: Assessment): Found[] {
       const what =
         problem.path.length > 0 ? `${isSentence ? ' over' : ':'} ${named}` : `. ${capitalised(problem.detail)}`;
       const message = sentences(`${assessment.applier.subject} will be refused${what.replace(/\.$/, '')}.`, more);
-      const addition = (): string =>
-        sentences(`Also, ${(problem.path.length > 0 ? named : problem.detail).replace(/\.$/, '')}.`, more);
+      const also = sentences(`Also, ${(problem.path.length > 0 ? named : problem.detail).replace(/\.$/, '')}.`, more);
+      // A key that is in a list three times is two problems with the same words.
+      const addition = (earlier: Finding): string | undefined => (earlier.message === message ? undefined : also);
       return { path: problem.path, managers: [], message, addition, ...explained };
     });
 }

@@ -2,8 +2,9 @@ import { equal } from '../engine/json';
 import { samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import type { Change } from './changes';
-import type { Descriptor, Found } from './finding';
+import type { Descriptor, Fix, Found } from './finding';
 import { leaveToOwner, matchLive } from './fixes/contested';
+import type { Trial } from './fixes/trial';
 import { fieldName, showValue } from './wording';
 
 /**
@@ -28,8 +29,14 @@ function revertedDrift(assessment: Assessment): Found[] {
       path: change.path,
       message: describe(assessment, change),
       managers: [],
-      fixes: (trial) => [...leaveToOwner(trial, [change.path]), ...matchLive(trial, [change.path])],
+      fixes: (trial) => fixesFor(trial, change),
     }));
+}
+
+function fixesFor(trial: Trial, { path, before }: Change): Fix[] {
+  const matching = matchLive(trial, [path]);
+  // For a field that the cluster lacks, the two are the same edit.
+  return !before && matching.length > 0 ? matching : [...leaveToOwner(trial, [path]), ...matching];
 }
 
 function isDrift(assessment: Assessment, { type, path, before }: Change): boolean {

@@ -58,6 +58,8 @@ function describe(assessment: Assessment, path: Path, owners: Entry[]): string {
     return `${start}. stringData is never stored, so two managers conflict on it even with equal values.`;
   }
   if (assessment.isSecretAt(path)) return `${start}, with another value.`;
+  // A dry run can name a field that neither side has under that name.
+  if (!live && !wanted) return `${start}.`;
   const [theirs, ours] = [assessment.shown('live', path), assessment.shown('sent', path)];
   if (equal(live?.value, wanted?.value)) {
     return sentences(

@@ -14,8 +14,8 @@ import { fieldName } from './wording';
  * It is looked for only with `--kubernetes-version`. What that version would refuse in this very apply is
  * `apply-rejected` instead.
  *
- * > Kubernetes 1.36 refuses ingress[0].from[0].ipBlock.cidr in a new object, so this one could not be created again. The
- * > value has bits set after its prefix. Write 192.0.2.0/24 for the range, or 192.0.2.5/32 for the one address.
+ * > Kubernetes 1.36 refuses ipBlock.cidr in a new object, so this one could not be created again. The value has bits
+ * > set after its prefix. Write 192.0.2.0/24 for the range, or 192.0.2.5/32 for the one address.
  *
  * Mend the value before the upgrade. Where the finding names a manager, upgrade that program first: it still writes with
  * an API that the new version does not serve. An API or a field that is only deprecated is information.

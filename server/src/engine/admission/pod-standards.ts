@@ -69,7 +69,7 @@ function breach(places: Place[], demand: string): Breach[] {
 
 function unset(places: Place[]): Breach[] {
   const set = places.filter(({ value }) => value);
-  return breach(set, 'cannot be set');
+  return breach(set, 'must not be set');
 }
 
 function oneOf(
@@ -95,7 +95,7 @@ function annotated(pod: Place, key: RegExp, allowed: RegExp): Breach[] {
 }
 
 function added(pod: Place, allowed: string[]): Breach[] {
-  return oneOf(items(ofContainers(pod, 'capabilities.add')), allowed, 'cannot be %');
+  return oneOf(items(ofContainers(pod, 'capabilities.add')), allowed, 'must not be %');
 }
 
 const CHECKS: readonly StandardCheck[] = [
@@ -114,7 +114,7 @@ const CHECKS: readonly StandardCheck[] = [
       ...oneOf(
         below(pod.at('spec.securityContext.sysctls').children, 'name'),
         allowedIn(minor, SYSCTLS),
-        'cannot be %',
+        'must not be %',
       ),
     ],
   },
@@ -159,7 +159,7 @@ const CHECKS: readonly StandardCheck[] = [
     breaches: (pod) =>
       breach(
         ofAll(pod, 'runAsUser').filter(({ value }) => value === 0),
-        'cannot be 0',
+        'must not be 0',
       ),
   },
   {

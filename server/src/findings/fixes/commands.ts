@@ -53,8 +53,10 @@ export function kubectlOn(assessment: Assessment, verb: string[], flags: string[
 /** The applier's own command with its input, if a person runs one. */
 export function applyCommand(assessment: Assessment, words: string[] | undefined): string | undefined {
   const input = assessment.situation.invocation?.input;
-  const contextFlag = contextFlagOf(assessment.applier);
-  return words && input && commandText(assessment, [...words, ...input, ...clusterWords(assessment, contextFlag)]);
+  if (!words || !input) return undefined;
+  // Only kubectl takes manifests by -f or -k. If another tool applies them, it is not known what that is run on.
+  if (words[0] !== 'kubectl' && (input[0] === '-f' || input[0] === '-k')) return undefined;
+  return commandText(assessment, [...words, ...input, ...clusterWords(assessment, contextFlagOf(assessment.applier))]);
 }
 
 export function patchCommand(assessment: Assessment, operations: JsonObject[]): string {

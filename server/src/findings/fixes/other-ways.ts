@@ -50,7 +50,7 @@ export function force({ assessment, triesEdits }: Trial, paths: readonly Path[])
   const takes = paths.length === 1 ? 'takes the field' : `takes ${counted(paths.length, 'field')}`;
   const pruned = forced?.changes.filter(({ type }) => type === 'removed').length ?? 0;
   const effects = [
-    plain && `${showValue(before)} → ${showValue(after)}`,
+    plain && before !== after && `${showValue(before)} → ${showValue(after)}`,
     takes,
     pruned > 0 && `deletes ${counted(pruned, 'field')}`,
     !forced && 'not tried for what else it changes',
