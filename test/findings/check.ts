@@ -63,6 +63,7 @@ export function check(type: string, writes: Write[], autoscalers: string[] = [])
     messages: findings.map(({ message }) => message),
     /** A star marks a preferred fix. */
     titles: fixes.map(({ title, preferred }) => (preferred ? `* ${title}` : title)),
-    fixes,
+    /** Without the object that a fix is tried on, which no report has. */
+    fixes: fixes.map(({ live, ...fix }) => fix),
   };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { clusterFlags } from '../../server/src/findings/fixes/commands';
 import { type Shell, shellOf, shellText } from '../../server/src/findings/fixes/shell';
 import { run } from '../support/run';
 
@@ -23,6 +24,18 @@ test.each<[Shell, string, string]>([
     `'[{\\"path\\":\\"/k:{\\\\\\"name\\\\\\":\\\\\\"a\\u0020b\\\\\\"}\\",\\"value\\":\\"it''s\\u0020$HOME\\"}]'`,
   ],
   ['powershell', 'C:\\My Charts\\', "'C:\\My Charts\\\\'"],
+  ['pwsh', '-f', '-f'],
+  ['pwsh', '-', '-'],
+  ['pwsh', '-fx', "'-fx'"],
+  ['pwsh', 'a;b', "'a;b'"],
+  ['fish', 'a=b', 'a=b'],
+  ['powershell', '', `'""'`],
+  ['powershell', 'a "b" c', String.raw`'a \"b\" c'`],
+  ['powershell', 'jsonpath={"a b"}', `'jsonpath={\\"a\\u0020b\\"}'`],
+  ['powershell', 'see {"a"}', String.raw`'see {\"a\"}'`],
+  ['cmd', 'a\nb', '"a b"'],
+  ['cmd', 'a"b', String.raw`^"a\^"b^"`],
+  ['cmd', 'a\\b \\\\', '"a\\b \\\\\\\\"'],
   ['cmd', '{"a":"b c"}', String.raw`"{\"a\":\"b c\"}"`],
   ['cmd', '{"a":"b&%c%"}', String.raw`^"{\^"a\^":\^"b^&^%c^%\^"}^"`],
   ['cmd', 'apps\\web.yaml', 'apps\\web.yaml'],
@@ -36,10 +49,23 @@ test.each<[string | undefined, object, string, Shell]>([
   ['C:\\Windows\\System32\\CMD.EXE', {}, 'win32', 'cmd'],
   ['C:\\Program Files\\Git\\bin\\bash.exe', {}, 'win32', 'posix'],
   [undefined, { SHELL: '/usr/bin/fish' }, 'linux', 'fish'],
+  ['/opt/pwsh-preview', {}, 'linux', 'pwsh'],
+  ['', { SHELL: 'fish' }, 'linux', 'fish'],
   [undefined, {}, 'linux', 'posix'],
   [undefined, { PSModulePath: 'c:\\program files\\powershell\\7\\Modules' }, 'win32', 'pwsh'],
   [undefined, { PROMPT: '$P$G' }, 'win32', 'cmd'],
   [undefined, {}, 'win32', 'powershell'],
 ])('the shell %s with %j on %s', (path, env, platform, shell) => {
   expect(shellOf(path, { ...env }, platform)).toBe(shell);
+});
+
+test.each<[object, string | undefined, string[]]>([
+  [{}, undefined, []],
+  [{ context: 'prod', kubeconfig: 'k' }, undefined, ['--kubeconfig=k', '--context=prod']],
+  [{ context: 'in-cluster', kubeconfig: 'k' }, undefined, ['--kubeconfig=k']],
+  [{ context: 'prod', aim: { context: 'hub' } }, '--kube-context', ['--kube-context=hub']],
+  [{ kubeconfig: 'k', aim: { cluster: 'edge' } }, undefined, ['--kubeconfig=k', '--cluster=edge']],
+  [{ context: 'prod', aim: { cluster: 'edge' } }, '--kube-context', []],
+])('a command for %j with %s is aimed by %j', (invocation, flag, words) => {
+  expect(clusterFlags(invocation, flag)).toEqual(words);
 });
