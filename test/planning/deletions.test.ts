@@ -17,8 +17,14 @@ import {
 import { git } from '../support/git';
 import { told } from '../support/told';
 
+const DISK = {
+  capacity: { storage: '2Gi' },
+  accessModes: ['ReadWriteOnce'],
+  nfs: { server: 'nas', path: '/data' },
+  volumeMode: 'Filesystem',
+};
 const volume = (name: string, persistentVolumeReclaimPolicy: string) =>
-  object('v1', 'PersistentVolume', name, { spec: { persistentVolumeReclaimPolicy, capacity: { storage: '2Gi' } } });
+  object('v1', 'PersistentVolume', name, { spec: { ...DISK, persistentVolumeReclaimPolicy } });
 const bound = (name: string, spec: object = {}, metadata: object = {}) => {
   const made = claim(name, metadata);
   return { ...made, spec: { ...made.spec, volumeName: 'disk', ...spec } };
@@ -48,6 +54,32 @@ describe('the data', () => {
     expect(effectsIn(report)).toEqual(
       loss ? [`PersistentVolumeClaim data data-loss: The data of the claim data ${loss}`] : [],
     );
+  });
+
+  test('is deleted if the same deploy ends the policy Retain, and at risk if it starts it', async () => {
+    const lossWith = async (from: string, to: string) =>
+      effectsIn(
+        await reportOn(
+          { before: [bound('data'), volume('disk', from)], after: [configMap('a'), volume('disk', to)] },
+          CLAIMS,
+        ),
+      );
+    const loss =
+      'PersistentVolumeClaim data data-loss: The data of the claim data (2Gi, reclaim policy Delete) is deleted.';
+    expect(await lossWith('Retain', 'Delete')).toEqual([loss]);
+    expect(await lossWith('Delete', 'Retain')).toEqual([loss]);
+    expect(await lossWith('Retain', 'Retain')).toEqual([]);
+  });
+
+  test.each([
+    [
+      'Released',
+      ['PersistentVolume disk data-loss: The data of the volume disk (2Gi, reclaim policy Delete) is deleted.'],
+    ],
+    ['Bound', []],
+  ])('of a %s volume whose policy becomes Delete', async (phase, losses) => {
+    const live = [{ ...volume('disk', 'Retain'), status: { phase } }];
+    expect(effectsIn(await reportOn({ live, after: [volume('disk', 'Delete')] }))).toEqual(losses);
   });
 
   const set = (replicas: number, policy: object, start = 0) => {

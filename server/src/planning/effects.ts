@@ -8,7 +8,7 @@ import { type Plan, type PlanItem, withSteps } from '../units/unit';
 import type { Worlds } from './worlds';
 
 /** The plans with what follows from their deletions: lost data, and how much each takes along. */
-export async function withLosses(plans: readonly Plan[], { before }: Worlds): Promise<readonly Plan[]> {
+export async function withLosses(plans: readonly Plan[], worlds: Worlds): Promise<readonly Plan[]> {
   const items = plans.flatMap((plan) => plan.items);
   const released = new Map<PlanItem, Released[]>();
   const steps = new Map<PlanItem, Step>();
@@ -16,7 +16,7 @@ export async function withLosses(plans: readonly Plan[], { before }: Worlds): Pr
     items
       .filter(({ step }) => step.stored?.live !== undefined && mayReleaseStorage(step))
       .map(async (item) => {
-        const storage = await releasedBy(item.step, await before(item.options)).catch(unknownStorage);
+        const storage = await storageOf(item, worlds).catch(unknownStorage);
         released.set(item, storage);
         steps.set(item, adding(item.step, dataLoss(storage)));
       }),
@@ -25,6 +25,14 @@ export async function withLosses(plans: readonly Plan[], { before }: Worlds): Pr
     steps.set(cause, adding(steps.get(cause) ?? cause.step, [cascade(taken, released)]));
   }
   return steps.size > 0 ? withSteps(plans, (item) => steps.get(item) ?? item.step) : plans;
+}
+
+/** The same deploy can change a volume's policy from Retain to Delete, before or after its claim goes. */
+async function storageOf({ step, options }: PlanItem, { before, after }: Worlds): Promise<Released[]> {
+  const now = await releasedBy(step, await before(options));
+  if (now.every(({ isLost }) => isLost !== false)) return now;
+  const later = await releasedBy(step, await after(options));
+  return now.map((storage, i) => (later.length === now.length && later[i]?.isLost ? later[i] : storage));
 }
 
 function adding(step: Step, effects: readonly Effect[]): Step {

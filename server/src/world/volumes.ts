@@ -22,7 +22,7 @@ export function mayReleaseStorage({ identity: { kind } }: Step): boolean {
   return kind === 'PersistentVolumeClaim' || kind === 'PersistentVolume' || kind === 'StatefulSet';
 }
 
-/** The bound claims and the volumes that go with a deletion, or with a StatefulSet's scaling down. */
+/** The bound claims and the volumes that go with a deletion, with a StatefulSet's scaling down, or with a new reclaim policy. */
 export async function releasedBy(step: Step, world: World): Promise<Released[]> {
   const live = step.stored?.live;
   const goes = step.type === 'delete' || (step.type === 'recreate' && step.outcome !== 'rejected');
@@ -30,9 +30,11 @@ export async function releasedBy(step: Step, world: World): Promise<Released[]> 
   const type = groupKindOf(step.identity);
   if (type === 'PersistentVolumeClaim') return goes ? claimed([live], world) : [];
   if (type === 'PersistentVolume') {
-    const policy = stringAt(live, 'spec', 'persistentVolumeReclaimPolicy');
+    const policy = policyOf(goes ? live : step.assessment?.result);
+    // A volume whose claim is gone has kept its data only because of its policy.
+    const isGivenUp = stringAt(live, 'status', 'phase') === 'Released' && policy !== policyOf(live);
     const name = `the volume ${step.identity.name} (${aboutStorage(stringAt(live, 'spec', 'capacity', 'storage'), policy)})`;
-    return goes ? [{ name, isLost: policy === 'Delete' }] : [];
+    return goes || isGivenUp ? [{ name, isLost: policy === 'Delete' }] : [];
   }
   if (type !== 'StatefulSet.apps') return [];
   const after = goes ? live : step.assessment?.result;
@@ -88,11 +90,15 @@ function claimed(claims: readonly KubeObject[], world: World): Promise<Released[
 /** A volume starts with the policy of its class, but may have been given another since. */
 async function reclaimPolicyOf(claim: KubeObject, world: World): Promise<{ text?: string; isCertain: boolean }> {
   const volume = await world.get(VOLUMES, undefined, stringAt(claim, 'spec', 'volumeName') ?? '');
-  const own = stringAt(ifPresent(volume), 'spec', 'persistentVolumeReclaimPolicy');
+  const own = policyOf(ifPresent(volume));
   if (own) return { text: own, isCertain: true };
   const name = stringAt(claim, 'spec', 'storageClassName');
   const usual = name && stringAt(ifPresent(await world.get(CLASSES, undefined, name)), 'reclaimPolicy');
   return { text: usual ? `${usual} by its class` : undefined, isCertain: false };
+}
+
+function policyOf(volume: KubeObject | undefined): string | undefined {
+  return stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy');
 }
 
 function aboutStorage(size: string | undefined, policy = 'not known'): string {
