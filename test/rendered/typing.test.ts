@@ -192,6 +192,23 @@ test('the render that confirms an edit predicts only the object that has changed
   ]);
 });
 
+test.each(['a values file', "a HelmRelease's values"])(
+  'in %s, too, only the changed object is predicted',
+  async (name) => {
+    const place = PLACES[name]!;
+    // The object is shown in the file, since a value feeds it.
+    const more = yaml(configMap('more', { tag: 'TAG' }, HOME)).replace('TAG', '"{{ .Values.tag }}"');
+    const { file, type } = await editor({ ...place, files: { ...place.files, 'chart/templates/more.yaml': more } });
+    const prediction = async (name: string) =>
+      ((await file.current()).objects.find((object) => object.name === name) as any).planned.step.assessment;
+    const before = await prediction('more');
+    type(set('replicas', 1));
+    expect(await prediction('more')).toBe(before);
+    type(set('tag', '"2"'));
+    expect(await prediction('more')).not.toBe(before);
+  },
+);
+
 test('a new name is not looked up before the pause', async () => {
   const { project, reports, type, pause } = await editor(BASE);
   const asked = () => project.cluster.asked.map(keyOfQuestion).filter((key) => key.endsWith(' webs'));

@@ -63,7 +63,7 @@ function isSelected({ options: { selector }, manifest }: Job): boolean {
 }
 
 async function merge(
-  { unit, contents }: Rendered,
+  { unit, contents, procedure }: Rendered,
   directives: readonly Directive[],
   { cwd, confinement }: Workspace,
 ): Promise<Merged> {
@@ -73,14 +73,7 @@ async function merge(
     const options = mergeOptions([given, optionsIn(directives, cwd), fallback]);
     return {
       options,
-      terms: stringifyJson([
-        unit.key,
-        options,
-        contents.chart,
-        contents.notes,
-        unit.deployedBy?.object.spec,
-        mayBeDeployed,
-      ]),
+      terms: stringifyJson([unit.key, options, contents.chart, contents.notes, procedure.user, mayBeDeployed]),
     };
   } catch (error) {
     if (!(error instanceof InputError) || !error.location) throw error;

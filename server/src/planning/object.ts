@@ -1,5 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Unavailable } from '../cluster/cluster';
-import type { Kuberc } from '../cluster/kubeconfig/kuberc';
 import type { Unverified } from '../engine/admission/unverified';
 import { withValue } from '../engine/json';
 import { identityOf } from '../engine/object';
@@ -48,8 +48,7 @@ export interface Request extends KindLookup {
 export interface Answer {
   step: Step;
   site?: Site;
-  choice?: Pick<Choice, 'style' | 'isSelfContained' | 'definitionSource'>;
-  kuberc?: Kuberc;
+  choice?: Choice;
 }
 
 interface Help {
@@ -86,16 +85,6 @@ export async function planObject(request: Request, { style, previous, giveWay }:
     if (address.recordedAt && isSecret(site.live)) throw new Unavailable('not-recorded', NO_SECRETS);
     const { host } = scene.workspace;
     const kuberc = await host.kuberc?.();
-    if (
-      previous &&
-      previous.kuberc === kuberc &&
-      givenDefinitions.length === 0 &&
-      !options.dryRun &&
-      stillHolds(previous, address, site)
-    ) {
-      return previous;
-    }
-
     const lookup = {
       world: live,
       options,
@@ -111,6 +100,9 @@ export async function planObject(request: Request, { style, previous, giveWay }:
       chart: job.contents.chart,
     };
     const choice = await (job.choose?.(lookup) ?? chooseApplier(lookup, scene.tools));
+    if (previous && givenDefinitions.length === 0 && !options.dryRun && stillHolds(previous, address, site, choice)) {
+      return { ...previous, choice };
+    }
     const situation: Situation = {
       manifest: object,
       target: choice.anew ? { ...site.target, live: undefined } : site.target,
@@ -128,8 +120,7 @@ export async function planObject(request: Request, { style, previous, giveWay }:
     }
     if (giveWay) await giveWay();
     const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
-    const { isSelfContained, definitionSource } = choice;
-    return { step, site, kuberc, choice: { style: choice.style, isSelfContained, definitionSource } };
+    return { step, site, choice };
   } catch (error) {
     return { step: unchecked(address, findingFor(error), site) };
   }
@@ -173,13 +164,19 @@ function withRemarks(draft: Draft, choice: Choice, site: Site, job: Job): Draft 
   };
 }
 
-function stillHolds({ step, choice, site: old }: Answer, { context, identity }: Address, site: Site): boolean {
-  if (!old || !choice?.isSelfContained || site.target.definition) return false;
+function stillHolds(previous: Answer, { context, identity }: Address, site: Site, choice: Choice): boolean {
+  const { step, site: old } = previous;
+  if (!old || !previous.choice || !isSameChoice(previous.choice, choice) || site.target.definition) return false;
   const isSamePlace = step.context === context && step.identity.namespace === identity.namespace;
   const isSameSite = (['kind', 'live', 'closure', 'knowsAutoscalers'] as const).every((key) => old[key] === site[key]);
   const isAsRead =
     old.autoscalers.join() === site.autoscalers.join() && old.unverified.length === site.unverified.length;
   return isSamePlace && isSameSite && isAsRead && isSameAdmission(old.target.admission, site.target.admission);
+}
+
+function isSameChoice(one: Choice, other: Choice): boolean {
+  const parts = ['madeFrom', 'basis', 'notes', 'unverified', 'doubt'] as const;
+  return one.madeFrom !== undefined && parts.every((part) => isDeepStrictEqual(one[part], other[part]));
 }
 
 function invocationOf({ options, contents, manifest }: Job, { identity, context, aim }: Address): Invocation {

@@ -74,8 +74,11 @@ export interface Choice {
   anew?: boolean;
   /** Set if a part of the answer cannot be known. The rest is still reported. */
   doubt?: Finding;
-  /** Set if nothing was read for it besides the flags, the unit's definition and the object, so that it can be kept. */
-  isSelfContained?: boolean;
+  /**
+   * All that the applier was made from, besides the flags, the manifest and the live object. While this stays equal,
+   * an open file keeps the object's prediction. Without it, the object is predicted again at every check.
+   */
+  madeFrom?: unknown[];
   /** Where the Flux or Argo CD object that applies it is written, if that is in a file. */
   definitionSource?: Manifest;
 }

@@ -143,7 +143,7 @@ async function choose(lookup: Lookup, state: ReleaseState, { isAsDeployed }: Rel
       withMarks({}, fluxMarks(HELM_PREFIX, object, live)),
       releaseMarks(chart.name, chart.namespace),
     );
-    return { applier: driftCorrection(object, marksIn(marks.metadata)) };
+    return { applier: driftCorrection(object, marksIn(marks.metadata)), madeFrom: [object.spec, marks] };
   }
   // The HelmRelease settles the method, whatever flags are meant for other tools.
   const asked = { ...lookup, release, options: { ...lookup.options, serverSide: undefined } };

@@ -123,7 +123,7 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Build> {
         choose: ({ isUnplaced }) =>
           Promise.resolve({
             applier: { ...flux(object, isUnplaced), namespaceAdvice: NO_NAMESPACE },
-            isSelfContained: true,
+            madeFrom: [object.spec, isUnplaced],
           }),
         order: KUSTOMIZATION_ORDER,
         user: accountOf(object),

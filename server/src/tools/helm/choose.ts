@@ -93,7 +93,7 @@ export async function chooseHelm(lookup: HelmLookup, controlled?: Controlled): P
   }
   const doubt = release ? undefined : doubtOfGuess(lookup, past, serverSide, settled !== undefined);
   const isLost = release?.installed === false && annotation(lookup.target.live, RELEASE_NAME) === named.name;
-  return { applier: helm(upgrade), doubt, notes: isLost ? [lostRecord(named)] : [] };
+  return { applier: helm(upgrade), madeFrom: [upgrade], doubt, notes: isLost ? [lostRecord(named)] : [] };
 }
 
 /** For an object of crds/ that an install sends. */

@@ -31,6 +31,6 @@ export function refusingRepeats(choose: Choose, manifests: readonly Manifest[], 
         ? { sent: prediction.sent, result: { status: 'invalid', problems } }
         : prediction;
     };
-    return { ...choice, applier: { ...applier, predict } };
+    return { ...choice, applier: { ...applier, predict }, madeFrom: undefined };
   };
 }

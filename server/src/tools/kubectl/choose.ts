@@ -53,7 +53,7 @@ export function chooseKubectl(lookup: Lookup): Choice {
     applier,
     basis,
     style: basis === 'read' ? { serverSide: applier.serverSide, manager: applier.manager } : undefined,
-    isSelfContained: true,
+    madeFrom: [defaults],
     candidates: distinct.length > 1 ? distinct.map(candidateOf) : undefined,
     notes: [...(isForceIdle ? [NO_FORCE] : []), ...(usesKuberc ? kubercNotes(lookup) : [])],
   };

@@ -67,7 +67,7 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
     sources: [...new Set(files)],
     notes,
     procedure: {
-      choose: () => Promise.resolve({ applier: fluxOperator(set), isSelfContained: true }),
+      choose: () => Promise.resolve({ applier: fluxOperator(set), madeFrom: [set] }),
       order: { ...KUSTOMIZATION_ORDER, subject: OPERATOR_SUBJECT },
       otherSteps,
       blockedBy: isPaused(set) ? { identity, why: `the ResourceSet ${identity.name} is suspended` } : undefined,
