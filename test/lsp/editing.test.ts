@@ -205,6 +205,9 @@ test.each([
     /--gitops in a `# applylens:` comment or a rule.*, or get/,
   ],
   ['Check without --base to see them.', /^Run Apply Lens: Check Workspace to see them\.$/],
+  ['Run `applylens check` on its sources for the rest.', /^Run Apply Lens: Check Workspace on its sources for/],
+  ['Check -n and --context.', /^Check the namespace and the context\.$/],
+  ['Build it yourself, and check the output with -f.', /^Build it yourself, and open the output\.$/],
   ['Run `kubectl --context prod version`.', /^Run `kubectl --context prod version`\.$/],
 ])('the editor has its own words for: %s', (message, inEditor) => {
   expect(inEditorWords(message)).toMatch(inEditor);

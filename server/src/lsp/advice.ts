@@ -1,6 +1,7 @@
 // Messages are written for the command line. This is the one place that puts their advice in the editor's words.
 
 const IN_FLAGS = 'in a `# applylens:` comment or a rule of .applylens.yaml';
+const AS_IT_STANDS = 'add the comment `# applylens: --applier kubectl`';
 const SELECT_CONTEXT = 'Apply Lens: Select Context';
 
 /** The first that fits a sentence rewrites it. */
@@ -33,11 +34,17 @@ const REWORDINGS: [advice: RegExp, inEditor: string][] = [
   [/choose that --context\.$/, `choose that with ${SELECT_CONTEXT}.`],
   [/^Choose another --context, (.*) --gitops\.$/, `Run ${SELECT_CONTEXT}, $1 --gitops in a rule of .applylens.yaml.`],
   [/(choose (?:its|the)) --context(.*) --gitops\.$/i, '$1 context$2 --gitops in a rule of .applylens.yaml.'],
-  [
-    /^To check a whole manifest as it stands, .*/,
-    'To check it as it stands, add the comment `# applylens: --applier kubectl`.',
-  ],
-  [/^To check one, name it with -f\.$/, 'To check one, add the comment `# applylens: --applier kubectl` to it.'],
+  [/^To check a whole manifest as it stands, .*/, `To check it as it stands, ${AS_IT_STANDS}.`],
+  [/^To check one, name it with -f\.$/, `To check one, ${AS_IT_STANDS} to it.`],
+  [/^Check its files with -k or -f\.$/, `To check one of its files by itself, ${AS_IT_STANDS}.`],
+  [/check (the output.*) with (?:-f|`-f -`)\.$/, 'open $1.'],
+  [/^Check (the post-renderer's output) with `-f -`\.$/, 'Open $1 to check that.'],
+  [/^Run `applylens check` on its sources/, 'Run Apply Lens: Check Workspace on its sources'],
+  [/^See applylens check --help\.$/, 'The manual lists the flags.'],
+  [/^Check (the name, )?-n and --context\.$/, 'Check $1the namespace and the context.'],
+  [/^Add --base to see/, 'Run Apply Lens: Review Changes to see'],
+  [/, so --base has nothing/, ', so a review has nothing'],
+  [/^Add --all-fixes to try them, .*/, 'Open the file to try them.'],
   [/^Add that flag\.$/, `Add that flag ${IN_FLAGS}.`],
   // The rest have no setting or command of their own, so the editor says where such a flag goes.
   [
@@ -47,7 +54,7 @@ const REWORDINGS: [advice: RegExp, inEditor: string][] = [
 ];
 
 export function inEditorWords(message: string): string {
-  if (!/--[a-z]| -[fn]\b/.test(message)) return message;
+  if (!/--[a-z]|[ `]-[fn]\b|`applylens /.test(message)) return message;
   const reworded = message.split(/(?<=\.) (?=[A-Z-])/).map((sentence) => {
     const rewording = REWORDINGS.find(([advice]) => advice.test(sentence));
     return rewording ? sentence.replace(...rewording) : sentence;

@@ -79,16 +79,10 @@ function effect(object: ObjectReport, words: string | undefined, markup: Markup)
   const outcome = words.includes('`') ? markup.sentence(words) : markup.strong(words);
   const { deployedBy } = object;
   const of = deployedBy ? ` of ${markup.text(deployedBy.kind)} ${markup.code(deployedBy.name)}` : '';
-  return [`${theApply(object, markup)}${of}${context}${recorded}: ${outcome}`];
+  return [`${markup.sentence(object.subject ?? 'The apply')}${of}${context}${recorded}: ${outcome}`];
 }
 
 /** The live values above may be old. */
 function notChecked({ findings }: ObjectReport, markup: Markup): string[] {
   return findings.filter(({ code }) => code === 'not-checked').map(({ message }) => markup.sentence(message));
-}
-
-function theApply({ applier, subject }: ObjectReport, markup: Markup): string {
-  if (applier?.tool !== 'kubectl') return markup.sentence(subject ?? 'The apply');
-  if (!applier.serverSide) return `Client-side ${markup.code('kubectl apply')}`;
-  return `${applier.force ? 'Forced server-side' : 'Server-side'} apply as ${markup.code(applier.manager)}`;
 }

@@ -86,7 +86,7 @@ describe('hovers', () => {
     expect((await document.hover('replicas'))?.split('  \n')).toEqual([
       '**spec.replicas** · live `5` · this file `3`',
       expect.stringMatching(/^Owned by \*\*kube-controller-manager\*\* \(Update through \/scale\): .*autoscaler/),
-      'Server-side apply as `ci` on `reader`: **refused, conflict**',
+      '`kubectl apply --server-side --field-manager=ci` on `reader`: **refused, conflict**',
     ]);
   });
 
