@@ -3,9 +3,16 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
 import { copyExample } from '../../client/src/help';
+import { Choices } from '../../client/src/settings';
 import { liesInProject, looksLikeManifest } from '../../client/src/start-on-demand';
 
-vi.mock('vscode', () => ({}));
+vi.mock('vscode', () => ({
+  EventEmitter: class {
+    fire() {}
+  },
+  Uri: { parse: (path: string) => ({ scheme: 'file', path }) },
+  workspace: { getWorkspaceFolder: () => ({ uri: 'file:///shop' }) },
+}));
 
 const scratch = mkdtempSync(join(tmpdir(), 'applylens-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -45,4 +52,18 @@ test('the example is copied writable, and an edited copy is not overwritten', as
   writeFileSync(first, 'edited');
   expect(readFileSync(await copy(), 'utf8')).toBe('original');
   expect(readFileSync(first, 'utf8')).toBe('edited');
+});
+
+// Only an earlier release can have stored an overlay, so a real editor cannot be brought into this state.
+test('an overlay that release 0.1.0 has kept becomes hidden units, once a file with that overlay is open', async () => {
+  const stored = new Map<string, object>([['picked:file:///shop', { context: 'prod', overlay: '/shop/eu' }]]);
+  const store = { get: (key) => stored.get(key), update: (key, value) => stored.set(key, value) };
+  const choices = new Choices(store as any);
+  const open = (...names: string[]) =>
+    choices.migrate({ uri: '/shop/base.yaml', units: names.map((id) => ({ id, folder: `/shop/${id}` })) } as any);
+  await open('blue', 'green');
+  expect([...stored.values()]).toEqual([{ context: 'prod', overlay: '/shop/eu' }]);
+  await open('eu', 'us');
+  await open('eu', 'asia');
+  expect([...stored.values()]).toEqual([{ context: 'prod', hiddenUnits: ['us'] }]);
 });
