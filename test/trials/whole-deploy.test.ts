@@ -90,7 +90,7 @@ describe('an edit of a definition', () => {
   test('says what its unit then deletes and changes', async () => {
     expect(await matching('other')).toMatchInlineSnapshot(`
       [
-        "Match the live value "other" (in the Application argocd/shop, PersistentVolumeClaim data is deleted and data.k goes from "1" to "2")",
+        "Match the live value "other" (in the Application argocd/shop, PersistentVolumeClaim data is deleted and ConfigMap web changes)",
       ]
     `);
   });

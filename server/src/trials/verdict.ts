@@ -26,7 +26,12 @@ export function jointVerdict(verdicts: readonly Verdict[]): Verdict {
 }
 
 /** Compares the steps of one unit without a fix and with it. `unit` is its name in a sentence. */
-export function verdictOn(without: readonly Step[], withFix: readonly Step[], unit: string): Verdict {
+export function verdictOn(
+  without: readonly Step[],
+  withFix: readonly Step[],
+  unit: string,
+  describe = valuesBetween,
+): Verdict {
   const earlier = new Map(without.map((step) => [keyOf(step), step]));
   const pairs = withFix.map((is) => ({ is, was: earlier.get(keyOf(is)) }));
   if (pairs.some(({ is, was }) => is.outcome === 'rejected' && was?.outcome !== 'rejected')) return undefined;
@@ -37,9 +42,14 @@ export function verdictOn(without: readonly Step[], withFix: readonly Step[], un
   const changes = [
     ...losses.map(({ is }) => `${nameOf(is)} is deleted`),
     ...pairs.flatMap(({ is, was }) => (!was && is.outcome === 'create' ? `${nameOf(is)} is created` : [])),
-    ...pairs.flatMap(({ is, was }) => (was ? valuesBetween(was, is) : [])),
+    ...pairs.flatMap(({ is, was }) => (was ? describe(was, is) : [])),
   ];
   return changes.length > 0 ? { clauses: [`in ${unit}, ${listed(changes)}`], isHarmless: false } : HARMLESS;
+}
+
+/** Names no value. A unit that is rendered from other values can bring secrets that the run has not seen. */
+export function nameIfChanged(was: Step, is: Step): string[] {
+  return valuesBetween(was, is).length > 0 ? [`${nameOf(is)} changes`] : [];
 }
 
 /** The values that come out otherwise with the fix than without it. A refused apply leaves the live ones. */

@@ -16,7 +16,7 @@ import { ADMISSION_KINDS } from '../world/admission-lists';
 import { CRD, topics, topicsOf } from '../world/changes';
 import { inBatches } from './batches';
 import { FixedScene, type TakenFix } from './fixed-scene';
-import { HARMLESS, jointVerdict, type MaySpend, type Verdict, verdictOn } from './verdict';
+import { HARMLESS, jointVerdict, type MaySpend, nameIfChanged, type Verdict, verdictOn } from './verdict';
 
 /** One fix of one finding. `planned` is the object that the fix changes. */
 export interface Proposal extends TakenFix {
@@ -78,7 +78,7 @@ export class WholeDeploy {
     const unknown = new Set(before.filter(({ outcome }) => outcome === 'unknown').map(keyOf));
     const isCompared = (step: Step): boolean => !isOwn(step) && !unknown.has(keyOf(step));
     return jointVerdict(
-      fixed.plans.map((plan) => verdictOn(before, stepsIn([plan]).filter(isCompared), plan.unit.name)),
+      fixed.plans.map((plan) => verdictOn(before, stepsIn([plan]).filter(isCompared), plan.unit.name, nameIfChanged)),
     );
   }
 
