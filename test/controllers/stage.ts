@@ -15,7 +15,7 @@ import { valuesOf } from './verdict';
 
 /** No controller makes pods. */
 const OWN_CONTROLLERS = ['garbagecollector', 'namespace', 'deployment', 'pvc-protection'];
-const PATIENCE = 240_000;
+const PATIENCE = 600_000;
 
 /** A cluster with the real controllers of one tool, and a checkout that they deploy from. */
 export class Stage {
@@ -103,11 +103,16 @@ export class Stage {
     let [last, calm] = ['', 0];
     for (;;) {
       await sleep(1000);
-      const [definitions, objects] = await Promise.all([this.list(definitionLists), this.list(LISTS)]);
-      const all = [...definitions, ...objects];
+      const definitions = await this.list(definitionLists);
+      if (definitions.some((each) => this.tool.isBusy(each)) && Date.now() < deadline) {
+        // Each look takes time from the controllers.
+        calm = 0;
+        await sleep(3000);
+        continue;
+      }
+      const all = [...definitions, ...(await this.list(LISTS))];
       const state = JSON.stringify([all.map(valuesOf), definitions.map((each) => this.tool.failureOf(each))]);
-      const isBusy = definitions.some((each) => this.tool.isBusy(each)) || all.some(isGoing);
-      calm = state === last && !isBusy ? calm + 1 : 0;
+      calm = state === last && !all.some(isGoing) ? calm + 1 : 0;
       last = state;
       if (calm === 3) return all;
       if (Date.now() > deadline) {

@@ -265,6 +265,20 @@ describe('a sync', () => {
     expect(await project.changes()).toEqual(['delete PersistentVolumeClaim data: object-deleted']);
   });
 
+  test('runs a SyncFail hook, and removes a hook with HookFailed, only if it fails', async () => {
+    const kept = claim('kept', hook('PostSync', { 'argocd.argoproj.io/hook-delete-policy': 'HookFailed' }));
+    const project = await synced({ 'apps/web.yaml': deployment('web'), 'apps/kept.yaml': kept });
+    project.write({ 'apps/web.yaml': [deployment('web'), configMap('new')] });
+    project.write({ 'apps/sorry.yaml': configMap('sorry', {}, hook('SyncFail')) });
+    expect(await project.changes()).toEqual(['create ConfigMap new']);
+    project.write({ 'apps/web.yaml': deployment('web', deployment('other').spec) });
+    expect(await project.changes()).toEqual([
+      'delete PersistentVolumeClaim kept: object-deleted',
+      'create ConfigMap sorry',
+      'rejected Deployment web: apply-rejected .spec.selector',
+    ]);
+  });
+
   test('makes a Namespace before a hook that needs it', async () => {
     const project = await synced(WEB);
     project.write({

@@ -141,10 +141,10 @@ test.each([
   ],
   [
     { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-delete-policy': 'hook-failed' },
-    { phases: ['PreSync'], isRemade: false },
+    { phases: ['PreSync'], isRemade: false, removedAfter: ['failure'] },
   ],
 ])('the annotations %j make the hook %j', (annotations, hook) => {
-  expect(hookOf(configMap({}, annotations))).toEqual(hook && { isRemoved: false, ...hook });
+  expect(hookOf(configMap({}, annotations))).toEqual(hook && { removedAfter: [], ...hook });
 });
 
 test('an object belongs to an Application by an id that names them both, or by the label if argocd-cm says so', () => {

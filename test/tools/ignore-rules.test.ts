@@ -77,12 +77,13 @@ describe('a Kustomize target', () => {
     [{ version: 'v2' }, false],
     [{ name: 'we' }, false],
     [{ name: 'w.*', kind: '(Deployment|StatefulSet)' }, true],
-    [{ name: '(w+)+' }, undefined],
-    [{ name: '(w+)+', kind: 'Service' }, false],
+    [{ name: '(w+)+eb' }, true],
+    [{ name: '(w' }, undefined],
+    [{ name: '(w', kind: 'Service' }, false],
     [{ labelSelector: 'tier=front,!canary' }, true],
     [{ labelSelector: 'tier!=front' }, false],
     [{ annotationSelector: 'tier' }, false],
-    [{ labelSelector: 'tier in (front,back)' }, undefined],
+    [{ labelSelector: 'tier in (front,back)' }, true],
   ])('%j', (target, wanted) => {
     expect(selects(target, deployment)).toBe(wanted);
   });

@@ -7,7 +7,7 @@ import { Undecided } from '../../findings/not-checked';
 import { listed } from '../../findings/wording';
 import type { Choice, Lookup } from '../../units/tool';
 import { applicationOverride } from './overrides';
-import { hookOf, isSynced } from './send/hooks';
+import { hookOf, isOnlyForFailure, isSynced } from './send/hooks';
 import type { Sync } from './send/options';
 import { argocd } from './send/sync';
 import { labelledApplication, trackedApplication } from './send/tracking';
@@ -48,7 +48,11 @@ export function choiceOf(
   const hook = hookOf(manifest);
   const again = hook?.isRemade ? 'deletes its last copy and creates it again' : 'applies it';
   const how = stringAt(manifest, 'metadata', 'generateName') ? 'creates one more, under a new name' : again;
-  const notes = hook ? [`This is a ${listed(hook.phases)} hook. Each sync ${how}.`] : [];
+  const notes = hook
+    ? [
+        `This is a ${listed(hook.phases)} hook. ${isOnlyForFailure(manifest) ? 'A sync that fails' : 'Each sync'} ${how}.`,
+      ]
+    : [];
   return { applier, ...remarks, notes: [...(remarks.notes ?? []), ...notes] };
 }
 
@@ -58,7 +62,8 @@ function requirePredictable(lookup: Lookup, application: KubeObject | undefined,
   const refuse = (why: string): never => {
     throw new Undecided('beyond-model', why);
   };
-  if (!isSynced(manifest)) refuse('This is a hook that an ordinary Argo CD sync does not apply.');
+  if (!isSynced(manifest) || isOnlyForFailure(manifest))
+    refuse('This is a hook that an ordinary Argo CD sync does not apply.');
   // Only Argo CD's own output has the tracking id already.
   if (trackedApplication(manifest) !== undefined) return;
   if (chart && id && !application) {

@@ -5,16 +5,17 @@ import { fieldPath, samePath } from '../../engine/path';
 import type { Problem } from '../../engine/write';
 import type { Idleness } from '../../findings/not-deployed';
 import type { Manifest } from '../../manifest/manifest';
-import { deletion, type Removal, type Step, untouched } from '../../plan/step';
+import { deletion, type Removal, type Step } from '../../plan/step';
 import { changesSomething, whileIdle } from '../../units/idle';
 import type { PlanItem } from '../../units/unit';
 import type { App } from './application';
 import { refusedAsEmpty } from './emptied';
 import { GENERATE_PATHS, type History } from './history';
+import { withHookEndings } from './hooks';
 import { syncOrder } from './order';
 import { isInSync } from './send/compare';
 import { needsConfirmation } from './send/fates';
-import { hookOf, isMeantToLast } from './send/hooks';
+import { hookOf } from './send/hooks';
 import { isAutomated, isExtraneous } from './send/options';
 import { type ArgoScope, belongsTo } from './send/tracking';
 import { closedWindow } from './windows';
@@ -41,7 +42,7 @@ const BY_HAND = 'Sync it by hand, or merge this together with a change to anothe
 export async function concluded(predicted: readonly PlanItem[], syncing: Syncing): Promise<readonly PlanItem[]> {
   const { application, project } = syncing.scope;
   const identity = identityOf(application);
-  const items = predicted.map(withHookRemoved);
+  const items = withHookEndings(predicted, application);
   if (!isAutomated(application)) {
     const why = `the Application ${identity.name} does not sync by itself`;
     // Syncing by hand is an ordinary way to work, so this is said only once.
@@ -207,22 +208,4 @@ function untilConfirmed(items: readonly PlanItem[], application: KubeObject): re
   return items.flatMap((item) =>
     requests.has(item.manifest ?? (item.step as Removal)) ? whileIdle([item], identity, idleness) : item,
   );
-}
-
-/** A hook with `HookSucceeded` is gone after the sync. That is news if it is there now, and is no leftover of a failed one. */
-function withHookRemoved(item: PlanItem): PlanItem {
-  const { step, manifest } = item;
-  if (!manifest || !hookOf(manifest.object)?.isRemoved || !step.assessment?.result) return item;
-  const { identity, context, recordedAt, stored, blockedBy } = step;
-  const address = { identity, context, recordedAt };
-  const { kind, live } = stored;
-  const lasts = isMeantToLast(manifest.object);
-  if (!live) {
-    const notes = ['This is a hook. Each sync creates it, and deletes it again when it has succeeded.'];
-    return lasts ? { ...item, step: { ...untouched(address, stored), notes } } : item;
-  }
-  if (hookOf(live) && !lasts) return item;
-  const why =
-    'it is a hook, and its delete policy removes it once the sync has succeeded. To keep it, remove its hook annotations';
-  return { ...item, step: { ...deletion({ ...address, kind, live }, 'An Argo CD sync', why), blockedBy } };
 }

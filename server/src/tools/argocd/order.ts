@@ -4,16 +4,15 @@ import type { Manifest } from '../../manifest/manifest';
 import type { Removal, Step } from '../../plan/step';
 import { byName, inKindOrder, type Order, type Stage } from '../../units/procedure';
 import { INSTALL_ORDER } from '../helm/order';
-import { hookOf } from './send/hooks';
+import { hookOf, SYNC_PHASES } from './send/hooks';
 import { optionsOf, optionsOn } from './send/options';
 import { createdNamespace, FORCE_PATH } from './send/sync';
 import { isCrd } from './send/tracking';
 
 const KINDS = INSTALL_ORDER.filter((kind) => kind !== 'PriorityClass');
-const PHASES = ['PreSync', 'Sync', 'PostSync'];
-const SYNC = PHASES.indexOf('Sync');
+const SYNC = SYNC_PHASES.indexOf('Sync');
 
-/** A phase, by its place in `PHASES`, and a wave of it. */
+/** A phase, by its place in `SYNC_PHASES`, and a wave of it. */
 interface Time {
   phase: number;
   wave: number;
@@ -99,7 +98,7 @@ function prunesOf(removals: readonly Removal[], writes: readonly Write[], applic
  * Before it sends anything, Argo CD looks up every kind and holds every object against the project and the other
  * Applications. Its dry run is only client-side, and so finds none of the server's refusals.
  */
-function isFoundAhead(step: Step, manifests: readonly Manifest[], application: KubeObject | undefined): boolean {
+export function isFoundAhead(step: Step, manifests: readonly Manifest[], application: KubeObject | undefined): boolean {
   const result = step.assessment?.prediction.result;
   if (result?.status === 'invalid') {
     return result.problems.some(({ cause, path }) => cause === 'tool' && path !== FORCE_PATH);
@@ -122,7 +121,7 @@ function byTime(one: Time, other: Time): number {
 }
 
 function phaseOf(object: KubeObject): number {
-  return PHASES.indexOf(hookOf(object)?.phases[0] ?? 'Sync');
+  return SYNC_PHASES.indexOf(hookOf(object)?.phases[0] ?? 'Sync');
 }
 
 function waveOf(object: KubeObject): number {

@@ -3,8 +3,9 @@ import { wordsIn } from './options';
 
 const ARGO_HOOK = 'argocd.argoproj.io/hook';
 const HELM_HOOK = 'helm.sh/hook';
-const ARGO_PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail', 'PreDelete', 'PostDelete', 'Skip'];
-const IN_A_SYNC = ['PreSync', 'Sync', 'PostSync'];
+/** In their order. The last runs only if an earlier one fails. */
+export const SYNC_PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail'];
+const ARGO_PHASES = [...SYNC_PHASES, 'PreDelete', 'PostDelete', 'Skip'];
 const HELM_PHASES = new Map([
   ['pre-install', 'PreSync'],
   ['pre-upgrade', 'PreSync'],
@@ -13,16 +14,23 @@ const HELM_PHASES = new Map([
 ]);
 const ARGO_POLICIES = ['BeforeHookCreation', 'HookSucceeded', 'HookFailed'];
 const HELM_POLICIES = ['before-hook-creation', 'hook-succeeded', 'hook-failed'];
+const ENDINGS = new Map<string, Ending>([
+  ['HookSucceeded', 'success'],
+  ['HookFailed', 'failure'],
+]);
 const HOLDERS = ['PersistentVolumeClaim', 'PersistentVolume', 'StatefulSet', 'Namespace', 'CustomResourceDefinition'];
+
+/** How a sync ends. */
+export type Ending = 'success' | 'failure';
 
 /** What Argo CD makes of an object that is marked as its hook or as Helm's. */
 export interface Hook {
-  /** The phases of a successful sync in which it is applied. None for a test, for `Skip`, and for a hook on deletion. */
+  /** The phases of a sync in which it is applied. None for a test, for `Skip`, and for a hook on deletion. */
   phases: string[];
   /** Whether its last copy is deleted first. If not, it is applied over that copy like any other object. */
   isRemade: boolean;
-  /** Whether it is deleted once the sync has succeeded. */
-  isRemoved: boolean;
+  /** The endings after which its delete policy removes it. */
+  removedAfter: Ending[];
 }
 
 export function hookOf(object: KubeObject): Hook | undefined {
@@ -35,9 +43,9 @@ export function hookOf(object: KubeObject): Hook | undefined {
     ...wordsIn(object, 'helm.sh/hook-delete-policy').map((word) => HELM_POLICIES.indexOf(word)),
   ].flatMap((index) => ARGO_POLICIES[index] ?? []);
   return {
-    phases: IN_A_SYNC.filter((phase) => named.includes(phase)),
+    phases: SYNC_PHASES.filter((phase) => named.includes(phase)),
     isRemade: policies.length === 0 || policies.includes('BeforeHookCreation'),
-    isRemoved: policies.includes('HookSucceeded'),
+    removedAfter: policies.flatMap((policy) => ENDINGS.get(policy) ?? []),
   };
 }
 
@@ -49,12 +57,16 @@ export function isMeantToLast(object: KubeObject): boolean {
   return isHelms && !wordsIn(object, HELM_HOOK).some((event) => event.endsWith('-upgrade'));
 }
 
-/** Whether a sync that succeeds applies the object at all. */
+/** Whether any sync applies the object. */
 export function isSynced(object: KubeObject): boolean {
   return hookOf(object)?.phases.length !== 0;
 }
 
-/** Whether a sync neither applies the object nor counts it as wanted, so that a live one that is no hook is pruned. */
+export function isOnlyForFailure(object: KubeObject): boolean {
+  return hookOf(object)?.phases[0] === 'SyncFail';
+}
+
+/** Whether a sync that succeeds neither applies the object nor counts it as wanted, so that a live one that is no hook is pruned. */
 export function isLetGo(object: KubeObject): boolean {
-  return !isSynced(object) && !wordsIn(object, ARGO_HOOK).includes('Skip');
+  return isOnlyForFailure(object) || (!isSynced(object) && !wordsIn(object, ARGO_HOOK).includes('Skip'));
 }

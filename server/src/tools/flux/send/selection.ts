@@ -1,5 +1,7 @@
 import { at, type Json, listAt, stringAt } from '../../../engine/json';
-import { annotation, groupOf, identityOf, type KubeObject, label } from '../../../engine/object';
+import { groupOf, identityOf, type KubeObject } from '../../../engine/object';
+import { parseSelector, selectsLabels } from '../../../engine/selector';
+import { compiledPattern } from '../../../engine/store/validation/pattern';
 import type { IgnoreRule } from '../../send/ignore-rules';
 
 /** Undefined where the answer is not known. */
@@ -14,33 +16,28 @@ export function ignoreRulesFor(rules: Json | undefined, object: KubeObject, sour
   });
 }
 
-/** Whether a Kustomize `target` selects an object. Undefined for a pattern or selector that is not read here. */
+/** Whether a Kustomize `target` selects an object. Undefined if one of its patterns or selectors is malformed. */
 export function selects(target: Json | undefined, object: KubeObject): Maybe {
   const { apiVersion, kind, namespace = '', name } = identityOf(object);
   const names = { group: groupOf(apiVersion), version: apiVersion.replace(/.*\//, ''), kind, namespace, name };
-  const requirements = (key: string): string[] => stringAt(target, key)?.split(/,(?![^(]*\))/) ?? [];
   const answers = [
     ...Object.entries(names).map(([key, actual]) => fitsPattern(stringAt(target, key), actual)),
-    ...requirements('labelSelector').map((text) => meets(text, (key) => label(object, key))),
-    ...requirements('annotationSelector').map((text) => meets(text, (key) => annotation(object, key))),
+    fitsSelector(stringAt(target, 'labelSelector'), at(object, 'metadata', 'labels')),
+    fitsSelector(stringAt(target, 'annotationSelector'), at(object, 'metadata', 'annotations')),
   ];
   if (answers.includes(false)) return false;
   return answers.includes(undefined) ? undefined : true;
 }
 
-/** A pattern is a regular expression. Only choices of names, with one `.*` each, are run: others could take for ever. */
+/** A pattern is a regular expression for the whole text. */
 function fitsPattern(pattern: string | undefined, actual: string): Maybe {
-  if (!pattern) return true;
-  const choices = pattern.replace(/^\((.*)\)$/, '$1').split('|');
-  if (!choices.every((choice) => /^[\w.:-]*$/.test(choice.replace('.*', '')))) return undefined;
-  return choices.some((choice) => new RegExp(`^${choice}$`).test(actual));
+  return !pattern || pattern === actual || compiledPattern(pattern)?.matches(actual);
 }
 
-function meets(requirement: string, valueOf: (key: string) => string | undefined): Maybe {
-  const text = requirement.trim();
-  if (text === '') return true;
-  const [, negated, name] = /^(!?)([\w./-]+)$/.exec(text) ?? [];
-  if (name) return (valueOf(name) === undefined) === (negated === '!');
-  const [, key, operator, value] = /^([\w./-]+) *(==?|!=) *([\w.-]*)$/.exec(text) ?? [];
-  return key === undefined ? undefined : (valueOf(key) === value) === (operator !== '!=');
+function fitsSelector(selector: string | undefined, labels: Json | undefined): Maybe {
+  try {
+    return selectsLabels(parseSelector(selector ?? ''), labels);
+  } catch {
+    return undefined;
+  }
 }

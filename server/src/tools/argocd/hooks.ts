@@ -1,0 +1,60 @@
+// What becomes of an Application's hooks depends on how its sync ends.
+import type { KubeObject } from '../../engine/object';
+import { deletion, fails, type Step, untouched, type Write } from '../../plan/step';
+import type { PlanItem } from '../../units/unit';
+import { isFoundAhead } from './order';
+import { type Ending, hookOf, isMeantToLast, isOnlyForFailure } from './send/hooks';
+
+const POLICIES: Record<Ending, string> = {
+  success: 'once the sync has succeeded',
+  failure: 'when the sync fails, as this one does',
+};
+
+/** The items of one sync, with its SyncFail hooks run or not, and with the hooks that their delete policy removes. */
+export function withHookEndings(items: readonly PlanItem[], application: KubeObject): PlanItem[] {
+  const ending = endingOf(items, application);
+  return items.map((item) => {
+    const { step, manifest } = item;
+    const hook = manifest && hookOf(manifest.object);
+    if (!hook || !step.assessment) return item;
+    const waitsForFailure = isOnlyForFailure(manifest.object);
+    if (waitsForFailure && ending !== 'failure') {
+      return { ...item, step: passedOver(step, 'This is a SyncFail hook. It runs only if a sync fails.') };
+    }
+    const run = waitsForFailure ? { ...step, blockedBy: undefined } : step;
+    return {
+      ...item,
+      step: ending && hook.removedAfter.includes(ending) ? removed(run, manifest.object, ending) : run,
+    };
+  });
+}
+
+/** Undefined if Argo CD finds a refusal before it sends anything. Then it neither runs nor removes a hook. */
+function endingOf(items: readonly PlanItem[], application: KubeObject): Ending | undefined {
+  const manifests = items.flatMap(({ manifest }) => manifest ?? []);
+  const refusals = items.filter(
+    ({ step, manifest }) => fails(step) && !step.blockedBy && !(manifest && isOnlyForFailure(manifest.object)),
+  );
+  if (refusals.length === 0) return 'success';
+  return refusals.some(({ step }) => isFoundAhead(step, manifests, application)) ? undefined : 'failure';
+}
+
+/** That a hook is gone after the sync is news only if it holds something, or if it was an ordinary object until now. */
+function removed(step: Write, hook: KubeObject, ending: Ending): Step {
+  const { identity, context, recordedAt, stored } = step;
+  const { kind, live } = stored;
+  if (fails(step)) return step;
+  if (!live) {
+    const note = `This is a hook. Each sync creates it, and deletes it again ${POLICIES[ending]}.`;
+    return isMeantToLast(hook) ? passedOver(step, note) : step;
+  }
+  if (hookOf(live) && !isMeantToLast(hook)) return step;
+  const why = `it is a hook, and its delete policy removes it ${POLICIES[ending]}. To keep it, remove its hook annotations`;
+  // A failure removes also the hooks that the sync has not reached.
+  const blockedBy = ending === 'success' ? step.blockedBy : undefined;
+  return { ...deletion({ identity, context, recordedAt, kind, live }, 'An Argo CD sync', why), blockedBy };
+}
+
+function passedOver({ identity, context, recordedAt, stored }: Write, note: string): Step {
+  return { ...untouched({ identity, context, recordedAt }, stored), notes: [note] };
+}
