@@ -1,5 +1,6 @@
 // Whether a merge makes Argo CD sync, and what that sync does. The real controllers have shown or their source says each result.
 import { describe, expect, test } from 'vitest';
+import { LAST_APPLIED } from '../../server/src/engine/object';
 import { closedWindow } from '../../server/src/tools/argocd/windows';
 import { commit, git } from '../support/git';
 import {
@@ -231,7 +232,7 @@ describe('a sync', () => {
     project.write({ 'clusters/shop.yaml': application('shop', 'apps', { ...spec, syncPolicy: managed }) });
     const { metadata }: any = (await project.check()).objects.find(({ kind }) => kind === 'Namespace')!.result();
     expect(metadata.labels).toEqual({ team: 'shop', 'kubernetes.io/metadata.name': 'db' });
-    expect(metadata.managedFields).toMatchObject([{ fieldsV1: { 'f:spec': {} } }]);
+    expect(metadata.managedFields[0]).toMatchObject({ operation: 'Apply', fieldsV1: { 'f:spec': {} } });
   });
 
   test('of an Application that has drifted is in the review of any commit', async () => {
@@ -277,6 +278,28 @@ describe('a sync', () => {
       'create ConfigMap sorry',
       'rejected Deployment web: apply-rejected .spec.selector',
     ]);
+  });
+
+  test('leaves a hook as it is whose last apply had only the finalizer of a running hook more', async () => {
+    const kept = claim('kept', hook('PreSync', { 'argocd.argoproj.io/hook-delete-policy': 'HookFailed' }));
+    const project = await synced({ ...WEB, 'apps/kept.yaml': kept });
+    const live = project.cluster.get('PersistentVolumeClaim', 'kept');
+    const record = JSON.parse(live.metadata.annotations[LAST_APPLIED]);
+    record.metadata.finalizers = ['argocd.argoproj.io/hook-finalizer'];
+    const annotations = { ...live.metadata.annotations, [LAST_APPLIED]: JSON.stringify(record) };
+    const finalizers = ['kubernetes.io/pvc-protection'];
+    project.cluster.add({ ...live, metadata: { ...live.metadata, annotations, finalizers } });
+    expect(await project.write(EDITED).changes()).toEqual(['change ConfigMap web']);
+  });
+
+  test('creates the Namespace of its destination, once for all Applications that ask for it', async () => {
+    const spec = { ...withOptions('CreateNamespace=true'), destination: { name: 'in-cluster', namespace: 'db' } };
+    const project = (await synced(WEB)).write({
+      'clusters/more.yaml': [application('one', 'one', spec), application('two', 'two', spec)],
+      'one/all.yaml': configMap('one'),
+      'two/all.yaml': configMap('two'),
+    });
+    expect((await project.changes()).filter((line) => line.includes('Namespace'))).toEqual(['create Namespace db']);
   });
 
   test('makes a Namespace before a hook that needs it', async () => {
@@ -376,6 +399,14 @@ describe('the order of a merge', () => {
   test('can lose a claim whose ApplicationSet is renamed', async () => {
     const project = (await generated(shops('shops'), 'apps', DATA)).write({ 'clusters/set.yaml': shops('stores') });
     expect(await claimIn(project)).toEqual(['change PersistentVolumeClaim data: unsafe-order']);
+  });
+
+  test("can lose a claim that goes while the ApplicationSet's template turns pruning off", async () => {
+    const set = shops('shops') as any;
+    const project = await generated(set, 'apps', DATA);
+    set.spec.template.spec.syncPolicy = { automated: { prune: false } };
+    project.write({ 'clusters/set.yaml': set, 'apps/data.yaml': null });
+    expect(await claimIn(project)).toEqual(['delete PersistentVolumeClaim data: unsafe-order']);
   });
 
   test('loses a claim with Prune=false whose generated Application is renamed with its folder', async () => {

@@ -7,7 +7,15 @@ import { mergeOptions } from '../options/options';
 import { type Blocker, fails } from '../plan/step';
 import { failure } from '../units/scene';
 import type { Repository } from '../units/tool';
-import { type Definition, type InRepository, type Plan, readyUnit, type Rendered, type Unit } from '../units/unit';
+import {
+  type Defined,
+  type Definition,
+  type InRepository,
+  type Plan,
+  readyUnit,
+  type Rendered,
+  type Unit,
+} from '../units/unit';
 import { type Change, type Changes, topicsOf, topics } from '../world/changes';
 import type { World } from '../world/world';
 import { requireRoom } from './capacity';
@@ -315,9 +323,9 @@ export class Controllers {
   }
 
   /** A definition that no step of ours applies, and that is to be found all the same. */
-  private mention({ object, manifest }: Definition, deploy: string): Change {
+  private mention({ object, manifest, isChanged = false }: Defined, deploy: string): Change {
     const { context } = this.repository.world.cluster;
-    const after = { is: 'stored', object, isChanged: false } as const;
+    const after = { is: 'stored', object, isChanged } as const;
     return { deploy, position: 0, context, identity: identityOf(object), object, manifest, isDeletion: false, after };
   }
 

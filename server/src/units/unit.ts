@@ -69,6 +69,9 @@ export interface Settled {
 /** A Flux or Argo CD object as its controller will read it: the written one merged with the live one. */
 export type Definition = Found;
 
+/** A definition that a unit makes with no step of ours. `isChanged` is set if it takes the place of another. */
+export type Defined = Definition & { isChanged?: boolean };
+
 /** The Helm release that a chart is rendered for. */
 export interface ChartRelease {
   name: string;
@@ -102,7 +105,7 @@ export interface Contents extends Reading {
   /** Objects that the tool makes first if they are missing, and that are not checked: a namespace, a new release's `crds/`. */
   implied: readonly KubeObject[];
   /** Definitions that are followed, and that it does not apply here: an ApplicationSet's Applications. */
-  defines: readonly Definition[];
+  defines: readonly Defined[];
   /** Said of each of its objects. */
   notes: readonly string[];
   /** Steps that belong to no manifest and are known already, such as why a part was not checked. */

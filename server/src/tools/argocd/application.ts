@@ -2,15 +2,16 @@ import { basename, join } from 'node:path';
 import { type Fact, ifPresent } from '../../engine/fact';
 import { at, listAt, stringAt, withValue } from '../../engine/json';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../../engine/object';
-import { unread } from '../../world/world';
+import { unread, type World } from '../../world/world';
 import { listed } from '../../findings/wording';
 import { type Manifest, type SourceProblem, startOf } from '../../manifest/manifest';
 import { mergeOptions, type Options } from '../../options/options';
 import { type Step, unchecked } from '../../plan/step';
 import { targetOf } from '../../units/destination';
+import { changesSomething } from '../../units/idle';
 import type { Scene } from '../../units/scene';
 import type { GivenDefinition, Repository } from '../../units/tool';
-import { type Build, type Contents, type Definition, EMPTY, FAILED, type Unit } from '../../units/unit';
+import { type Build, type Contents, type Definition, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
 import { controllerUnit } from '../controller-unit';
 import { choiceOf } from './choose';
 import { concluded } from './conclude';
@@ -18,7 +19,7 @@ import { setOwning } from './definition';
 import { clusterOf, isInCluster } from './destination';
 import { keptFromLive } from './effective';
 import { History } from './history';
-import { impliedNamespace, noLongerManaged } from './namespace';
+import { creationOf, impliedNamespace, noLongerManaged } from './namespace';
 import { syncOrder } from './order';
 import { type Objection, permissionOf } from './permission';
 import { leftByMove, prunedByApplication } from './pruning';
@@ -142,6 +143,12 @@ async function contentsOf(app: App, scene: Scene): Promise<Build> {
   const applied = managedNamespace ? [managedNamespace, ...manifests] : manifests;
   const history = new History(app, sources, scene);
   const syncing = { app, scope, history, manifests: applied, managedNamespace, otherSteps };
+  const conclude = async (predicted: readonly PlanItem[], others: World): Promise<PlanItem[]> => {
+    const items = await concluded(predicted, syncing);
+    const syncs = items.some(({ step }) => changesSomething(step) && !step.blockedBy);
+    const namespaces = syncs && implied && !managedNamespace ? await creationOf(implied, scope, others) : [];
+    return [...items, ...namespaces.map((step) => ({ step, options }))];
+  };
   const blockedBy = refusal && {
     identity: address.identity,
     why: `Argo CD refuses to sync the Application ${address.identity.name}`,
@@ -169,7 +176,7 @@ async function contentsOf(app: App, scene: Scene): Promise<Build> {
       otherSteps,
       blockedBy,
       staysFailed: ({ object }) => (saysTheSame(sourcesOf(object), sourcesOf(application)) ? NO_SECOND_TRY : undefined),
-      conclude: failed || refusal ? undefined : (items) => concluded(items, syncing),
+      conclude: failed || refusal ? undefined : conclude,
       choose: (lookup) => {
         const identity = identityOf(lookup.manifest);
         const lacksNamespace = Boolean(identity.namespace) && homeless.has(identityKey({ ...identity, namespace }));

@@ -1,5 +1,7 @@
 // What becomes of an Application's hooks depends on how its sync ends.
-import type { KubeObject } from '../../engine/object';
+import { listAt } from '../../engine/json';
+import { identityOf, type KubeObject } from '../../engine/object';
+import { listed } from '../../findings/wording';
 import { deletion, fails, type Step, untouched, type Write } from '../../plan/step';
 import type { PlanItem } from '../../units/unit';
 import { isFoundAhead } from './order';
@@ -9,6 +11,25 @@ const POLICIES: Record<Ending, string> = {
   success: 'once the sync has succeeded',
   failure: 'when the sync fails, as this one does',
 };
+
+/** Argo CD puts such a finalizer on an Application whose sources have a hook of that phase. */
+const DELETION_FINALIZERS = {
+  PreDelete: 'pre-delete-finalizer.argocd.argoproj.io',
+  PostDelete: 'post-delete-finalizer.argocd.argoproj.io',
+};
+
+/** What there is to say of the hooks that run when a live Application is deleted. */
+export function deletionHookNotes(application: KubeObject): string[] {
+  const finalizers = listAt(application, 'metadata', 'finalizers');
+  const phases = Object.entries(DELETION_FINALIZERS).flatMap(([phase, name]) =>
+    finalizers.includes(name) ? phase : [],
+  );
+  if (phases.length === 0) return [];
+  const { name } = identityOf(application);
+  return [
+    `Deleting the Application ${name} runs its ${listed(phases)} hooks. What they create or do is not predicted.`,
+  ];
+}
 
 /** The items of one sync, with its SyncFail hooks run or not, and with the hooks that their delete policy removes. */
 export function withHookEndings(items: readonly PlanItem[], application: KubeObject): PlanItem[] {

@@ -5,8 +5,10 @@ import type { Manifest } from '../../manifest/manifest';
 import { type Step, untouched } from '../../plan/step';
 import { startsWith } from '../../render/fields';
 import type { Definition } from '../../units/unit';
+import { createdNamespaceSteps } from '../created-namespace';
 import { SYNC_OPTIONS } from './send/options';
-import { createdNamespace } from './send/sync';
+import { argocd, createdNamespace } from './send/sync';
+import type { ArgoScope } from './send/tracking';
 
 const METADATA = ['spec', 'syncPolicy', 'managedNamespaceMetadata'];
 const MOST_KEPT = 5000;
@@ -34,6 +36,16 @@ export function impliedNamespace(
   // Argo CD sends the empty `spec` of its Go type, and so comes to own that.
   const object = shared({ apiVersion: 'v1', kind: 'Namespace', metadata, spec: {} });
   return { object, manifest: managed && definition.manifest && onLinesOf(definition.manifest, object) };
+}
+
+/** The step that creates the Namespace, if it is missing. */
+export function creationOf(
+  { object: manifest }: ImpliedNamespace,
+  scope: ArgoScope & { application: KubeObject },
+  world: World,
+): Promise<Step[]> {
+  const applier = argocd({ ...scope, project: undefined, manifest, live: undefined, isImplied: true });
+  return createdNamespaceSteps({ manifest, definition: scope.application, applier, isAlwaysSent: false }, world);
 }
 
 /** A Namespace whose metadata the live Application manages, and the written one does not, is still in use. */

@@ -9,6 +9,7 @@ import type { Options } from '../../options/options';
 import { deletion, type LiveObject, orphan, type Step, unchecked } from '../../plan/step';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
+import { deletionHookNotes } from './hooks';
 import { KEEP_IN_GIT, keeping } from './keep';
 import { liveProjectOf } from './permission';
 import { cascades, fateInDeletion, fateInSync, IGNORED, type Leaving, needsConfirmation } from './send/fates';
@@ -87,11 +88,12 @@ export async function stepsOfDeletion(application: KubeObject, world: World, sce
   }
   const installation = await installationOf(application, world, []);
   const scope = { ...installation, application, project: await liveProjectOf(application, installation, world) };
-  const steps = await stepsOf(await trackedBy(scope, application, { world, scene }), application, world, {
+  const tracked = await stepsOf(await trackedBy(scope, application, { world, scene }), application, world, {
     subject: 'Argo CD',
     fateOf: (object) => fateInDeletion(scope, object),
     keep: (liveObject) => keeping(liveObject, application, {}, scene),
   });
+  const steps = tracked.map((step) => ({ ...step, notes: [...step.notes, ...deletionHookNotes(application)] }));
   const held = steps.find(
     (step) => step.type === 'delete' && needsConfirmation('Delete', step.stored.live, application),
   );

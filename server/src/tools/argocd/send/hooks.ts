@@ -1,7 +1,10 @@
-import { annotation, identityOf, type KubeObject } from '../../../engine/object';
+import { listAt, stringifyJson, withValue } from '../../../engine/json';
+import { annotation, identityOf, type KubeObject, LAST_APPLIED, withAnnotation } from '../../../engine/object';
+import { lastAppliedOf } from '../../../engine/writes/last-applied';
 import { wordsIn } from './options';
 
 const ARGO_HOOK = 'argocd.argoproj.io/hook';
+const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
 const HELM_HOOK = 'helm.sh/hook';
 /** In their order. The last runs only if an earlier one fails. */
 export const SYNC_PHASES = ['PreSync', 'Sync', 'PostSync', 'SyncFail'];
@@ -69,4 +72,17 @@ export function isOnlyForFailure(object: KubeObject): boolean {
 /** Whether a sync that succeeds neither applies the object nor counts it as wanted, so that a live one that is no hook is pruned. */
 export function isLetGo(object: KubeObject): boolean {
   return isOnlyForFailure(object) || (!isSynced(object) && !wordsIn(object, ARGO_HOOK).includes('Skip'));
+}
+
+/**
+ * Argo CD sends each hook with a finalizer of its own, and takes that off when the hook has run. It stays in the record
+ * of the last apply, where it would look like a list that the manifest has dropped.
+ */
+export function withoutHookFinalizer(live: KubeObject): KubeObject {
+  const record = lastAppliedOf(live);
+  const finalizers = listAt(record, 'metadata', 'finalizers');
+  if (!record || !finalizers.includes(HOOK_FINALIZER)) return live;
+  const others = finalizers.filter((name) => name !== HOOK_FINALIZER);
+  const written = withValue(record, ['metadata', 'finalizers'], others.length > 0 ? others : undefined);
+  return withAnnotation(live, LAST_APPLIED, stringifyJson(written));
 }

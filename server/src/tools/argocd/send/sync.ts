@@ -14,7 +14,7 @@ import { type Applier, type Ignoring, orRecreate, type Prediction } from '../../
 import { doubtAbout, ignoredFields, withLiveValues } from '../../send/ignore-rules';
 import { withMarks } from '../../send/marks';
 import { changesNothing, hasValuesOf, isInSync } from './compare';
-import { hookOf, isMeantToLast } from './hooks';
+import { hookOf, isMeantToLast, withoutHookFinalizer } from './hooks';
 import {
   ARGO_MANAGER,
   ARGO_REPLACER,
@@ -91,7 +91,7 @@ function predict(sync: Sync, mode: Mode, target: Target): Prediction {
   const liveTarget = { ...target, live };
   if (hookOf(manifest)?.isRemade) return remade(sync, mode, tracked, liveTarget);
   // Ignore rules and ApplyOutOfSyncOnly hold only for what Argo CD compares, which is neither a hook nor this Namespace.
-  if (hookOf(manifest)) return update(sync, mode, tracked, target);
+  if (hookOf(manifest)) return update(sync, mode, tracked, { ...target, live: withoutHookFinalizer(live) });
   if (sync.isImplied) return impliedNamespace(sync, mode, tracked, liveTarget);
 
   const options = optionsOf(sync.application);

@@ -11,7 +11,7 @@ import { deletion, orphan, type Step, unchecked } from '../../../plan/step';
 import type { Procedure } from '../../../units/procedure';
 import type { Scene } from '../../../units/scene';
 import type { Origin, Repository } from '../../../units/tool';
-import { type Build, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
+import { type Build, type Defined, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
 import { controllerUnit } from '../../controller-unit';
 import { setOwning } from '../definition';
 import { filesOf } from '../files';
@@ -105,11 +105,12 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
   generated = generated.filter((each) => !misnamed.includes(identityOf(each).name));
   const lives = new Map(children.map((child) => [identityOf(child).name, child]));
   const updates = !['create-only', 'create-delete'].includes(policyOf(set));
-  const defines = generated.map((wanted): Definition => {
+  const defines = generated.map((wanted): Defined => {
     const live = lives.get(identityOf(wanted).name);
     if (live && !updates) return { object: live };
     const object = live ? withIgnored(set, wanted, live) : wanted;
-    return { object, manifest: manifest && inTemplate(manifest, object) };
+    const isChanged = live !== undefined && !saysTheSame(live.spec, object.spec);
+    return { object, manifest: manifest && inTemplate(manifest, object), isChanged };
   });
   for (const application of generated) lives.delete(identityOf(application).name);
   const why = `the ApplicationSet ${address.identity.name} no longer generates it`;
