@@ -36,6 +36,21 @@ describe('a unit that runs before its definition changes', () => {
     });
   });
 
+  test('is shown in the editor, on the definition, until the order no longer matters', async () => {
+    const project = await deployed({ ...SHOP, 'apps/data.yaml': claim('data') });
+    project.write({ 'clusters/shop.yaml': application('shop', 'apps', NO_PRUNING), 'apps/data.yaml': null });
+    const { file } = await project.open('clusters/shop.yaml');
+    const found = async () =>
+      (await file.current()).objects
+        .flatMap(({ findings }) => findings)
+        .filter(({ severity }) => severity === 'warning');
+    expect(await found()).toMatchObject([
+      { code: 'unsafe-order', message: expect.stringContaining('deletes PersistentVolumeClaim data') },
+    ]);
+    project.write({ 'apps/data.yaml': claim('data') });
+    expect(await found()).toEqual([]);
+  });
+
   test('deletes and makes again what moves with its path', async () => {
     const project = await deployed({ ...SHOP, 'apps/data.yaml': claim('data') });
     project.write({

@@ -134,17 +134,21 @@ export class Controllers {
     return work;
   }
 
-  /** Controllers do not wait for each other, so a unit can run before its definition or its values have changed. */
   private async tryOrders(): Promise<void> {
-    const attempts = [...this.attempts.values()];
+    const plans = await this.worstPlans([...this.attempts.values()]);
+    for (const [key, attempt] of this.attempts) attempt.worst = plans.get(key);
+    this.hasTriedOrders = true;
+    this.units = undefined;
+  }
+
+  /** Controllers do not wait for each other, so a unit can run before its definition or its values have changed. */
+  private worstPlans(attempts: readonly Attempt[]): Promise<Map<string, Plan>> {
     const settled = attempts.flatMap(({ followed: { key }, plan, blockedBy, reads: [reads] }) =>
       plan ? [{ key, plan, blockedBy, topics: [...(reads?.topics.keys() ?? [])] }] : [],
     );
     const isDue = (key: string): boolean => !this.attempts.get(key)?.inherited;
-    const plans = await inWorstOrder(settled, isDue, this.rehearsal.changes, this.repository);
-    for (const attempt of attempts) attempt.worst = plans.get(attempt.followed.key);
-    this.hasTriedOrders = true;
-    this.units = undefined;
+    const units = new Map([...this.attempts].flatMap(([key, { unit }]) => (unit ? [[key, unit] as const] : [])));
+    return inWorstOrder(settled, isDue, units, this.rehearsal.changes, this.repository);
   }
 
   /** False if there was nothing left to do. */
@@ -355,7 +359,9 @@ export class Controllers {
       } = this;
       const canRunEarly = attempt.worst !== undefined;
       const inRepository = { root, scene, changes, isRead, again, deploy: key, topics, canRunEarly, blockedBy, plan };
-      return [(attempt.result = { ...rendered, contents, inRepository })];
+      const inWorstOrder = async (plan: Plan): Promise<Plan> =>
+        (await this.worstPlans([{ ...attempt, plan }])).get(key) ?? plan;
+      return [(attempt.result = { ...rendered, contents, inRepository: { ...inRepository, inWorstOrder } })];
     });
   }
 }

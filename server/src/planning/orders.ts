@@ -2,7 +2,7 @@ import { ifPresent } from '../engine/fact';
 import { groupKindOf, type Identity, identityKey } from '../engine/object';
 import { type Blocker, isLoss, keyOf } from '../plan/step';
 import type { Repository } from '../units/tool';
-import type { Plan } from '../units/unit';
+import type { Plan, UnitInfo } from '../units/unit';
 import { aftermathOf, type Change, type Changes, topics } from '../world/changes';
 import { headStartsOf } from './head-start';
 import { gitOpsOf } from './starts';
@@ -23,11 +23,11 @@ export interface Settled {
 export async function inWorstOrder(
   settled: readonly Settled[],
   isDue: (key: string) => boolean,
+  units: ReadonlyMap<string, UnitInfo>,
   all: Changes,
   repository: Omit<Repository, 'find' | 'all'>,
 ): Promise<Map<string, Plan>> {
   const { world, scene } = repository;
-  const units = new Map(settled.map(({ key, plan }) => [key, plan.unit]));
   const steps = settled.flatMap(({ plan }) => plan.items.map(({ step }) => step));
   const lost = new Set(steps.filter(isLoss).map(keyOf));
   const due = settled.filter(({ key }) => isDue(key));

@@ -39,7 +39,13 @@ export async function planUnits(
   const planned = new Map(
     [...finished].flatMap(([command, { plans }]) => command.units.map((unit, i) => [unit, plans[i]] as const)),
   );
-  const plans = units.flatMap((unit) => unit.inRepository?.plan ?? planned.get(unit) ?? []);
+  const each = units.map(async (unit) => {
+    const { inRepository, only } = unit;
+    const plan = planned.get(unit);
+    // The harm of an order is about the whole unit, which a check of some of its objects does not show.
+    return plan && inRepository && !only ? inRepository.inWorstOrder(plan) : (plan ?? inRepository?.plan ?? []);
+  });
+  const plans = (await Promise.all(each)).flat();
   const worlds = worldsOf(units, finished, scene);
   const overlaid = withOverlaps(withContainers(sharingQuotas(plans)), (path) => scene.workspace.shorten(path));
   const lossy = await withLosses(await withDependents(overlaid, scene), worlds);

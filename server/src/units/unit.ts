@@ -163,6 +163,8 @@ export interface InRepository {
   blockedBy?: Blocker;
   /** Set if all its steps have been predicted already. */
   plan?: Plan;
+  /** Adds to a plan that is made later what harm the unit can do by running early. */
+  inWorstOrder: (plan: Plan) => Promise<Plan>;
 }
 
 /** What the deploy of one unit does. Nothing changes a plan in place. */
