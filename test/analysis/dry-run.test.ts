@@ -284,3 +284,17 @@ test('a very long message of the server is cut', async () => {
   const { said } = await confirmAfter([], ONE, refuses('x'.repeat(600)));
   expect(/x{10,}/.exec(said)![0]).toHaveLength(500);
 });
+
+test('the answer to a scale is a Scale, so the local result stands', async () => {
+  const project = setUp();
+  await project.cluster.apply(WEB);
+  project.cluster.dryRun = async () => accepts({ apiVersion: 'autoscaling/v1', kind: 'Scale' });
+  const request = {
+    target: 'deployment/web',
+    patch: '{"spec":{"replicas":5}}',
+    type: 'merge',
+    subresource: 'scale',
+  } as const;
+  const { objects } = await project.lens.patch(request, { options: { dryRun: true } });
+  expect(objects).toMatchObject([{ outcome: 'change', isConfirmed: true, notes: ["The server's dry run agrees."] }]);
+});

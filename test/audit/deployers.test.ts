@@ -2,6 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Options, Selection } from '../../server/src/analysis';
 import { Unavailable } from '../../server/src/cluster/cluster';
+import { HttpFailure } from '../../server/src/cluster/http/failures';
 import { from, object, web } from '../consequences/shop';
 import {
   applied,
@@ -352,6 +353,38 @@ describe('what is audited', () => {
       };
     };
     expect(changesIn((await audited([failing], {}, { target: 'cm' })).report)).toEqual(expected);
+  });
+
+  test('a kind that can only be created is passed over, and a name that no object can have is a wrong call', async () => {
+    const failing =
+      (error: Error): Write =>
+      (cluster) => {
+        cluster.reader.pages = () => ({ [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(error) }) });
+      };
+    expect(await names([failing(new HttpFailure(405, 'server-error', 'No.'))], {}, { target: 'cm' })).toEqual([]);
+    expect(await names([failing(new HttpFailure(500, 'server-error', 'No.'))], {}, { target: 'cm' })).toEqual([
+      'ConfigMap *',
+    ]);
+    await expect(names([failing(new Unavailable('bad-name', 'Bad name.'))])).rejects.toThrow('Bad name.');
+  });
+
+  test("in an editor, the namespace and what is ignored come from the file's rules", async () => {
+    const rules = {
+      version: 1,
+      rules: [
+        { files: ['shop/**'], flags: '-n shop' },
+        { files: ['quiet/**'], flags: '-n shop --ignore silent-overwrite' },
+      ],
+    };
+    const project = setUp({ '.applylens.yaml': rules });
+    await play(project.cluster, drifted(map('a', { namespace: 'shop' }), 'configmap/c', 'shop'));
+    const auditedFor = async (file: string) => {
+      const editor = { settings: { root: project.root }, file: project.path(file) };
+      return changesIn((await project.lens.audit({ target: 'cm' }, { options: {}, editor })).report);
+    };
+    expect(await auditedFor('shop/a.yaml')).toEqual(['change ConfigMap shop/c: silent-overwrite .metadata.labels.a']);
+    expect(await auditedFor('quiet/a.yaml')).toEqual(['change ConfigMap shop/c']);
+    expect(await auditedFor('other/a.yaml')).toEqual([]);
   });
 
   test('a group that is advertised and does not answer is a gap, unless nobody applies its kinds', async () => {

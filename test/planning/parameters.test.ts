@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { object } from '../consequences/shop';
-import { configMap, setUp } from '../support/memory';
+import { configMap, crd, setUp } from '../support/memory';
 
 describe("a policy's parameter", () => {
   const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -26,6 +26,9 @@ describe("a policy's parameter", () => {
   const gate = (open: string, metadata: object = {}) => configMap('gate', { open }, metadata);
   const [NAMED, SELECTED] = [{ name: 'gate' }, { selector: { matchLabels: { gate: 'a' } } }];
   const LABELLED = { labels: { gate: 'a' } };
+  const GATE = { apiVersion: 'a.example/v1', kind: 'Gate' };
+  const GATES = crd(GATE.apiVersion, GATE.kind, { scope: 'Cluster' });
+  const customGate = { ...gate('yes'), ...GATE };
 
   test.each<[string, object[], object[], string]>([
     ['allows', [...policy(NAMED), gate('yes')], [], 'create'],
@@ -42,6 +45,19 @@ describe("a policy's parameter", () => {
     [
       'is of a kind that the cluster lacks',
       policy(NAMED, { apiVersion: 'a.example/v1', kind: 'Gate' }),
+      [],
+      'rejected',
+    ],
+    ['is outside namespaces', [...policy(NAMED, GATE), GATES, customGate], [], 'create'],
+    [
+      'is outside namespaces, and looked for in one',
+      [...policy({ ...NAMED, namespace: 'x' }, GATE), GATES, customGate],
+      [],
+      'rejected',
+    ],
+    [
+      'is at a version that is not served',
+      [...policy(NAMED, { ...GATE, apiVersion: 'a.example/v2' }), GATES, customGate],
       [],
       'rejected',
     ],
