@@ -9,7 +9,6 @@ import {
   crd,
   deployment,
   type Files,
-  FLUX,
   gitRepository,
   kustomization,
   namespace,
@@ -21,12 +20,12 @@ import {
 
 const OFFLINE = { offline: true };
 const IN_SHOP = { namespace: 'shop' };
-const web = (app = 'web', spec: object = {}) =>
+const web = (app = 'web') =>
   deployment(
     'web',
     {
       selector: { matchLabels: { app } },
-      template: { metadata: { labels: { app } }, spec: { containers: [{ name: 'web', image: 'shop:1' }], ...spec } },
+      template: { metadata: { labels: { app } }, spec: { containers: [{ name: 'web', image: 'shop:1' }] } },
     },
     IN_SHOP,
   );
@@ -42,7 +41,7 @@ const FLEET = {
   'apps/base/kustomization.yaml': 'resources: [all.yaml]\n',
   'apps/base/all.yaml': [web(), claim('data', IN_SHOP)],
 };
-const repository = (files: Files, live: object[] = []) => setUp(files, { env: withRenderers(), git: true, live });
+const repository = (files: Files) => setUp(files, { env: withRenderers(), git: true });
 
 test('each root is a cluster, in which the base is deployed', async () => {
   const report = await repository(FLEET)
@@ -56,29 +55,6 @@ test('each root is a cluster, in which the base is deployed', async () => {
   ]);
   expect(report.objects).toHaveLength(4);
   expect(report.notes?.filter((note) => note.includes('Only a cluster can tell'))).toHaveLength(1);
-});
-
-test('a change to one cluster leaves the other as it is, and --context chooses a root', async () => {
-  const project = repository(FLEET).write({ 'apps/dev/own.yaml': configMap('own', { name: 'new' }, IN_SHOP) });
-  expect((await project.review(OFFLINE)).objects).toMatchObject([{ context: 'clusters/dev', outcome: 'change' }]);
-  expect((await project.review({ ...OFFLINE, context: 'clusters/prod' })).objects).toEqual([]);
-  await expect(project.review({ ...OFFLINE, context: 'prod' })).rejects.toThrow(/clusters\/dev, clusters\/prod/);
-});
-
-test('a named file is judged by the roots that deploy it, and a cluster can be retired', async () => {
-  const project = repository(FLEET).write({ 'apps/base/all.yaml': web(), 'clusters/dev': null });
-  for (const input of [{}, { files: ['apps/base/all.yaml'] }]) {
-    const report = await project.review({ ...OFFLINE, ...input });
-    expect(changesIn(report)).toEqual(['delete PersistentVolumeClaim shop/data: object-deleted']);
-  }
-});
-
-test('a review against one cluster names the others that the change reaches', async () => {
-  const project = repository(FLEET, [...FLUX, kustomization('flux-system', './clusters/prod')]);
-  await project.deploy();
-  const notesAfter = async (files: Files) => (await project.write(files).review()).notes?.join() ?? '';
-  expect(await notesAfter({ 'apps/prod/own.yaml': configMap('own', {}, IN_SHOP) })).not.toContain('clusters/dev');
-  expect(await notesAfter({ 'apps/base/all.yaml': web() })).toContain('also reaches clusters/dev (through apps/base)');
 });
 
 test("the repository's own CRD is held against its objects, and another kind is unverified", async () => {
@@ -106,26 +82,6 @@ test("the repository's own CRD is held against its objects, and another kind is 
     ['Gadget', 'change', 1],
     ['Widget', 'rejected', 0],
   ]);
-});
-
-test('what an installer may have put into the cluster is no alarm', async () => {
-  const needs = { priorityClassName: 'high', volumes: [{ name: 'login', secret: { secretName: 'login' } }] };
-  const report = await repository(FLEET)
-    .write({ 'apps/base/all.yaml': [web('web', needs), claim('data', IN_SHOP)] })
-    .review({ ...OFFLINE, context: 'clusters/prod' });
-  expect(changesIn(report)).toEqual(['change Deployment shop/web']);
-  expect(report.objects[0]?.unverified).not.toEqual([]);
-});
-
-test('Argo CD starts from the Application that no other deploys', async () => {
-  const project = repository({
-    'bootstrap/root.yaml': application('root', 'applications'),
-    'applications/web.yaml': application('web', 'web'),
-    'web/all.yaml': [configMap('one'), configMap('two')],
-  });
-  const report = await project.write({ 'web/all.yaml': configMap('one', { a: 'b' }) }).review(OFFLINE);
-  expect(changesIn(report).sort()).toEqual(['change ConfigMap one', 'delete ConfigMap two: object-deleted']);
-  expect(report.objects[0]?.context).toBe('bootstrap');
 });
 
 test('an edit of a definition that nothing in the repository deploys is reviewed too', async () => {
@@ -175,57 +131,6 @@ test('a HelmRelease is upgraded for new values, and not for a chart that keeps i
   const changes = async (files: Files) => changesIn(await project.write(files).review(OFFLINE)).join();
   expect(await changes({ 'chart/templates/one.yaml': configMap('one', { a: 'b' }) })).toContain('not-deployed');
   expect(await changes({ 'apps/prod/own.yaml': release({}) })).toContain('delete PersistentVolumeClaim shop/kept');
-});
-
-test('with no base it is a first install, into namespaces that are taken to exist', async () => {
-  const broken = deployment('broken', { replicas: -1 }, IN_SHOP);
-  const project = setUp({ 'all.yaml': [web(), broken] });
-  expect(await project.changes({ files: ['all.yaml'], ...OFFLINE })).toEqual([
-    'create Deployment shop/web',
-    'rejected Deployment shop/broken: apply-rejected .spec.replicas',
-  ]);
-});
-
-const PROD = { ...cluster('prod'), 'apps/prod/kustomization.yaml': 'resources: [own.yaml]\n' };
-
-test('a base that does not render is no all clear, and a new cluster has no such base', async () => {
-  const project = repository({ ...PROD, 'apps/prod/kustomization.yaml': 'resources: [own.yaml, lost.yaml]\n' });
-  const added = { ...cluster('dev'), 'apps/dev/kustomization.yaml': 'resources: [own.yaml]\n' };
-  const { objects } = await project.write({ ...PROD, ...added }).review(OFFLINE);
-  const unchecked = objects.filter(({ findings }) => findings.some(({ reason }) => reason === 'bad-base'));
-  expect(unchecked).toMatchObject([{ name: 'apps', context: 'clusters/prod' }]);
-});
-
-test('rules do not hide what Flux prunes, nor Flux what only a rule covers', async () => {
-  const rules = [{ files: ['apps/prod/**', 'manual/**'], flags: '--context prod' }];
-  const project = repository({
-    ...PROD,
-    '.applylens.yaml': { rules },
-    'apps/prod/own.yaml': [web(), claim('data', IN_SHOP)],
-    'manual/one.yaml': configMap('one'),
-  });
-  const changes = async (files: Files) => changesIn(await project.write(files).review(OFFLINE));
-  expect(await changes({ 'apps/prod/own.yaml': web() })).toEqual([
-    'delete PersistentVolumeClaim shop/data: object-deleted',
-  ]);
-  expect(await changes({ 'manual/one.yaml': configMap('one', { a: 'b' }) })).toContain('change ConfigMap one');
-});
-
-test('a changed manifest that no root deploys is named', async () => {
-  const project = repository({ ...PROD, 'stray/one.yaml': configMap('one') });
-  const { notes } = await project.write({ 'stray/one.yaml': null, 'other/settings.yaml': 'a: 1\n' }).review(OFFLINE);
-  expect(notes?.join()).toContain('reads the changed manifests in stray.');
-});
-
-test('a new definition that a person applies brings its unit along', async () => {
-  const project = repository({
-    'bootstrap/web.yaml': application('web', 'web'),
-    'web/all.yaml': configMap('one'),
-    'db/all.yaml': deployment('db', { replicas: -1 }),
-  });
-  const report = await project.write({ 'bootstrap/db.yaml': application('db', 'db') }).review(OFFLINE);
-  expect(changesIn(report)).toContain('rejected Deployment db: apply-rejected .spec.replicas');
-  expect(report.notes?.join()).not.toContain('do not deploy');
 });
 
 test('clusters in which different hidden values change are not one section', async () => {

@@ -1,4 +1,4 @@
-// The order of Helm's and Flux's requests, and how Flux's units settle.
+// The order of Helm's and Flux's requests.
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import {
@@ -12,7 +12,6 @@ import {
   namespace,
   setUp,
   withRenderers,
-  yaml,
 } from '../support/memory';
 
 const WIDGETS = crd('shop.example/v1', 'Widget');
@@ -117,21 +116,6 @@ describe('Flux', () => {
     return project;
   }
 
-  test('a unit that is not reached is judged as if it were, so one cause gives one finding', async () => {
-    const project = await deployed({});
-    const inNew = { namespace: 'new' };
-    const waits = (name: string) => ({ dependsOn: [{ name }] });
-    project.write({
-      'apps/web.yaml': configMap('Bad_Name', {}, HOME),
-      'clusters/more.yaml': [kustomization('one', './one', waits('shop')), kustomization('two', './two', waits('one'))],
-      'one/namespace.yaml': namespace('new'),
-      'two/settings.yaml': configMap('settings', {}, inNew),
-    });
-    const changes = await project.changes();
-    expect(changes).toContain('create ConfigMap new/settings (blocked by Kustomization one)');
-    expect(changes.filter((line) => line.startsWith('rejected'))).toHaveLength(1);
-  });
-
   test('one refusal stops its stage and the pruning, and not the stages before it', async () => {
     const project = await deployed({ 'apps/data.yaml': claim('data', HOME) });
     project.write({
@@ -164,46 +148,5 @@ describe('Flux', () => {
       'widgets/one.yaml': widget(),
     });
     expect(await project.changes()).toContain('create Widget one');
-  });
-
-  test('a unit waits for the one that it depends on', async () => {
-    const units = [kustomization('base', './base'), kustomization('shop', './apps', { dependsOn: [{ name: 'base' }] })];
-    const project = await deployed({ 'clusters/shop.yaml': units, 'base/all.yaml': configMap('base', {}, HOME) });
-    project.write({
-      'base/all.yaml': configMap('Bad_Name', {}, HOME),
-      'apps/web.yaml': configMap('web', { a: 'b' }, HOME),
-    });
-    expect(await project.changes()).toContain('change ConfigMap web (blocked by Kustomization base)');
-  });
-
-  test('variables that the same commit prunes are gone for the unit that reads them', async () => {
-    const postBuild = { substitute: { X: 'x' }, substituteFrom: [{ kind: 'ConfigMap', name: 'vars', optional: true }] };
-    const project = await deployed({
-      'clusters/shop.yaml': kustomization('shop', './apps', { postBuild }),
-      'clusters/vars.yaml': configMap('vars', { STAGE: 'prod' }, { namespace: 'flux-system' }),
-      'apps/data.yaml': yaml(claim('${STAGE:=dev}-data', HOME)),
-    });
-    project.write({ 'clusters/vars.yaml': null });
-    expect(await project.changes()).toContain('delete PersistentVolumeClaim prod-data: object-deleted');
-  });
-
-  test('a child goes on with its live definition while the change to that is blocked', async () => {
-    const project = await deployed({});
-    project.write({
-      'clusters/shop.yaml': [kustomization('shop', './other'), configMap('Bad_Name', {}, HOME)],
-      'other/all.yaml': configMap('other', {}, HOME),
-      'apps/web.yaml': configMap('web', { a: 'b' }, HOME),
-    });
-    const lines = await project.changes();
-    expect(lines).toContain('change ConfigMap web');
-    expect(lines.join()).not.toContain('other');
-  });
-
-  test('a root that gives itself a path that does not exist settles, with that problem', async () => {
-    const project = await deployed({});
-    project.write({ 'clusters/root.yaml': kustomization('root', './nowhere') });
-    const { problems, objects } = await project.check();
-    expect(problems).toMatchObject([{ message: expect.stringContaining('nowhere') }]);
-    expect(objects.flatMap(({ findings }) => findings)).toEqual([]);
   });
 });

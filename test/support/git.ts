@@ -6,8 +6,8 @@ import { dirname, join } from 'node:path';
 /** Runs git with none of the user's configuration, and returns what it prints. */
 export function git(cwd: string, ...words: string[]): string {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
-  const who = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-  return execFileSync('git', [...who, ...words], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+  const settings = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'maintenance.auto=false'];
+  return execFileSync('git', [...settings, ...words], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 }
 
 /** Writes these files, and removes those that are null. */

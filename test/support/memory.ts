@@ -38,7 +38,7 @@ export * from './objects';
 /** By path from the project's root: text, an object or a list of objects. Null removes a file or a folder. */
 export type Files = Record<string, string | object | object[] | null>;
 
-export interface Setup extends Partial<Pick<Host, 'env' | 'trusted' | 'shell'>> {
+export interface Setup extends Partial<Pick<Host, 'env' | 'trusted' | 'shell' | 'log'>> {
   /** What the cluster holds at the start. */
   live?: Objects[];
   /** The clusters of other contexts. */

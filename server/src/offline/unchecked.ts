@@ -31,7 +31,7 @@ export async function uncheckedClusters(
   const reached = await Promise.all(
     others.map(async (root) => {
       const files = await filesReached(root, sources, scene, run);
-      const where = [...new Set(files.map((file) => relative(top, dirname(file)) || '.'))];
+      const where = [...new Set(files.map((file) => folderOf(file, top)))].sort();
       return files.length > 0 ? [`${root.context} (through ${listed(where)})`] : [];
     }),
   );
@@ -48,12 +48,18 @@ export async function uncheckedFiles(checked: readonly Rendered[], sources: Sour
   const folders = new Set<string>();
   for (const file of [...revision.changed].filter((each) => isManifestName(each) && !read.has(each))) {
     const texts = await Promise.all([now, then].map(({ tree }) => tree.read(file).catch(() => '')));
-    if (texts.some((text) => readManifests(text, file).kubernetes)) folders.add(relative(top, dirname(file)) || '.');
+    if (texts.some((text) => readManifests(text, file).kubernetes)) folders.add(folderOf(file, top));
   }
   const advice = 'If something deploys them, name its definition with --gitops, or the files with -f.';
   return folders.size > 0
-    ? [`Not checked: nothing that was reviewed reads the changed manifests in ${listed([...folders])}. ${advice}`]
+    ? [
+        `Not checked: nothing that was reviewed reads the changed manifests in ${listed([...folders].sort())}. ${advice}`,
+      ]
     : [];
+}
+
+function folderOf(file: string, top: string): string {
+  return relative(top, dirname(file)) || 'the top folder';
 }
 
 async function filesReached(

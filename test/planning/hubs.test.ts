@@ -13,9 +13,11 @@ import {
   secret,
   setUp,
   TestCluster,
-  withRenderers,
   yaml,
 } from '../support/memory';
+import { useSmallRenderers } from '../support/small-renderers';
+
+useSmallRenderers();
 
 const HOME = { namespace: 'default' };
 const SERVER = 'https://prod.example.com';
@@ -46,7 +48,7 @@ describe('Flux', () => {
     await there.apply(objects, { serverSide: true, fieldManager: 'kustomize-controller' });
     const login = secret('prod-kubeconfig', { value }, { namespace: 'flux-system' });
     const live = [...FLUX, login, { ...remote, status: { inventory: { entries } } }];
-    return setUp(BEFORE, { live, others: [there], git: true, env: withRenderers() }).write(AFTER);
+    return setUp(BEFORE, { live, others: [there], git: true }).write(AFTER);
   }
 
   test('a kubeConfig leads to the context with its server, and naming that too changes nothing', async () => {
@@ -64,7 +66,7 @@ describe('Flux', () => {
 
   test('offline, the other cluster is a context of its own', async () => {
     const root = { 'hub/all.yaml': [gitRepository(), kustomization('flux-system', './hub'), remote] };
-    const project = setUp({ ...BEFORE, ...root }, { git: true, env: withRenderers() }).write(AFTER);
+    const project = setUp({ ...BEFORE, ...root }, { git: true }).write(AFTER);
     expect(told(await project.review({ offline: true }))).toEqual(changesAt('hub → prod'));
   });
 });

@@ -1,0 +1,259 @@
+// What a review rehearses besides the changed files, and what it then shows.
+import { describe, expect, test } from 'vitest';
+import type { Options } from '../../server/src/analysis';
+import { object } from '../consequences/shop';
+import { BAD, CHART_YAML, DATA, EDITED, explained, HOME, underArgoCd, underFlux, WEB } from '../planning/fleet';
+import { git } from '../support/git';
+import {
+  application,
+  ARGO_CD,
+  claim,
+  configMap,
+  crd,
+  deployment,
+  type Files,
+  kustomization,
+  namespace,
+  printout,
+  type Project,
+  REPOSITORY,
+  setUp,
+} from '../support/memory';
+import { rendererCalls, useSmallRenderers } from '../support/small-renderers';
+
+useSmallRenderers();
+
+const GIT = { git: true };
+const LOSS = 'delete PersistentVolumeClaim data: object-deleted';
+const ADMISSION = 'admissionregistration.k8s.io/v1';
+const IN_WIKI = { namespace: 'wiki' };
+
+/** One repository takes many changes in turn. Each is undone before the next. */
+async function reviewOf(project: Project, change: Files, options: Options = {}) {
+  rendererCalls.length = 0;
+  const report = await project.write(change).review(options);
+  git(project.root, 'stash', '--include-untracked');
+  return report;
+}
+
+test('a settled unit is rehearsed only if the change bears on its objects', async () => {
+  const gadgets = crd('a.example/v1', 'Gadget');
+  const widgets = crd('a.example/v1', 'Widget');
+  const gate = object('v1', 'ServiceAccount', 'gate');
+  const policy = object(ADMISSION, 'ValidatingAdmissionPolicy', 'gate', {
+    spec: { paramKind: { apiVersion: 'v1', kind: 'ServiceAccount' } },
+  });
+  const project = await underArgoCd(
+    {
+      'clusters/all.yaml': [application('shop', 'shop'), application('wiki', 'wiki')],
+      'shop/web.yaml': WEB,
+      'wiki/all.yaml': [deployment('wiki', {}, IN_WIKI), object('a.example/v1', 'Widget', 'one', {}, IN_WIKI)],
+    },
+    { ...GIT, live: [namespace('wiki'), namespace('other'), gadgets, widgets, policy] },
+  );
+  const inWiki = (made: any) => ({ ...made, metadata: { ...made.metadata, ...IN_WIKI } });
+  const quota = object('v1', 'ResourceQuota', 'few', { spec: { hard: { pods: '9' } } });
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'other' };
+  const autoscaler = object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a', {
+    spec: { maxReplicas: 2, scaleTargetRef },
+  });
+  const cases: [string, object, boolean][] = [
+    ['a ConfigMap', inWiki(configMap('new')), false],
+    ['a quota elsewhere', quota, false],
+    ['a quota there', inWiki(quota), true],
+    ['an autoscaler elsewhere', autoscaler, false],
+    ['an autoscaler there', inWiki(autoscaler), true],
+    ['another Namespace', namespace('other'), false],
+    ['its Namespace', namespace('wiki'), true],
+    ['another CRD', gadgets, false],
+    ['its CRD', widgets, true],
+    ["a policy's parameter", gate, true],
+    ['one of its objects', deployment('wiki', {}, IN_WIKI), true],
+  ];
+  const found = [];
+  for (const [name, added] of cases) {
+    // A cluster that has changed is asked again.
+    project.write({ 'shop/new.yaml': added }).cluster.add().asked.length = 0;
+    await project.review();
+    const isRead = project.cluster.asked.some((each) => each.about === 'object' && each.name === 'one');
+    found.push([name, isRead]);
+  }
+  expect(found).toEqual(cases.map(([name, , isRead]) => [name, isRead]));
+});
+
+test('under Flux a unit is built only for its own files, its definition, its variables or what it waits for', async () => {
+  const postBuild = { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] };
+  const units = (spec: object = {}) => ({
+    'clusters/all.yaml': [
+      kustomization('base', './base'),
+      kustomization('shop', './shop', { postBuild, dependsOn: [{ name: 'base' }], ...spec }),
+    ],
+  });
+  const vars = (NAME: string) => ({ 'base/vars.yaml': configMap('vars', { NAME }, { namespace: 'flux-system' }) });
+  const project = await underFlux({ ...units(), ...vars('data'), 'shop/a.yaml': claim('${NAME}', HOME) }, GIT);
+  const builds = () => rendererCalls.some((call) => call.includes('/shop'));
+
+  expect([printout(await reviewOf(project, { 'base/web.yaml': WEB })), builds()]).toEqual([
+    ['create ConfigMap web'],
+    false,
+  ]);
+  expect(printout(await reviewOf(project, vars('other'), { files: ['base/vars.yaml'] }))).toEqual([
+    'change ConfigMap flux-system/vars',
+    'create PersistentVolumeClaim other',
+    LOSS,
+  ]);
+  const labelled = units({ commonMetadata: { labels: { of: 'shop' } } });
+  expect(printout(await reviewOf(project, labelled))).toEqual([
+    'change Kustomization flux-system/shop',
+    'change PersistentVolumeClaim data',
+  ]);
+  // A request that changes nothing is not news because it is blocked.
+  const blocked = await reviewOf(project, { 'base/bad.yaml': BAD });
+  expect([printout(blocked), builds()]).toEqual([['rejected ConfigMap Bad_Name: apply-rejected .metadata.name'], true]);
+  expect(blocked.review!.others.map(({ name }) => name)).toEqual(['vars', 'data']);
+});
+
+describe('under Argo CD', () => {
+  const FILES = {
+    'clusters/shop.yaml': application('shop', 'shop'),
+    'clusters/wiki.yaml': application('wiki', 'wiki'),
+    'shop/data.yaml': DATA,
+    'shop/web.yaml': WEB,
+    'wiki/all.yaml': configMap('wiki'),
+  };
+
+  test('a named definition brings what goes with it, and a named file only its own objects', async () => {
+    const project = await underArgoCd(FILES, GIT);
+    const change = { 'clusters/shop.yaml': null, 'wiki/all.yaml': configMap('wiki', { a: 'b' }) };
+    expect(printout(await reviewOf(project, change, { files: ['clusters/shop.yaml'] })).sort()).toEqual([
+      'delete Application argocd/shop: object-deleted',
+      'delete ConfigMap web: object-deleted',
+      LOSS,
+    ]);
+    const report = await reviewOf(
+      project,
+      { 'shop/web.yaml': EDITED, 'shop/data.yaml': null },
+      { files: ['shop/web.yaml'] },
+    );
+    expect([printout(report), report.review!.others]).toEqual([['change ConfigMap web'], []]);
+  });
+
+  test('the rest of a touched unit is told apart, and old drift in another unit is not told', async () => {
+    const project = await underArgoCd(FILES, GIT);
+    project.cluster.remove('PersistentVolumeClaim', 'data').remove('ConfigMap', 'wiki');
+    const report = await project.write({ 'shop/web.yaml': EDITED }).review();
+    expect([printout(report), report.review]).toMatchObject([
+      ['change ConfigMap web'],
+      { base: 'main', commit: git(project.root, 'rev-parse', 'main').trim(), others: [{ name: 'data' }] },
+    ]);
+  });
+
+  test('a unit that cannot be checked, and units that cannot be listed, are never no change', async () => {
+    const plugin = application('wiki', 'wiki', {
+      source: { repoURL: REPOSITORY, path: 'wiki', plugin: { name: 'x' } },
+    });
+    const project = setUp(FILES, { ...GIT, live: [...ARGO_CD, plugin, application('shop', 'shop')] });
+    expect(printout(await reviewOf(project, { 'shop/web.yaml': EDITED }))).toEqual(['create ConfigMap web']);
+    expect(printout(await reviewOf(project, { 'wiki/all.yaml': WEB }))).toEqual([
+      expect.stringMatching(/^unknown Application argocd\/wiki: not-checked/),
+    ]);
+    project.cluster.forbid('Application');
+    expect(printout(await reviewOf(project, { 'notes.txt': 'New.' }))).toEqual([
+      'unknown Repository project: not-checked (forbidden)',
+    ]);
+  });
+
+  test('an edit of an ApplicationSet brings the units that it makes', async () => {
+    const set = (path: string) => {
+      const { spec, metadata } = application('{{name}}', path);
+      const template = { metadata: { name: metadata.name }, spec };
+      const generators = [{ list: { elements: [{ name: 'shop' }] } }];
+      const made = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', { spec: { generators, template } });
+      return { 'clusters/set.yaml': { ...made, metadata: { name: 'all', namespace: 'argocd' } } };
+    };
+    const project = setUp(
+      { ...set('shop'), 'shop/web.yaml': WEB, 'next/data.yaml': DATA },
+      { ...GIT, live: [...ARGO_CD, application('root', 'clusters')] },
+    );
+    const report = await project.write(set('next')).review({ files: ['clusters/set.yaml'] });
+    expect(printout(report)).toContain('create PersistentVolumeClaim data');
+  });
+});
+
+describe('by hand', () => {
+  test('an unchanged file is rehearsed if the change bears on it, and lends its objects to the others', async () => {
+    const inShop = configMap('web', {}, { namespace: 'shop' });
+    const project = setUp({ 'k8s/a.yaml': namespace('shop'), 'k8s/b.yaml': inShop, 'k8s/c.yaml': DATA }, GIT);
+    const K8S = { files: ['k8s'] };
+    expect(printout(await reviewOf(project, { 'k8s/d.yaml': claim('new', { namespace: 'shop' }) }, K8S))).toEqual([
+      'create PersistentVolumeClaim shop/new',
+    ]);
+    expect(printout(await reviewOf(project, { 'k8s/a.yaml': null }, K8S))).toEqual([
+      'rejected ConfigMap shop/web: apply-rejected .metadata.namespace',
+    ]);
+  });
+
+  test('an overlay is built only if it reads a changed file, and loses what its base loses', async () => {
+    const project = setUp(
+      {
+        'base/kustomization.yaml': { resources: ['all.yaml'] },
+        'base/all.yaml': [WEB, namespace('shop')],
+        'prod/kustomization.yaml': { resources: ['../base'] },
+      },
+      GIT,
+    );
+    const PROD = { kustomize: 'prod' };
+    await project.deploy(PROD);
+    expect([printout(await reviewOf(project, { 'notes.txt': 'New.' }, PROD)), rendererCalls]).toEqual([[], []]);
+    const [gone] = (await reviewOf(project, { 'base/all.yaml': WEB }, PROD)).objects;
+    expect(explained({ objects: [gone!], problems: [] })).toMatchSnapshot();
+    expect(await gone!.findings[0]!.fixes()).toContainEqual(
+      expect.objectContaining({ command: 'kubectl delete namespaces/shop --context=test', preferred: false }),
+    );
+    expect(
+      printout(await reviewOf(project, { 'base/kustomization.yaml': { resources: ['lost.yaml'] } }, PROD)),
+    ).toEqual([expect.stringMatching(/^problem: /)]);
+    expect(printout(await reviewOf(project, { prod: null }, PROD))).toEqual([
+      'unchanged ConfigMap web: object-orphaned',
+      'unchanged Namespace shop: object-orphaned',
+    ]);
+  });
+
+  test('a chart or a file of values that only one side has is no wrong call', async () => {
+    const project = setUp({ ...CHART_YAML, 'chart/templates/a.yaml': configMap('a', { k: 'v{{ .Values.k }}' }) }, GIT);
+    const flags = { chart: 'chart', release: 'shop', ...HOME };
+    await project.deploy(flags);
+    expect(printout(await reviewOf(project, { 'new.yaml': 'k: 1\n' }, { ...flags, values: ['new.yaml'] }))).toEqual([
+      'change ConfigMap a',
+    ]);
+    const added = { 'next/Chart.yaml': CHART_YAML['chart/Chart.yaml'], 'next/templates/a.yaml': WEB };
+    expect(printout(await reviewOf(project, added, { ...flags, chart: 'next', release: 'next' }))).toEqual([
+      'create ConfigMap web',
+    ]);
+  });
+
+  test('an object that a controller has deployed is not said to stay when it leaves a file', async () => {
+    const project = setUp({ 'k8s/all.yaml': [WEB, DATA], 'other/old.yaml': claim('data', IN_WIKI) }, GIT);
+    const flags = { files: ['k8s/all.yaml'], applier: 'flux' } as const;
+    await project.cluster.apply([WEB, DATA]);
+    const review = async (change: Files) =>
+      explained(await reviewOf(project, change, { ...flags, files: [...flags.files] }));
+    expect(await review({ 'k8s/all.yaml': WEB, 'other/old.yaml': [claim('data', IN_WIKI), BAD] })).toMatchSnapshot();
+    expect(await review({ 'k8s/all.yaml': WEB, 'other/new.yaml': [BAD, DATA] })).toMatchSnapshot();
+  });
+
+  test('the same text is a change under other flags, and a base with no objects says so', async () => {
+    const project = setUp({ 'k8s/web.yaml': WEB, 'empty/notes.txt': 'None.' }, GIT);
+    const rules = { '.applylens.yaml': { rules: [{ files: 'k8s/**', flags: '--server-side' }] } };
+    expect(printout(await reviewOf(project, rules, { files: ['k8s'] }))).toEqual(['create ConfigMap web']);
+    expect(explained(await reviewOf(project, { 'empty/data.yaml': DATA }, { files: ['empty'] }))).toMatchSnapshot();
+  });
+});
+
+test.each<[Options, Files, RegExp]>([
+  [{ files: ['-'] }, {}, /^Standard input has no earlier revision/],
+  [{ files: ['a.yaml'] }, { '.git': null }, /a\.yaml is not in a git checkout/],
+  [{ files: ['a.yaml'] }, {}, /project is no git checkout/],
+])('--base with %o and %o is a wrong call', async (options, files, message) => {
+  await expect(setUp({ 'a.yaml': WEB }).write(files).review(options)).rejects.toThrow(message);
+});
