@@ -405,3 +405,13 @@ describe('what is audited', () => {
     expect(await names([silent], {}, { target: 'cm' })).toEqual([]);
   });
 });
+
+test.each<[string, Write[], Options, boolean]>([
+  ['no flag asks for one', [applied(CLIENT, map('a'))], {}, false],
+  ['a client-side unit goes server-side', [applied(CLIENT, map('a'))], SERVER_SIDE, true],
+  ['a unit is server-side already', [applied(HELM_4, map('a'))], SERVER_SIDE, false],
+  ['a server-side unit goes to another tool', [applied(HELM_4, map('a'))], { applier: 'flux' }, true],
+])('the script describes a move if %s: %#', async (_, history, options, isDescribed) => {
+  const { report } = await audited(history, options);
+  expect(/^# +Then/m.test(report.audit.script())).toBe(isDescribed);
+});

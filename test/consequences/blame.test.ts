@@ -1,7 +1,7 @@
 // Where a broken reference is told, what is offered for it, and what excuses it. references.test.ts has each kind.
 import { describe, expect, test } from 'vitest';
 import { applied, checked, CLIENT, findsNothing, forbidden, type Row, stored, tells } from '../findings/history';
-import { configMap, crd, FLUX, kustomization, secret, setUp } from '../support/memory';
+import { configMap, crd, FLUX, kustomization, namespace, secret, setUp } from '../support/memory';
 import { toldInFull } from '../support/told-in-full';
 import { binding, from, ingress, key, object, role, rule, service, web } from './shop';
 
@@ -471,4 +471,73 @@ describe('a PodDisruptionBudget', () => {
     const blocking = objects.filter(({ effects }) => effects.some(({ type }) => type === 'eviction-blocked'));
     expect(blocking.map((each) => each.name)).toEqual(blamed);
   });
+});
+
+describe('a target is pruned', () => {
+  const GATEWAY_API = stored(crd('gateway.networking.k8s.io/v1', 'HTTPRoute'));
+  const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'r', {
+    spec: { rules: [{ backendRefs: [{ name: 'web', port: 80 }] }] },
+  });
+  const roles = { ...PRUNING, pruneAllowlist: ['rbac.authorization.k8s.io/v1/ClusterRole'] };
+  const inShop = { namespace: 'shop' };
+
+  test.each<[...Required<Row>, ...string[]]>([
+    [
+      'and its own namespace is searched where the others cannot be',
+      [GATEWAY_API, applied(CLIENT, ports(['a', 80])), stored(route), forbidden('HTTPRoute', 'edge')],
+      OTHER,
+      PRUNING,
+      {},
+      'broken',
+      'This user is not allowed to list the kind HTTPRoute, so a broken reference could be missed.',
+    ],
+    [
+      'and is missed though it has a built-in name',
+      [
+        applied(CLIENT, role('system:mine', [], 'ClusterRole')),
+        stored(binding('system:mine', undefined, 'ClusterRole')),
+      ],
+      OTHER,
+      roles,
+      {},
+      'broken',
+    ],
+    [
+      'and is not missed by a reader that asked for another key',
+      [applied(CLIENT, configMap('settings', { a: '1', b: '1' })), stored(reader())],
+      configMap('settings', { a: '1' }),
+      PRUNING,
+      {},
+    ],
+    [
+      'and is not missed in a namespace that goes too',
+      [
+        applied(CLIENT, [namespace('shop'), configMap('settings', { db: 'pg' }, inShop)]),
+        stored(reader('web', {}, { ...inShop, ...controlledBy('a.example/v1', 'A', 'a') })),
+      ],
+      OTHER,
+      { ...CLIENT, prune: true, all: true },
+      {},
+    ],
+  ])('%s', async (name, history, file, options, setup, ...expected) => {
+    expect(await says(name, history, file, options, setup)).toEqual(expected);
+  });
+});
+
+test.each([
+  [2, ['n0', 'n1']],
+  [3, [undefined]],
+])('the Secrets of %i namespaces are listed in %j', async (count, lists) => {
+  const homes = Array.from({ length: count }, (_, i) => ({ namespace: `n${i}` }));
+  const history = [stored(...homes.map((home) => secret('tls', {}, home)))];
+  const { project, report } = await checked(
+    '',
+    history,
+    homes.map((home) => web(from('secret', 'tls'), {}, {}, home)),
+  );
+  expect(report.objects.flatMap(({ findings }) => findings)).toEqual([]);
+  const asked = project.cluster.asked.flatMap((each) =>
+    each.about === 'list' && each.resource.kind === 'Secret' ? [each.namespace] : [],
+  );
+  expect(asked).toEqual(lists);
 });

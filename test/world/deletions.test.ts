@@ -202,3 +202,31 @@ describe('what goes along', () => {
     );
   });
 });
+
+test.each<[number, string | undefined, (string | undefined)[]]>([
+  [2, undefined, ['n0', 'n1']],
+  [3, undefined, [undefined]],
+  [3, 'closed', [undefined, 'n0', 'n1', 'n2']],
+])('what owners in %i namespaces have is found by few lists, with %s forbidden', async (count, closed, lists) => {
+  const homes = Array.from({ length: count }, (_, i) => `n${i}`);
+  const project = setUp({ 'a.yaml': homes.map((namespace) => configMap('kept', {}, { namespace })) });
+  await project.cluster.apply(homes.map((namespace) => configMap('owner', {}, { namespace })));
+  for (const namespace of homes) {
+    const { uid } = project.cluster.get('ConfigMap', 'owner', namespace).metadata;
+    project.cluster.add(claim('a', { namespace, ownerReferences: [{ uid }] }));
+  }
+  if (closed) project.cluster.forbid('PersistentVolumeClaim', closed);
+  const { objects } = await project.check({
+    ...CLIENT,
+    files: ['a.yaml'],
+    prune: true,
+    all: true,
+    pruneAllowlist: ['core/v1/ConfigMap'],
+  });
+  expect(objects.filter(({ kind }) => kind === 'PersistentVolumeClaim')).toHaveLength(count);
+  expect(objects.flatMap(({ unverified }) => unverified)).toEqual([]);
+  const asked = project.cluster.asked.flatMap((each) =>
+    each.about === 'list' && each.resource.kind === 'PersistentVolumeClaim' && each.namesOnly ? [each.namespace] : [],
+  );
+  expect(asked).toEqual(lists);
+});

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Unavailable } from '../cluster/cluster';
 import { LiveReferences } from '../consequences/live-references';
 import type { Resource } from '../engine/kind';
-import { type Identity, identityOf, type KubeObject } from '../engine/object';
+import { controllerOf, type Identity, identityOf, type KubeObject } from '../engine/object';
 import type { Finding } from '../findings/finding';
 import { InputError } from '../manifest/input-error';
 import { mergeOptions, type Options } from '../options/options';
@@ -12,7 +12,7 @@ import type { Records, RecordStore } from '../units/records';
 import type { Scene } from '../units/scene';
 import type { Settings } from '../units/workspace';
 import { findingFor, NAMESPACES, type World } from '../world/world';
-import { isMadeByController, pagesOf, resourcesOf, type Selection, silentApis } from './listing';
+import { pagesOf, resourcesOf, type Selection, silentApis } from './listing';
 import { auditMissing, auditObject, type Auditor } from './object';
 import { redeployer } from './redeploy';
 import { AuditResult } from './result';
@@ -150,7 +150,7 @@ class Audit {
 
   private async auditLive(live: KubeObject): Promise<void> {
     // An operator may make itself the owner of what a release has. The next upgrade applies that all the same.
-    if (isMadeByController(live) && !this.stores.some((store) => store.has(identityOf(live)))) {
+    if (controllerOf(live) && !this.stores.some((store) => store.has(identityOf(live)))) {
       this.result.skipped.madeByControllers++;
       return;
     }

@@ -1,6 +1,5 @@
 import { Unavailable } from '../cluster/cluster';
 import { HttpFailure } from '../cluster/http/failures';
-import { at, listAt } from '../engine/json';
 import type { Resource } from '../engine/kind';
 import { groupKindOf, type KubeObject } from '../engine/object';
 import type { World } from '../world/world';
@@ -83,8 +82,4 @@ export async function* pagesOf(
     // Discovery lists kinds that can only be created, too.
     if (!(error instanceof HttpFailure && error.status === 405)) throw error;
   }
-}
-
-export function isMadeByController(live: KubeObject): boolean {
-  return listAt(live, 'metadata', 'ownerReferences').some((owner) => at(owner, 'controller') === true);
 }

@@ -1,9 +1,9 @@
 // One cluster before a deploy and after it, as the questions about what follows need to see it.
 import { type Fact, ifPresent, type Unreadable } from '../engine/fact';
-import { at, type Json, listAt, stringAt } from '../engine/json';
+import { stringAt } from '../engine/json';
 import type { Resource } from '../engine/kind';
 import { grouped, once } from '../engine/maps';
-import { groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
+import { controllerOf, groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
 import { CONFIG_MAP, POD, podTemplateOf, SECRET, WORKLOADS } from '../engine/references/kinds';
 import { keyOfNamed, type Named, namedOf } from '../engine/references/references';
 import { rememberingFor } from '../engine/remembering';
@@ -255,10 +255,6 @@ export class Outlook {
     const owner = this.fateOfController(pod);
     return !owner || !podTemplateOf(objectOf(owner));
   }
-}
-
-export function controllerOf(object: KubeObject): Json | undefined {
-  return listAt(object, 'metadata', 'ownerReferences').find((owner) => at(owner, 'controller') === true);
 }
 
 export function objectOf({ before, after }: Fate): KubeObject {

@@ -2,7 +2,7 @@
 import type { Unverified } from '../engine/admission/unverified';
 import { at, equal, listAt, stringAt } from '../engine/json';
 import { once } from '../engine/maps';
-import { identityOf, type KubeObject } from '../engine/object';
+import { controllerOf, identityOf, type KubeObject } from '../engine/object';
 import { isWithin } from '../engine/path';
 import { JOB, kindOf, LONG_RUNNING, POD, podTemplateOf, WORKLOADS } from '../engine/references/kinds';
 import {
@@ -20,7 +20,7 @@ import { rememberingFor } from '../engine/remembering';
 import { schemaOf } from '../engine/schema';
 import { type Break, pathTo } from '../findings/broken-reference';
 import { type Excuse, type Excuses, isRenewed, unreadable } from './excuses';
-import { controllerOf, type Fate, objectOf, type Seen, together } from './outlook';
+import { type Fate, objectOf, type Seen, together } from './outlook';
 import type { Targets } from './targets';
 
 /** A reference that does not hold after the deploy. */

@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt, withValue } from './json';
+import { at, type Json, type JsonObject, listAt, stringAt, withValue } from './json';
 
 /** A whole Kubernetes object. Nothing changes one in place: caches share them. */
 export type KubeObject = JsonObject;
@@ -51,4 +51,9 @@ export function withAnnotation(object: KubeObject, key: string, value: string | 
 
 export function withLabel(object: KubeObject, key: string, value: string | undefined): KubeObject {
   return withValue(object, ['metadata', 'labels', key], value);
+}
+
+/** The owner reference of the controller that manages an object, if one does. */
+export function controllerOf(object: KubeObject): Json | undefined {
+  return listAt(object, 'metadata', 'ownerReferences').find((owner) => at(owner, 'controller') === true);
 }

@@ -41,6 +41,12 @@ export function nameOf(element: string | undefined): string | undefined {
   return element?.startsWith('f:') ? element.slice(2) : undefined;
 }
 
+/** Whether a field is one of those that name its list item, as `name` does a container. */
+export function isItemKey(path: Path): boolean {
+  const [item, name] = [path.at(-2), nameOf(path.at(-1))];
+  return item?.[0] === 'k' && name !== undefined && Object.hasOwn(keyOf(item), name);
+}
+
 /** The key fields of a `k:` element. */
 export function keyOf(element: string): JsonObject {
   try {

@@ -1,6 +1,6 @@
 import { FieldSet } from '../engine/field-set';
 import { entriesOf, type Entry, managerKey, managerOf } from '../engine/managed-fields';
-import { keyOf, nameOf, type Path, pathKey } from '../engine/path';
+import { isItemKey, pathKey } from '../engine/path';
 import type { Assessment } from './assessment';
 import { isRespected } from './drift-hidden';
 import type { Descriptor, Found } from './finding';
@@ -33,7 +33,8 @@ function coOwnership(assessment: Assessment, taken: ReadonlySet<string>): Found[
   const gained = setOf(entries).minus(setOf(entriesOf(live)));
   if (gained.isEmpty) return [];
   const fields = (assessment.part('sent')?.leaves() ?? []).map(({ path }) => path);
-  const candidates = fields.filter((path) => gained.has(path) && !isKey(path) && !isRespected(assessment, path));
+  // An item's key cannot change, so sharing it never conflicts.
+  const candidates = fields.filter((path) => gained.has(path) && !isItemKey(path) && !isRespected(assessment, path));
   const others = new Map(entries.filter((entry) => !isSelf(entry)).map((entry) => [managerKey(entry), entry]));
   const used = new Set(taken);
   return [...others.values()].flatMap((other): Found[] => {
@@ -49,10 +50,4 @@ function coOwnership(assessment: Assessment, taken: ReadonlySet<string>): Found[
     const fixes: Found['fixes'] = (trial) => leaveToOwner(trial, [path]);
     return [{ path, message, managers: [managerOf(other)], fixes }];
   });
-}
-
-// An item's key cannot change, so sharing it never conflicts.
-function isKey(path: Path): boolean {
-  const [item, name] = [path.at(-2), nameOf(path.at(-1))];
-  return item?.[0] === 'k' && name !== undefined && Object.hasOwn(keyOf(item), name);
 }

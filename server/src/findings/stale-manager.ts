@@ -1,7 +1,7 @@
 import { claimsOf } from '../engine/claims';
 import { isEmpty } from '../engine/json';
 import { entriesOf, type Entry, latestFirst, managerOf } from '../engine/managed-fields';
-import { keyOf, nameOf, type Path, valueAt } from '../engine/path';
+import { isItemKey, type Path, valueAt } from '../engine/path';
 import type { Appliers } from './appliers';
 import type { Assessment } from './assessment';
 import { type Descriptor, type Finding, findingOf } from './finding';
@@ -81,9 +81,4 @@ function unservedEntry(entry: Entry, builtIn: boolean): Finding {
     managers: [managerOf(entry)],
     fixes: (trial) => moveEntry(trial, entry),
   });
-}
-
-function isItemKey(path: Path): boolean {
-  const [item, name] = [path.at(-2), nameOf(path.at(-1))];
-  return item?.[0] === 'k' && name !== undefined && Object.hasOwn(keyOf(item), name);
 }

@@ -1,6 +1,6 @@
-import { at, listAt, stringAt } from '../engine/json';
+import { stringAt } from '../engine/json';
 import type { Resource } from '../engine/kind';
-import { groupKindOf, identityOf, type KubeObject } from '../engine/object';
+import { controllerOf, groupKindOf, identityOf, type KubeObject } from '../engine/object';
 import { notChecked } from '../findings/not-checked';
 import { counted, listed } from '../findings/wording';
 import { deletion, type Removal, type Step, unchecked } from '../plan/step';
@@ -59,6 +59,7 @@ async function resourceDefinedBy(definition: KubeObject, { reader }: World): Pro
 function isWorthNaming(object: KubeObject): boolean {
   const { kind, name } = identityOf(object);
   if (kind === 'PersistentVolumeClaim') return true;
-  const isMade = listAt(object, 'metadata', 'ownerReferences').some((owner) => at(owner, 'controller') === true);
-  return !isMade && !BUILT_IN.includes(`${kind} ${name}`) && stringAt(object, 'type') !== 'helm.sh/release.v1';
+  return (
+    !controllerOf(object) && !BUILT_IN.includes(`${kind} ${name}`) && stringAt(object, 'type') !== 'helm.sh/release.v1'
+  );
 }
