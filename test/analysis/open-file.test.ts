@@ -5,7 +5,17 @@ import type { FileReport } from '../../server/src/analysis';
 import { FileChecker } from '../../server/src/editor/file-checker';
 import { from, web } from '../consequences/shop';
 import { EDITED, WEB } from '../planning/fleet';
-import { configMap, type Files, printout, type Setup, setUp, TestCluster, yaml } from '../support/memory';
+import {
+  application,
+  ARGO_CD,
+  configMap,
+  type Files,
+  printout,
+  type Setup,
+  setUp,
+  TestCluster,
+  yaml,
+} from '../support/memory';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] }));
 afterEach(() => {
@@ -172,4 +182,38 @@ test('a comment for the whole file is followed as it is typed, and a file can be
   file.update(`# applylens-file: -n kube-system\n${yaml(configMap('a'))}`, 2);
   expect(printout(await pause())).toEqual(['create ConfigMap kube-system/a']);
   expect((await file.current()).sources).toBeUndefined();
+});
+
+test('an object keeps the applier that it was last seen with, when an edit by hand wipes that', async () => {
+  const project = setUp({ 'a.yaml': EDITED });
+  await project.cluster.apply(EDITED, { serverSide: true, fieldManager: 'ci' });
+  const { file } = await project.open('a.yaml');
+  await file.current();
+  project.cluster.add(WEB);
+  expect((await file.current()).objects[0]!.applier).toMatchObject({ serverSide: true, manager: 'ci' });
+});
+
+test('a keystroke predicts only the edited document, until its live object changes', async () => {
+  const { project, file, first } = await opened({ 'a.yaml': [WEB, configMap('b')] });
+  const predictions = ({ objects }: FileReport) => objects.map((object: any) => object.planned.step.assessment);
+  const isKept = async () => predictions(await file.current()).map((each, i) => each === predictions(first)[i]);
+  file.update(yaml(EDITED, configMap('b')), 2);
+  expect(await isKept()).toEqual([false, true]);
+  project.cluster.add(configMap('b'));
+  expect(await isKept()).toEqual([false, false]);
+});
+
+test('a file of definitions that a rule names is followed, and a mistake in the rules is not told in other YAML', async () => {
+  const into = (namespace: string) => ({
+    'other/app.yaml': application('shop', 'lost', { destination: { name: 'in-cluster', namespace } }),
+  });
+  const rules = (flags: string) => ({ '.applylens.yaml': { rules: [{ files: '*.yaml', flags }] } });
+  const files = { 'a.yaml': configMap('a'), ...into('default'), ...rules('--gitops other/app.yaml') };
+  const { project, file, pause } = await opened(files, { live: ARGO_CD });
+  project.write(into('kube-public'));
+  expect(printout(await pause())).toEqual(['create ConfigMap kube-public/a']);
+  project.write(rules('--no-such'));
+  expect((await pause()).problems).toHaveLength(1);
+  file.update('owner: shop\n', 2);
+  expect((await pause()).problems).toEqual([]);
 });

@@ -1,8 +1,20 @@
 // What is worked out once all the steps of a run are known.
 import { describe, expect, test } from 'vitest';
-import { FILE, object, reportOn } from '../consequences/shop';
-import { claim, configMap, crd, deployment, printout, secret, setUp } from '../support/memory';
-import { DATA, explained } from './fleet';
+import { binding, FILE, from, object, referencesIn, reportOn, role, web } from '../consequences/shop';
+import {
+  application,
+  ARGO_CD,
+  claim,
+  configMap,
+  crd,
+  deployment,
+  namespace,
+  printout,
+  secret,
+  setUp,
+  yaml,
+} from '../support/memory';
+import { DATA, explained, underArgoCd } from './fleet';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
 
@@ -197,5 +209,89 @@ test('a workload that a later rule refuses is said to start no pods', async () =
   expect(await setUp({ 'all.yaml': [deployment('web'), quota] }).changes(FILE)).toEqual([
     expect.stringMatching(/^create Deployment web: pods-refused/),
     'create ResourceQuota none',
+  ]);
+});
+
+describe('a reference to an object of the same run', () => {
+  const READER = web(from('configMap', 'db'));
+  const referencesOf = async (objects: object[] | string, options: object = {}) => {
+    const project = setUp({ 'all.yaml': objects });
+    return referencesIn(await project.check({ ...FILE, ...options })).filter((line) => !line.startsWith('FAILS'));
+  };
+  const BROKEN = [expect.stringMatching(/^Deployment web .*db/)];
+
+  test('holds if that is written, though its apply is refused or cannot be predicted', async () => {
+    expect(await referencesOf([READER])).toEqual(BROKEN);
+    expect(await referencesOf([READER, configMap('db', { a: 1 })])).toEqual([]);
+    expect(await referencesOf(`${yaml(READER)}---\n# applylens: --no-such\n${yaml(configMap('db'))}`)).toEqual([]);
+  });
+
+  test('does not hold if that is in another namespace, or is left out by -l', async () => {
+    expect(await referencesOf([READER, configMap('db', { a: 1 }, { namespace: 'kube-public' })])).toEqual(BROKEN);
+    const labelled = web(from('configMap', 'db'), {}, {}, { labels: { of: 'shop' } });
+    expect(await referencesOf([labelled, configMap('db')], { selector: 'of=shop' })).toEqual(BROKEN);
+  });
+
+  test('holds for a cluster-wide object that cannot be predicted', async () => {
+    const unusable = `# applylens: --no-such\n${yaml(role('reader', [], 'ClusterRole'))}`;
+    const bound = yaml(binding('reader', undefined, 'ClusterRole'));
+    expect(await referencesOf(bound)).toHaveLength(1);
+    expect(await referencesOf(`${bound}---\n${unusable}`)).toEqual([]);
+  });
+
+  test.each([
+    ['the same unit', 'shop/db.yaml', []],
+    ['another unit', 'store/db.yaml', []],
+    ['no unit', 'drafts/db.yaml', BROKEN],
+  ])('from one named file, where %s has the target', async (_, name, expected) => {
+    const files = { 'shop/web.yaml': READER, 'store/a.yaml': configMap('a'), [name]: configMap('db') };
+    const project = setUp(files, { live: [...ARGO_CD, application('shop', 'shop'), application('store', 'store')] });
+    expect(referencesIn(await project.check({ files: ['shop/web.yaml'] }))).toEqual(expected);
+  });
+});
+
+test('a named file meets what its unit and the others prune, and shows none of that', async () => {
+  const project = await underArgoCd({
+    'clusters/all.yaml': [application('shop', 'shop'), namespace('shop')],
+    'shop/a.yaml': configMap('a'),
+    'shop/b.yaml': configMap('b'),
+    'shop/c.yaml': configMap('c'),
+  });
+  project.write({
+    'clusters/all.yaml': application('shop', 'shop'),
+    'shop/a.yaml': configMap('new', {}, { namespace: 'shop' }),
+    'shop/c.yaml': null,
+  });
+  expect(await project.changes({ files: ['shop/a.yaml'] })).toEqual([
+    'rejected ConfigMap shop/new: apply-rejected .metadata.namespace',
+  ]);
+});
+
+test('each object follows its own comments, and one that cannot be used is one problem', async () => {
+  const documents = ['-n kube-system', '-n kube-public', '--no-such'].map(
+    (flags, i) => `# applylens: ${flags}\n${yaml(configMap(`a${i}`))}`,
+  );
+  expect(await setUp({ 'all.yaml': [...documents, yaml(configMap('b'))].join('---\n') }).changes(FILE)).toEqual([
+    'create ConfigMap kube-system/a0',
+    'create ConfigMap kube-public/a1',
+    'unknown ConfigMap a2: not-checked (bad-flags)',
+    'create ConfigMap b',
+    expect.stringMatching(/^problem: .*--no-such/),
+  ]);
+});
+
+test('an offered command names the namespace only where the manifest does not', async () => {
+  const project = setUp({
+    'all.yaml': [configMap('a', { k: '2' }), configMap('b', { k: '2' }, { namespace: 'default' })],
+  });
+  await project.cluster.apply([configMap('a', { k: '1' }), configMap('b', { k: '1' })], {
+    serverSide: true,
+    fieldManager: 'other',
+  });
+  const { objects } = await project.check({ ...FILE, serverSide: true, kubeconfig: '/config' });
+  const fixes = await Promise.all(objects.map(({ findings }) => findings[0]!.fixes()));
+  expect(fixes.flat().flatMap(({ command }) => command?.replace(/.* -f /, '') ?? [])).toEqual([
+    'all.yaml --namespace=default --kubeconfig=/config --context=test',
+    'all.yaml --kubeconfig=/config --context=test',
   ]);
 });
