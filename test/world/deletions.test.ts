@@ -197,6 +197,7 @@ describe('what goes along', () => {
 
   test('with a Namespace is in doubt for the kinds that cannot be listed', async () => {
     const { report } = await pruned(namespace('shop'), [], (cluster) => cluster.forbid('Secret').forbid('Job'));
+    expect(report.objects.filter(({ kind }) => kind === 'Namespace')).toHaveLength(1);
     expect(report.objects.flatMap(({ findings }) => findings).at(-1)!.message).toBe(
       'Not checked. More objects may go with this one: this user is not allowed to list 2 kinds (Job and Secret). Get the right to list them.',
     );

@@ -3,7 +3,7 @@ import { Unavailable } from '../cluster/cluster';
 import { type Fact, ifPresent } from '../engine/fact';
 import { at, type Json, listAt, stringAt, stringifyJson } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
-import { annotation, groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
+import { annotation, controllerOf, groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
 import { readYaml } from '../manifest/yaml-document';
 import { type Doubt, type Feed, type FeedFinder, joined, NO_FEED } from '../secrets/feed';
 import { type SecretValue, valuesOfSecret, valuesOfText, valuesOfTree } from '../secrets/values';
@@ -58,7 +58,7 @@ class Feeds {
     } else if (release) {
       found.push(this.once([release], async () => releaseFeed(await this.record(release), release, 'helm')));
     }
-    const owner = listAt(live, 'metadata', 'ownerReferences').find((each) => at(each, 'controller') === true);
+    const owner = controllerOf(live);
     if (owner && !kustomization && !helmRelease && depth <= MOST_PARENTS) {
       const home = identityOf(live).namespace;
       found.push(this.once([owner, home, depth], () => this.owned(owner, home, depth)));

@@ -45,7 +45,7 @@ export class WholeDeploy {
 
   constructor(
     private readonly units: readonly Rendered[],
-    private readonly plans: readonly Plan[],
+    readonly plans: readonly Plan[],
     private readonly scene: Scene,
   ) {}
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Pointer } from '../engine/json';
-import { type Identity, identityKey } from '../engine/object';
+import type { Identity } from '../engine/object';
 import { rememberingFor } from '../engine/remembering';
 import type { Assessment } from '../findings/assessment';
 import type { Finding, Fix } from '../findings/finding';
@@ -10,6 +10,7 @@ import { described } from '../findings/fixes/titles';
 import { Trial } from '../findings/fixes/trial';
 import { counted, fieldName, listed } from '../findings/wording';
 import type { SourceChange } from '../manifest/manifest';
+import { keyOf } from '../plan/step';
 import { HARMLESS, jointVerdict, type MaySpend } from '../trials/verdict';
 import type { Plan, Planned } from '../units/unit';
 import type { Viewer } from './findings';
@@ -74,7 +75,7 @@ async function inSource(
 ): Promise<FixReport | undefined> {
   const { manifest, definitionSource } = planned;
   const isForDefinition = fix.definitionEdits !== undefined && definitionSource !== undefined;
-  const edited = fix.object ? siblingOf(planned, fix.object) : planned;
+  const edited = fix.object ? siblingOf(planned, fix.object, deploy?.plans) : planned;
   const change = edited && (await changeFor(fix, edited));
   if (!change) return undefined;
   const maySpend: MaySpend = (runs, fixes) => budget?.allowsRuns(runs, fixes) ?? true;
@@ -103,10 +104,14 @@ async function inSource(
   };
 }
 
-/** Another object of the same unit. */
-function siblingOf({ plan }: Planned, identity: Identity): Planned | undefined {
-  const item = plan.items.find(({ step }) => identityKey(step.identity) === identityKey(identity));
-  return item && { ...item, plan };
+/** Another object that the run writes to the same cluster. Its own unit comes first, since overlays can share a name. */
+function siblingOf({ plan, step }: Planned, identity: Identity, plans: readonly Plan[] = []): Planned | undefined {
+  const key = keyOf({ context: step.context, identity });
+  for (const each of [plan, ...plans]) {
+    const item = each.items.find((other) => other.manifest && keyOf(other.step) === key);
+    if (item) return { ...item, plan: each };
+  }
+  return undefined;
 }
 
 async function changeFor(fix: Fix, { manifest, definitionSource }: Planned): Promise<SourceChange | undefined> {

@@ -194,7 +194,7 @@ const GRAVITY: readonly Outcome[] = ['rejected', 'unknown', 'delete', 'create', 
 /** One command, or the controllers of one cluster, can hold an object twice. A report has it once, with its gravest outcome. */
 export function withoutRepeats(items: readonly Planned[]): Planned[] {
   const kept = new Map<unknown, Planned>();
-  for (const item of withHaltsFolded(items)) {
+  for (const item of withRemarksFolded(items)) {
     const { step, plan, manifest } = item;
     const holder = plan.unit.deployedBy ? 'controllers' : (plan.unit.command ?? plan.unit.key);
     const key = (manifest ?? step.assessment) && step.identity.name ? `${holder} ${keyOf(step)}` : item;
@@ -205,25 +205,24 @@ export function withoutRepeats(items: readonly Planned[]): Planned[] {
 }
 
 /**
- * A step that only says why a unit is not checked, or does not start, has the address of the unit's definition. Where
- * another unit writes or deletes that object, its entry says both.
+ * A step that only says what is not known of an object, or why the unit that it defines does not start, has that
+ * object's address. Where the same deploy writes or deletes the object, one entry says both.
  */
-function withHaltsFolded(items: readonly Planned[]): readonly Planned[] {
-  const isHalt = ({ step, manifest }: Planned): boolean => step.type === 'none' && !manifest;
-  const deployed = items.filter(({ plan }) => plan.unit.deployedBy);
-  const halts = deployed.filter(isHalt);
-  if (halts.length === 0) return items;
-  const hosts = new Map(
-    deployed.filter((item) => !isHalt(item)).map((item) => [identityKey(item.step.identity), item]),
-  );
+function withRemarksFolded(items: readonly Planned[]): readonly Planned[] {
+  const isRemark = ({ step, manifest }: Planned): boolean => step.type === 'none' && !manifest;
+  const remarks = items.filter(isRemark);
+  if (remarks.length === 0) return items;
+  // All the units of controllers are one deploy.
+  const placeOf = ({ step, plan: { unit } }: Planned): string =>
+    `${unit.deployedBy ? '' : unit.key} ${identityKey(step.identity)}`;
+  const hosts = new Map(items.filter((item) => !isRemark(item)).map((item) => [placeOf(item), item]));
   const folded = new Map<Planned, Planned[]>();
-  for (const halt of halts) {
-    const host = hosts.get(identityKey(halt.step.identity));
-    if (!host || (halt.step.context ?? host.step.context) !== host.step.context) continue;
+  for (const remark of remarks) {
+    const host = hosts.get(placeOf(remark));
+    if (!host || (remark.step.context ?? host.step.context) !== host.step.context) continue;
     const { step } = folded.get(host)?.[0] ?? host;
-    folded
-      .set(halt, [])
-      .set(host, [{ ...host, step: { ...step, findings: [...step.findings, ...halt.step.findings] } }]);
+    folded.set(remark, []);
+    folded.set(host, [{ ...host, step: { ...step, findings: [...step.findings, ...remark.step.findings] } }]);
   }
   return items.flatMap((item) => folded.get(item) ?? item);
 }

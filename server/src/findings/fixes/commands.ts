@@ -4,7 +4,7 @@ import { groupOf, identityOf, type KubeObject } from '../../engine/object';
 import { keyOf, type Path, pointerOf } from '../../engine/path';
 import { patchApplier } from '../../tools/kubectl/send/imperative';
 import type { Assessment, Invocation } from '../assessment';
-import { contextFlagOf } from '../../tools/send/applier';
+import { contextFlagOf, takesInput } from '../../tools/send/applier';
 import { shellText } from './shell';
 
 /** Words as a command for the user's shell. */
@@ -55,7 +55,7 @@ export function applyCommand(assessment: Assessment, words: string[] | undefined
   const input = assessment.situation.invocation?.input;
   if (!words || !input) return undefined;
   // Only kubectl takes manifests by -f or -k. If another tool applies them, it is not known what that is run on.
-  if (words[0] !== 'kubectl' && (input[0] === '-f' || input[0] === '-k')) return undefined;
+  if (!takesInput(assessment.applier, input)) return undefined;
   return commandText(assessment, [...words, ...input, ...clusterWords(assessment, contextFlagOf(assessment.applier))]);
 }
 

@@ -113,6 +113,7 @@ function releaseOf({ options, chart, manifest, target }: Lookup, controlled: Con
   const namespace =
     chart?.namespace ??
     controlled?.namespace ??
+    (options.release && options.namespace) ??
     annotation(target.live, RELEASE_NAMESPACE) ??
     options.namespace ??
     identityOf(manifest).namespace;

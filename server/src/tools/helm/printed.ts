@@ -67,6 +67,7 @@ async function stepsFor(manifests: Manifest[], options: Options, scene: Scene): 
 
 /** The release that the flags name, or else those that the live objects belong to. */
 async function releasesOf(manifests: Manifest[], options: Options, world: World): Promise<ReleaseName[]> {
+  if (options.release && options.namespace) return [{ name: options.release, namespace: options.namespace }];
   const usual = options.namespace ?? world.cluster.namespace;
   const lives = await Promise.all(
     manifests.map(async ({ object }) => {

@@ -99,6 +99,11 @@ export function isClientSideName(manager: string, { tool, serverSide }: Applier)
   return tool === 'kubectl' && serverSide && manager === 'kubectl-client-side-apply';
 }
 
+/** Whether an applier's own command can be given this input. Only kubectl takes files and kustomizations. */
+export function takesInput({ tool }: Applier, [flag]: readonly string[]): boolean {
+  return tool === 'kubectl' || (flag !== '-f' && flag !== '-k');
+}
+
 /** The flag with which an applier's own command names a context. */
 export function contextFlagOf({ tool }: Applier): string {
   return tool === 'helm' ? '--kube-context' : '--context';
