@@ -1,14 +1,13 @@
 import { relative } from 'node:path';
 import { at, stringAt } from '../../engine/json';
-import { SECRET_FIELDS } from '../../engine/secret';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml } from '../../manifest/yaml-document';
-import { scalarsOf } from '../fields';
 import { redact } from '../problem';
 import type { Sources } from '../sources';
 import type { Inputs } from './inputs';
-import { everyKustomization, type Kustomization, placeOf, placesOf } from './kustomization';
+import { everyKustomization, type Kustomization, placeOf } from './kustomization';
+import { secretsOf } from './secrets';
 
 /** Kustomize's complaint as one message, on the line that caused it where that can be told. */
 export function buildFailure(stderr: string, top: Kustomization, inputs: Inputs, sources: Sources): InputError {
@@ -28,7 +27,8 @@ export function buildFailure(stderr: string, top: Kustomization, inputs: Inputs,
     .replace(/^map\[string\]interface \{\}\(nil\): |( in object \{|': must build at directory)[^]*/g, '')
     .replace(/\[patch: "[^]*/, '…')
     .replace(/[^]*(literal source|env source file)[^]*/, 'a generator has a $1 that is not KEY=VALUE in UTF-8');
-  const message = `Kustomize cannot build this: ${redact(cause, secretsOf(top, inputs, sources))}. Run \`kustomize build\` to see more.`;
+  const secrets = Object.values(secretsOf(top, inputs, sources)).flat();
+  const message = `Kustomize cannot build this: ${redact(cause, secrets)}. Run \`kustomize build\` to see more.`;
   return new InputError(message, placeNamedIn(complaint, top, inputs));
 }
 
@@ -47,21 +47,4 @@ function placeNamedIn(complaint: string, top: Kustomization, inputs: Inputs): Lo
     });
   });
   return named?.owner.file ? placeOf(named) : document.locate([])[0];
-}
-
-/** The values of Secrets and of JSON patches, whose targets may be Secrets, and all that secret generators read. */
-function secretsOf(top: Kustomization, inputs: Inputs, sources: Sources): string[] {
-  const written = inputs.parts
-    .flatMap((part) => inputs.of(part))
-    .flatMap(({ value, path }) => {
-      if (path) return SECRET_FIELDS.includes(path[0] ?? '') ? scalarsOf(value) : [];
-      return at(value, 'kind') === 'Secret' ? SECRET_FIELDS.flatMap((key) => scalarsOf(at(value, key))) : [];
-    });
-  const generated = everyKustomization(top).flatMap(({ document: { value }, parts }) => [
-    ...placesOf(value, 'secretGenerator.*.literals.*').map((place) => stringAt(value, ...place) ?? ''),
-    ...parts.flatMap(({ file, reference }) =>
-      file && reference.role === 'data' ? sources.text(file).split('\n') : [],
-    ),
-  ]);
-  return [...written.map(({ value }) => String(value)), ...generated.map((line) => line.slice(line.indexOf('=') + 1))];
 }

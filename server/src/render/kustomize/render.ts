@@ -9,7 +9,6 @@ import { Sources } from '../sources';
 import { SourceMap } from './source-map';
 import { build, type BuildJob } from './build';
 import type { ChartEntry } from './charts';
-import { copiesIn, unseenSecrets } from './copied-secrets';
 import type { Built } from './edit';
 import { buildFailure } from './failure';
 import { Inputs } from './inputs';
@@ -17,6 +16,7 @@ import { everyKustomization, type Reference } from './kustomization';
 import { ChartsNeeded, loadKustomization, RemoteEntry } from './load';
 import { manifestsOf } from './manifest';
 import { Provenance } from './provenance';
+import { copiesIn, unseenSecrets } from './secrets';
 import type { StandInOrigin } from './stand-ins';
 import { TaggedBuild } from './tagged-build';
 
