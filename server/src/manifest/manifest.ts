@@ -75,6 +75,7 @@ export interface Manifest {
   /**
    * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its
    * nearest parent, and `[]` gives the `kind` line. The first place is the one to edit; a rendered field may have more.
+   * A pointer can go on into a string that holds YAML.
    */
   locate(pointer: Pointer): [Location, ...Location[]];
   /** The fields that this place in a source file stands for. */

@@ -1,5 +1,5 @@
 import { applyEdits, type FieldEdit } from '../engine/edit';
-import { isObject, type Json, type Pointer } from '../engine/json';
+import { at, equal, isObject, type Json, type Pointer, stringAt } from '../engine/json';
 import { commentOnDocument, commentOnField, notesOf } from './directives';
 import { provedRewrite } from './edit/rewriter';
 import { LIMITS, tooMany } from './limits';
@@ -80,8 +80,13 @@ export class YamlDocument {
 
   locate(pointer: Pointer): [Location, ...Location[]] {
     const { tree, text } = this.source;
-    const entry = trail(tree, pointer).at(-1) ?? fieldsOf(tree).get('kind') ?? tree.entries[0];
-    return [this.location(entry ? this.span(entry) : { start: tree.start, end: lineEnd(text, tree.start) })];
+    const found = trail(tree, pointer);
+    const entry = found.at(-1) ?? fieldsOf(tree).get('kind') ?? tree.entries[0];
+    const place = this.location(entry ? this.span(entry) : { start: tree.start, end: lineEnd(text, tree.start) });
+    const inner = pointer.slice(found.length);
+    const scalar = inner.length > 0 ? stringAt(this.value, ...pointer.slice(0, found.length)) : undefined;
+    const [block] = scalar ? blockDocuments(scalar, place, '\n'.repeat(this.origin.line) + text) : [];
+    return block && at(block.value, ...inner.slice(0, 1)) !== undefined ? block.locate(inner) : [place];
   }
 
   fieldsAt(file: string, { line, character }: Position): Pointer[] {
@@ -148,6 +153,20 @@ export class YamlDocument {
   private position(offset: number): Position {
     return positionOf(this.source.lineStarts, offset, this.origin);
   }
+}
+
+/**
+ * Reads YAML in a block scalar where it stands, with the lines above it blanked, so that its positions are the file's.
+ * Empty if the lines below the key do not say the same as the scalar.
+ */
+export function blockDocuments(scalar: string, key: Location, fileText: string): YamlDocument[] {
+  const first = key.range.start.line + 1;
+  const lines = fileText.split(/(?<=\n)/);
+  const count = scalar.replace(/\n$/, '').split('\n').length;
+  const text = '\n'.repeat(first) + lines.slice(first, first + count).join('');
+  const { documents } = readYaml(scalar.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), key.file);
+  const valuesOf = (all: YamlDocument[]): Json[] => all.map(({ value }) => value);
+  return equal(valuesOf(documents), valuesOf(readYaml(scalar, '').documents)) ? documents : [];
 }
 
 /** The value of a setting that holds YAML as text. */

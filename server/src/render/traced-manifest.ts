@@ -1,4 +1,4 @@
-import type { Pointer } from '../engine/json';
+import { type Pointer, stringAt } from '../engine/json';
 import type { Location, Manifest, Position } from '../manifest/manifest';
 import { existingPart, fieldsOf, startsWith } from './fields';
 
@@ -6,6 +6,8 @@ import { existingPart, fieldsOf, startsWith } from './fields';
 export interface Trace extends Omit<Manifest, 'locate' | 'fieldsAt' | 'fieldsIn'> {
   /** Where an existing field is written, best first. Empty if that is not known. */
   places: (pointer: Pointer) => Location[];
+  /** The same for a field of the YAML that a string holds. */
+  placesInText?: (pointer: Pointer, inner: Pointer) => Location[];
   /** Where the object is shown when no line is known. */
   home: [Location, ...Location[]];
 }
@@ -15,7 +17,7 @@ interface FieldStart {
   start: Position;
 }
 
-export function tracedManifest({ places, home, ...rest }: Trace): Manifest {
+export function tracedManifest({ places, placesInText, home, ...rest }: Trace): Manifest {
   let index: Map<string, FieldStart[]> | undefined;
   const startsIn = (file: string): FieldStart[] => (index ??= indexOf(fieldsOf(rest.object), places)).get(file) ?? [];
   const nearest = (pointer: Pointer): [Location, ...Location[]] => {
@@ -25,7 +27,12 @@ export function tracedManifest({ places, home, ...rest }: Trace): Manifest {
   };
   return {
     ...rest,
-    locate: (pointer) => nearest(existingPart(rest.object, pointer)),
+    locate: (pointer) => {
+      const existing = existingPart(rest.object, pointer);
+      const isInText = existing.length < pointer.length && stringAt(rest.object, ...existing) !== undefined;
+      const [first, ...others] = (isInText && placesInText?.(existing, pointer.slice(existing.length))) || [];
+      return first ? [first, ...others] : nearest(existing);
+    },
     fieldsIn: (file) => startsIn(file).map(({ pointer, start }) => ({ pointer, line: start.line })),
     fieldsAt: (file, position) => fieldsUnder(position, startsIn(file)),
   };

@@ -19,7 +19,7 @@ import { isComplete, type Survey } from './survey';
 import { piecesOf } from './template';
 import { TemplateMap } from './template-map';
 import { uncertainFields } from './uncertain';
-import { editedLayers, type Values } from './values';
+import { editedLayers, type Values, type ValuesPlace } from './values';
 import { ValuesMap } from './values-map';
 
 export interface SurveyedChart extends Survey {
@@ -160,6 +160,10 @@ function manifestOf(
     const change = await editChart(found, edits, output);
     return change && !copiesAny(change, found.hidden, edits) ? change : undefined;
   };
+  const linesOf = (places: ValuesPlace[], pointer: Pointer): Location[] => [
+    ...places.flatMap((place) => place.document.locate(place.pointer)),
+    ...inTree(templates.locate(manifest.locate(pointer)[0].range.start), chart.job),
+  ];
   return tracedManifest({
     object,
     home,
@@ -169,10 +173,8 @@ function manifestOf(
       ...(chart.job.borrowed.has(file ?? '') ? [] : [...templateDirectives(found, home[0]), ...fileWide]),
       ...valuesDirectives(found, chart.values),
     ],
-    places: (pointer) => [
-      ...values.placesOf(pointer).flatMap((place) => place.document.locate(place.pointer)),
-      ...inTree(templates.locate(manifest.locate(pointer)[0].range.start), chart.job),
-    ],
+    places: (pointer) => linesOf(values.placesOf(pointer), pointer),
+    placesInText: (pointer, inner) => linesOf(values.placesInText(pointer, inner), [...pointer, ...inner]),
     overrideAt: (pointer) => {
       const [place] = values.placesOf(pointer);
       return place && overrideAt(place, chart.values, chart.job.request);

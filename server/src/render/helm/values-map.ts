@@ -1,7 +1,8 @@
-import { at, equal, type Json, type Pointer } from '../../engine/json';
+import { at, equal, type Json, objectAt, type Pointer } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import type { Manifest } from '../../manifest/manifest';
-import { isScalar, isSecretValue, samePointer } from '../fields';
+import { yamlIn } from '../../manifest/yaml-document';
+import { isScalar, isSecretValue, samePointer, scalarsOf } from '../fields';
 import type { DraftEdit } from '../proof';
 import type { Mark } from './marked-render';
 import { type Tagged, taggedPlaces } from './tagged-render';
@@ -22,6 +23,8 @@ export interface ValuesEvidence {
 
 /** From the fields of one object to the values lines that feed them. */
 export class ValuesMap {
+  private readonly texts = new Map<Json | undefined, KubeObject>();
+
   constructor(private readonly evidence: ValuesEvidence) {}
 
   /** Nothing for a Secret's values: a report quotes the lines that it points to, and could not mask these. */
@@ -35,6 +38,46 @@ export class ValuesMap {
     }
     const place = this.byName(pointer, value) ?? this.byContent(pointer, value);
     return place ? [place] : [];
+  }
+
+  /**
+   * The same for a field of the YAML that a string holds, such as the values that a chart gives to an Application.
+   * What takes no token, as a switch or a whole map, is found through a field near it that does.
+   */
+  placesInText(pointer: Pointer, inner: Pointer): ValuesPlace[] {
+    const { manifest, values } = this.evidence;
+    if (isSecretValue(manifest.object, pointer)) return [];
+    const clean = this.parsed(at(manifest.object, ...pointer));
+    const twins = this.evidence
+      .twins()
+      .map(({ object, tagged }) => ({ object: this.parsed(at(object, ...pointer)), tagged }));
+    const placesOf = (field: Pointer): ValuesPlace[] =>
+      twins.flatMap((twin) => taggedPlaces(clean, twin, field, values));
+    const own = placesOf(inner);
+    if (own.length > 0) return own;
+    for (let depth = inner.length; depth >= 0; depth--) {
+      for (const near of scalarsOf(at(clean, ...inner.slice(0, depth)))) {
+        const [place] = placesOf([...inner.slice(0, depth), ...near.pointer]);
+        if (
+          !place ||
+          near.pointer.length === 0 ||
+          !samePointer(place.pointer.slice(-near.pointer.length), near.pointer)
+        ) {
+          continue;
+        }
+        const guess = [...place.pointer.slice(0, -near.pointer.length), ...inner.slice(depth)];
+        const value = at(place.document.value, ...guess);
+        if (value !== undefined && equal(value, at(clean, ...inner))) {
+          return [{ document: place.document, pointer: guess, value }];
+        }
+      }
+    }
+    return [];
+  }
+
+  private parsed(text: Json | undefined): KubeObject {
+    if (!this.texts.has(text)) this.texts.set(text, objectAt(yamlIn(text)) ?? {});
+    return this.texts.get(text) ?? {};
   }
 
   /**

@@ -125,7 +125,7 @@ export class Values {
     const inOrigin = (pointer: Pointer): Pointer => (isMap ? [...base, ...pointer] : base);
     return {
       ...common,
-      locate: (pointer) => manifest.locate(inOrigin(pointer)).slice(0, 1),
+      locate: (pointer) => manifest.locate(layer.type === 'inline' ? [...base, ...pointer] : base).slice(0, 1),
       plainText: (pointer) => (isMap ? manifest.plainText(inOrigin(pointer)) : undefined),
       edit: async (edit) => {
         const outer = isMap ? { ...edit, pointer: inOrigin(edit.pointer) } : editOfText(layer, edit);

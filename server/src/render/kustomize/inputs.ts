@@ -1,8 +1,8 @@
-import { at, equal, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
+import { at, type Json, listAt, type Pointer, stringAt } from '../../engine/json';
 import { addTo } from '../../engine/maps';
-import type { Directive, Location } from '../../manifest/manifest';
+import type { Directive } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
-import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import { blockDocuments, readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import type { Sources } from '../sources';
 import { everyKustomization, type Kustomization, type KustomizationPart } from './kustomization';
 
@@ -105,18 +105,4 @@ function inputsIn(document: YamlDocument, part: KustomizationPart, pointer: Poin
 
 function inlineDocuments({ owner, reference }: KustomizationPart, sources: Sources): YamlDocument[] {
   return blockDocuments(reference.text, owner.locate(reference.pointer)[0], sources.text(owner.file));
-}
-
-/**
- * Reads YAML in a block scalar where it stands, with the lines above it blanked, so that its positions are the file's.
- * Empty if the lines below the key do not say the same as the scalar.
- */
-export function blockDocuments(scalar: string, key: Location, fileText: string): YamlDocument[] {
-  const first = key.range.start.line + 1;
-  const lines = fileText.split(/(?<=\n)/);
-  const count = scalar.replace(/\n$/, '').split('\n').length;
-  const text = '\n'.repeat(first) + lines.slice(first, first + count).join('');
-  const { documents } = readYaml(scalar.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), key.file);
-  const valuesOf = (all: YamlDocument[]): Json[] => all.map(({ value }) => value);
-  return equal(valuesOf(documents), valuesOf(readYaml(scalar, '').documents)) ? documents : [];
 }

@@ -26,6 +26,11 @@ function manifestOf(built: Built, sourceMap: SourceMap): Manifest {
     directives: directivesOf(built, sourceMap),
     home: [sourceMap.of(provenance.home)?.locations[0] ?? sourceMap.fallback(provenance.home.document)],
     places: (pointer) => provenance.placesOf(pointer).flatMap((field) => sourceMap.of(field)?.locations ?? []),
+    placesInText: (pointer, inner) => {
+      const field = isSecretValue(object, pointer) ? undefined : setterOf(pointer);
+      const isWhole = field && equal(valueOf(field), at(object, ...pointer));
+      return (isWhole && sourceMap.of({ ...field, pointer: [...field.pointer, ...inner] })?.locations) || [];
+    },
     plainText: (pointer) => {
       const field = isSecretValue(object, pointer) ? undefined : setterOf(pointer);
       return field && equal(valueOf(field), at(object, ...pointer)) ? sourceMap.of(field)?.plainText() : undefined;

@@ -1,14 +1,14 @@
 import { applyEdits, type FieldEdit } from '../../engine/edit';
 import { at, equal, isObject, type JsonObject, type Pointer, stringAt } from '../../engine/json';
 import { type Directive, type Location, type Manifest, type SourceChange, startOf } from '../../manifest/manifest';
-import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import { blockDocuments, readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { isInside } from '../../tree/boundary';
 import { cacheFolder } from '../../programs/folders';
 import { isEncrypted } from '../encrypted';
 import type { RenderEnvironment } from '../environment';
 import type { Customization, OpenView, StagedBuild } from './customized';
 import { editIn } from './edit';
-import { blockDocuments, type DocumentField } from './inputs';
+import type { DocumentField } from './inputs';
 import { type Insertion, insertionAt, type Setting } from './settings';
 import type { StandInOrigin } from './stand-ins';
 
