@@ -1,14 +1,15 @@
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { flux } from '../../scripts/programs';
+import type { Report } from '../../server/src/analysis';
+import { INSTANCE, operated, RECORDING, RESOURCE_SETS } from '../controllers/flux-operator';
 import {
   claim,
   configMap,
   crd,
+  type Files,
   FLUX,
   kustomization,
   printout,
@@ -16,18 +17,13 @@ import {
   setUp,
   withRenderers,
 } from '../support/memory';
+import { registry } from '../support/registry';
 
 const API = 'fluxcd.controlplane.io/v1';
 const OPERATOR = [
   ...FLUX,
   ...['FluxInstance', 'ResourceSet', 'ResourceSetInputProvider'].map((kind) => crd(API, kind)),
 ];
-const operated = (kind: string, name: string, spec: object) => ({
-  apiVersion: API,
-  kind,
-  metadata: { name, namespace: 'flux-system' },
-  spec,
-});
 const here = { namespace: 'default' };
 
 describe('Flux Operator', () => {
@@ -51,6 +47,37 @@ describe('Flux Operator', () => {
     });
     const fresh = await setUp(files, { live: OPERATOR, env: withRenderers() }).check({ gitops: ['cluster/flux.yaml'] });
     expect(printout(fresh).sort()).toEqual(['create ConfigMap settings', 'create FluxInstance flux-system/flux']);
+  });
+
+  const recorded = JSON.parse(readFileSync(RECORDING, 'utf8'));
+  const written = ({ objects }: Report) =>
+    objects
+      .filter(({ kind }) => kind === 'ConfigMap')
+      .map((object) => object.result() as any)
+      .map(({ metadata: { name, namespace, labels, annotations }, data }) => ({
+        name,
+        namespace,
+        labels,
+        annotations,
+        data,
+      }))
+      .sort((a, b) => a.name.localeCompare(b.name));
+
+  test('ResourceSets make the objects that the real flux-operator has built of them', async () => {
+    const project = setUp({ 'sets.yaml': RESOURCE_SETS }, { live: OPERATOR, env: withRenderers() });
+    const real = setUp({ 'made.yaml': recorded.resourceSets });
+    expect(written(await project.check({ gitops: ['sets.yaml'] }))).toEqual(
+      written(await real.check({ files: ['made.yaml'], serverSide: true })),
+    );
+  });
+
+  test('a FluxInstance deploys what the source and the Kustomization do that the real flux-operator has built', async () => {
+    const files = { 'cluster/map.yaml': configMap('settings') };
+    const deployedBy = async (roots: object[]) =>
+      written(await setUp(files, { live: [...OPERATOR, ...roots], env: withRenderers() }).check());
+    const predicted = await deployedBy([INSTANCE]);
+    expect(predicted).toMatchObject([{ name: 'patched-settings' }]);
+    expect(predicted).toEqual(await deployedBy(recorded.instance));
   });
 
   test('a ResourceSet makes its objects for each input, and deletes those of an input that has gone', async () => {
@@ -132,6 +159,20 @@ describe('an OCI artifact', () => {
     expect(printout(await byRule.check())).toEqual(['create ConfigMap packed']);
   });
 
+  test('is taken to be this checkout offline, if a root reads it', async () => {
+    const sync = { kind: 'OCIRepository', url: URL, ref: 'latest', path: 'clusters/a' };
+    const roots = {
+      'clusters/a/flux.yaml': operated('FluxInstance', 'flux', { sync }),
+      'clusters/a/map.yaml': configMap('beside', {}, here),
+    };
+    const maps = async (more: Files) =>
+      printout(await setUp(more, { env: withRenderers(), git: true }).check({ offline: true })).filter((line) =>
+        /not-checked|ConfigMap/.test(line),
+      );
+    expect(await maps(roots)).toEqual(['create ConfigMap beside']);
+    expect(await maps({ ...files, 'deploy/cluster/apps.yaml': reader('./apps') })).toEqual(['create ConfigMap packed']);
+  });
+
   test('that `flux push` has put in a registry is downloaded with --fetch', async () => {
     const url = `oci://127.0.0.1:${await registry()}/team/deploy`;
     const project = setUp(
@@ -146,34 +187,3 @@ describe('an OCI artifact', () => {
     expect(await below(true)).toEqual(['create ConfigMap packed']);
   });
 });
-
-/** Just enough of a registry for one repository. Like a public one, it wants a token even from a stranger. */
-async function registry(): Promise<number> {
-  const stored = new Map<string, Buffer>();
-  const server = createServer((request, response) => {
-    const chunks: Buffer[] = [];
-    request.on('data', (chunk) => chunks.push(chunk));
-    request.on('end', () => {
-      const { method, headers } = request;
-      const { pathname, searchParams } = new URL(request.url!, 'http://registry');
-      const [name, body] = [pathname.split('/').at(-1)!, Buffer.concat(chunks)];
-      if (name === 'token') return void response.end('{"token": "anyone"}');
-      if (headers.authorization !== 'Bearer anyone') {
-        return void response
-          .writeHead(401, { 'www-authenticate': `Bearer realm="http://${headers.host}/token",service="test"` })
-          .end();
-      }
-      if (name === 'list') return void response.end(JSON.stringify({ tags: [...stored.keys()] }));
-      if (method === 'POST') return void response.writeHead(202, { location: `${pathname}upload` }).end();
-      if (method === 'PATCH') stored.set(`sha256:${createHash('sha256').update(body).digest('hex')}`, body);
-      if (method === 'PUT' && !searchParams.has('digest')) stored.set(name, body);
-      if (method === 'PATCH' || method === 'PUT') {
-        return void response.writeHead(method === 'PUT' ? 201 : 202, { location: pathname }).end();
-      }
-      response.writeHead(stored.has(name) ? 200 : 404).end(stored.get(name));
-    });
-  });
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return (server.address() as any).port;
-}

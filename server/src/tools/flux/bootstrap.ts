@@ -1,10 +1,13 @@
-import { at, objectAt, stringAt, withValue } from '../../engine/json';
+import { at, type Json, objectAt, stringAt, withValue } from '../../engine/json';
 import { groupKindOf, groupOf, identityOf, type KubeObject } from '../../engine/object';
 import type { Bootstrap } from '../../units/tool';
 import type { Plan, PlanItem } from '../../units/unit';
 import { KUSTOMIZATION } from './inventory';
+import { builtFrom } from './oci';
+import { syncObjects } from './operator/instance';
 
 const INSTANCE = 'FluxInstance.fluxcd.controlplane.io';
+const OCI_KIND = 'OCIRepository';
 const USUAL_NAMESPACE = 'flux-system';
 
 /** Flux starts from a Kustomization and its source, or from the FluxInstance that makes both. */
@@ -27,7 +30,14 @@ export const FLUX_BOOTSTRAP: Bootstrap = {
     const placed = [definition, ...sources].map((object) =>
       withValue(object, ['metadata', 'namespace'], identityOf(object).namespace ?? USUAL_NAMESPACE),
     );
-    if (sources.length > 0 || kind === undefined) return placed;
+    if (sources.length > 0) return placed;
+    if (kind === undefined) {
+      const [source] = placed.flatMap(syncObjects);
+      // An instance that lies in the folder that it syncs is in its own artifact.
+      const isOwn = source?.kind === OCI_KIND && folder === undefined;
+      return isOwn ? [...placed, builtFrom(source, url)] : placed;
+    }
+    const artifacts = kind === OCI_KIND ? [builtFrom(unknownArtifact(name ?? '', namespace), url)] : [];
     // `flux bootstrap` and the operator make the source, and a Kustomization for the cluster's folder.
     const metadata =
       kind === 'GitRepository'
@@ -39,11 +49,20 @@ export const FLUX_BOOTSTRAP: Bootstrap = {
       metadata,
       spec: { interval: '1m', url, ...(branch && { ref: { branch } }) },
     };
-    if (folder === undefined) return [...placed, source];
+    if (folder === undefined) return [...placed, source, ...artifacts];
     const spec = { interval: '10m', path: `./${folder}`, prune: true, sourceRef: { kind: source.kind, ...metadata } };
-    return [source, { ...definition, metadata: { name: USUAL_NAMESPACE, namespace: USUAL_NAMESPACE }, spec }];
+    return [
+      source,
+      ...artifacts,
+      { ...definition, metadata: { name: USUAL_NAMESPACE, namespace: USUAL_NAMESPACE }, spec },
+    ];
   },
 };
+
+function unknownArtifact(name: Json, namespace: Json): KubeObject {
+  const spec = { interval: '1m', url: 'oci://registry.invalid/checkout' };
+  return { apiVersion: 'source.toolkit.fluxcd.io/v1', kind: OCI_KIND, metadata: { name, namespace }, spec };
+}
 
 /** The Kustomization with the status that Flux would give it after these writes. */
 export function newInventory({ unit }: Plan, written: readonly PlanItem[]): KubeObject | undefined {

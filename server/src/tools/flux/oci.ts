@@ -1,6 +1,7 @@
 import { basename, dirname, join, posix } from 'node:path';
 import { ifPresent } from '../../engine/fact';
-import { at, type Json, stringAt, stringifyJson } from '../../engine/json';
+import { at, type Json, stringAt, stringifyJson, withValue } from '../../engine/json';
+import type { KubeObject } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
 import { mergeOptions } from '../../options/options';
 import type { Remote } from '../../render/download';
@@ -16,6 +17,11 @@ import type { Artifact, SourceRef } from './source';
 const OCI_REPOSITORY = 'OCIRepository.source.toolkit.fluxcd.io';
 /** `flux push artifact --source` writes the Git repository here, and Flux copies it into the status. */
 const ORIGIN = ['status', 'artifact', 'metadata', 'org.opencontainers.image.source'];
+
+/** An OCIRepository as the cluster has it once it has pulled an artifact that was pushed from this Git repository. */
+export function builtFrom(source: KubeObject, repositoryUrl: string): KubeObject {
+  return withValue(source, ORIGIN, repositoryUrl);
+}
 
 /** The Git repository that an artifact is built from, if that is known. */
 export async function ociOrigins(source: SourceRef, path: string, repository: Repository): Promise<Origin[]> {

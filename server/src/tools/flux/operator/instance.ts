@@ -1,4 +1,4 @@
-import { type JsonObject, objectAt, stringAt } from '../../../engine/json';
+import { at, type JsonObject, objectAt, stringAt } from '../../../engine/json';
 import { annotation, identityOf, type KubeObject } from '../../../engine/object';
 import { notChecked } from '../../../findings/not-checked';
 import { type Manifest, startOf } from '../../../manifest/manifest';
@@ -69,7 +69,7 @@ async function contentsOf(definition: Definition, { root }: Repository, scene: S
 }
 
 /** The source and the Kustomization. Empty if it syncs nothing. */
-function syncObjects(instance: KubeObject): KubeObject[] {
+export function syncObjects(instance: KubeObject): KubeObject[] {
   const sync = objectAt(instance, 'spec', 'sync');
   if (!sync) return [];
   const [kind = '', url = '', ref = '', path = ''] = ['kind', 'url', 'ref', 'path'].map((key) => stringAt(sync, key));
@@ -80,13 +80,26 @@ function syncObjects(instance: KubeObject): KubeObject[] {
     OCIRepository: { url, ref: { tag: ref } },
     Bucket: { endpoint: url, bucketName: ref },
   };
+  const [pullSecret, provider] = [stringAt(sync, 'pullSecret'), stringAt(sync, 'provider')];
+  const access = {
+    interval: stringAt(sync, 'interval') ?? '1m',
+    ...(pullSecret && { secretRef: { name: pullSecret } }),
+    ...(provider && { provider }),
+  };
+  const isMultitenant = at(instance, 'spec', 'cluster', 'multitenant') === true;
   return [
-    { apiVersion: 'source.toolkit.fluxcd.io/v1', kind, metadata, spec: places[kind] ?? {} },
+    { apiVersion: 'source.toolkit.fluxcd.io/v1', kind, metadata, spec: { ...access, ...places[kind] } },
     {
       apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
       kind: 'Kustomization',
       metadata,
-      spec: { interval: '10m0s', path, prune: true, sourceRef: { kind, name: metadata.name } },
+      spec: {
+        interval: '10m0s',
+        path,
+        prune: true,
+        sourceRef: { kind, name: metadata.name },
+        ...(isMultitenant && { serviceAccountName: 'kustomize-controller' }),
+      },
     },
   ];
 }

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import type { FieldEdit } from '../../../engine/edit';
-import { at, listAt, type Pointer, stringAt, stringifyJson } from '../../../engine/json';
+import { at, isObject, type Json, listAt, type Pointer, stringAt, stringifyJson } from '../../../engine/json';
 import { annotation, identityKey, identityOf, type KubeObject } from '../../../engine/object';
 import { Undecided } from '../../../findings/not-checked';
 import { InputError } from '../../../manifest/input-error';
@@ -16,8 +16,13 @@ import type { Input } from './inputs';
 const ACTION = /<<((?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^"`])*?)>>|\{\{/g;
 const WORD = /"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])(?:inputs\b(?:\.(\w+))?|slugify\b)/g;
 const WHOLE_INPUT = /^<<-?\s*inputs((?:\.\w+)+)\s*(\|\s*(quote|int)\s*)?-?>>$/;
-const SLUGIFY =
-  '{{- define "slugify" }}{{ regexReplaceAll "[^a-z0-9_]+" (lower .) "-" | trunc 63 | trimAll "-_" }}{{ end }}';
+/** For ASCII only: the operator also spells out the letters of other alphabets. A long name is cut after a whole word. */
+const SLUGIFY = `{{- define "slugify" }}
+  {{- if regexMatch "[^ -~\\\\s]" . }}{{ fail "not ASCII" }}{{ end }}
+  {{- $words := lower . | replace "&" "and" | replace "@" "at" | replace "'" "" | replace "\\"" "" }}
+  {{- $slug := regexReplaceAll "[^a-z0-9_]+" $words "-" | trimAll "-_" }}
+  {{- if gt (len $slug) 63 }}{{ regexReplaceAll "^(.{0,63})-.*" $slug "\${1}" | trunc 63 }}{{ else }}{{ $slug }}{{ end }}
+{{- end }}`;
 const MISSING = 'no input named ';
 const COPIED = 'Flux Operator copies the data of this object from another, so it is not known. It counts as present.';
 const CHECKSUM = 'Flux Operator adds a checksum of other objects here, so it is not known.';
@@ -72,8 +77,8 @@ export async function resourcesOf(
 async function filled(fillings: Filling[], set: Definition, environment: RenderEnvironment): Promise<string[]> {
   if (fillings.every(({ text }) => !text.includes('<<'))) return fillings.map(({ text }) => text);
   const work = fillings.map(({ text, input }) => ({
-    text: forHelm(text),
-    parameters: { inputs: input?.values ?? {} },
+    text: `{{ $_ := set $ "inputs" ${goLiteral(input?.values ?? {})} }}${forHelm(text)}`,
+    parameters: {},
   }));
   const result = await evaluateTemplates(work, SLUGIFY, environment);
   if (Array.isArray(result)) return result;
@@ -83,6 +88,13 @@ async function filled(fillings: Filling[], set: Definition, environment: RenderE
   }
   const message = `A template uses inputs.${missing}, which an input lacks, so Flux Operator applies nothing. Add it to each input.`;
   throw new InputError(message, set.manifest?.locate(['spec', 'inputs'])[0]);
+}
+
+/** The operator reads a whole number as an integer. As a parameter of Helm it would be a float, and print as 1e+06. */
+function goLiteral(value: Json): string {
+  if (Array.isArray(value)) return `(list ${value.map(goLiteral).join(' ')})`;
+  if (isObject(value)) return `(dict ${Object.entries(value).flat().map(goLiteral).join(' ')})`;
+  return value === null ? 'nil' : stringifyJson(value);
 }
 
 /** The operator's actions stand between `<<` and `>>`, and to it a missing key is an error. */
