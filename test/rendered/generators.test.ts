@@ -1,7 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { kustomize } from '../../scripts/programs';
+import { loadBuiltIn, RECORDED_VERSIONS } from '../../server/src/cluster/memory/built-in';
+import { MemoryCluster } from '../../server/src/cluster/memory/memory-cluster';
+import { generatedBy } from '../../server/src/tools/argocd/sets/applications';
+import { registeredClusters } from '../../server/src/tools/argocd/sets/clusters';
+import { diskTree } from '../../server/src/tree/disk';
+import { World } from '../../server/src/world/world';
+import { notesOf, RECORDING, SECRETS, SETS } from '../controllers/cluster-sets';
 import {
   application,
   ARGO_CD,
@@ -14,6 +21,7 @@ import {
   secret,
   setUp,
   withRenderers,
+  yaml,
 } from '../support/memory';
 
 const template = (name: string, more = '') => `apiVersion: v1
@@ -183,6 +191,45 @@ describe('a generator plugin', () => {
     expect(existsSync(project.path('app/ran'))).toBe(false);
   });
 
+  test('leaves the rest as Kustomize builds it when the plugin runs', async () => {
+    const uses = deployment('web');
+    uses.spec.template.spec.containers[0].envFrom = ['login', 'base'].map((name) => ({ secretRef: { name } }));
+    const secrets = [encrypted('login'), encrypted('base', { 'kustomize.config.k8s.io/behavior': 'replace' })];
+    const decrypted = secrets.map(({ sops, ...rest }) => ({ ...rest, stringData: { token: 'clear' } }));
+    const project = setUp(
+      {
+        'base/kustomization.yaml': { namePrefix: 'p-', resources: ['web.yaml'], generators: ['plugins.yaml'] },
+        'base/web.yaml': [uses, secret('base', { token: 'placeholder' })],
+        'base/plugins.yaml': plugin('ksops', {
+          files: ['login.enc.yaml'],
+          secretFrom: [{ metadata: { name: 'env' } }],
+        }),
+        'base/login.enc.yaml': secrets,
+        // Like KSOPS, it prints the decrypted objects of `files`, and a Secret for each entry of `secretFrom`.
+        'base/run': `#!/bin/sh\ncat > /dev/null\ncat <<'END'\n${yaml(...decrypted, secret('env', { token: 'clear' }))}END\n`,
+        'app/kustomization.yaml': {
+          namespace: 'default',
+          nameSuffix: '-prod',
+          labels: [{ pairs: { env: 'prod' } }],
+          resources: ['../base'],
+          patches: [{ target: { name: 'login' }, patch: '- {op: add, path: /metadata/labels, value: {a: b}}' }],
+        },
+      },
+      { env: withRenderers(), git: true },
+    );
+    chmodSync(project.path('base/run'), 0o755);
+    const words = ['build', '--enable-alpha-plugins', '--enable-exec', project.path('app')];
+    const built = objectsIn(execFileSync(kustomize(), words).toString());
+    const { objects } = await project.check({ kustomize: 'app' });
+    const named = (kind: string, name: string) => `${kind} ${name}`;
+    expect(objects.map(({ kind, name }) => named(kind, name)).sort()).toEqual(
+      built.map(({ kind, metadata }) => named(kind, metadata.name)).sort(),
+    );
+    const web = objects.find(({ kind }) => kind === 'Deployment')!;
+    expect(web.result()).toMatchObject(built.find(({ kind }) => kind === 'Deployment'));
+    expect(web.findings).toEqual([]);
+  });
+
   test("leaves an encrypted object's parts in clear checked", async () => {
     const login = { ...encrypted('login'), type: 'example.com/token' };
     const project = withPlugins({
@@ -225,4 +272,55 @@ test("a clusters generator takes its clusters from Argo CD's Secrets", async () 
   expect(printout(await project.check()).filter((line) => line.includes('ConfigMap'))).toEqual([
     'create ConfigMap prod',
   ]);
+});
+
+test('clusters generators give the Applications that the real Argo CD has made of them', async () => {
+  const cluster = new MemoryCluster('test', await loadBuiltIn(RECORDED_VERSIONS[0]), SECRETS);
+  const clusters = await registeredClusters(new World(cluster, cluster.reader), 'argocd');
+  const job = {
+    clusters,
+    isStrict: false,
+    environment: { tree: diskTree(), env: withRenderers() },
+    read: new Set<string>(),
+    filesOf: () => Promise.reject(new Error('No set has a git generator.')),
+  };
+  const generated = await Promise.all(
+    SETS.map((set) => generatedBy(set as any, { ...job, isGo: set.spec.goTemplate })),
+  );
+  expect(notesOf(generated.flat())).toEqual(JSON.parse(readFileSync(RECORDING, 'utf8')));
+});
+
+test('a finding lands on its own line of the values that a parent chart prints into an Application', async () => {
+  const { spec } = application('', 'jobs');
+  const child = `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: jobs, namespace: argocd}
+spec:
+  project: default
+  destination: ${JSON.stringify(spec.destination)}
+  source:
+    repoURL: ${spec.source.repoURL}
+    path: jobs
+    helm:
+      values: |
+        {{- toYaml .Values.jobs | nindent 8 }}
+`;
+  const project = setUp(
+    {
+      'apps/Chart.yaml': { apiVersion: 'v2', name: 'apps', version: '1.0.0' },
+      'apps/templates/jobs.yaml': child,
+      'apps/values.yaml': 'jobs:\n  name: Not_Valid\n  paused: true\n  worker: Not_Valid\n',
+      'jobs/Chart.yaml': { apiVersion: 'v2', name: 'jobs', version: '1.0.0' },
+      'jobs/templates/map.yaml':
+        'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.name }}\n---\n' +
+        'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: switch\ndata:\n  paused: {{ .Values.paused }}\n',
+    },
+    { live: [...ARGO_CD, application('apps', 'apps')], env: withRenderers() },
+  );
+  const { objects } = await project.check();
+  const lines = ['Not_Valid', 'switch'].map((name) => {
+    const { file, range } = objects.find((each) => each.name === name)!.findings[0].locations[0];
+    return [file, range.start.line];
+  });
+  expect(lines).toEqual([1, 2].map((line) => [project.path('apps/values.yaml'), line]));
 });
