@@ -1,10 +1,29 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { execFile } from 'node:child_process';
+import { chmodSync, existsSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
 import { helm, helmfile, kustomize, pathWith } from '../../scripts/programs';
-import { configMap, type Files, helmRecord, objectsIn, printout, setUp } from '../support/memory';
+import type { Options } from '../../server/src/analysis';
+import { serveRepositories } from '../controllers/git-server';
+import { branched, change, git } from '../support/git';
+import {
+  configMap,
+  type Files,
+  helmRecord,
+  namespace,
+  objectsIn,
+  printout,
+  type Project,
+  setUp,
+  yaml,
+} from '../support/memory';
 
-const env = () => ({ PATH: pathWith(helm(4), helmfile(), kustomize()), API_TOKEN: 'hunter2-from-outside' });
+const env = (major: 3 | 4 = 4) => ({
+  PATH: pathWith(helm(major), helmfile(), kustomize()),
+  API_TOKEN: 'hunter2-from-outside',
+});
 const CHART: Files = {
   'app/Chart.yaml': { apiVersion: 'v2', name: 'app', version: '1.0.0' },
   'app/values.yaml': { mode: 'slow' },
@@ -80,22 +99,103 @@ test('a release that is not installed is deleted, and a refusal stops the releas
   expect(fates).toMatchObject({ old: ['delete', undefined], No_Name: ['rejected', undefined], web: ['create', 'bad'] });
 });
 
-test('patched releases give the objects that `helmfile template` prints', async () => {
-  const target = { version: 'v1', kind: 'ConfigMap', name: 'web' };
-  const web = release('web', {
-    values: [{ size: 1000000 }],
-    set: [{ name: 'count', value: 1000000 }],
-    strategicMergePatches: ['patch.yaml'],
-    jsonPatches: [{ target, patch: [{ op: 'replace', path: '/data/mode', value: 'json' }] }],
-  });
-  const files = { ...CHART, 'helmfile.yaml': { releases: [web] }, 'patch.yaml': configMap('web', { added: 'x' }) };
-  const project = setUp(files, { env: env(), git: true });
-  const printed = execFileSync(helmfile(), ['--quiet', 'template', '--skip-deps'], {
+/** What `helmfile template` prints, and what is predicted, by the name of each object. */
+async function bothRenders(project: Project, options: Options = {}, major: 3 | 4 = 4) {
+  const { stdout } = await promisify(execFile)(helmfile(), ['--quiet', 'template', '--skip-deps'], {
     cwd: project.root,
-    env: { ...env(), HOME: project.path('../home'), HELMFILE_UPGRADE_NOTICE_DISABLED: 'true' },
+    env: { ...env(major), HOME: project.path('../home'), HELMFILE_UPGRADE_NOTICE_DISABLED: 'true' },
   });
-  const { objects } = await project.check({ runHelmfile: true });
-  expect(objects.map((each) => each.result()!.data)).toEqual(objectsIn(printed.toString()).map(({ data }) => data));
+  const report = await project.check({ runHelmfile: true, ...options });
+  expect(printout(report).filter((line) => !line.startsWith('create'))).toEqual([]);
+  const gist = (objects: any[]) =>
+    Object.fromEntries(
+      objects.map(({ metadata: { name, namespace = 'default', labels }, data }) => [
+        name,
+        [namespace, labels?.team, data],
+      ]),
+    );
+  return { report, real: gist(objectsIn(stdout)), predicted: gist(report.objects.map((each) => each.result())) };
+}
+
+test('releases that helmfile rewrites or makes a chart for give the objects that `helmfile template` prints', async () => {
+  const target = { version: 'v1', kind: 'ConfigMap', name: 'web' };
+  const labels = { labels: { team: 'red' }, fieldSpecs: [{ path: 'metadata/labels', create: true }] };
+  const releases = [
+    release('web', {
+      values: [{ size: 1000000, step: 'chart' }],
+      set: [{ name: 'count', value: 1000000 }],
+      strategicMergePatches: ['patch.yaml'],
+      jsonPatches: [
+        { target, patch: ['mode', 'step'].map((key) => ({ op: 'add', path: `/data/${key}`, value: 'json' })) },
+      ],
+      transformers: [{ apiVersion: 'builtin', kind: 'LabelTransformer', metadata: { name: 'team' }, ...labels }],
+    }),
+    release('moved', { forceNamespace: 'kube-system' }),
+    { name: 'plain', chart: './plain' },
+    { name: 'built', chart: './built', namespace: 'kube-system', values: [{ namePrefix: 'outer-' }] },
+  ];
+  const files = {
+    ...CHART,
+    'helmfile.yaml': { releases },
+    'patch.yaml': configMap('web', { step: 'merge', braces: '{{ kept }}' }),
+    'plain/deep/map.yaml': configMap('plain', { a: 'b' }),
+    'built/kustomization.yaml': { namePrefix: 'inner-', resources: ['map.yaml'] },
+    'built/map.yaml': configMap('map', { a: 'b' }),
+  };
+  const { real, predicted } = await bothRenders(
+    setUp(files, { env: env(), git: true, live: [namespace('kube-system')] }),
+  );
+  expect(predicted).toEqual(real);
+  expect(Object.keys(real).sort()).toEqual(['moved', 'outer-inner-map', 'plain', 'web']);
+});
+
+test('a chart from Git and added dependencies give the objects that `helmfile template` prints', async () => {
+  const project = setUp(CHART, { env: env(), git: true });
+  const served = project.path('../served');
+  const subchart = (dir: string, name: string) => ({
+    [`${dir}/Chart.yaml`]: yaml({ apiVersion: 'v2', name, version: '1.0.0' }),
+    [`${dir}/templates/map.yaml`]: yaml(configMap('{{ .Release.Name }}-{{ .Chart.Name }}', { a: '{{ .Values.a }}x' })),
+  });
+  change(join(served, 'charts.git'), subchart('charts/far', 'far'));
+  git(branched(join(served, 'charts.git')), 'tag', 'v1');
+  const server = await serveRepositories(served);
+  onTestFinished(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/charts.git`;
+  const dependencies = ['first', 'off'].map((alias) => ({ chart: './part', version: '1.0.0', alias }));
+  const releases = [
+    { name: 'git', chart: `git::${url}@charts/far?ref=v1` },
+    release('web', { dependencies, values: [{ first: { a: 'b' }, off: { enabled: false } }] }),
+  ];
+  project.write({ ...subchart('part', 'part'), 'app/templates/map.yaml': null, 'helmfile.yaml': { releases } });
+  expect(printout(await project.check({ runHelmfile: true }))).toContain(
+    'unknown Release git: not-checked (not-fetched)',
+  );
+  const { real, predicted } = await bothRenders(project, { fetch: true });
+  expect(predicted).toEqual(real);
+  expect(Object.keys(real).sort()).toEqual(['git-far', 'web-first']);
+});
+
+test('a dependency that is not downloaded leaves the other releases checked', async () => {
+  const releases = [release('web'), release('more', { dependencies: [{ chart: 'far/raw', version: '1.0.0' }] })];
+  const repositories = [{ name: 'far', url: 'http://127.0.0.1:1' }];
+  const report = await setUp({ ...CHART, 'helmfile.yaml': { releases, repositories } }, { env: env() }).check({
+    runHelmfile: true,
+  });
+  expect(printout(report)).toEqual(['create ConfigMap web', 'unknown Release more: not-checked (not-fetched)']);
+  expect(report.objects[1].findings[0].locations[0].range.start.line).toBe(3);
+});
+
+test('a post-renderer is run, and what it brings in from outside is hidden', async () => {
+  const web = release('web', { postRenderer: './post.sh', postRendererArgs: ['fast'], values: [{ token: 'TOKEN' }] });
+  const script = '#!/bin/sh\nsed "s/slow/$1/; s/name: web/name: renamed/; s/TOKEN/$API_TOKEN/"\n';
+  const project = setUp(
+    { ...CHART, 'helmfile.yaml': { releases: [web] }, 'post.sh': script },
+    { env: env(3), git: true },
+  );
+  chmodSync(project.path('post.sh'), 0o755);
+  const { real, predicted } = await bothRenders(project, {}, 3);
+  expect(real).toEqual({ renamed: ['default', undefined, { mode: 'fast', token: 'hunter2-from-outside' }] });
+  expect(predicted).toEqual({ renamed: ['default', undefined, { mode: 'fast', token: '***' }] });
 });
 
 test('a review shows the release that a branch edits, and does not delete one that only leaves the helmfile', async () => {

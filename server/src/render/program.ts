@@ -13,6 +13,8 @@ export interface Call {
   program: string;
   words: string[];
   stdin?: string;
+  /** The temporary folder if absent. */
+  cwd?: string;
   /** Beats the isolated environment. */
   env?: NodeJS.ProcessEnv;
 }
@@ -77,7 +79,7 @@ function isolatedEnv(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv 
 async function run(call: Call, folder: string, environment: RenderEnvironment): Promise<Finished> {
   const { milliseconds, outputBytes } = limitsOf(environment);
   const setting = {
-    cwd: folder,
+    cwd: call.cwd ?? folder,
     env: { ...isolatedEnv(environment.env, folder), ...call.env },
     signal: environment.signal,
   };

@@ -1,6 +1,6 @@
 import type { Json } from '../engine/json';
 import type { Identity, KubeObject } from '../engine/object';
-import type { Manifest, Reading, SourceProblem } from '../manifest/manifest';
+import type { Location, Manifest, Reading, SourceProblem } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import type { Blocker, Step } from '../plan/step';
 import type { Changes } from '../world/changes';
@@ -28,6 +28,8 @@ export interface UnitInfo {
   identity: Identity;
   /** The file that stands for it where a finding has no line: the manifest, Chart.yaml or the kustomization. */
   entry: string;
+  /** Its line in that file, if the file holds several units. */
+  home?: Location;
   /** The folder that is rendered. Absent for files that are applied as they stand. */
   folder?: string;
   flags: Flags;

@@ -103,7 +103,7 @@ export function switchedOffAt({ step, manifest, plan }: Planned): Location | und
 function homeOf(planned: Planned, entry: string): Location {
   const { plan } = planned;
   const definition = plan.unit.deployedBy?.manifest?.locate([]).find(({ file }) => file === entry);
-  return switchedOffAt(planned) ?? definition ?? startOf(entry);
+  return switchedOffAt(planned) ?? definition ?? plan.unit.home ?? startOf(entry);
 }
 
 /** The field's own place, or the nearest parent key that is still there. */

@@ -207,12 +207,16 @@ test('crds/ is installed once, and never upgraded', async () => {
       ],
     },
   });
-  scene.writeChart(configMap('a', {}));
+  // The CRDs are there before Helm asks the cluster, so the chart sees them on its first install too.
+  const sees = [`${group}/v1`, `${group}/v1/Dial`].map((api) => `{{ .Capabilities.APIVersions.Has \`${api}\` }}`);
+  scene.writeChart(configMap('a', { sees: sees.join(' ') }));
   scene.write('chart/charts/part/Chart.yaml', { apiVersion: 'v2', name: 'part', version: '1.0.0' });
   scene.write('chart/charts/part/crds/dials.yaml', crd('integer'));
-  expect(outcomes(await scene.checkChart())).toEqual([`dials.${group} create`, 'a create']);
+  const first = await scene.checkChart();
+  expect(outcomes(first)).toEqual([`dials.${group} create`, 'a create']);
   expect(outcomes(await scene.checkChart({ skipCrds: true }))).toEqual(['a create']);
-  await scene.mustUpgrade();
+  // Without --wait, Helm 4 can ask before the server has published them.
+  expect((await scene.expectTrue(first[1]!, () => scene.mustUpgrade(['--wait']))).data).toEqual({ sees: 'true true' });
   expect(outcomes(await scene.checkChart())).toEqual(['a unchanged']);
   scene.write('chart/charts/part/crds/dials.yaml', crd('string'));
   expect((await scene.checkChart()).flatMap(told)).toEqual(['change-ignored']);

@@ -1,6 +1,10 @@
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { helm } from '../../../scripts/programs';
 import { ControlPlane } from '../../support/control-plane';
-import { applylens } from '../../support/run';
+import { FaultProxy } from '../../support/fault-proxy';
+import { applylens, run } from '../../support/run';
 import { configMap, defineKind, deployment, Scene, told } from './scene';
 
 let plane: ControlPlane;
@@ -8,7 +12,11 @@ let scene: Scene;
 
 beforeAll(async () => {
   plane = await ControlPlane.start();
-  await Promise.all([defineKind(plane, 'example.com/v1', 'Gadget'), defineKind(plane, 'gone.example.com/v1', 'Relic')]);
+  await Promise.all([
+    defineKind(plane, 'example.com/v1', 'Gadget'),
+    defineKind(plane, 'gone.example.com/v1', 'Relic'),
+    defineKind(plane, 'route.openshift.io/v1', 'Route'),
+  ]);
   const rbac = '/apis/rbac.authorization.k8s.io/v1';
   const metadata = { name: 'all-but-secrets' };
   const resources = ['configmaps', 'deployments', 'gadgets', 'horizontalpodautoscalers'];
@@ -57,6 +65,90 @@ test.each([3, 4] as const)('Helm %i deletes what the chart dropped, unless it is
   await scene.mustUpgrade();
   const left = await Promise.all([dropped, unkept, saved, kept, oldHook].map((object) => scene.live(object)));
   expect(left.map(Boolean)).toEqual([false, false, true, true, true]);
+});
+
+test("Helm's output that is piped in is the upgrade of its release", async () => {
+  scene.writeChart(configMap('stays', { a: '1' }), configMap('goes', {}));
+  await scene.mustUpgrade();
+  scene.writeChart(configMap('stays', { a: '2' }));
+  const where = `--namespace=${scene.namespace}`;
+  const { stdout: stdin } = await run(helm(4), ['template', 'shop', scene.chart, where], { env: scene.env });
+  const check = async (...more: string[]) => {
+    const words = ['check', '-f', '-', '-o', 'json', '--context=reader', where, ...more];
+    const { status, stdout } = await applylens(words, { env: scene.env, cwd: scene.dir, stdin });
+    return [status, ...outcomes(JSON.parse(stdout).objects)];
+  };
+  expect(await Promise.all([check(), check('--release=shop')])).toEqual([
+    [2, 'stays change', 'goes unknown'],
+    [1, 'stays change', 'goes delete'],
+  ]);
+  await scene.mustUpgrade();
+  expect(await scene.live(configMap('goes', {}))).toBeUndefined();
+});
+
+test.each([
+  [3, 'adds', `cat; echo ---; echo '${JSON.stringify(configMap('other', {}))}'`],
+  [3, 'renames', 'sed "s/name: web/name: other/"'],
+  [4, 'adds', `cat; echo ---; echo '${JSON.stringify(configMap('other', {}))}'`],
+  [4, 'renames', 'sed "s/name: web/name: other/"'],
+] as const)('under Helm %i, what a post-renderer %s is not said to be deleted', async (major, _, command) => {
+  scene.major = major;
+  scene.writeChart(configMap('web', {}));
+  const script = scene.write('plugins/post/run', `#!/bin/sh\n${command}\n`);
+  chmodSync(script, 0o755);
+  const plugin = { apiVersion: 'v1', type: 'postrenderer/v1', name: 'post', version: '1.0.0', runtime: 'subprocess' };
+  scene.write('plugins/post/plugin.yaml', { ...plugin, runtimeConfig: { platformCommand: [{ command: script }] } });
+  const words = [
+    'install',
+    'shop',
+    scene.chart,
+    '-n',
+    scene.namespace,
+    '--post-renderer',
+    major === 3 ? script : 'post',
+  ];
+  const env = { ...scene.env, ...(major === 4 && { HELM_PLUGINS: join(scene.dir, 'plugins') }) };
+  expect(await run(helm(major), words, { env })).toMatchObject({ status: 0 });
+  expect(outcomes(await scene.checkChart())).toEqual(expect.arrayContaining(['chart unknown', 'other unknown']));
+});
+
+test('an object that the chart itself renames is deleted', async () => {
+  const job = configMap('run-{{ .Release.Revision }}', {});
+  scene.writeChart(configMap('old', {}), job);
+  await scene.mustUpgrade();
+  await scene.mustUpgrade();
+  scene.writeChart(configMap('new', {}), job);
+  expect(outcomes(await scene.checkChart())).toEqual(expect.arrayContaining(['new create', 'old delete']));
+});
+
+test("Helm 3 leaves a manual change in one of OpenShift's kinds, though its API takes strategic patches", async () => {
+  // A CRD stands in for OpenShift's own server. The proxy makes its OpenAPI say what that server's says.
+  const proxy = await FaultProxy.start(plane);
+  onTestFinished(() => proxy.stop());
+  const path = '/openapi/v3/apis/route.openshift.io/v1';
+  const { json } = await plane.request('GET', path);
+  const properties = { host: { type: 'string' }, port: { type: 'integer' } };
+  json.components.schemas['io.openshift.route.v1.Route'].properties.spec = { type: 'object', properties };
+  const document = JSON.stringify(json).replaceAll('/json-patch+json', '/strategic-merge-patch+json');
+  proxy.inject(new RegExp(path), ({ response }) =>
+    response.writeHead(200, { 'content-type': 'application/json' }).end(document),
+  );
+  const route = (port: number) => ({
+    apiVersion: 'route.openshift.io/v1',
+    kind: 'Route',
+    metadata: { name: 'web' },
+    spec: { host: 'ours', port },
+  });
+  scene.major = 3;
+  scene.writeChart(route(80));
+  await scene.mustUpgrade();
+  await scene.patch(route(80), 'someone', { spec: { host: 'theirs' } });
+  scene.writeChart(route(81));
+  const [report] = await scene.checkChart({ kubeconfig: proxy.kubeconfig, context: undefined });
+  const upgraded = await scene.expectTrue(report!, () =>
+    scene.mustUpgrade([`--kubeconfig=${proxy.kubeconfigFor('admin')}`]),
+  );
+  expect(upgraded.spec).toEqual({ host: 'theirs', port: 81 });
 });
 
 test('a record in a ConfigMap counts too, but not for a chart that is piped to kubectl', async () => {

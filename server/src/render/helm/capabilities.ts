@@ -8,8 +8,9 @@ const FIRST_TEMPLATE = join('templates', ...'z'.repeat(24), 'capabilities.yaml')
 const PRINTS_VERSION = /(\{\{-?\s*[$\w.]*\.Capabilities\.KubeVersion)(?=\s*-?\}\})/g;
 
 /** The flags of `helm template` that describe the cluster. */
-export function capabilityWords({ kubeVersion, apiVersions = [], discovered }: ChartRequest): string[] {
-  const versions = discovered ? [START, ...apiVersions] : apiVersions;
+export function capabilityWords(request: ChartRequest, createdApis: readonly string[]): string[] {
+  const { kubeVersion, apiVersions = [], discovered } = request;
+  const versions = discovered ? [START, ...new Set([...apiVersions, ...createdApis])] : apiVersions;
   return [
     ...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []),
     ...(versions.length > 0 ? [`--api-versions=${versions.join(',')}`] : []),

@@ -1,6 +1,9 @@
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { textOf } from '../../bytes/bytes';
+import { listAt, stringifyJson } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
+import { yamlIn } from '../../manifest/yaml-document';
 import { boundaryOf, isInside, requireInside, staysInside } from '../../tree/boundary';
 import type { RenderEnvironment } from '../environment';
 import { Sources } from '../sources';
@@ -20,16 +23,23 @@ export function jobFor(request: ChartRequest, environment: RenderEnvironment): C
     ...(typeof request.chart === 'string' ? [] : laidAt(dir, request.chart)),
     ...(request.subcharts ?? []).flatMap((subchart, i) => laidAt(join(dir, 'charts', `packed-${i}`), subchart)),
   ]);
-  const tree = {
-    ...environment.tree,
-    bytes: async (file: string, most: number) => packed.get(file) ?? environment.tree.bytes(file, most),
+  const written = async (file: string, most: number): Promise<Buffer> =>
+    packed.get(file) ?? environment.tree.bytes(file, most);
+  // Helm prefers this file to the list in Chart.yaml, so the user's Chart.yaml can stay as it is.
+  const requirements = request.dependencies?.length ? [join(dir, 'requirements.yaml')] : [];
+  const bytes = async (file: string, most: number): Promise<Buffer> => {
+    if (!requirements.includes(file)) return written(file, most);
+    const own = await written(file, most).catch(() => written(join(dir, 'Chart.yaml'), most));
+    const dependencies = [...listAt(yamlIn(textOf(own)), 'dependencies'), ...(request.dependencies ?? [])];
+    return Buffer.from(stringifyJson({ dependencies }));
   };
   return {
     request,
     environment,
-    sources: new Sources({ ...environment, tree }),
-    borrowed: new Set(packed.keys()),
+    sources: new Sources({ ...environment, tree: { ...environment.tree, bytes } }),
+    borrowed: new Set([...packed.keys(), ...requirements]),
     asked: new Map(),
+    createdApis: [],
   };
 }
 

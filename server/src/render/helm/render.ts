@@ -4,7 +4,7 @@ import type { Manifest } from '../../manifest/manifest';
 import { limitsOf, type RenderEnvironment, type Rendering } from '../environment';
 import { failedRendering } from '../problem';
 import type { Renderer } from '../renderer';
-import { definitionsOf } from './definitions';
+import { apisOf, definitionsOf } from './definitions';
 import { helmFailure } from './failure';
 import { type Dependency, layoutOf, missingDependencies } from './layout';
 import { jobFor, loadChart } from './load';
@@ -50,6 +50,8 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     const values = new Values(job, layout);
     const notes = request.skipsSchema ? [] : foreignSchemas(layout);
     const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
+    const definitions = definitionsOf(job, layout);
+    if (request.createsDefinitions) job.createdApis = (await definitions(request.home)).flatMap(apisOf);
     const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
     asked = [...job.asked.values()];
     if (asked.length > 0) {
@@ -59,7 +61,6 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     const sections = sectionsOf(stdout);
     const surveyed = await survey(job, layout, values, sections);
     const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
-    const definitions = definitionsOf(job, layout);
     return placed(request, (equal) => {
       const again = { ...job, request: equal };
       const own = equal === request ? values : new Values(again, layout);

@@ -1,6 +1,7 @@
 import { isAbsolute, join, resolve } from 'node:path';
 import { type JsonObject, type Pointer, stringifyJson } from '../../engine/json';
 import type { Location, Manifest } from '../../manifest/manifest';
+import type { Tree } from '../../tree/tree';
 
 /** All that decides what `helm template` prints. */
 export interface ChartRequest {
@@ -18,6 +19,8 @@ export interface ChartRequest {
   version?: string;
   /** Dependencies that charts/ lacks. */
   subcharts?: readonly PackedChart[];
+  /** Entries that are added to the `dependencies` of Chart.yaml. Their charts are among `subcharts`. */
+  dependencies?: readonly JsonObject[];
   /** Where an object or an error is shown if it has no line in the tree. */
   home?: Location;
   isUpgrade: boolean;
@@ -25,6 +28,8 @@ export interface ChartRequest {
   apiVersions?: readonly string[];
   /** Set if Helm itself asks the cluster. The chart then sees `apiVersions` alone, and the version as the server spells it. */
   discovered?: { gitVersion: string; minor: string };
+  /** The CRDs in crds/ are created before Helm asks the cluster, so the chart sees their APIs too. */
+  createsDefinitions?: boolean;
   /** The chart's tests are printed too. */
   withTests?: boolean;
   /** Do not hold the values against values.schema.json. */
@@ -43,6 +48,8 @@ export interface PackedChart {
   files: ReadonlyMap<string, Buffer>;
   /** Equal for equal files. */
   digest: string;
+  /** Set if it was read from a folder. Its `file://` dependencies are read from the same tree, inside `root`. */
+  origin?: { dir: string; root?: string; tree: Tree };
 }
 
 export type ValuesLayer = FileLayer | InlineLayer | SetLayer;

@@ -22,6 +22,8 @@ export interface ChartJob {
   borrowed: ReadonlySet<string>;
   /** What `lookup` has asked that the request has no answer to. */
   asked: Map<string, LookupQuestion>;
+  /** The APIs that the chart's crds/ adds to those of the cluster. */
+  createdApis: string[];
 }
 
 /** One piece of Helm's output. Its text starts after the `# Source:` line. */
@@ -90,7 +92,7 @@ export function helmTemplate(
         ...(writeKubeconfig ? ['--dry-run=server', '--disable-openapi-validation'] : []),
         `--namespace=${request.namespace}`,
         ...(request.isUpgrade ? ['--is-upgrade'] : []),
-        ...capabilityWords(request),
+        ...capabilityWords(request, job.createdApis),
         ...values.words,
         ...flags,
         // No release name can pass for a flag.

@@ -1,6 +1,6 @@
 import { chmod, writeFile } from 'node:fs/promises';
-import { basename, extname, join } from 'node:path';
-import { staysInside } from '../../tree/boundary';
+import { basename, dirname, extname, join } from 'node:path';
+import { boundaryOf, isInside, staysInside } from '../../tree/boundary';
 import type { RenderEnvironment } from '../environment';
 import { inCopy, Sources } from '../sources';
 
@@ -10,21 +10,40 @@ const WORD = /[\w-]+/g;
 /** A hook's list of events, in either style of YAML. */
 const EVENTS = /\bevents["']?\s*:\s*(&\S+\s*)?(\[[^\]]*\]|(?:\s*(?:#.*|-[ \t]+["']?\w+["']?(?=\s|$)))+)/g;
 const EVENTS_BY_ALIAS = /(\bevents["']?\s*:\s*)\*[\w-]+/g;
+/** The key of a release's `dependencies`, whose items name a chart. */
+const DEPENDENCIES = /\bdependencies(?=["']?\s*:(?:\s|#.*\n|\{\{.*\n)*[-[][\s{"']*(?:chart|alias|version)["']?\s*:)/g;
+const LISTS_RELEASES = /^["']?(releases|templates)["']?\s*:/m;
+/** helmfile prints these lists of a release whatever they hold, and does not prepare a chart that has one. */
+const FREE_LISTS = ['transformers', 'jsonPatches', 'strategicMergePatches'];
 /** What brings values in from outside the checkout. */
 const OUTSIDE = /\{\{[^}]*\b(requiredEnv|env|exec|envExec|fetchSecretValue|expandSecretRefs)\b|ref\+\w+:|^\s*secrets:/m;
 
 /** The files of a checkout that helmfile may read. It runs on a copy of them, so it can change none. */
 export class HelmfileFiles {
   private words: Set<string> | undefined;
+  private readsOutside: boolean | undefined;
+
+  /**
+   * helmfile downloads a release's `dependencies` even to print its state. So in the copy they stand under the name of
+   * another list, which no helmfile here uses. This is the key that they are printed under.
+   */
+  readonly dependenciesKey: string;
 
   private constructor(
     readonly sources: Sources,
     private readonly root: string,
     private readonly hasGit: boolean,
-  ) {}
+  ) {
+    const states = sources.files.map((file) => sources.text(file)).filter((text) => LISTS_RELEASES.test(text));
+    const unused = FREE_LISTS.find((key) => !states.some((text) => text.includes(key)));
+    const hasDependencies = states.some((text) => text.search(DEPENDENCIES) >= 0);
+    this.dependenciesKey = (hasDependencies && unused) || 'dependencies';
+  }
 
   /** A template can read any file, so those whose name or ending one of them mentions are taken too. */
-  static async under(root: string, environment: RenderEnvironment): Promise<HelmfileFiles> {
+  static async around(helmfile: string, environment: RenderEnvironment): Promise<HelmfileFiles> {
+    const boundary = await boundaryOf(dirname(helmfile), environment);
+    const root = boundary && isInside(helmfile, boundary) ? boundary : dirname(helmfile);
     const { tree } = environment;
     const sources = new Sources(environment);
     const others: string[] = [];
@@ -41,7 +60,9 @@ export class HelmfileFiles {
     await visit(root);
     const readers = sources.files
       .map((file) => sources.text(file))
-      .filter((text) => /\b(readFile|readDir\w*|isFile|exec|envExec)\b|\bfile:|\b(values|secrets):/.test(text));
+      .filter((text) =>
+        /\b(readFile|readDir\w*|isFile|exec|envExec)\b|\bfile:|\b(values|secrets|postRenderer):/.test(text),
+      );
     const mentioned = new Set(readers.flatMap((text) => text.match(/[\w.-]+/g) ?? []).flatMap(nameAndEnding));
     for (const file of others) {
       if (nameAndEnding(basename(file)).some((name) => mentioned.has(name))) await sources.add(file);
@@ -55,7 +76,8 @@ export class HelmfileFiles {
     const changes = new Map<string, string>();
     for (const file of sources.files.filter((each) => SETTINGS.test(each))) {
       const text = sources.text(file);
-      const disarmed = withoutEarlyHooks(text);
+      const renamed = LISTS_RELEASES.test(text) ? text.replace(DEPENDENCIES, this.dependenciesKey) : text;
+      const disarmed = withoutEarlyHooks(renamed);
       if (disarmed !== text) changes.set(file, disarmed);
     }
     await sources.copyTo(folder, changes);
@@ -70,16 +92,16 @@ export class HelmfileFiles {
    * and the text has a word that no file has.
    */
   mayBeSecret(text: string): boolean {
-    this.words ??= this.wordsInClear();
-    const { words } = this;
-    return words.size > 0 && (text.match(WORD) ?? []).some((word) => !words.has(word));
+    this.readsOutside ??= this.sources.files.some((file) => OUTSIDE.test(this.sources.text(file)));
+    return this.readsOutside && this.hasNewWord(text);
   }
 
-  /** Empty if no value comes from outside. */
-  private wordsInClear(): Set<string> {
-    const texts = this.sources.files.map((file) => this.sources.text(file));
-    if (!texts.some((text) => OUTSIDE.test(text))) return new Set();
-    return new Set(texts.flatMap((text) => text.match(WORD) ?? []));
+  /** Whether a text has a word that none of the files has. */
+  hasNewWord(text: string): boolean {
+    const words = (this.words ??= new Set(
+      this.sources.files.flatMap((file) => this.sources.text(file).match(WORD) ?? []),
+    ));
+    return (text.match(WORD) ?? []).some((word) => !words.has(word));
   }
 }
 

@@ -14,14 +14,14 @@ export interface Written {
  * The documents of a file that may be a Go template, for their lines. Each action is blanked out, so nothing moves.
  * A line that holds an action cannot be edited, and neither can a value that several branches give.
  */
-export function templateDocuments(text: string, file: string): Manifest[] {
+export function templateDocuments(text: string, file: string, isTemplate = text.includes('{{')): Manifest[] {
   const lines = text.split('\n');
-  const { documents } = readYaml(withoutActions(text), file);
+  const { documents } = readYaml(isTemplate ? withoutActions(text) : text, file);
   return documents.flatMap((document): Manifest[] => {
     const { value } = document;
     if (!isObject(value)) return [];
     const plain = new FileManifest(document, { object: value, prefix: [] }, []);
-    if (!text.includes('{{')) return [plain];
+    if (!isTemplate) return [plain];
     const edit: Manifest['edit'] = async (edits) => {
       const change = await plain.edit(edits);
       const touched = change?.edits.flatMap(({ range }) => lines.slice(range.start.line, range.end.line + 1)) ?? [];

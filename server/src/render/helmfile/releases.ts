@@ -1,16 +1,13 @@
-import { dirname, resolve } from 'node:path';
-import { at, isEmpty, isObject, type Json, type JsonObject, listAt, stringAt } from '../../engine/json';
+import { dirname } from 'node:path';
+import { at, isObject, type Json, type JsonObject, listAt, stringAt, withoutKeys } from '../../engine/json';
 import { type Location, startOf } from '../../manifest/manifest';
-import type { ChartAddress } from '../helm/download';
 import type { ValuesLayer } from '../helm/request';
 import type { Setting } from '../kustomize/settings';
+import { chartOf, type HelmfileChart } from './charts';
 import type { HelmfileFiles } from './files';
 import { releaseIn, templateDocuments } from './lines';
-import { PATCH_LISTS, patchesOf } from './patches';
+import { kustomizeSettings, PATCH_LISTS, patchesOf } from './patches';
 import { filesIn, valuesOfRelease } from './values';
-
-/** With these, helmfile changes what the chart renders, by means that are not followed here. */
-const REWRITES = ['transformers', 'dependencies', 'forceNamespace', 'env'];
 
 /** One helmfile as `helmfile build` prints it, without and with `--embed-values`. */
 export interface PrintedState {
@@ -25,11 +22,17 @@ export interface HelmfileRelease {
   context?: string;
   /** False if helmfile uninstalls it. */
   installed: boolean;
-  /** The chart as it is written, the folder that this may be, and its address if the helmfile says that. */
-  chart: { text: string; folder: string; version?: string; address?: ChartAddress };
+  chart: HelmfileChart;
+  /** The charts that helmfile adds to it as subcharts. */
+  dependencies: { chart: HelmfileChart; alias?: string }[];
   values: ValuesLayer[];
   /** They are applied to what the chart renders. */
   patches: Setting[];
+  /** If the chart is a kustomization: what the values say of it. */
+  kustomize: Setting[];
+  /** The namespace of the objects that have none. */
+  forceNamespace?: string;
+  postRenderer?: { program: string; args: string[] };
   /** The files that its values and patches are written in. */
   files: string[];
   /** Those of the same helmfile that are deployed before it. */
@@ -39,8 +42,8 @@ export interface HelmfileRelease {
     'createNamespace' | 'forceReplace' | 'forceConflicts' | 'reuseValues' | 'skipSchemaValidation' | 'takeOwnership',
     boolean
   >;
-  /** The key with which helmfile changes the chart's output, if it has one. */
-  rewrittenBy?: string;
+  /** Set if helmfile changes the chart's output in a way that is not followed. It is a phrase. */
+  unfollowed?: string;
   hasHooks: boolean;
   /** Where it is written. */
   home: Location;
@@ -53,9 +56,12 @@ export function releasesOf(printed: PrintedState, environment: string, files: He
   const { file, state } = printed;
   const documents = templateDocuments(files.sources.text(file), file);
   const specs = new Map<HelmfileRelease, JsonObject>();
-  for (const [i, spec] of listAt(state, 'releases').entries()) {
+  const dir = dirname(file);
+  for (const [i, item] of listAt(state, 'releases').entries()) {
     const embedded = at(printed.embedded, 'releases', i);
-    if (!isObject(spec) || !isObject(embedded) || !isEnabled(spec, state)) continue;
+    if (!isObject(item) || !isObject(embedded) || !isEnabled(item, state)) continue;
+    const spec = withoutKeys(item, [files.dependenciesKey]);
+    const dependencies = [...listAt(item, files.dependenciesKey), ...listAt(spec, 'dependencies')];
     const setting = (key: string): Json | undefined => spec[key] ?? at(state, 'helmDefaults', key);
     const [name = '', namespace] = [
       stringAt(spec, 'name'),
@@ -63,18 +69,26 @@ export function releasesOf(printed: PrintedState, environment: string, files: He
     ];
     const written = releaseIn(documents, name, namespace);
     const locate = (key: string): Location => written?.manifest.locate([...written.pointer, key])[0] ?? startOf(file);
-    const own = { spec, embedded, dir: dirname(file), written };
-    const patches = patchesOf(own, files);
-    const rewrites = [...REWRITES, ...(patches ? [] : PATCH_LISTS)];
+    const own = { spec, embedded, dir, written };
+    const { patches, unfollowed } = patchesOf(own, files);
+    const program = stringAt(setting('postRenderer'));
+    const args = [listAt(spec, 'postRendererArgs'), listAt(state, 'helmDefaults', 'postRendererArgs')];
     const release: HelmfileRelease = {
       name,
       namespace,
       context: contextOf(spec, state, environment),
       installed: spec.installed !== false,
-      chart: chartOf(spec, state, dirname(file)),
+      chart: chartOf(spec, state, dir),
+      dependencies: dependencies.map((each) => ({
+        chart: chartOf(each, state, dir),
+        alias: stringAt(each, 'alias') || undefined,
+      })),
       values: valuesOfRelease(own, files),
-      patches: patches ?? [],
-      files: ['values', 'secrets', ...PATCH_LISTS].flatMap((list) => filesIn(spec, list, dirname(file))),
+      patches,
+      kustomize: kustomizeSettings(embedded, namespace),
+      forceNamespace: stringAt(spec, 'forceNamespace') || undefined,
+      postRenderer: program ? { program, args: args.find(({ length }) => length > 0)?.map(String) ?? [] } : undefined,
+      files: ['values', 'secrets', ...PATCH_LISTS].flatMap((list) => filesIn(spec, list, dir)),
       needs: [],
       flags: {
         createNamespace: setting('createNamespace') !== false,
@@ -84,7 +98,7 @@ export function releasesOf(printed: PrintedState, environment: string, files: He
         skipSchemaValidation: setting('skipSchemaValidation') === true,
         takeOwnership: setting('takeOwnership') === true,
       },
-      rewrittenBy: setting('postRenderer') ? 'postRenderer' : rewrites.find((key) => spec[key] && !isEmpty(spec[key])),
+      unfollowed: listAt(spec, 'env').length > 0 ? '`env`' : unfollowed,
       hasHooks: [spec, state].some((each) => listAt(each, 'hooks').length > 0),
       home: locate('name'),
       installedAt: locate('installed'),
@@ -108,21 +122,6 @@ function isEnabled(spec: JsonObject, state: JsonObject): boolean {
 function contextOf(spec: JsonObject, state: JsonObject, environment: string): string | undefined {
   const holders = [spec, at(state, 'environments', environment), state.helmDefaults];
   return stringAt(state, 'kubeContext') || holders.map((holder) => stringAt(holder, 'kubeContext')).find(Boolean);
-}
-
-function chartOf(spec: JsonObject, state: JsonObject, dir: string): HelmfileRelease['chart'] {
-  const text = stringAt(spec, 'chart') ?? stringAt(spec, 'directory') ?? '';
-  const version = stringAt(spec, 'version') || (spec.devel === true ? '>0.0.0-0' : undefined);
-  const [alias = '', ...rest] = text.split('/');
-  const repository = listAt(state, 'repositories').find((each) => stringAt(each, 'name') === alias);
-  const url = `${at(repository, 'oci') === true ? 'oci://' : ''}${stringAt(repository, 'url') ?? ''}`;
-  const whole = repository ? [url.replace(/\/+$/, ''), ...rest].join('/') : text;
-  // A chart in a registry can bear its tag and its digest.
-  const [, base, name, tag, digest] = /^(.*)\/([^/:@]+)(?::([^/@]+))?(?:@(sha256:\w+))?$/.exec(whole) ?? [];
-  const plainHttp = [spec, repository, state.helmDefaults].some((each) => at(each, 'plainHttp') === true);
-  const isKnown = base && name && (repository !== undefined || text.startsWith('oci://'));
-  const address = isKnown ? { url: base, name, version: tag ?? version, digest, plainHttp } : undefined;
-  return { text, folder: resolve(dir, text), version, address };
 }
 
 /** helmfile writes a need as `[context/][namespace/]name`. */

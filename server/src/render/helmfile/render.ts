@@ -5,7 +5,6 @@ import { MASK } from '../../engine/secret';
 import { InputError } from '../../manifest/input-error';
 import { startOf } from '../../manifest/manifest';
 import { yamlIn } from '../../manifest/yaml-document';
-import { boundaryOf, isInside } from '../../tree/boundary';
 import type { RenderEnvironment, Rendering } from '../environment';
 import { failedRendering, redact } from '../problem';
 import { ProgramNotFound, runIsolated } from '../program';
@@ -48,11 +47,7 @@ export async function renderHelmfile(
   let files: HelmfileFiles | undefined;
   try {
     if (!(await environment.tree.kind(path))) throw new InputError(`${path} does not exist. Check the path.`);
-    const boundary = await boundaryOf(dirname(path), environment);
-    const found = await HelmfileFiles.under(
-      boundary && isInside(path, boundary) ? boundary : dirname(path),
-      environment,
-    );
+    const found = await HelmfileFiles.around(path, environment);
     files = found;
     // Only the first names the values files, and only the second has what their templates give.
     const [states, embedded] = await Promise.all([
@@ -86,9 +81,7 @@ async function build(
     copy = inCopy(folder, '');
     await files.copyTo(folder);
     // helmfile would download each release's chart, unless it is told to take this one instead.
-    const chart = join(folder, 'chart');
-    await mkdir(chart);
-    await writeFile(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: none\nversion: 0.0.0\n');
+    const chart = await smallChartIn(folder, 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: none\n');
     const words = [
       `--file=${inCopy(folder, path)}`,
       `--chart=${chart}`,
@@ -98,7 +91,7 @@ async function build(
       ...selectors.map((selector) => `--selector=${selector}`),
       ...['--no-color', '--quiet', 'build', ...flags],
     ];
-    return { program: 'helmfile', words, env: variablesFor(request, environment.env) };
+    return { program: 'helmfile', words, env: variablesFor(environment.env, request.mayFetch) };
   }, environment).catch((error: unknown) => {
     if (!(error instanceof ProgramNotFound)) throw error;
     throw new InputError(`${error.message} Install it and put it on PATH.`);
@@ -109,6 +102,15 @@ async function build(
   return parts.flatMap((file, i) => (i % 2 === 0 ? [{ file, state: stateIn(parts[i + 1]) }] : []));
 }
 
+/** Writes a chart with one template, and gives its folder. */
+export async function smallChartIn(folder: string, template: string): Promise<string> {
+  const chart = join(folder, 'chart');
+  await mkdir(join(chart, 'templates'), { recursive: true });
+  await writeFile(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: none\nversion: 0.0.0\n');
+  await writeFile(join(chart, 'templates', 'all.yaml'), template);
+  return chart;
+}
+
 function stateIn(text: string | undefined): JsonObject {
   const state = objectAt(yamlIn(text));
   if (!state) throw new InputError('What `helmfile build` prints cannot be read. Run it to see why.');
@@ -116,7 +118,7 @@ function stateIn(text: string | undefined): JsonObject {
 }
 
 /** Templates can read any variable, and an environment's secrets need the user's Helm plugins. */
-function variablesFor({ mayFetch }: HelmfileRequest, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+export function variablesFor(env: NodeJS.ProcessEnv, mayFetch = false): NodeJS.ProcessEnv {
   const ofHelm = ['HELM_PLUGINS', 'HELM_CACHE_HOME', 'HELM_CONFIG_HOME', 'HELM_DATA_HOME'];
   return {
     ...Object.fromEntries(ofHelm.map((name) => [name, undefined])),

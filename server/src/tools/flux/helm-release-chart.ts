@@ -186,7 +186,8 @@ async function loadFromFiles(
     return { chart: dir, name, version, defaults, isOwn: true, sources: opened.read, notes };
   }
   const files = isArchive ? [dir] : await filesUnder(tree, dir, () => true);
-  const chart = await packed(dir, files, values, tree, limitsOf(scene.environment).sourceBytes);
+  const origin = isArchive ? undefined : { dir, root, tree };
+  const chart = { ...(await packed(dir, files, values, tree, limitsOf(scene.environment).sourceBytes)), origin };
   const read = [...[...files, ...values].map((file) => opened.realPath(file)), ...opened.read];
   const sources = read.filter((file) => isInside(file, repository.root));
   const defaults = values.length > 0 ? values.map((_, i) => valuesName(i)) : undefined;

@@ -43,6 +43,12 @@ export async function postRendered(
   return resources;
 }
 
+/** What an install or an upgrade does about crds/. */
+export function definitionsPolicy(release: KubeObject, installed: boolean): string {
+  const settings = actionOf(release, installed);
+  return stringAt(settings, 'crds') || (at(settings, 'skipCRDs') === true ? 'Skip' : 'Create');
+}
+
 /** The objects of crds/ that helm-controller sends. */
 export async function sentDefinitions(
   release: KubeObject,
@@ -50,8 +56,7 @@ export async function sentDefinitions(
   action: { installed: boolean; serverSide: boolean; traits: ControllerTraits },
   world: World,
 ): Promise<Manifest[]> {
-  const settings = actionOf(release, action.installed);
-  const policy = stringAt(settings, 'crds') || (at(settings, 'skipCRDs') === true ? 'Skip' : 'Create');
+  const policy = definitionsPolicy(release, action.installed);
   if (policy === 'Skip') return [];
   const all = (await read()).filter(({ object }) => object.kind === DEFINITIONS.kind);
   // In 1.5 a server-side "create" is an apply, which does not stop at a CRD that is there.

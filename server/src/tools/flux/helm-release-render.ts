@@ -17,7 +17,7 @@ import { actionOf } from './helm-release-applier';
 import { asksForDeployed, buildChart, type BuiltChart, chartNameIn } from './helm-release-chart';
 import type { Standing } from './helm-release-idle';
 import { HELM_PREFIX } from './helm-release-name';
-import { hiding, postRendered, recordedManifest, sentDefinitions } from './helm-release-objects';
+import { definitionsPolicy, hiding, postRendered, recordedManifest, sentDefinitions } from './helm-release-objects';
 import { type ChartSource, chartSourceOf, type Find } from './helm-release-source';
 import type { ReleaseState } from './helm-release-state';
 import { releaseValues, type ReleaseValues } from './helm-release-values';
@@ -151,6 +151,7 @@ function requestOf(state: ReleaseState, built: BuiltChart, { layers, hidden }: R
     release: chart.name,
     namespace: chart.namespace,
     isUpgrade,
+    createsDefinitions: definitionsPolicy(object, isUpgrade) !== 'Skip',
     skipsSchema: at(actionOf(object, isUpgrade), 'disableSchemaValidation') === true,
   };
   if (!state.preservesValues) return { ...request, defaults: built.defaults, values: layers };

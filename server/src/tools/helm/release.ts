@@ -29,6 +29,8 @@ export interface Release {
   values?: JsonObject;
   /** The chart of that revision. Undefined if it has subcharts, which a record leaves out. */
   chart(): PackedChart | undefined;
+  /** The same without its subcharts, and the objects that its own templates gave. */
+  topChart?: () => { chart: PackedChart; objects: KubeObject[] } | undefined;
   sources?: () => ReleaseSources;
   chartName?: string;
   chartVersion?: string;
@@ -63,9 +65,11 @@ interface ReleaseRevision {
   defaults?: JsonObject;
   objects: () => KubeObject[];
   packed: () => PackedChart | undefined;
+  topChart: NonNullable<Release['topChart']>;
   sources: () => ReleaseSources;
 }
 
+const FROM_SUBCHART = /^# Source: [^/\n]+\/charts\//m;
 const LARGEST_RECORD = 256 * 1024 * 1024;
 export const NO_RELEASE: Release = {
   installed: false,
@@ -100,6 +104,7 @@ function releaseIn(history: readonly KubeObject[], name: string): Release {
     values: base.values,
     defaults: base.defaults,
     chart: base.packed,
+    topChart: base.topChart,
     sources: base.sources,
     chartName: base.chart,
     chartVersion: base.chartVersion,
@@ -155,6 +160,11 @@ function decodeRecord(holder: KubeObject): ReleaseRevision {
     defaults: objectAt(record, 'chart', 'values'),
     objects: () => (objects ??= objectsIn(text, holder)),
     packed: () => (packed ??= wholeChartIn(record)),
+    topChart: () => {
+      const chart = topChartIn(record);
+      const own = text.split(/^(?=---$)/m).filter((part) => !FROM_SUBCHART.test(part));
+      return chart && { chart, objects: objectsIn(own.join(''), holder) };
+    },
     sources: () => (sources ??= sourcesIn(record)),
   };
 }
@@ -174,7 +184,7 @@ function sourcesIn(record: Json): ReleaseSources {
 
 /** Helm names the template above each object. A post-renderer drops that line, or adds objects that have no template. */
 function showsPostRenderer(manifest: string): boolean {
-  const objects = manifest.split(/^---$/m).filter((text) => /^kind:/m.test(text));
+  const objects = manifest.split(/^---$/m).filter((text) => /^ *[^#\s]/m.test(text));
   return objects.some((text) => !/^# Source: (?!generated-by-postrender)/m.test(text));
 }
 
@@ -186,7 +196,12 @@ function wholeChartIn(record: Json): PackedChart | undefined {
     ...listAt(record, 'hooks').map((hook) => `# Source: ${stringAt(hook, 'path')}`),
   ];
   const hasSubcharts = !isEmpty(at(chart, 'metadata', 'dependencies')) || !isEmpty(at(chart, 'lock'));
-  if (!chart?.templates || hasSubcharts || /^# Source: [^/\n]+\/charts\//m.test(names.join('\n'))) return undefined;
+  return hasSubcharts || FROM_SUBCHART.test(names.join('\n')) ? undefined : topChartIn(record);
+}
+
+function topChartIn(record: Json): PackedChart | undefined {
+  const chart = objectAt(record, 'chart');
+  if (!chart?.templates) return undefined;
   const decoded = (text = ''): Buffer => Buffer.from(text, 'base64');
   const files = new Map(
     [...listAt(chart, 'templates'), ...listAt(chart, 'files')].map((file) => [

@@ -52,11 +52,11 @@ function ofAnsweringApis(listed: readonly string[]): string[] {
 export async function renderChart(request: ChartRequest, options: Options, scene: Scene): Promise<ChartRendering> {
   const first = await withLookups(request, options, scene);
   const { chart } = request;
-  if (!first.missing?.length || typeof chart !== 'string' || first.missing.some(({ repository }) => !repository)) {
+  if (!first.missing?.length || first.missing.some(({ repository }) => !repository)) {
     return first;
   }
   const found = await Promise.all(first.missing.map((dependency) => supply(dependency, chart, options, scene)));
-  const whole = { ...request, subcharts: found.map(({ chart }) => chart) };
+  const whole = { ...request, subcharts: [...(request.subcharts ?? []), ...found.map(({ chart }) => chart)] };
   const rendering = await withLookups(whole, options, scene);
   return {
     ...rendering,
@@ -73,7 +73,8 @@ export async function packedFolder(
   const sources = new Sources(environment);
   await loadFolder(dir, sources, environment);
   const files = sources.files.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)] as const);
-  return { chart: packedChart(new Map(files)), sources: sources.files };
+  const origin = { dir, root: environment.root, tree: environment.tree };
+  return { chart: { ...packedChart(new Map(files)), origin }, sources: sources.files };
 }
 
 /** With `--lookup`, renders again until all that the chart asks is answered. One answer can lead to the next question. */
@@ -113,16 +114,19 @@ async function answerTo(
 /** What `helm dependency build` would put in charts/. */
 async function supply(
   { name, version, repository = '', location }: Dependency,
-  chart: string,
+  chart: ChartRequest['chart'],
   options: Options,
   scene: Scene,
 ): Promise<FoundChart & { sources?: string[] }> {
-  const { environment } = scene;
   if (repository.startsWith('file://')) {
-    const dir = resolve(chart, repository.slice('file://'.length));
-    const boundary = (await boundaryOf(chart, environment)) ?? chart;
+    const origin = typeof chart === 'string' ? { dir: chart } : chart.origin;
+    if (!origin) throw new InputError(`The chart was packed without its dependency ${name}. Pack it again.`);
+    const environment = { ...scene.environment, ...origin };
+    const dir = resolve(origin.dir, repository.slice('file://'.length));
+    const boundary = (await boundaryOf(origin.dir, environment)) ?? origin.dir;
     if (!(await staysInside(environment.tree, join(dir, 'Chart.yaml'), boundary))) {
-      throw new InputError(`The dependency ${name} lies outside ${boundary}. Run \`helm dependency build\`.`, location);
+      const message = `The dependency ${name} lies outside ${boundary}. Run \`helm dependency build\`.`;
+      throw new InputError(message, typeof chart === 'string' ? location : undefined);
     }
     return { ...(await packedFolder(dir, environment)), notes: [] };
   }

@@ -23,6 +23,7 @@ import { sortDefinitions } from './definitions';
 import { valuesOf, valuesWords } from './flags';
 import { hooksThatRun } from './hooks';
 import { helmOrder } from './order';
+import { wasPostRendered } from './post-rendered';
 import { prunedSteps } from './pruning';
 import { forbiddenRecord } from './record-rights';
 import { oversizedRecord } from './record-size';
@@ -104,14 +105,16 @@ export interface ChartInput {
   dir: string;
   storage?: string;
   /** Set if another program calls Helm, so that the flags do not say all. It may give a chart that is not in `dir`. */
-  requestFor?: (release: Release | undefined) => Promise<Pick<ChartRequest, 'chart' | 'values' | 'home'>>;
+  requestFor?: (release: Release | undefined) => Promise<Partial<ChartRequest>>;
   /** What that program does to the chart's output. */
   finish?: (rendering: ChartRendering) => Promise<ChartRendering>;
+  /** Set if `finish` runs the release's post-renderer. */
+  runsPostRenderer?: boolean;
 }
 
 export async function upgradeOf(
   unit: Unit,
-  { dir, storage, requestFor, finish }: ChartInput,
+  { dir, storage, requestFor, finish, runsPostRenderer }: ChartInput,
   options: Options,
   scene: Scene,
 ): Promise<Build> {
@@ -152,6 +155,7 @@ export async function upgradeOf(
     namespace,
     isUpgrade: installed,
     isOffline: !keepsRelease,
+    createsDefinitions: keepsRelease && !installed && !options.skipCrds,
     skipsSchema: options.skipSchemaValidation,
     ...(await requestFor?.(release)),
   };
@@ -199,7 +203,7 @@ export async function upgradeOf(
     if (!release) return [...refusals, unchecked({ identity: unit.identity }, unreadRecord(UNREAD).finding)];
     // Flux has a post-renderer of its own, which only adds labels.
     const isFlux = tool === 'flux' || release.objects.some((object) => label(object, 'helm.toolkit.fluxcd.io/name'));
-    if (!release.isPostRendered || isFlux) {
+    if (isFlux || runsPostRenderer || !(await wasPostRendered(release, request, rendering, options, scene))) {
       return [...refusals, ...steps, ...(await prunedSteps({ ...upgrade, release }))];
     }
     const gap = unchecked({ identity: unit.identity }, notChecked('beyond-model', POST_RENDERED));
