@@ -58,14 +58,10 @@ test('a settled unit is rehearsed only if the change bears on its objects', asyn
     spec: { maxReplicas: 2, scaleTargetRef },
   });
   const cases: [string, object, boolean][] = [
-    ['a ConfigMap', inWiki(configMap('new')), false],
-    ['a quota elsewhere', quota, false],
+    ['what has no bearing', [inWiki(configMap('new')), quota, autoscaler, namespace('other'), gadgets], false],
     ['a quota there', inWiki(quota), true],
-    ['an autoscaler elsewhere', autoscaler, false],
     ['an autoscaler there', inWiki(autoscaler), true],
-    ['another Namespace', namespace('other'), false],
     ['its Namespace', namespace('wiki'), true],
-    ['another CRD', gadgets, false],
     ['its CRD', widgets, true],
     ["a policy's parameter", gate, true],
     ['one of its objects', deployment('wiki', {}, IN_WIKI), true],
