@@ -1,6 +1,6 @@
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
-import { addTo } from '../engine/maps';
+import { addTo, grouped } from '../engine/maps';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { readManifests } from '../manifest/reader';
 import { remotesOf } from '../planning/checkout';
@@ -62,16 +62,12 @@ export async function rootsIn(top: string, scene: Scene): Promise<Root[]> {
     );
   const selfDeploying = candidates.filter((each) => ownFolderOf(each) !== undefined && !isBelowAnother(each));
   for (const each of selfDeploying) add(ownFolderOf(each) ?? top, each);
-  const tops = candidates.filter(
-    (each) => !selfDeploying.some(({ bootstrap }) => bootstrap === each.bootstrap) && !isBelowAnother(each),
-  );
-  for (const each of tops) {
-    // Two files with the same definition are for two clusters.
-    const hasTwin = tops.some(
-      (other) => other !== each && dirname(other.file) === dirname(each.file) && keyOf(other) === keyOf(each),
-    );
-    add(hasTwin ? each.file : dirname(each.file), each);
-  }
+  const bootstrapped = new Set(selfDeploying.map(({ bootstrap }) => bootstrap));
+  const tops = candidates.filter((each) => !bootstrapped.has(each.bootstrap) && !isBelowAnother(each));
+  // Two files with the same definition are for two clusters.
+  const placeOf = (each: Candidate): string => `${dirname(each.file)} ${keyOf(each)}`;
+  const twins = grouped(tops, placeOf);
+  for (const each of tops) add(twins.get(placeOf(each))?.length === 1 ? dirname(each.file) : each.file, each);
   const roots = [...groups].map(([place, group]): Root => {
     const context = relative(top, place).replaceAll(sep, '/') || '.';
     const files = [...new Set(group.map(({ file }) => file))];
@@ -98,13 +94,25 @@ function keyOf({ definition }: Candidate): string {
   return identityKey(identityOf(definition));
 }
 
+/** Whether one of these files could define a root. It is far quicker to ask than `rootsIn`. */
+export async function mayDefineRoot(files: readonly string[], { workspace, tools }: Scene): Promise<boolean> {
+  for (const file of files.filter(isManifestName)) {
+    if (mentionsDefinition(await workspace.tree.read(file).catch(() => ''), tools)) return true;
+  }
+  return false;
+}
+
+function mentionsDefinition(text: string, tools: readonly Tool[]): boolean {
+  const kinds = tools.flatMap(({ bootstrap }) => bootstrap?.kinds ?? []);
+  return kinds.some((kind) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/`));
+}
+
 async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Promise<Candidate[]> {
   const bootstraps = tools.flatMap(({ bootstrap }) => bootstrap ?? []);
-  const groups = bootstraps.flatMap(({ kinds }) => kinds.map((kind) => kind.slice(kind.indexOf('.') + 1)));
   const files = (await new GitIgnore(tree, top).files()).filter(isManifestName);
   const found = await pLimit(32).map(files, async (file) => {
     const text = await tree.read(file).catch(() => '');
-    if (!groups.some((group) => text.includes(`${group}/`))) return [];
+    if (!mentionsDefinition(text, tools)) return [];
     const beside = readManifests(text, file).manifests.map(({ object }) => object);
     return beside.flatMap((definition): Candidate[] => {
       const bootstrap = bootstraps.find(({ kinds }) => kinds.includes(groupKindOf(identityOf(definition))));

@@ -10,7 +10,7 @@ import { Scene } from '../units/scene';
 import type { Rendered } from '../units/unit';
 import { World } from '../world/world';
 import { offlineCluster } from './empty';
-import { type Root, rootsIn } from './roots';
+import { mayDefineRoot, type Root, rootsIn } from './roots';
 
 /** Names the clusters of a repository that a change reaches, and that none of the `checked` units stands for. */
 export async function uncheckedClusters(
@@ -19,15 +19,16 @@ export async function uncheckedClusters(
   scene: Scene,
   run: Run,
 ): Promise<string[]> {
-  const { root: top, now, revision } = sources;
+  const { root: top, now, revision, checkout } = sources;
   if (revision.changed.size === 0 || !checked.some(({ unit }) => unit.deployedBy)) return [];
   const read = new Set(checked.flatMap(({ contents }) => contents.sources));
   const folders = new Set(checked.map(({ unit }) => unit.folder));
   const isChecked = (root: Root): boolean =>
     root.files.some((file) => read.has(file)) || root.folders.some((folder) => folders.has(folder));
-  const others = (await rootsIn(top, new Scene(now, scene.tools, scene.connect, scene.signal))).filter(
-    (root) => !isChecked(root),
-  );
+  const here = new Scene(now, scene.tools, scene.connect, scene.signal);
+  const unread = [...checkout.workTree.entries(now.tree).keys()].filter((file) => !read.has(file));
+  if (!(await mayDefineRoot(unread, here))) return [];
+  const others = (await rootsIn(top, here)).filter((root) => !isChecked(root));
   const reached = await Promise.all(
     others.map(async (root) => {
       const files = await filesReached(root, sources, scene, run);

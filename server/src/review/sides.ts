@@ -19,15 +19,16 @@ export interface Side extends Gathered {
 /** The same input on both sides. */
 export async function sidesOf(scenes: [Scene, Scene], run: Run, root: string): Promise<[head: Side, base: Side]> {
   const [now, then] = scenes;
-  const first = await gather(now, run, then.workspace.tree);
   // Before the change there may have been no rule and no manifest at all.
-  const second = await gather(then, { ...run, onProgress: undefined }, now.workspace.tree).catch(
-    (error: unknown): Side => {
-      if (!(error instanceof InputError)) throw error;
-      const notes = [`The base gives no objects, so all count as changed. ${error.message}`];
-      return { scene: then, units: [], asked: [], notes };
-    },
-  );
+  const emptyBase = (error: unknown): Side => {
+    if (!(error instanceof InputError)) throw error;
+    const notes = [`The base gives no objects, so all count as changed. ${error.message}`];
+    return { scene: then, units: [], asked: [], notes };
+  };
+  const [first, second] = await Promise.all([
+    gather(now, run, then.workspace.tree),
+    gather(then, { ...run, onProgress: undefined }, now.workspace.tree).catch(emptyBase),
+  ]);
   // A file does not show what its unit prunes, nor what a definition in it deploys. The whole repository does.
   const [written, before] = [definitionsIn(first), definitionsIn(second)];
   const isEdited = !equal(

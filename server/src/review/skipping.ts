@@ -1,9 +1,10 @@
+import { resolve } from 'node:path';
 import { ifPresent } from '../engine/fact';
 import { stringAt } from '../engine/json';
 import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/object';
 import { fails } from '../plan/step';
 import { gitOpsOf } from '../planning/starts';
-import { isInside } from '../tree/boundary';
+import { upwardsFrom } from '../tree/boundary';
 import type { Checkout } from '../tree/checkout';
 import type { Revision } from '../tree/revision';
 import { type Inputs, inputsOf, termsOf } from '../units/inputs';
@@ -19,37 +20,41 @@ export class Skipping {
   readonly woken = new Set<string>();
   readonly digests = new WeakMap<Unit, string>();
   /** Those of the working tree's units, by their terms. */
-  private readonly inputs = new Map<string, Inputs>();
+  private readonly inputs = new Map<string, Promise<Inputs>>();
+  /** The changed files, and all the folders above them. */
+  private readonly changedPaths: ReadonlySet<string>;
 
   constructor(
     readonly revision: Revision,
     readonly checkout: Checkout,
-  ) {}
+  ) {
+    this.changedPaths = new Set([...revision.changed].flatMap(upwardsFrom));
+  }
 
-  /** If files are only edited, a unit that reads none of those has read the same at the base. */
-  async inputsOf(unit: Unit, scene: Scene): Promise<Inputs> {
+  /** If files are only edited, and none in its folder, a unit that reads none of them has read the same at the base. */
+  inputsOf(unit: Unit, scene: Scene): Promise<Inputs> {
     const isBase = scene.workspace.checkouts.commitAt(this.checkout.git.root) !== undefined;
-    const known = isBase && this.revision.isOnlyEdited ? this.inputs.get(termsOf(unit)) : undefined;
-    const inputs = known ?? (await inputsOf(unit, scene));
+    const mayReuse = isBase && this.revision.isOnlyEdited && !this.hasChangeInFolder(unit);
+    const inputs = (mayReuse ? this.inputs.get(termsOf(unit)) : undefined) ?? inputsOf(unit, scene);
     if (!isBase) this.inputs.set(termsOf(unit), inputs);
     return inputs;
   }
 
-  /** Whether all that a unit reads is known, and none of that is a changed file. */
+  /**
+   * Whether all that a unit reads is known, and none of that is a changed file. Other changes in its folder do not
+   * count, since the folder of a root often holds those of all other units. If they matter, the two digests differ.
+   */
   allows(unit: Unit, contents: Contents): boolean {
+    if (contents.runsOnAnyCommit) return false;
     // A chart that would have to be downloaded stops the reading. Its unit knows which files could come after.
-    const isKnown = hasFailed(contents)
-      ? unit.mayRead !== undefined
-      : contents.result.is === 'built' && contents.steps.length === 0;
-    return isKnown && !contents.runsOnAnyCommit && !this.readsChangedFile({ unit, contents });
+    if (hasFailed(contents)) return unit.mayRead !== undefined && !this.readsChangedFile({ unit, contents });
+    return contents.result.is === 'built' && contents.steps.length === 0 && !this.hasChangedSource(contents);
   }
 
   /** One that fails has not shown all that it reads. */
   readsChangedFile({ unit, contents }: Pick<Rendered, 'unit' | 'contents'>): boolean {
-    const { changed } = this.revision;
-    const mayRead = (file: string): boolean =>
-      (unit.folder !== undefined && isInside(file, unit.folder)) || (hasFailed(contents) && !!unit.mayRead?.(file));
-    return contents.sources.some((file) => changed.has(file)) || [...changed].some(mayRead);
+    if (this.hasChangedSource(contents) || this.hasChangeInFolder(unit)) return true;
+    return hasFailed(contents) && [...this.revision.changed].some((file) => unit.mayRead?.(file));
   }
 
   /** Whether its steps go unpredicted. A plain file is always read, and lends its objects to the others. */
@@ -74,6 +79,14 @@ export class Skipping {
       [termsOf(unit), contents.result.is, inRepository?.blockedBy?.why, this.digests.get(unit)].join();
     const known = new Set(others.map(stateOf));
     return units.filter((each) => !known.has(stateOf(each)));
+  }
+
+  private hasChangedSource({ sources }: Contents): boolean {
+    return sources.some((file) => this.revision.changed.has(file));
+  }
+
+  private hasChangeInFolder({ folder }: Unit): boolean {
+    return folder !== undefined && this.changedPaths.has(resolve(folder));
   }
 }
 
