@@ -8,16 +8,15 @@ import { delimiter, isAbsolute, join, resolve } from 'node:path';
 export async function findProgram(name: string, env: NodeJS.ProcessEnv, cwd: string): Promise<string | undefined> {
   const { default: which } = await import('which');
   // Given a bare name, the library would try the working folder first on Windows.
-  const check = (path: string): Promise<string | null> =>
-    which(path, { pathExt: variable(env, 'PATHEXT'), nothrow: true });
+  const check = (path: string): string | null => which.sync(path, { pathExt: variable(env, 'PATHEXT'), nothrow: true });
   if (/[/\\]/.test(name)) {
     const path = resolve(cwd, name);
     // A file that cannot be run is found, so that starting it tells why.
-    return (await check(path)) ?? (existsSync(path) ? path : undefined);
+    return check(path) ?? (existsSync(path) ? path : undefined);
   }
   const folders = (variable(env, 'PATH') ?? '').split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, '$1'));
   for (const folder of folders.filter((each) => isAbsolute(each))) {
-    const found = await check(join(folder, name));
+    const found = check(join(folder, name));
     if (found) return found;
   }
   return undefined;

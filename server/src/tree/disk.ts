@@ -1,5 +1,5 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { createReadStream, readFileSync, realpathSync, statSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../manifest/input-error';
 import { decodeText, MAX_FILE_SIZE } from '../manifest/limits';
@@ -14,24 +14,24 @@ const CAUSES = new Map([
   ['EACCES', 'cannot be read: permission denied. Check its permissions.'],
 ]);
 
+/** A repository has thousands of small files, and Node's thread pool costs many times what a look at one does. */
 export function diskTree(): Tree {
   return {
     read: async (file) => decodeText(await readBytes(file, MAX_FILE_SIZE), file),
     bytes: readBytes,
-    kind: kindOf,
+    kind: (path) => Promise.resolve(kindOf(path)),
     list: async (folder) => {
       const types = await typesIn(folder);
       const listed = [...types].map(([name, type]): Listed => ({ name, type, path: join(folder, name) }));
       return listed.sort((a, b) => (a.name < b.name ? -1 : 1));
     },
-    resolveLinks,
+    resolveLinks: (path) => Promise.resolve(resolveLinks(path)),
   };
 }
 
 /** Stops just past the limit, since a pipe or a device does not tell its size. */
 async function readBytes(file: string, most: number): Promise<Buffer> {
   try {
-    // A repository has thousands of small files, and a stream costs many times what reading one does.
     const found = statSync(file);
     if (found.isFile() && found.size <= Math.min(most, SMALL_FILE)) return readFileSync(file);
     return Buffer.concat((await createReadStream(file, { end: most }).toArray()) as Buffer[]);
@@ -40,9 +40,13 @@ async function readBytes(file: string, most: number): Promise<Buffer> {
   }
 }
 
-async function kindOf(path: string): Promise<'file' | 'folder' | undefined> {
-  const found = await stat(path).catch(() => undefined);
-  return found?.isDirectory() ? 'folder' : found?.isFile() ? 'file' : undefined;
+function kindOf(path: string): 'file' | 'folder' | undefined {
+  try {
+    const found = statSync(path, { throwIfNoEntry: false });
+    return found?.isDirectory() ? 'folder' : found?.isFile() ? 'file' : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 async function typesIn(folder: string): Promise<Map<string, Listed['type']>> {
@@ -54,12 +58,12 @@ async function typesIn(folder: string): Promise<Map<string, Listed['type']>> {
   );
 }
 
-async function resolveLinks(path: string): Promise<string> {
+function resolveLinks(path: string): string {
   try {
-    return await realpath(path);
+    return realpathSync.native(path);
   } catch {
     const parent = dirname(path);
-    return parent === path ? path : join(await resolveLinks(parent), basename(path));
+    return parent === path ? path : join(resolveLinks(parent), basename(path));
   }
 }
 
