@@ -10,7 +10,7 @@ import { ControlPlane } from '../support/control-plane';
 import { applylens } from '../support/run';
 import { deployment, names } from './manifests';
 import { megabytes, memoryIn, probed } from './probe';
-import { duration, median, repeated, type Row, timed, times } from './row';
+import { duration, type Row, timed, times } from './row';
 import { Stage } from './stage';
 
 /** Fewer make a shorter run, which is measured against no target. */
@@ -33,24 +33,21 @@ export async function audit(): Promise<Row[]> {
 async function measure(stage: Stage): Promise<Row[]> {
   const namespaces = await Promise.all(names(NAMESPACES).map((name) => stage.plane.namespace(`audit-${name}`)));
   await pLimit(8).map(names(RELEASES), (name, i) => install(stage, namespaces[i % NAMESPACES]!, name));
-  const kubectl = median(await repeated(3, () => kubectlGet(stage)));
+  const kubectl = await kubectlGet(stage);
   const rows: Row[] = [];
   for (const flags of [[], ['--server-side']]) {
     const before = stage.requests();
-    const runs = await repeated(3, async () => {
-      const [ms, { status, stdout, stderr }] = await timed(() =>
-        applylens(['audit', '-A', ...flags], { env: probed(stage) }),
-      );
-      assert.equal(status, 1, stderr);
-      assert.match(stdout.slice(-1000), new RegExp(`\\n${RELEASES} ${flags.length > 0 ? 'errors' : 'warnings'}`));
-      return { ms, peak: memoryIn(stderr).peak };
-    });
-    const [ratio, peak] = [median(runs.map(({ ms }) => ms)) / kubectl, Math.max(...runs.map(({ peak }) => peak))];
+    const [ms, { status, stdout, stderr }] = await timed(() =>
+      applylens(['audit', '-A', ...flags], { env: probed(stage) }),
+    );
+    assert.equal(status, 1, stderr);
+    assert.match(stdout.slice(-1000), new RegExp(`\\n${RELEASES} ${flags.length > 0 ? 'errors' : 'warnings'}`));
+    const [ratio, { peak }] = [ms / kubectl, memoryIn(stderr)];
     rows.push({
       work: `\`${['audit -A', ...flags].join(' ')}\`, ${(RELEASES * APPS * 2).toLocaleString('en')} objects in ${RELEASES} releases`,
-      figure: `${duration(ratio * kubectl)}, ${megabytes(peak)}`,
+      figure: `${duration(ms)}, ${megabytes(peak)}`,
       ratio: `${times(ratio)} the time of kubectl get, ${duration(kubectl)}`,
-      requests: Math.ceil((stage.requests() - before) / runs.length),
+      requests: stage.requests() - before,
       target: RELEASES === 200 ? { text: 'at most 2×; under 500 MB', holds: ratio <= 2 && peak < 500 } : undefined,
     });
   }

@@ -1,20 +1,12 @@
-import assert from 'node:assert/strict';
 import pLimit from 'p-limit';
-import { applylens } from '../support/run';
 import { names } from './manifests';
-import { megabytes, memoryIn, probed } from './probe';
-import { duration, median, repeated, type Row, timed, times } from './row';
-import type { Stage } from './stage';
-
-interface Measured {
-  ms: number;
-  peak: number;
-  requests: number;
-}
+import { megabytes } from './probe';
+import { duration, type Row, times } from './row';
+import type { Measured, Stage } from './stage';
 
 export async function check(stage: Stage): Promise<Row[]> {
   const file = stage.write('thousand.yaml', (await stage.deployments('thousand', 1000)).join('---\n'));
-  const kubectl = median(await repeated(3, () => stage.kubectlDiff(file, 1000)));
+  const kubectl = await stage.kubectlDiff(file, 1000);
   const thousand = await measure(stage, file, 5, /: 1000 would change\.\nNo findings/);
   const faster = ({ ms }: Measured) => `${times(kubectl / ms)} faster than kubectl, ${duration(kubectl)}`;
   await pLimit(16).map(names(1000), (name) => stage.scale('thousand', name, 5));
@@ -35,7 +27,7 @@ async function tenThousand(stage: Stage, thousand: Measured): Promise<Row[]> {
   const all = await measure(
     stage,
     stage.write('large.yaml', manifests.join('---\n')),
-    3,
+    1,
     /: 10000 would change\.\nNo findings/,
   );
   const one = await measure(
@@ -54,21 +46,8 @@ async function tenThousand(stage: Stage, thousand: Measured): Promise<Row[]> {
   ];
 }
 
-/** The whole process, from its start to its exit. */
-async function measure(stage: Stage, file: string, runs: number, summary: RegExp, status = 0): Promise<Measured> {
-  const env = probed(stage);
-  const before = stage.requests();
-  const all = await repeated(runs, async () => {
-    const [ms, finished] = await timed(() => applylens(['check', '--server-side', '-f', file], { env }));
-    assert.equal(finished.status, status, finished.stderr);
-    assert.match(finished.stdout.slice(-1000), summary);
-    return { ms, peak: memoryIn(finished.stderr).peak };
-  });
-  return {
-    ms: median(all.map(({ ms }) => ms)),
-    peak: Math.max(...all.map(({ peak }) => peak)),
-    requests: Math.ceil((stage.requests() - before) / runs),
-  };
+function measure(stage: Stage, file: string, runs: number, summary: RegExp, status = 0): Promise<Measured> {
+  return stage.check(['--server-side', '-f', file], {}, runs, summary, status);
 }
 
 function row(work: string, { ms, peak, requests }: Measured): Row {

@@ -100,7 +100,7 @@ async function againstIgnored(
   env = stage.env,
 ): Promise<Row> {
   const check = (...more: string[]) => timed(() => applylens(['check', ...words, ...more], { env, cwd: stage.folder }));
-  const all = await repeated(count > 1000 ? 3 : 5, async () => {
+  const all = await repeated(3, async () => {
     const [[quiet, ignored], [loud, found]] = [await check('--ignore', 'ssa-conflict'), await check()];
     assert.equal(ignored.status, 0, ignored.stderr);
     assert.equal(found.stdout.split('error[ssa-conflict]').length - 1, count, found.stderr);

@@ -1,5 +1,6 @@
 import { cpus, loadavg } from 'node:os';
 import { ControlPlane } from '../support/control-plane';
+import { appOfApps } from './app-of-apps';
 import { audit } from './audit';
 import { check } from './check';
 import { coldStart } from './cold-start';
@@ -7,12 +8,13 @@ import { conflicts } from './conflicts';
 import { keystroke } from './keystroke';
 import { largeFiles } from './large-files';
 import { memory } from './memory';
+import { fallsIn } from './recorded';
 import { renderedKeystroke } from './rendered-keystroke';
-import { repository } from './repository';
+import { manyUnits, repository } from './repository';
 import { type Row, table } from './row';
 import { Stage } from './stage';
 
-/** `check` is last, since its 10,000 objects leave the server busy. */
+/** The parts that leave many definitions or objects in the cluster come last. */
 const PARTS = new Map([
   ['keystroke', keystroke],
   ['cold-start', coldStart],
@@ -22,10 +24,12 @@ const PARTS = new Map([
   ['rendered-keystroke', renderedKeystroke],
   ['conflicts', conflicts],
   ['audit', audit],
+  ['app-of-apps', appOfApps],
+  ['many-units', manyUnits],
   ['check', check],
 ]);
 
-/** Measures the parts that are named, or all. Fails if an answer is wrong or a target is missed. */
+/** Measures the parts that are named, or all. Fails if an answer is wrong, or a figure is worse than the recorded one. */
 async function main(chosen: string[]): Promise<number> {
   const unknown = chosen.find((name) => !PARTS.has(name));
   if (unknown) {
@@ -35,6 +39,7 @@ async function main(chosen: string[]): Promise<number> {
   const load = loadavg()[0]!.toFixed(1);
   const plane = await ControlPlane.start();
   const rows: Row[] = [];
+  const failures: string[] = [];
   try {
     const { json } = await plane.request('GET', '/version');
     const machine = `${cpus().length} × ${cpus()[0]?.model.trim()}, load ${load}`;
@@ -42,14 +47,21 @@ async function main(chosen: string[]): Promise<number> {
     const stage = new Stage(plane);
     for (const [name, part] of PARTS) {
       if (chosen.length > 0 && !chosen.includes(name)) continue;
-      console.error(`Measuring ${name}…`);
-      rows.push(...(await part(stage)));
+      console.error(`Measuring ${name}, after ${Math.round(process.uptime())} s…`);
+      try {
+        rows.push(...(await part(stage)));
+      } catch (error) {
+        console.error(error);
+        failures.push(`The part ${name} gave a wrong answer, or could not be measured.`);
+      }
     }
   } finally {
     console.log(table(rows));
     await plane.stop();
   }
-  return rows.some(({ target }) => target?.holds === false) ? 1 : 0;
+  failures.push(...fallsIn(table(rows)));
+  for (const failure of failures) console.error(failure);
+  return failures.length > 0 ? 1 : 0;
 }
 
 void main(process.argv.slice(2)).then((status) => (process.exitCode = status));

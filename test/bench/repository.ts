@@ -1,92 +1,169 @@
-import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { stringify } from 'yaml';
-import { Deployer, objectsIn } from '../live/flux/deployer';
-import { branched, change } from '../support/git';
-import { applylens } from '../support/run';
-import { deployment, names, PATCH } from './manifests';
-import { duration, median, repeated, type Row, timed, times } from './row';
-import type { Stage } from './stage';
+import { Deployer } from '../live/flux/deployer';
+import { branched, change, git } from '../support/git';
+import { configMap, gitRepository, kustomization, namespace, objectsIn, yaml } from '../support/objects';
+import { applyAll, deployWithFlux } from './gitops';
+import { deployment, names, shortDeployment } from './manifests';
+import { megabytes } from './probe';
+import { duration, type Row, times } from './row';
+import { NEW_TAG, type Stage } from './stage';
 
-const kustomization = (name: string, path: string, more = {}) => ({
-  apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
-  kind: 'Kustomization',
-  metadata: { name, namespace: 'flux-system' },
-  spec: { interval: '1h', path, prune: true, sourceRef: { kind: 'GitRepository', name: 'fleet' }, ...more },
-});
+const UNITS = 100;
+const TEAMS = 10;
+const [MANY_UNITS, TOUCHED] = [1000, 200];
 
+const remoteOf = (name: string) => `https://git.example.com/team/${name}.git`;
+
+/** It is in the source of its repository, so that the repositories of the benchmark do not meet. */
+function unitOf(source: string, name: string, path: string, spec: object = {}): any {
+  return kustomization(name, path, { sourceRef: { kind: 'GitRepository', name: source }, ...spec });
+}
+
+/** A patch for every object of a kind. Kustomize wants a name in it, and ignores that. */
+function patchFor(apiVersion: string, kind: string, spec: object) {
+  const patch = yaml({ apiVersion, kind, metadata: { name: '_' }, spec });
+  return { target: { group: apiVersion.split('/')[0], kind }, patch };
+}
+
+let installed: Promise<Deployer> | undefined;
 let fleet: ReturnType<typeof deployFleet> | undefined;
+
+/** Commits the files, and gives the cluster the repository as a source, with its top Kustomization. */
+async function bootstrap({ plane }: Stage, name: string, files: Record<string, string>, top: object) {
+  const deployer = await (installed ??= Promise.resolve(new Deployer(plane)).then(
+    async (made) => (await made.install(), made),
+  ));
+  const root = join(plane.dir, name);
+  change(root, files);
+  git(branched(root), 'remote', 'add', 'origin', remoteOf(name));
+  await applyAll(plane, [namespace(name), gitRepository(name, { url: remoteOf(name) }), top], 'flux');
+  return { root, deployer, options: { cwd: root, env: { ...deployer.env, KUBECONFIG: plane.readerKubeconfig } } };
+}
 
 /** It is deployed once, however many parts use it. */
 export function fleetOf(stage: Stage) {
   return (fleet ??= deployFleet(stage));
 }
 
-/** 100 Flux Kustomizations of three objects, under one root. Each substitutes a variable, and every second one has a patch. */
-async function deployFleet({ plane }: Stage) {
-  const deployer = new Deployer(plane);
-  const root = join(plane.dir, 'fleet');
-  const top = kustomization('root', 'clusters');
-  const units = names(100).map((name, i) => {
-    const metadata = { name };
-    const others = [
-      { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { region: '${region}' } },
-      { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
-    ];
-    const more = {
-      targetNamespace: 'fleet',
-      postBuild: { substitute: { region: 'north' } },
-      patches: i % 2 ? [PATCH] : undefined,
-    };
-    const unit = kustomization(name, `apps/${name}`, more);
-    change(root, {
-      [`clusters/${name}.yaml`]: stringify(unit),
-      [`apps/${name}/kustomization.yaml`]: 'resources: [web.yaml, others.yaml]\n',
-      [`apps/${name}/web.yaml`]: deployment('fleet', name),
-      [`apps/${name}/others.yaml`]: others.map((object) => stringify(object)).join('---\n'),
-    });
-    return unit;
-  });
-  branched(root);
-  await Promise.all([deployer.install(), plane.namespace('fleet')]);
-  const all = [top, ...units];
-  await deployer.apply(all);
+/**
+ * Shaped like the common layout of a cluster's repository. One root lists a folder for each team, which lists the
+ * Kustomizations of its apps. The root patches a patch into each of those. Each app has a component and variables,
+ * and every third one generates a ConfigMap.
+ */
+async function deployFleet(stage: Stage) {
+  const defaults = patchFor('apps/v1', 'Deployment', { minReadySeconds: 5, revisionHistoryLimit: 3 });
+  const patches = [patchFor('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', { patches: [defaults] })];
+  const top = unitOf('fleet', 'fleet', 'teams', { patches });
+  const teams = names(TEAMS, 'team-');
+  const files: Record<string, string> = { ...COMPONENT, 'teams/kustomization.yaml': yaml({ resources: teams }) };
+  for (const [t, team] of teams.entries()) {
+    const apps = names(UNITS).filter((_, i) => i % TEAMS === t);
+    files[`teams/${team}/kustomization.yaml`] = yaml({ resources: apps.map((app) => `${app}/unit.yaml`) });
+    for (const [i, app] of apps.entries()) Object.assign(files, filesOfApp(`teams/${team}/${app}`, app, i % 3 === 0));
+  }
+  const { root, deployer, options } = await bootstrap(stage, 'fleet', files, top);
+  const { ms, objects } = await deployWithFlux(deployer, root, top);
+  const units = objects.filter(({ kind }) => kind === 'Kustomization');
+  return { root, units, deployer, options, flux: ms, objects: objects.length };
+}
 
-  const build = (unit: typeof top) => deployer.ask('build', unit, join(root, unit.spec.path));
-  const [flux, built] = await timed(() => pLimit(1).map(all, build));
-  for (const { status, stderr } of built) assert.equal(status, 0, stderr);
-  const objects = built.map(({ stdout }) => objectsIn(stdout));
-  await deployer.apply(objects.flat());
-  await pLimit(8).map(all, (unit, i) => deployer.record(unit, objects[i]!));
-  return { root, units, deployer, flux };
+const COMPONENT = {
+  'components/common/kustomization.yaml': yaml({
+    apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+    kind: 'Component',
+    resources: ['account.yaml', 'settings.yaml'],
+  }),
+  'components/common/account.yaml': yaml({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: '${APP}' } }),
+  'components/common/settings.yaml': yaml(configMap('${APP}-common', { region: '${REGION}', size: '${SIZE:=small}' })),
+};
+
+function filesOfApp(dir: string, name: string, generates: boolean): Record<string, string> {
+  const spec = {
+    targetNamespace: 'fleet',
+    components: ['../../../../components/common'],
+    postBuild: { substitute: { APP: name, REGION: 'north' } },
+  };
+  const service = { selector: { app: name }, ports: [{ name: 'http', port: 80, targetPort: 'http' }] };
+  const configMapGenerator = generates ? [{ name: `${name}-files`, files: ['app.conf'] }] : undefined;
+  return {
+    [`${dir}/unit.yaml`]: yaml(unitOf('fleet', name, `${dir}/app`, spec)),
+    [`${dir}/app/kustomization.yaml`]: yaml({ resources: ['web.yaml', 'service.yaml'], configMapGenerator }),
+    [`${dir}/app/web.yaml`]: deployment('fleet', name),
+    [`${dir}/app/service.yaml`]: yaml({ apiVersion: 'v1', kind: 'Service', metadata: { name }, spec: service }),
+    ...(generates && { [`${dir}/app/app.conf`]: `name = ${name}\n` }),
+  };
+}
+
+function retag(root: string, file: string): void {
+  change(root, { [file]: readFileSync(join(root, file), 'utf8').replace('server:1.0.0', `server:${NEW_TAG}`) });
 }
 
 export async function repository(stage: Stage): Promise<Row[]> {
-  const { root, units, deployer, flux } = await fleetOf(stage);
-  const env = { ...deployer.env, KUBECONFIG: stage.plane.readerKubeconfig };
-  const ms = await checkTime(['check'], { env, cwd: root }, 3, /: 400 unchanged\.\nNo findings/);
-  const ratio = `${times(flux / ms)} faster than \`flux build\` of each, ${duration(flux)}`;
-  const file = `apps/${units[1]!.metadata.name}/others.yaml`;
-  change(root, { [file]: readFileSync(join(root, file), 'utf8').replace('${region}', 'south') });
-  const review = await checkTime(['check', '--base', 'main'], { env, cwd: root }, 3, /^[^\n]*: 1 change\n/);
+  const { root, units, options, flux, objects } = await fleetOf(stage);
+  const all = await stage.check([], options, 3, new RegExp(`: ${objects} unchanged\\.\\nNo findings`));
+  retag(root, `${units.at(-1).spec.path}/web.yaml`);
+  const review = await stage.check(
+    ['--base', 'main'],
+    options,
+    5,
+    /^1 object in [^\n]*: 1 would change\.\nNo findings/m,
+  );
+  const row = (work: string, { ms, requests }: typeof all, factor: number): Row => ({
+    work,
+    figure: duration(ms),
+    ratio: `${times(flux / ms)} faster than \`flux build\` of each, ${duration(flux)}`,
+    requests,
+    target: { text: `${factor}× faster`, holds: flux / ms >= factor },
+  });
+  return [row('`check`, 100 Flux units', all, 2), row('A review of one changed unit of those', review, 10)];
+}
+
+/** Each unit has a Deployment and a ConfigMap. They are applied as Flux would, since 1,000 builds take too long. */
+export async function manyUnits(stage: Stage): Promise<Row[]> {
+  const apps = names(MANY_UNITS, 'unit-').map((name) => ({
+    name,
+    unit: unitOf('many', name, `apps/${name}`),
+    objects: objectsIn(shortDeployment('many', name), configMap(name, { name }, { namespace: 'many' })),
+  }));
+  const files = apps.flatMap(({ name, unit, objects }) => [
+    [`cluster/${name}.yaml`, yaml(unit)],
+    [`apps/${name}/kustomization.yaml`, 'resources: [all.yaml]\n'],
+    [`apps/${name}/all.yaml`, yaml(...objects)],
+  ]);
+  const top = unitOf('many', 'many', 'cluster');
+  const { root, deployer, options } = await bootstrap(stage, 'many', Object.fromEntries(files), top);
+  const all = [{ unit: top, objects: apps.map(({ unit }) => unit) }, ...apps];
+  const labelled = all.flatMap(({ unit, objects }) => objects.map((object) => deployedBy(unit, object)));
+  await applyAll(stage.plane, labelled, 'kustomize-controller');
+  await pLimit(16).map(all, ({ unit, objects }) => deployer.record(unit, objects));
+
+  const whole = await stage.check([], options, 1, new RegExp(`: ${labelled.length} unchanged\\.\\nNo findings`));
+  for (const { name } of apps.slice(0, TOUCHED)) retag(root, `apps/${name}/all.yaml`);
+  const review = await stage.check(
+    ['--base', 'main'],
+    options,
+    1,
+    /^200 objects in [^\n]*: 200 would change\.\nNo findings/m,
+  );
+  const ratio = whole.ms / review.ms;
+  const row = (work: string, { ms, peak, requests }: typeof whole): Row => ({
+    work,
+    figure: `${duration(ms)}, ${megabytes(peak)}`,
+    requests,
+  });
   return [
-    { work: '`check`, 100 Flux units', figure: duration(ms), ratio, target: { text: 'as fast', holds: ms <= flux } },
+    row('`check`, 1,000 Flux units', whole),
     {
-      work: 'A review of one changed unit of those',
-      figure: duration(review),
-      ratio: `${times(flux / review)} faster than \`flux build\` of each`,
-      target: { text: '5× faster', holds: flux / review >= 5 },
+      ...row('A review that touches 200 of those', review),
+      ratio: `${times(ratio)} faster than \`check\` of all`,
+      target: { text: '3× faster; under 512 MB', holds: ratio >= 3 && review.peak < 512 },
     },
   ];
 }
 
-async function checkTime(words: string[], options: object, runs: number, summary: RegExp): Promise<number> {
-  const all = await repeated(runs, async () => {
-    const [ms, { stdout, stderr }] = await timed(() => applylens(words, options));
-    assert.match(stdout.slice(-1000), summary, stdout.slice(-1000) + stderr);
-    return ms;
-  });
-  return median(all);
+function deployedBy({ metadata: { name, namespace } }: any, object: any): any {
+  const labels = { 'kustomize.toolkit.fluxcd.io/name': name, 'kustomize.toolkit.fluxcd.io/namespace': namespace };
+  return { ...object, metadata: { ...object.metadata, labels } };
 }

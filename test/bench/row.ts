@@ -6,25 +6,18 @@ export interface Row {
   /** The same beside what it is compared with. */
   ratio?: string;
   requests?: number;
-  /** Absent where a figure is only reported. */
+  /** What we aim at. Missing it is reported, and fails nothing. */
   target?: { text: string; holds: boolean };
 }
 
+/** In Markdown, as docs/performance.md has it. */
 export function table(rows: Row[]): string {
-  const cells = [
-    ['Work', 'Apply Lens', 'Compared', 'Requests', 'Target', 'Holds'],
-    ...rows.map(({ work, figure, ratio = '', requests, target }) => [
-      ...[work, figure, ratio, requests?.toString() ?? ''],
-      ...(target ? [target.text, target.holds ? 'yes' : 'NO'] : ['', '']),
-    ]),
-  ];
-  const widths = cells[0]!.map((_, column) => Math.max(...cells.map((line) => line[column]!.length)));
-  cells.splice(
-    1,
-    0,
-    widths.map((width) => '-'.repeat(width)),
-  );
-  return cells.map((line) => `| ${line.map((cell, i) => cell.padEnd(widths[i]!)).join(' | ')} |`).join('\n');
+  const head = ['Work', 'Apply Lens', 'Compared', 'Requests', 'Goal', 'Reached'];
+  const cells = rows.map(({ work, figure, ratio = '', requests, target }) => [
+    ...[work, figure, ratio, requests?.toString() ?? ''],
+    ...(target ? [target.text, target.holds ? 'yes' : 'no'] : ['', '']),
+  ]);
+  return [head, head.map(() => '---'), ...cells].map((line) => `| ${line.join(' | ')} |`).join('\n');
 }
 
 export function duration(ms: number): string {

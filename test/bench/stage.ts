@@ -4,11 +4,20 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { ControlPlane } from '../support/control-plane';
 import { FULL_CAPABILITIES, LspClient } from '../support/lsp-client';
+import { applylens, type RunOptions } from '../support/run';
 import { deployment, names } from './manifests';
+import { memoryIn, probed } from './probe';
 import { median, repeated, timed } from './row';
 
 /** What is applied has the tag 1.0.0, and every file asks for this one. */
 export const NEW_TAG = '1.0.1';
+
+export interface Measured {
+  ms: number;
+  /** In megabytes. */
+  peak: number;
+  requests: number;
+}
 
 /** The cluster and the workspace that all rows share. */
 export class Stage {
@@ -78,6 +87,25 @@ export class Stage {
     } finally {
       await client.stop();
     }
+  }
+
+  /** Runs `check`, and holds what it prints against `summary`. Each time is of the whole process. */
+  async check(words: string[], options: RunOptions, runs: number, summary: RegExp, status = 0): Promise<Measured> {
+    const env = { ...this.env, ...options.env, NODE_OPTIONS: probed(this).NODE_OPTIONS };
+    const before = this.requests();
+    const all = await repeated(runs, async () => {
+      const [ms, finished] = await timed(() => applylens(['check', ...words], { ...options, env }));
+      const shown =
+        finished.stdout.length > 2000 ? finished.stdout.slice(0, 1000) + finished.stdout.slice(-1000) : finished.stdout;
+      assert.match(shown, summary, shown + finished.stderr);
+      assert.equal(finished.status, status, finished.stderr);
+      return { ms, peak: memoryIn(finished.stderr).peak };
+    });
+    return {
+      ms: median(all.map(({ ms }) => ms)),
+      peak: Math.max(...all.map(({ peak }) => peak)),
+      requests: Math.ceil((this.requests() - before) / runs),
+    };
   }
 
   /** How many requests of the product the server's audit log has so far. */
