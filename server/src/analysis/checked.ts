@@ -3,6 +3,7 @@ import { InputError } from '../manifest/input-error';
 import type { Options } from '../options/options';
 import { type Gathered, Gatherer, type Run, STDIN } from '../planning/gather';
 import { type Planning, planUnits } from '../planning/planner';
+import { findLines } from '../render/missed-lines';
 import { TO_DESTINATION } from '../units/destination';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
@@ -45,12 +46,14 @@ export async function checked(
     stdin: stdin && ((): Promise<Uint8Array> => (input ??= stdin())),
   };
   const { contexts, inputs, notes } = offline ? await offlineTargets(run, task) : await liveTargets(run, task, known);
-  const parts = await Promise.all(
-    contexts.map((context, i) => {
-      const options = { ...run.options, ...inputs?.[i], context, contexts: undefined, allContexts: undefined };
-      return partOf({ ...run, options }, task.newScene(), contexts.length > 1 ? context : undefined);
-    }),
-  );
+  const partFor = (context: string | undefined, i: number): Promise<Part> => {
+    const options = { ...run.options, ...inputs?.[i], context, contexts: undefined, allContexts: undefined };
+    return partOf({ ...run, options }, task.newScene(), contexts.length > 1 ? context : undefined);
+  };
+  let parts: Part[];
+  do {
+    parts = await Promise.all(contexts.map(partFor));
+  } while (await task.scene.workspace.host.missedLines?.find());
   const others = await leftOut(parts, run, task.scene);
   const named = contexts.filter((context) => context !== undefined);
   return joined(parts, task, { notes: [...others, ...notes()], contexts: named.length > 1 ? named : undefined });
@@ -109,9 +112,9 @@ async function partOf(run: Run, scene: Scene, context: string | undefined): Prom
   const { reviewOf } = await import('../review/review');
   const { commit, plans, earlier, changed, others, notes, isIntroduced, units } = await reviewOf(run.base, scene, run);
   const viewer = { ...viewerOf(units, plans, scene), context, isIntroduced };
-  const review = units.length > 0 ? { base: run.base, commit, others: viewsOf(others, viewer) } : undefined;
+  const review = units.length > 0 ? { base: run.base, commit, others: await viewsOf(others, viewer) } : undefined;
   return {
-    objects: viewsOf(changed, viewer),
+    objects: await viewsOf(changed, viewer),
     problems: plans.flatMap(({ problems }) => problems),
     notes,
     review,
@@ -128,11 +131,12 @@ async function planned(
   context?: string,
 ): Promise<Part> {
   const plans = await planUnits(units, scene, planning);
-  const objects = viewsOf(itemsOf(plans), { ...viewerOf(units, plans, scene), context });
+  const objects = await viewsOf(itemsOf(plans), { ...viewerOf(units, plans, scene), context });
   return { objects, problems: plans.flatMap(({ problems }) => problems), notes, plans, stdin };
 }
 
-function viewsOf(items: Planned[], viewer: Viewer): ObjectView[] {
+async function viewsOf(items: Planned[], viewer: Viewer): Promise<ObjectView[]> {
+  await findLines(items.filter(({ step }) => step.findings.length > 0).map(({ manifest }) => manifest));
   return withoutRepeats(items).map((item) => new ObjectView(item, viewer));
 }
 

@@ -18,6 +18,7 @@ import { Secrecy } from '../secrets/secrecy';
 import { findFeeds } from '../tools/feeds';
 import { releaseRule, releasesToChoose } from '../tools/helm/select-release';
 import { namedUnit, type PatchRequest } from '../tools/kubectl/named';
+import { MissedLines } from '../render/missed-lines';
 import { checkoutAround } from '../tree/boundary';
 import { diskTree } from '../tree/disk';
 import { Git } from '../tree/git';
@@ -201,7 +202,7 @@ class Facade implements Lens {
   }
 
   private begin(
-    run: Partial<Pick<Run, 'signal' | 'folder' | 'options'>>,
+    run: Partial<Pick<Run, 'signal' | 'folder' | 'options' | 'onlyLinesOfFindings'>>,
     settings: Settings = {},
     recorder?: Recorder,
   ): Task {
@@ -210,6 +211,8 @@ class Facade implements Lens {
     const workspace = new Workspace(this.editor.tree, settings, {
       ...host,
       cwd: run.folder ?? host.cwd,
+      // A file as input is told from the others of its unit by its lines.
+      missedLines: run.onlyLinesOfFindings && !run.options?.files ? new MissedLines() : undefined,
       clusters: (options) => this.allClusters(options, run.options?.contexts),
       log: (message) => host.log(secrecy.hide(message)),
       showDownload: (what) => host.showDownload?.(secrecy.hide(what)) ?? ((): void => undefined),

@@ -59,7 +59,7 @@ function defineCheck(program: Command): void {
     .argument('[paths...]', 'manifests, as with -f')
     .action((paths: string[], flags: CheckFlags & SessionFlags) =>
       runSession(withPaths(optionsOf(command), paths), flags, async (session) =>
-        printReport(await session.lens.check(session.run), flags, session),
+        printReport(await session.lens.check({ ...session.run, onlyLinesOfFindings: true }), flags, session),
       ),
     );
 }

@@ -72,6 +72,8 @@ export interface Manifest {
   /** Remarks on how it was rendered. Whole sentences. */
   readonly notes?: readonly string[];
 
+  /** Set if only `locate([])` can be relied on until this has been awaited. See render/missed-lines.ts. */
+  readonly findLines?: () => Promise<void>;
   /**
    * Where a field is written: from its key to the end of its value on that line. A field that is not there gives its
    * nearest parent, and `[]` gives the `kind` line. The first place is the one to edit; a rendered field may have more.

@@ -228,6 +228,7 @@ export class Controllers {
     const { definition, key } = followed;
     const { scene, flags } = this.repository;
     const identity = identityOf(definition.object);
+    await definition.manifest?.findLines?.();
     const made = await this.unitOf(followed, reads).catch((error: unknown) => {
       scene.signal?.throwIfAborted();
       const name = `the ${identity.kind} ${identity.namespace ?? ''}/${identity.name}`;

@@ -1,5 +1,7 @@
+import type { LimitFunction } from 'p-limit';
 import type { Reading } from '../manifest/manifest';
 import type { Reach } from '../tree/boundary';
+import type { MissedLines } from './missed-lines';
 
 export interface RenderEnvironment extends Reach {
   env: NodeJS.ProcessEnv;
@@ -10,6 +12,10 @@ export interface RenderEnvironment extends Reach {
   signal?: AbortSignal;
   /** Asks only what a render would read. The result then has a `digest`, and no objects. A renderer is free to ignore it. */
   readsOnly?: boolean;
+  /** Programs wait here for their turn. Without it they all start at once. */
+  queue?: LimitFunction;
+  /** Set if a renderer is allowed to find the lines of fields only when they are wanted. */
+  missedLines?: MissedLines;
   limits?: Partial<RenderLimits>;
 }
 

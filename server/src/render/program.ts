@@ -1,4 +1,5 @@
-import { mkdir, realpath, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { codeOf, textOf } from '../bytes/bytes';
@@ -26,7 +27,14 @@ export interface Finished {
 }
 
 /** Runs a program with no shell, in a folder that only this user can read. `prepare` fills it; it is always removed. */
-export async function runIsolated(
+export function runIsolated(
+  prepare: (folder: string) => Call | Promise<Call>,
+  environment: RenderEnvironment,
+): Promise<Finished> {
+  return environment.queue?.(runInFolder, prepare, environment) ?? runInFolder(prepare, environment);
+}
+
+async function runInFolder(
   prepare: (folder: string) => Call | Promise<Call>,
   environment: RenderEnvironment,
 ): Promise<Finished> {
@@ -45,7 +53,8 @@ export async function runIsolated(
 
 async function fill(folder: string, prepare: (folder: string) => Call | Promise<Call>): Promise<Call> {
   try {
-    await Promise.all([mkdir(join(folder, 'empty')), writeFile(join(folder, 'kubeconfig'), '', { mode: 0o600 })]);
+    mkdirSync(join(folder, 'empty'));
+    writeFileSync(join(folder, 'kubeconfig'), '', { mode: 0o600 });
     return await prepare(folder);
   } catch (error) {
     throw ['ENOSPC', 'EDQUOT'].includes(codeOf(error)) ? temporaryFolderError(error) : error;
@@ -64,6 +73,8 @@ function isolatedEnv(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv 
   const kept = Object.entries(env).filter(([name]) => !/^(HELM_|KUBE|KUSTOMIZE_)/i.test(name));
   const empty = join(folder, 'empty');
   return {
+    // A render is short, and Go would spend a quarter of it on collecting garbage.
+    GOGC: '400',
     ...Object.fromEntries(kept),
     KUBECONFIG: join(folder, 'kubeconfig'),
     KUBERC: 'off',

@@ -1,10 +1,15 @@
 import { createHash } from 'node:crypto';
-import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import pLimit from 'p-limit';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
+import { isInside, upwardsFrom } from '../tree/boundary';
 import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
+
+/** An editor must not wait for the copy of a large chart. */
+const FILES_IN_ONE_TURN = 50;
 
 /** Other text for some of the sources, by absolute path. */
 export type Changes = ReadonlyMap<string, string>;
@@ -71,18 +76,32 @@ export class Sources {
     }
   }
 
-  async copyTo(folder: string, changes: Changes): Promise<void> {
+  /** The deepest folder that holds `dir` and all that a copy has. */
+  commonFolder(dir: string, changes: Changes): string | undefined {
+    const paths = [...this.contents.keys(), ...changes.keys(), ...this.links.keys(), ...this.links.values()];
+    return upwardsFrom(dir).find((folder) => paths.every((path) => isInside(path, folder)));
+  }
+
+  /** Small files are written several times faster without the thread pool. */
+  async copyTo(
+    folder: string,
+    changes: Changes,
+    placeOf = (path: string): string => inCopy(folder, path),
+  ): Promise<void> {
     for (const [link, target] of this.links) {
-      await mkdir(inCopy(folder, target), { recursive: true });
-      await mkdir(dirname(inCopy(folder, link)), { recursive: true });
+      mkdirSync(placeOf(target), { recursive: true });
+      mkdirSync(dirname(placeOf(link)), { recursive: true });
       // A link below another link is there already.
-      await symlink(inCopy(folder, target), inCopy(folder, link), 'junction').catch(() => undefined);
+      await symlink(placeOf(target), placeOf(link), 'junction').catch(() => undefined);
     }
     const all = [...new Map<string, Buffer | string>([...this.contents, ...changes])];
     for (const dir of new Set(all.map(([file]) => dirname(file)))) {
-      await mkdir(inCopy(folder, dir), { recursive: true });
+      mkdirSync(placeOf(dir), { recursive: true });
     }
-    await pLimit(16).map(all, ([file, content]) => writeFile(inCopy(folder, file), content));
+    for (const [i, [file, content]] of all.entries()) {
+      if (i % FILES_IN_ONE_TURN === FILES_IN_ONE_TURN - 1) await nextTurn();
+      writeFileSync(placeOf(file), content);
+    }
   }
 
   private count(bytes: number): void {

@@ -3,6 +3,7 @@ import { identityKey, identityOf } from '../engine/object';
 import type { Manifest, TextEdit } from '../manifest/manifest';
 import type { Step } from '../plan/step';
 import { differences, fieldsOf } from '../render/fields';
+import { findLines } from '../render/missed-lines';
 import { applyTextEdits, linesOf } from '../render/proof';
 import { withTexts } from '../tree/tree';
 import { Scene } from '../units/scene';
@@ -67,6 +68,7 @@ export class SharedFiles {
     if (hasFailed(after.contents) || after.contents.manifests.length !== before.contents.manifests.length) {
       return undefined;
     }
+    if (batch.length > 1) await findLines(before.contents.manifests);
     const shares = sharesOf(touchedBetween(before, after), batch);
     const verdicts = shares?.map(async (touched) => {
       if (touched.length === 0) return HARMLESS;

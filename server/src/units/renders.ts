@@ -23,6 +23,8 @@ interface CachedRender {
 
 /** Old requests pile up in an editor, as flags and the cluster's records change. */
 const MOST_KEPT = 2000;
+/** Most of these wait in the queue of programs, where small builds can share a run. */
+const MOST_UNDER_WAY = 100;
 
 /** Runs each render once, for as long as none of its sources changes. Every open file of a workspace shares them. */
 export class Renders {
@@ -31,12 +33,13 @@ export class Renders {
 
   constructor(
     private readonly environment: RenderEnvironment,
-    private readonly limit = pLimit(Math.min(8, availableParallelism() + 1)),
+    private readonly limit = pLimit(MOST_UNDER_WAY),
+    private readonly queue = pLimit(Math.min(8, availableParallelism() + 1)),
   ) {}
 
   /** For another view of the same files. It hears of every change that these renders hear of. */
   over(environment: RenderEnvironment): Renders {
-    const other = new Renders(environment, this.limit);
+    const other = new Renders(environment, this.limit, this.queue);
     this.others.push(other);
     return other;
   }
@@ -78,7 +81,7 @@ export class Renders {
     const stop = new AbortController();
     const render = async (): Promise<Rendering> => {
       try {
-        run.result = await renderer.render(request, { ...this.environment, signal: stop.signal });
+        run.result = await renderer.render(request, { ...this.environment, signal: stop.signal, queue: this.queue });
         return run.result;
       } finally {
         if (!run.result || run.touched.some((touch) => isReached(run, touch))) this.drop(key, run);

@@ -29,6 +29,8 @@ export interface Host extends LoginHost {
   showDownload?: (what: string) => () => void;
   /** Hears of the folder of each file that is read, so that it can be watched. */
   onFolderRead?: (folder: string) => void;
+  /** Set for a run that shows only the lines of its findings. */
+  missedLines?: RenderEnvironment['missedLines'];
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
@@ -80,7 +82,14 @@ export class Workspace {
     this.cwd = root ?? host.cwd;
     this.confinement = new Confinement(files, this.cwd);
     this.tree = this.confinement.tree;
-    this.environment = { tree: this.tree, env: host.env, helmPath, kustomizePath, folder: root };
+    this.environment = {
+      tree: this.tree,
+      env: host.env,
+      helmPath,
+      kustomizePath,
+      folder: root,
+      missedLines: host.missedLines,
+    };
     this.renders = local?.renders.over(this.environment) ?? new Renders(this.environment);
     this.rules = local?.rules ?? new Rules(this.confinement);
     this.overlays = local?.overlays ?? new Overlays(this.environment);

@@ -6,6 +6,7 @@ import { readManifests } from '../manifest/reader';
 import { readYaml } from '../manifest/yaml-document';
 import { samePointer, scalarsOf } from '../render/fields';
 import { textsIn } from '../render/helm/secrets';
+import { findLines } from '../render/missed-lines';
 import { isInside, upwardsFrom } from '../tree/boundary';
 import type { Tree } from '../tree/tree';
 import type { Plan } from '../units/unit';
@@ -40,7 +41,10 @@ export class Excerpts {
       const texts = manifests.flatMap(({ object }) => (isSecret(object) ? textsIn(object) : []));
       return withoutValues(lines, text, file, texts);
     }
-    return this.rendered.has(file) ? onlyOpen(lines, text, file, manifests) : lines;
+    if (!this.rendered.has(file)) return lines;
+    const readers = this.plans.filter(({ contents }) => contents.sources.includes(file));
+    await findLines(readers.flatMap(({ contents }) => contents.manifests));
+    return onlyOpen(lines, text, file, manifests);
   }
 
   /** A whole chart may lie below a folder of that name, and its values are no templates. */

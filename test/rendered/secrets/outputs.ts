@@ -39,6 +39,11 @@ export async function everyOutput(project: Project, { options, targets, files }:
       await record(`preview -o ${output}${base ? ' --base' : ''}`, () => printReport(report, flags, session));
     }
   }
+  await record('check', async () => {
+    const session = sessionFor(options);
+    const report = await lens.check({ ...session.run, onlyLinesOfFindings: true });
+    await printReport(report, { output: 'text', failOn: 'never' }, session);
+  });
   await record('snapshot', () => snapshot({ allowUnchecked: true }, sessionFor(options)));
   await record('blame', () => blame(undefined, { output: 'text' }, sessionFor(options)));
   for (const target of targets) {

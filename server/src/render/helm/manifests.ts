@@ -4,14 +4,14 @@ import { at, equal, type Pointer, stringifyJson } from '../../engine/json';
 import { annotation, type KubeObject } from '../../engine/object';
 import { isSecret, SHORTEST_TELLTALE } from '../../engine/secret';
 import type { Directive, Location, Manifest, Reading, SourceChange } from '../../manifest/manifest';
-import { differences, isSecretValue } from '../fields';
+import { differences, isSecretValue, samePointer } from '../fields';
 import { lineOf } from '../problem';
 import type { RenderedOutput } from '../proof';
 import { tracedManifest } from '../traced-manifest';
 import { commentInChart, templateDirectives, valuesDirectives } from './comments';
 import { overrideAt, switchOf } from './deciding';
 import { editChart, type Mapped } from './edit';
-import type { Layout } from './layout';
+import type { Layout, TemplateFile } from './layout';
 import { folderOf } from './request';
 import { type ChartJob, helmTemplate, readSection, type Section, sectionsOf } from './run';
 import { secretsAmong, textsIn, type Twinned } from './secrets';
@@ -37,8 +37,51 @@ interface PrintedObject extends Mapped, Twinned {
   noise: Pointer[];
 }
 
+/** Whether the lines of fields are needed only to show them: no secret, comment or problem has to be traced. */
+export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'layout' | 'values' | 'sections'>): boolean {
+  const { job, layout, values, sections } = chart;
+  const isSimple = (section: Section): boolean => {
+    const { manifests, problems, directives } = readSection(section);
+    const template = layout.templates.get(section.source);
+    return (
+      problems.length + directives.length === 0 &&
+      manifests.every(
+        ({ object, directives: own }) =>
+          own.length === 0 && !isSecret(object) && kindLineIn(template, object) !== undefined,
+      )
+    );
+  };
+  return (
+    job.environment.missedLines !== undefined &&
+    job.request.found === undefined &&
+    values.documents.every((document) => !document.isSecret && document.directives.length === 0) &&
+    sections.every(isSimple)
+  );
+}
+
+/** The one line of a template that spells out an object's kind. */
+function kindLineIn(template: TemplateFile | undefined, { kind }: KubeObject): number | undefined {
+  const text = template?.text ?? '';
+  const [only, another] = [...text.matchAll(/^kind: *["']?(\w+)["']?\s*$/gm)].filter((match) => match[1] === kind);
+  return only && !another ? text.slice(0, only.index).split('\n').length - 1 : undefined;
+}
+
 /** The objects of a chart's output, with positions in its templates and values. */
 export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifest[] } {
+  const { whole, job } = chart;
+  const { manifests, problems } = allManifests(chart);
+  const all =
+    (whole &&
+      job.environment.missedLines?.deferring(
+        manifests,
+        async () => allManifests({ ...chart, ...(await whole()) }).manifests,
+      )) ??
+    manifests;
+  const isHook = ({ object }: Manifest): boolean => annotation(object, 'helm.sh/hook') !== undefined;
+  return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook), problems };
+}
+
+function allManifests(chart: SurveyedChart): Reading {
   const onlyPrints = onlyPrinted(chart);
   const readings = chart.sections.map((section) => readMapped(section, chart, onlyPrints));
   const found = readings.flatMap((reading) => reading.found);
@@ -60,9 +103,7 @@ export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifes
     const shared = fileWide.filter(({ source }) => source === one.section.source).map(({ directive }) => directive);
     return manifestOf({ ...one, secrets: secrets[i], hidden }, shared, output, chart);
   });
-  const isHook = ({ object }: Manifest): boolean => annotation(object, 'helm.sh/hook') !== undefined;
-  const problems = readings.flatMap((reading) => reading.problems);
-  return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook), problems };
+  return { manifests: all, problems: readings.flatMap((reading) => reading.problems) };
 }
 
 function onlyPrinted({ layout, validates }: SurveyedChart): Mapped['onlyPrints'] {
@@ -151,7 +192,8 @@ function manifestOf(
   const { manifest, section, templates, values, home } = found;
   const { object } = manifest;
   const doubts = chart.doubts.get(section.source) ?? [];
-  const file = chart.layout.templates.get(section.source)?.file;
+  const template = chart.layout.templates.get(section.source);
+  const file = template?.file;
   const isMapped = isComplete(templates.lines, section) && file;
   const uncertain = uncertainFields(found, found.noise, doubts, isMapped ? templates : undefined);
   // Each finding of an object offers the same fix for all its fields.
@@ -173,7 +215,11 @@ function manifestOf(
       ...(chart.job.borrowed.has(file ?? '') ? [] : [...templateDirectives(found, home[0]), ...fileWide]),
       ...valuesDirectives(found, chart.values),
     ],
-    places: (pointer) => linesOf(values.placesOf(pointer), pointer),
+    places: (pointer) => {
+      const line = samePointer(pointer, ['kind']) ? kindLineIn(template, object) : undefined;
+      if (!template || line === undefined) return linesOf(values.placesOf(pointer), pointer);
+      return inTree([file === undefined ? file : lineOf(file, template.text, line)], chart.job);
+    },
     placesInText: (pointer, inner) => linesOf(values.placesInText(pointer, inner), [...pointer, ...inner]),
     overrideAt: (pointer) => {
       const [place] = values.placesOf(pointer);

@@ -9,7 +9,7 @@ import { helmFailure } from './failure';
 import { type Dependency, layoutOf, missingDependencies } from './layout';
 import { jobFor, loadChart } from './load';
 import type { LookupQuestion } from './lookup';
-import { chartManifests } from './manifests';
+import { chartManifests, linesCanWait } from './manifests';
 import { type ChartRequest, folderOf, keyOf } from './request';
 import { type ChartJob, helmTemplate, sectionsOf } from './run';
 import { foreignSchemas } from './schema';
@@ -59,7 +59,7 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     }
     if (!ok) throw await helmFailure(stderr, job, layout, values);
     const sections = sectionsOf(stdout);
-    const surveyed = await survey(job, layout, values, sections);
+    const surveyed = await survey(job, layout, values, sections, linesCanWait({ job, layout, values, sections }));
     const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
     return placed(request, (equal) => {
       const again = { ...job, request: equal };

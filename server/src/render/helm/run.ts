@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { at, equal, type Json, stringifyJson } from '../../engine/json';
 import { identityOf } from '../../engine/object';
+import { rememberingFor } from '../../engine/remembering';
 import { InputError } from '../../manifest/input-error';
 import type { Manifest } from '../../manifest/manifest';
 import { type FileReading, readManifests } from '../../manifest/reader';
@@ -162,11 +163,11 @@ export function sectionsOf(output: string): Section[] {
 }
 
 /** A hook may leave its name to the server, which adds five characters. */
-export function readSection({ text, source }: Section): FileReading {
+export const readSection = rememberingFor(({ text, source }: Section): FileReading => {
   const reading = readManifests(text, source);
   if (reading.manifests.every(({ object }) => identityOf(object).name)) return reading;
   return readManifests(text.replace(/generateName: *["']?([\w.-]{1,58})[\w.-]*["']?/, 'name: $1xxxxx'), source);
-}
+});
 
 /** Each section's twin in another render. A file that printed another number of sections there has none. */
 export function twinsOf(sections: Section[], others: Section[]): Map<Section, Section> {

@@ -7,6 +7,7 @@ import { type ChartJob, helmTemplate, type Section, sectionsOf, twinsOf } from '
 import { type Tagged, taggedRenders } from './tagged-render';
 import { reachedDoubts } from './uncertain';
 import type { Values } from './values';
+import { mayVary } from './varying';
 
 /** What further renders tell about the clean one. */
 export interface Survey {
@@ -16,26 +17,43 @@ export interface Survey {
   tagged: Tagged[];
   /** By template name. */
   doubts: Map<string, Doubt[]>;
+  /** Set if `lines` and `tagged` are left empty for now. It gives the survey that has them. */
+  whole?: () => Promise<Survey>;
 }
 
 const INSTRUMENTED_MILLISECONDS = 20_000;
 
-export async function survey(job: ChartJob, layout: Layout, values: Values, sections: Section[]): Promise<Survey> {
+/** With `mayWait`, the renders that would only find the lines of fields are left for later. */
+export async function survey(
+  job: ChartJob,
+  layout: Layout,
+  values: Values,
+  sections: Section[],
+  mayWait: boolean,
+): Promise<Survey> {
   const doubts = doubtsIn([...layout.templates.values()], {
     isUpgrade: job.request.isUpgrade,
     knowsLookups: job.request.isOffline === true || job.request.found !== undefined,
     data: dataOf(job, layout, values),
   });
-  const bounded = withTighterLimits(job, sections);
-  const renders = [
-    helmTemplate(job).then(({ stdout }) => twinsOf(sections, sectionsOf(stdout))),
-    mapLines(bounded, layout, doubts, sections),
-    taggedRenders(bounded, values, sections),
-  ] as const;
-  // Even if one is cancelled, every copy is gone before this ends.
-  await Promise.allSettled(renders);
-  const [again, marked, tagged] = await Promise.all(renders);
-  return { again, tagged, ...marked };
+  const repeated = mayVary(job, values) ? helmTemplate(job).then(({ stdout }) => sectionsOf(stdout)) : sections;
+  const whole = async (): Promise<Survey> => {
+    const bounded = withTighterLimits(job, sections);
+    const renders = [
+      repeated,
+      mapLines(bounded, layout, doubts, sections),
+      taggedRenders(bounded, values, sections),
+    ] as const;
+    // Even if one is cancelled, every copy is gone before this ends.
+    await Promise.allSettled(renders);
+    const [second, marked, tagged] = await Promise.all(renders);
+    return { again: twinsOf(sections, second), tagged, ...marked };
+  };
+  const hasDoubts = [...layout.templates.values()].some((file) => reachedDoubts(file, doubts).length > 0);
+  if (!mayWait || hasDoubts) return whole();
+  let finding: Promise<Survey> | undefined;
+  const again = twinsOf(sections, await repeated);
+  return { again, lines: new Map(), tagged: [], doubts: new Map(), whole: () => (finding ??= whole()) };
 }
 
 /** A tagged number can turn a short loop into a long one. */

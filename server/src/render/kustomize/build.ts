@@ -6,6 +6,7 @@ import { yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
 import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
 import { type Changes, inCopy, type Sources } from '../sources';
+import { type BuildFolder, buildInBatch } from './batch';
 import { everyKustomization, type Kustomization } from './kustomization';
 
 /** All that is needed to build a kustomization again. */
@@ -23,6 +24,8 @@ export interface BuildJob {
   charts?: { objects: Readonly<Record<string, readonly KubeObject[]>>; inheritsNamespace: boolean };
   /** Set once the sources are read. */
   top?: Kustomization;
+  /** Set if it can share a run of Kustomize with other builds. */
+  sizeInBatch?: number;
 }
 
 const ADVICE = 'Put kustomize or kubectl on PATH, or set applylens.kustomizePath.';
@@ -32,11 +35,21 @@ export async function build(job: BuildJob, changes: Changes = new Map()): Promis
   const { dir, sources, environment } = job;
   // The sources have been held to the restrictions, but a download lies outside its kustomization's folder.
   const flags = job.unrestricted || !isEmpty(job.remotes) ? ['--load-restrictor=LoadRestrictionsNone'] : [];
-  return runKustomize(async (folder, isKubectl) => {
-    await sources.copyTo(folder, forCopy(job, changes));
-    return [isKubectl ? 'kustomize' : 'build', inCopy(folder, dir), ...flags];
-  }, environment);
+  const wish = { dir, sources, environment, flags, changes: forCopy(job, changes) };
+  const size = job.sizeInBatch;
+  const shared = size === undefined ? undefined : await buildInBatch({ ...wish, size }, buildFolder);
+  environment.signal?.throwIfAborted();
+  if (shared !== undefined) return { ok: true, stdout: shared, stderr: '' };
+  const fill = (folder: string): Promise<string> =>
+    sources.copyTo(folder, wish.changes).then(() => inCopy(folder, dir));
+  return buildFolder(fill, flags, environment);
 }
+
+const buildFolder: BuildFolder = (fill, flags, environment) =>
+  runKustomize(
+    async (folder, isKubectl) => [isKubectl ? 'kustomize' : 'build', await fill(folder), ...flags],
+    environment,
+  );
 
 /** The major and the minor version of the Kustomize that builds. Empty if it does not say. */
 export async function kustomizeVersion(environment: RenderEnvironment): Promise<number[]> {

@@ -63,7 +63,12 @@ function mayTarget({ part: { owner, reference }, value }: Input, object: KubeObj
   const fits = (wanted: string | undefined, actual: Json | undefined): boolean =>
     wanted === undefined || wanted === actual || /[*+|[(]/.test(wanted);
   const isLaterName = name?.includes(firstName) === true && identityOf(object).name.includes(name);
-  return fits(stringAt(target ?? value, 'kind'), object.kind) && (fits(name, firstName) || isLaterName);
+  const [version, group = ''] = identityOf(object).apiVersion.split('/').reverse();
+  const isOfType =
+    fits(stringAt(target ?? value, 'kind'), object.kind) &&
+    fits(stringAt(target, 'group') || undefined, group) &&
+    fits(stringAt(target, 'version') || undefined, version);
+  return isOfType && (fits(name, firstName) || isLaterName);
 }
 
 function nameIn(object: Json | undefined): string | undefined {

@@ -22,6 +22,7 @@ function manifestOf(built: Built, sourceMap: SourceMap): Manifest {
     object,
     fragment: built.fragment ?? given?.fragment,
     uncertain: given?.uncertain,
+    findLines: given?.findLines,
     secrets: bothSecrets(given?.secrets, built.secrets),
     directives: directivesOf(built, sourceMap),
     home: [sourceMap.of(provenance.home)?.locations[0] ?? sourceMap.fallback(provenance.home.document)],

@@ -7,6 +7,7 @@ import type { RenderedOutput } from '../proof';
 import type { Renderer } from '../renderer';
 import { Sources } from '../sources';
 import { SourceMap } from './source-map';
+import { sizeInBatch } from './batch';
 import { build, type BuildJob } from './build';
 import type { ChartEntry } from './charts';
 import type { Built } from './edit';
@@ -73,6 +74,7 @@ export async function buildKustomization(
     }
     job.top = top;
     const inputs = new Inputs(top, sources);
+    job.sizeInBatch = sizeInBatch(top, inputs, sources);
     const { ok, stdout, stderr } = await build(job);
     if (!ok) throw buildFailure(stderr, top, inputs, sources);
     const { manifests, problems } = readManifests(stdout, top.document.file);

@@ -126,11 +126,13 @@ function isPlain(top: Kustomization, inputs: Inputs, objects: KubeObject[]): boo
   });
 }
 
-/** Whether a patch says by kind and name which objects it is for, and moves no item of a list. */
+/** Whether a patch says by type and name which objects it is for, and moves no item of a list. */
 function isDirect(part: KustomizationPart, inputs: Inputs): boolean {
   const target = objectAt(part.owner.value, ...part.reference.pointer.slice(0, -1), 'target') ?? {};
   const isName = ([key, text]: [string, Json]): boolean =>
-    ['kind', 'name'].includes(key) && typeof text === 'string' && /^[\w-]+$/.test(text);
+    typeof text === 'string' &&
+    (key === 'group' ? /^[\w.-]+$/ : /^[\w-]+$/).test(text) &&
+    ['group', 'version', 'kind', 'name'].includes(key);
   const staysInPlace = (operation: Json): boolean =>
     stringAt(operation, 'op') === 'replace' ||
     (['add', 'remove'].includes(stringAt(operation, 'op') ?? '') &&

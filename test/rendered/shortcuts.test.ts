@@ -1,0 +1,184 @@
+// What saves runs of Helm and Kustomize never changes an answer.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname } from 'node:path';
+import fc from 'fast-check';
+import pLimit from 'p-limit';
+import { expect, test } from 'vitest';
+import { helm, kustomize } from '../../scripts/programs';
+import type { CheckReport } from '../../server/src/analysis';
+import { buildKustomization } from '../../server/src/render/kustomize/render';
+import { Workspace } from '../render/workspace';
+import * as make from '../support/memory';
+import { type Files, type Project, setUp } from '../support/memory';
+
+const SEED = Number(process.env.SEED ?? 1);
+
+/** An environment in which a program notes each of its runs, and a function that counts them since its last call. */
+function counting(name: string, program: string) {
+  const workspace = new Workspace();
+  const log = workspace.path('runs');
+  const script = workspace.program(name, `echo >> '${log}'\nexec '${program}' "$@"`);
+  const runs = () => {
+    const { length } = readFileSync(log, { encoding: 'utf8', flag: 'a+' });
+    writeFileSync(log, '');
+    return length;
+  };
+  return { env: { PATH: `${dirname(script)}${delimiter}${process.env.PATH}` }, runs };
+}
+
+/** All have the same names, so that they would collide in one build, and take each other's names for their own. */
+const KUSTOMIZATIONS = fc.record({
+  namespace: fc.constantFrom('shop', 'shop', 'default', '${TEAM}'),
+  namePrefix: fc.constantFrom(undefined, undefined, 'a-', 'b-'),
+  settings: fc.constantFrom('generated', 'written', 'missing'),
+  extra: fc.constantFrom(undefined, undefined, 'account', 'widget', 'binding', 'class'),
+  labels: fc.constantFrom(undefined, [{ pairs: { team: 'on' } }]),
+});
+
+function filesOf(dir: string, { settings, extra, ...own }: any, more: object = {}): Record<string, string> {
+  const web = make.deployment('web');
+  web.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: 'settings' } }];
+  Object.assign(web.spec.template.spec, { serviceAccountName: 'web', priorityClassName: 'high' });
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'web' } };
+  const extras: Record<string, object[]> = {
+    account: [account],
+    widget: [{ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'web' }, spec: { namespace: 'x' } }],
+    binding: [
+      account,
+      {
+        apiVersion: 'rbac.authorization.k8s.io/v1',
+        kind: 'RoleBinding',
+        metadata: { name: 'web' },
+        subjects: [{ kind: 'ServiceAccount', name: 'web', namespace: 'default' }],
+      },
+    ],
+    class: [{ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'high' } }],
+  };
+  const objects = [web, ...(settings === 'written' ? [make.configMap('settings', { a: '---\nb' })] : [])];
+  const configMapGenerator = settings === 'generated' ? [{ name: 'settings', literals: [`dir=${dir}`] }] : undefined;
+  return {
+    [`${dir}/kustomization.yaml`]: make.yaml({
+      resources: [`../../bases/${dir}`],
+      configMapGenerator,
+      ...own,
+      ...more,
+    }),
+    [`bases/${dir}/kustomization.yaml`]: 'resources: [all.yaml]\n',
+    [`bases/${dir}/all.yaml`]: make.yaml(...objects, ...(extras[extra] ?? [])),
+  };
+}
+
+/** Builds each folder alone, and then all at once behind one queue. Gives how many runs the second took. */
+async function expectSameInBatch(workspace: Workspace, dirs: string[]): Promise<number> {
+  const { env, runs } = counting('kustomize', kustomize());
+  const buildAll = (queue?: ReturnType<typeof pLimit>) =>
+    pLimit(queue ? Infinity : 2).map(dirs, async (dir) => {
+      const { built, problems } = await buildKustomization(workspace.path(dir), workspace.environment({ env, queue }));
+      return { printed: built.map(({ printed }) => printed), problems };
+    });
+  const alone = await buildAll();
+  runs();
+  expect(await buildAll(pLimit(1))).toEqual(alone);
+  expect(alone.filter(({ printed }) => printed.length > 0).length).toBeGreaterThan(dirs.length / 2);
+  return runs();
+}
+
+test('random kustomizations that share a run of Kustomize print what each prints alone', async () => {
+  const all = fc.sample(KUSTOMIZATIONS, { seed: SEED, numRuns: 24 });
+  const dirs = all.map((_, i) => `apps/${i}`);
+  const workspace = new Workspace(Object.assign({}, ...all.map((each, i) => filesOf(dirs[i]!, each))));
+  const apart = all.filter(({ extra }) => extra === 'binding' || extra === 'class').length;
+  const renamed = all.filter(({ namePrefix }) => namePrefix).length;
+  // One with a prefix is built a second time, for its lines.
+  expect(await expectSameInBatch(workspace, dirs)).toBeLessThan(2 * apart + (all.length - apart + renamed) / 2);
+});
+
+const patched = (patch: object[]) => ({ patches: [{ target: { kind: 'Deployment' }, patch: make.yaml(patch) }] });
+
+test.each([
+  ['fails', patched([{ op: 'remove', path: '/spec/missing' }])],
+  ['has a namespace that needs quotes', { namespace: '123' }],
+  ['becomes a kind with no namespace', patched([{ op: 'replace', path: '/kind', value: 'PriorityClass' }])],
+  ['sorts in its own way', { sortOptions: { order: 'fifo' } }],
+])('a kustomization that %s spoils no other', async (_, odd) => {
+  const usual = { namespace: 'shop', settings: 'generated' };
+  const files = [filesOf('apps/a', usual), filesOf('apps/odd', usual, odd), filesOf('apps/b', usual)];
+  await expectSameInBatch(new Workspace(Object.assign({}, ...files)), ['apps/a', 'apps/odd', 'apps/b']);
+});
+
+const TEMPLATE = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  annotations:
+    note: {{ tpl .Values.note . }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: shop:{{ .Values.tag }}
+`;
+const VALUES = 'note: plain\nreplicas: 3\ntag: one\npassword: hunter2-canary\n';
+
+/** All that `check` prints of a report. */
+async function shown({ objects, problems, sourceLines }: CheckReport) {
+  const all = objects.map(async ({ kind, outcome, locations, findings }) => ({
+    ...{ kind, outcome, locations },
+    findings: await Promise.all(
+      findings.map(async (finding) => ({
+        ...finding,
+        predicted: finding.code === 'value-regenerated' ? undefined : finding.predicted,
+        fixes: await finding.fixes(),
+        lines: await Promise.all(finding.locations.map(({ file }) => sourceLines(file))),
+      })),
+    ),
+  }));
+  return { objects: await Promise.all(all), problems };
+}
+
+const scaled = (project: Project) => project.cluster.patch('deployment/web', { spec: { replicas: 5 } }, 'autoscaler');
+const values = (from: string, to: string): Files => ({ 'web/values.yaml': VALUES.replace(from, to) });
+const SECRET = 'apiVersion: v1\nkind: Secret\nmetadata: {name: web}\nstringData: {a: {{ .Values.password }} }\n';
+
+test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scaled }]>([
+  ['no finding', values('one', 'two'), { runs: 1 }],
+  ['a finding', values('3', '4'), { prepare: scaled, code: 'silent-overwrite' }],
+  ['a comment that hides one', values('3', '4 # applylens: --ignore silent-overwrite'), { prepare: scaled }],
+  ['a refusal that quotes its source', values('plain', '"off"'), { code: 'apply-rejected' }],
+  ['a random value in the values', values('plain', '"x{{ randAlpha 9 }}"'), { code: 'value-regenerated' }],
+  [
+    'a value of a Secret in another object',
+    {
+      'web/templates/secret.yaml': SECRET,
+      'web/templates/web.yaml': TEMPLATE.replace('.Values.tag', '.Values.password'),
+    },
+    {},
+  ],
+])(
+  'a chart with %s gives the same report if lines are found only for findings',
+  async (_, files, { runs, code, prepare }) => {
+    const counter = counting('helm', helm(3));
+    const chart = {
+      'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+      'web/templates/web.yaml': TEMPLATE,
+    };
+    const live = [make.ARGO_CD, make.application('web', 'web')].flat();
+    const project = setUp({ ...chart, 'web/values.yaml': VALUES }, { env: counter.env, live, git: true });
+    await project.deploy();
+    await prepare?.(project);
+    project.write(files);
+    const whole = await shown(await project.lens.check({ options: {} }));
+    counter.runs();
+    const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+    expect(await shown(report)).toEqual(whole);
+    expect(report.objects.flatMap(({ findings }) => findings.map((finding) => finding.code))).toEqual(
+      code ? [code] : [],
+    );
+    expect(JSON.stringify(report.objects.map((object) => object.result()))).not.toContain('hunter2-canary');
+    if (runs) expect(counter.runs()).toBe(runs);
+  },
+);
