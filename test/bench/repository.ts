@@ -120,12 +120,19 @@ export async function repository(stage: Stage): Promise<Row[]> {
   return [row('`check`, 100 Flux units', all, 2), row('A review of one changed unit of those', review, 10)];
 }
 
-/** Each unit has a Deployment and a ConfigMap. They are applied as Flux would, since 1,000 builds take too long. */
+/** Each unit has a Deployment and a ConfigMap, and four share a namespace. They are applied as Flux would, since 1,000 builds take too long. */
 export async function manyUnits(stage: Stage): Promise<Row[]> {
-  const apps = names(MANY_UNITS, 'unit-').map((name) => ({
+  const homes = names(MANY_UNITS / 4, 'many-');
+  const homeOf = (i: number) => homes[i % homes.length]!;
+  await applyAll(
+    stage.plane,
+    homes.map((name) => namespace(name)),
+    'kubectl',
+  );
+  const apps = names(MANY_UNITS, 'unit-').map((name, i) => ({
     name,
     unit: unitOf('many', name, `apps/${name}`),
-    objects: objectsIn(shortDeployment('many', name), configMap(name, { name }, { namespace: 'many' })),
+    objects: objectsIn(shortDeployment(homeOf(i), name), configMap(name, { name }, { namespace: homeOf(i) })),
   }));
   const files = apps.flatMap(({ name, unit, objects }) => [
     [`cluster/${name}.yaml`, yaml(unit)],

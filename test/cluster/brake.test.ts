@@ -15,8 +15,8 @@ async function troubled(status: number, { only = /^/, headers = {}, limits = {} 
   );
   const pauses = { retryFirst: 20, retryLongest: 1000, ...limits };
   const cluster = await clusters({ limits: pauses }).open({ kubeconfig: write('config', kubeconfig(server)) });
-  const list = (namespace: string, plural = 'configmaps') =>
-    cluster.reader.list({ ...MAPS, plural, kind: plural }, { namespace });
+  const list = (name: string, plural = 'configmaps') =>
+    cluster.reader.list({ ...MAPS, plural, kind: plural }, { labels: { name } });
   return { cluster, seen, state, list };
 }
 

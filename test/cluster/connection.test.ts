@@ -167,7 +167,7 @@ test('a redirect is not followed', async () => {
 });
 
 const lists = (reader: Awaited<ReturnType<typeof open>>, count: number) =>
-  Promise.all(Array.from({ length: count }, (_, i) => reader.list(MAPS, { namespace: `n${i}` })));
+  Promise.all(Array.from({ length: count }, (_, i) => reader.list(MAPS, { labels: { n: `${i}` } })));
 
 test('requests share one connection where the server offers HTTP/2', async () => {
   const { cluster, connections, seen } = await tlsServer();

@@ -92,6 +92,11 @@ export abstract class CachingReader extends QuestionReader {
 
   protected abstract answer(question: Question, key: string): Promise<unknown>;
 
+  /** Undefined unless it has been asked. */
+  protected askedBefore(question: Question): Promise<unknown> | undefined {
+    return this.answers.get(keyOfQuestion(question));
+  }
+
   protected ask(question: Question): Promise<unknown> {
     const key = keyOfQuestion(question);
     let answer = this.answers.get(key);

@@ -7,13 +7,15 @@ import type { Transport } from '../http/transport';
 import { type ListQuestion, listQuestion, type Question } from '../question';
 import { Catalog } from './catalog';
 import { ReadBatcher } from './gatherer';
-import { listAll, walk } from './objects';
+import { ListBatcher } from './list-batcher';
+import { walk } from './objects';
 import type { SchemaCache } from './schema-cache';
 
 /** Answers questions from the server. Objects are read anew each time; the catalog is kept until it is expired. */
 export class Fetcher {
   readonly catalog: Catalog;
   private readonly gatherer: ReadBatcher;
+  private readonly lists: ListBatcher;
 
   constructor(
     readonly transport: Transport,
@@ -21,6 +23,7 @@ export class Fetcher {
   ) {
     this.catalog = new Catalog(transport, schemas);
     this.gatherer = new ReadBatcher(transport);
+    this.lists = new ListBatcher(transport);
   }
 
   async read(question: Question): Promise<unknown> {
@@ -53,7 +56,7 @@ export class Fetcher {
       case 'object':
         return this.gatherer.get(question.resource, question.namespace, question.name);
       case 'list':
-        return (await listAll(this.transport, scopeOf(question))).items;
+        return this.lists.list(scopeOf(question));
     }
   }
 }

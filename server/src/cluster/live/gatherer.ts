@@ -8,7 +8,7 @@ import { getObject, getPage, isExpired, isTooLarge, keyOf } from './objects';
 /** Up to this many objects are fetched one by one. */
 export const FEW = 4;
 /** One get costs about as much as this many items of a list. */
-const ITEMS_PER_GET = 20;
+export const ITEMS_PER_GET = 20;
 
 interface Wish {
   namespace: string | undefined;

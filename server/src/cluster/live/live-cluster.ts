@@ -1,15 +1,17 @@
 import type { Aim } from '../../engine/aim';
 import type { Resource } from '../../engine/kind';
 import type { KubeObject } from '../../engine/object';
+import { rememberingFor } from '../../engine/remembering';
 import type { Cluster, DryRunAnswer, DryRunRequest, ListQuery, Reader, Subscription } from '../cluster';
 import { Follower } from '../follow/follower';
 import { LiveSubscription } from '../follow/subscription';
 import type { Environment } from '../http/credentials';
 import { Transport } from '../http/transport';
 import type { Endpoint } from '../kubeconfig/endpoint';
-import { CachingReader, type Question } from '../question';
+import { CachingReader, listQuestion, type Question } from '../question';
 import { dryRun } from './dry-run';
 import { Fetcher } from './fetcher';
+import { keyOf } from './objects';
 import { SchemaCache } from './schema-cache';
 
 export class LiveCluster implements Cluster {
@@ -65,7 +67,16 @@ class RunReader extends CachingReader {
     return dryRun(this.fetcher.transport, request);
   }
 
-  protected answer(question: Question): Promise<unknown> {
+  /** An object that is in a whole list of this run is not read again. */
+  protected async answer(question: Question): Promise<unknown> {
+    if (question.about === 'object') {
+      const { resource, namespace, name } = question;
+      const all = this.askedBefore(listQuestion(resource, {})) as Promise<KubeObject[]> | undefined;
+      const listed = all && (await all.then(byKey, () => undefined))?.get(`${namespace ?? ''}/${name}`);
+      if (listed) return listed;
+    }
     return this.fetcher.read(question);
   }
 }
+
+const byKey = rememberingFor((objects: KubeObject[]) => new Map(objects.map((object) => [keyOf(object), object])));
