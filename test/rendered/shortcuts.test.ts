@@ -182,3 +182,18 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
     if (runs) expect(counter.runs()).toBe(runs);
   },
 );
+
+test("a review does not build a root for a change in a unit that lies in the root's folder", async () => {
+  const { env, runs } = counting('kustomize', kustomize());
+  const files = {
+    'apps/kustomization.yaml': { resources: ['shop/unit.yaml'] },
+    'apps/shop/unit.yaml': make.kustomization('shop', 'apps/shop/app', { targetNamespace: 'default' }),
+    'apps/shop/app/settings.yaml': make.configMap('settings', { a: '1' }),
+  };
+  const project = setUp(files, { env, git: true, live: [...make.FLUX, make.kustomization('apps', 'apps')] });
+  await project.deploy();
+  project.write({ 'apps/shop/app/settings.yaml': make.configMap('settings', { a: '2' }) });
+  runs();
+  expect(make.changesIn(await project.review())).toEqual(['change ConfigMap settings']);
+  expect(runs()).toBe(2);
+});

@@ -75,6 +75,7 @@ const EDITS: Record<string, (project: Project, pick: Pick) => unknown> = {
   add: (project, { unit }) => project.write({ [`${unit}/more.yaml`]: make.configMap('more') }),
   'add ignored': (project, { unit }) =>
     project.write({ [`${unit}/local.yaml`]: make.configMap('local'), [`${unit}/.gitignore`]: 'local.yaml\n' }),
+  'empty the file': (project, { file }) => isFile(project, file) && project.write({ [file]: '# Nothing.\n' }),
   remove: (project, { file }) => isFile(project, file) && project.write({ [file]: null }),
   'empty the folder': (project, { unit }) => {
     if (existsSync(project.path(unit))) mkdirSync(project.write({ [unit]: null }).path(unit));

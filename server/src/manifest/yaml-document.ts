@@ -161,8 +161,9 @@ export class YamlDocument {
  */
 export function blockDocuments(scalar: string, key: Location, fileText: string): YamlDocument[] {
   const first = key.range.start.line + 1;
-  const lines = fileText.split(/(?<=\n)/);
   const count = scalar.replace(/\n$/, '').split('\n').length;
+  const lines = fileText.split(/(?<=\n)/, first + count);
+  if (!/[|>]/.test(lines[first - 1] ?? '')) return [];
   const text = '\n'.repeat(first) + lines.slice(first, first + count).join('');
   const { documents } = readYaml(scalar.endsWith('\n') ? text : text.replace(/\r?\n$/, ''), key.file);
   const valuesOf = (all: YamlDocument[]): Json[] => all.map(({ value }) => value);
