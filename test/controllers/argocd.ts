@@ -68,7 +68,10 @@ export const ARGO: Tool = {
     { 'argocd.argoproj.io/compare-options': 'IgnoreExtraneous' },
     { 'argocd.argoproj.io/sync-wave': '-1' },
     { 'argocd.argoproj.io/sync-wave': '1' },
+    { 'helm.sh/hook': 'pre-install' },
     { 'argocd.argoproj.io/hook': 'PreSync' },
+    { 'argocd.argoproj.io/hook': 'SyncFail' },
+    { 'argocd.argoproj.io/hook': 'Sync', 'argocd.argoproj.io/hook-delete-policy': 'HookFailed' },
     { 'argocd.argoproj.io/hook': 'PostSync', 'argocd.argoproj.io/hook-delete-policy': 'HookSucceeded' },
   ],
   async prompt(stage, definitions) {

@@ -46,7 +46,7 @@ export const FLUX: Tool = {
       releaseName: name,
       targetNamespace: namespace,
       maxHistory: 2,
-      install: action,
+      install: { ...action, remediation: remediation ? { retries: 1 } : undefined },
       upgrade: { ...action, remediation: REMEDIATIONS[remediation ?? 0] },
       rollback: action,
       uninstall: action,

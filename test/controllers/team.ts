@@ -210,8 +210,8 @@ function editValues(object: any, dice: Dice): string {
     spec.accessModes = [spec.accessModes[0] === 'ReadWriteOnce' ? 'ReadWriteMany' : 'ReadWriteOnce'];
     return 'another access mode, which is immutable';
   }
-  object.metadata.labels = dice.pick([undefined, { tier: value }]);
-  return 'other labels';
+  object.metadata.labels = dice.pick([undefined, { tier: value }, { tier: value }, { tier: 'not valid' }]);
+  return `the labels ${JSON.stringify(object.metadata.labels ?? {})}`;
 }
 
 function ruleFor(resource: string): object {
