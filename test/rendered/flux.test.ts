@@ -129,17 +129,47 @@ describe('a Kustomization', () => {
       expect(web).toMatchObject({ blockedBy: { name: 'shop' }, findings: [{ code: 'not-deployed' }] });
       severities.push(web.findings[0]!.severity);
     }
-    expect(severities).toEqual(['warning', 'information']);
+    expect(severities).toEqual(['error', 'information']);
 
     const other = await deployed({});
     other.write(EDIT).cluster.add(gitRepository('platform', { suspend: true }));
     expect(await told(other)).toEqual(['change ConfigMap web (blocked by Kustomization shop): not-deployed']);
   });
 
+  test('deploys nothing while a dependency does not exist', async () => {
+    const project = (await deployed({})).write(shop({ dependsOn: [{ name: 'nothing' }] }));
+    await project.deploy();
+    expect(await told(project.write(EDIT))).toEqual(['change ConfigMap web (blocked by Kustomization shop)']);
+  });
+
   test('says nothing of its own labels on objects that it skips', async () => {
     const marked = (name: string, ssa: string) =>
       configMap(name, {}, { ...HOME, annotations: { 'kustomize.toolkit.fluxcd.io/ssa': ssa } });
     const project = await deployed({ 'apps/all.yaml': [marked('once', 'IfNotPresent'), marked('never', 'Ignore')] });
+    expect(await told(project)).toEqual([]);
+  });
+
+  test('says nothing of the mark that has it skip an object which lacks that mark', async () => {
+    const project = await deployed({});
+    await project.cluster.apply(configMap('theirs', { a: 'b' }, HOME));
+    const annotations = { 'kustomize.toolkit.fluxcd.io/ssa': 'IfNotPresent' };
+    project.write({ 'apps/theirs.yaml': configMap('theirs', { a: 'b' }, { ...HOME, annotations }) });
+    expect(await told(project)).toEqual([]);
+  });
+
+  test('drops all the labels of an object if one is a number', async () => {
+    const project = await deployed({});
+    project.write({ 'apps/web.yaml': configMap('web', {}, { ...HOME, labels: { team: 'a', version: 1 } }) });
+    expect(await told(project)).toEqual([
+      'unchanged ConfigMap web: change-ignored .metadata.labels.team, change-ignored .metadata.labels.version',
+    ]);
+  });
+
+  test("warns of an edit to a field that it ignores, and not of someone else's value there", async () => {
+    const web = (replicas: number) => ({ 'apps/web.yaml': deployment('web', { replicas }, HOME) });
+    const project = await deployed({ ...shop({ ignore: [{ paths: ['/spec/replicas'] }] }), ...web(2) });
+    expect(await told(project.write(web(3)))).toEqual(['unchanged Deployment web: change-ignored .spec.replicas']);
+    await project.cluster.patch('deployment/web', { spec: { replicas: 5 } }, 'autoscaler');
     expect(await told(project)).toEqual([]);
   });
 
@@ -207,6 +237,8 @@ describe('a HelmRelease', () => {
       'unchanged ConfigMap conf: not-deployed',
       'unchanged PersistentVolumeClaim data: not-deployed',
     ]);
+    project.write(chart('1.0.0', ...OBJECTS, configMap('new')));
+    expect(await told(project)).toEqual(['create ConfigMap new (blocked by HelmRelease shop): not-deployed']);
   });
 
   test('corrects drift only with drift detection, and not where a rule ignores it', async () => {
@@ -242,6 +274,36 @@ describe('a HelmRelease', () => {
     ]);
   });
 
+  test('undoes changes by hand in its rollback, also on the object that is refused', async () => {
+    const project = await installed({ upgrade: { remediation: { retries: 1 } } });
+    await project.cluster.patch('deployment/web', { spec: { replicas: 5 } }, 'autoscaler');
+    project.cluster.remove('ConfigMap', 'conf');
+    project.write(chart('2.0.0', CLAIM, web('other'), CONF));
+    expect(await told(project)).toEqual([
+      'create ConfigMap conf',
+      'change Deployment web: apply-rejected .spec.selector, forced-takeover .spec.replicas',
+    ]);
+  });
+
+  test('ends up installed after an uninstall over a refused hook that only upgrades run', async () => {
+    const project = await installed({ upgrade: { remediation: { retries: 1, strategy: 'uninstall' } } });
+    const hook = configMap('hook', {}, { labels: { a: 'not valid' }, annotations: { 'helm.sh/hook': 'pre-upgrade' } });
+    const lines = await told(project.write(chart('2.0.0', CLAIM, hook)));
+    expect(lines).toContain('again: change PersistentVolumeClaim data: object-deleted');
+    expect(lines.join()).not.toContain('apply-rejected');
+  });
+
+  test('fails over valuesFiles for a chart with no values.yaml, and names missing values once', async () => {
+    const { spec } = release()['apps/release.yaml'].spec.chart;
+    const project = await installed();
+    project.write({ 'prod.yaml': 'a: b', ...release({ chart: { spec: { ...spec, valuesFiles: ['prod.yaml'] } } }) });
+    expect(await told(project)).toEqual([expect.stringContaining('has none. Add an empty one')]);
+    project.write(release({ valuesFrom: [{ kind: 'ConfigMap', name: 'nothing' }] }));
+    const { problems, objects } = await project.check();
+    const codes = objects.flatMap(({ findings }) => findings.map(({ code }) => code));
+    expect([problems, codes.sort()]).toEqual([[], ['broken-reference', 'not-checked']]);
+  });
+
   test('with the strategy Revision is upgraded by a commit that does not touch it', async () => {
     const { spec } = release()['apps/release.yaml'].spec.chart;
     const files = {
@@ -271,6 +333,12 @@ describe('a HelmRelease', () => {
     expect(findings.map(({ code }) => code)).toEqual(['unsafe-order']);
     expect(fixes.filter(({ preferred }) => preferred)).toEqual([]);
     expect(fixes.map(({ command }) => command).join()).toContain('prune=disabled');
+  });
+
+  test('can be uninstalled after its Kustomization has applied the manifests that replace it', async () => {
+    const project = await installed();
+    project.write({ 'apps/release.yaml': null, 'apps/data.yaml': DATA });
+    expect(await told(project)).toContain('again: change PersistentVolumeClaim data: unsafe-order');
   });
 
   test('is refused while its record is stuck uninstalling', async () => {

@@ -280,6 +280,16 @@ describe('a sync', () => {
     ]);
   });
 
+  test('prunes a claim that becomes a later hook, and makes it again only if it gets that far', async () => {
+    const project = await synced({ 'apps/web.yaml': deployment('web'), 'apps/data.yaml': claim('data') });
+    const policy = { 'argocd.argoproj.io/hook-delete-policy': 'HookFailed' };
+    const { objects } = await project.write({ 'apps/data.yaml': claim('data', hook('Sync', policy)) }).check();
+    expect(objects.flatMap(({ effects }) => effects.map(({ type }) => type))).toContain('recreate');
+    project.write({ 'apps/data.yaml': claim('data', hook('PostSync')) });
+    project.write({ 'apps/web.yaml': deployment('web', deployment('other').spec) });
+    expect(await project.changes()).toContain('delete PersistentVolumeClaim data: object-deleted');
+  });
+
   test('leaves a hook as it is whose last apply had only the finalizer of a running hook more', async () => {
     const kept = claim('kept', hook('PreSync', { 'argocd.argoproj.io/hook-delete-policy': 'HookFailed' }));
     const project = await synced({ ...WEB, 'apps/kept.yaml': kept });
@@ -389,6 +399,18 @@ describe('the order of a merge', () => {
       'clusters/shop.yaml': application('shop', 'apps', withOptions('ServerSideApply=true')),
     });
     expect(await project.changes()).toContain('create ConfigMap big: unsafe-order');
+  });
+
+  test.each([
+    [{}, 'unsafe-order, object-deleted'],
+    [annotated('argocd.argoproj.io/sync-wave', '-1'), 'object-deleted'],
+  ])('can strand an Application that goes with its AppProject (%j)', async (more, codes) => {
+    const own = appProject();
+    Object.assign(own.metadata, more);
+    const files = { ...WEB, 'clusters/own.yaml': own, 'clusters/rest.yaml': configMap('rest') };
+    const project = await synced(files, { project: 'shop' });
+    project.write({ 'clusters/own.yaml': null, 'clusters/shop.yaml': null });
+    expect(await project.changes()).toContain(`delete AppProject argocd/shop: ${codes}`);
   });
 
   test('can lose a claim whose Application moves into an ApplicationSet', async () => {

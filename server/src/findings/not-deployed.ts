@@ -2,6 +2,7 @@ import { type Descriptor, type Finding, findingOf } from './finding';
 
 /**
  * The object is shown as blocked. It is only information if that is intended, as for a suspended unit.
+ * It is an error where the unit then counts as failed, as one does that depends on a suspended Kustomization.
  *
  * > This change will not reach the cluster, because Argo CD compares no hooks, so the Application shop stays Synced.
  * > Sync it by hand, or merge this together with a change to another of its objects.
@@ -23,9 +24,12 @@ export interface Idleness {
   advice: string;
   /** Set if someone has stopped it on purpose. */
   isMeant?: boolean;
+  /** Set if the controller reports that the unit has failed. */
+  isFailure?: boolean;
 }
 
-export function notDeployed({ why, advice, isMeant }: Idleness): Finding {
+export function notDeployed({ why, advice, isMeant, isFailure }: Idleness): Finding {
   const message = `This change will not reach the cluster, because ${why}. ${advice}`;
-  return findingOf(NOT_DEPLOYED, { path: [], message, managers: [], severity: isMeant ? 'information' : 'warning' });
+  const severity = isFailure ? 'error' : isMeant ? 'information' : 'warning';
+  return findingOf(NOT_DEPLOYED, { path: [], message, managers: [], severity });
 }

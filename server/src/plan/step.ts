@@ -124,7 +124,7 @@ export function unchecked(address: Address, finding: Finding, stored?: Stored): 
 }
 
 export function untouched(address: Address, stored: Stored): Halt {
-  return { ...address, ...QUIET, type: 'none', outcome: 'unchanged', stored };
+  return { ...addressOf(address), ...QUIET, type: 'none', outcome: 'unchanged', stored };
 }
 
 /** The tool stops before it sends anything. `why` is whole sentences. */

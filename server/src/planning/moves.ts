@@ -1,5 +1,6 @@
 import { identityKey } from '../engine/object';
 import { fieldPath, samePath } from '../engine/path';
+import { definesUnit } from '../engine/references/makers';
 import type { Finding } from '../findings/finding';
 import { isUnsafeOrder, unsafeOrder } from '../findings/unsafe-order';
 import { capitalised, sentences } from '../findings/wording';
@@ -49,7 +50,9 @@ export function joinedStep(deletion: Deletion, heir: Planned, deleted: Deleted):
   const remade = afterDeletion(step, gone.stored.live, causeOf(deletion));
   if (!remade.assessment.result) return forGood(gone, remade);
   const known = gone.findings.find(isUnsafeOrder);
-  if (!known && deletion.plan === heir.plan) return remade;
+  // What goes with a definition is deleted by another controller, which does not wait for this unit.
+  const isInOrder = deletion.plan === heir.plan && !(gone.goesWith && definesUnit({ ...gone.goesWith }));
+  if (!known && isInOrder) return remade;
   const others = remade.findings.filter(({ code }) => code !== 'object-deleted');
   return { ...remade, findings: [known ?? moveFinding(deletion, heir), ...others] };
 }

@@ -110,7 +110,7 @@ describe('values', () => {
     [[at('n', 'x')], { x: 1 }, 'disagree on which wins'],
     [[whole, at('n', 'a.b')], { a: { b: 2 } }, 'disagree on which wins'],
     [[{ ...whole, name: 'gone' }], {}, 'neither in the checkout nor in the cluster'],
-    [[{ ...whole, valuesKey: 'gone' }], {}, 'has no key gone'],
+    [[{ ...whole, valuesKey: 'gone' }], {}, 'It has no such key'],
     [[{ ...whole, valuesKey: 'n' }], {}, 'no YAML map'],
     [[at('comma', 'x')], {}, 'write each comma'],
   ])('%j under %j gives no answer', async (valuesFrom, values, why) => {

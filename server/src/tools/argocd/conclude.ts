@@ -42,7 +42,7 @@ const BY_HAND = 'Sync it by hand, or merge this together with a change to anothe
 export async function concluded(predicted: readonly PlanItem[], syncing: Syncing): Promise<readonly PlanItem[]> {
   const { application, project } = syncing.scope;
   const identity = identityOf(application);
-  const items = withHookEndings(predicted, application);
+  const items = withHookEndings(predicted, syncing.scope);
   if (!isAutomated(application)) {
     const why = `the Application ${identity.name} does not sync by itself`;
     // Syncing by hand is an ordinary way to work, so this is said only once.

@@ -2,10 +2,15 @@
 import { listAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { listed } from '../../findings/wording';
+import { afterDeletion, deletionOf } from '../../plan/again';
 import { deletion, fails, type Step, untouched, type Write } from '../../plan/step';
 import type { PlanItem } from '../../units/unit';
 import { isFoundAhead } from './order';
+import { fateInSync } from './send/fates';
 import { type Ending, hookOf, isMeantToLast, isOnlyForFailure } from './send/hooks';
+import type { ArgoScope } from './send/tracking';
+
+type Scope = ArgoScope & { application: KubeObject };
 
 const POLICIES: Record<Ending, string> = {
   success: 'once the sync has succeeded',
@@ -32,8 +37,8 @@ export function deletionHookNotes(application: KubeObject): string[] {
 }
 
 /** The items of one sync, with its SyncFail hooks run or not, and with the hooks that their delete policy removes. */
-export function withHookEndings(items: readonly PlanItem[], application: KubeObject): PlanItem[] {
-  const ending = endingOf(items, application);
+export function withHookEndings(items: readonly PlanItem[], scope: Scope): PlanItem[] {
+  const ending = endingOf(items, scope.application);
   return items.map((item) => {
     const { step, manifest } = item;
     const hook = manifest && hookOf(manifest.object);
@@ -42,11 +47,10 @@ export function withHookEndings(items: readonly PlanItem[], application: KubeObj
     if (waitsForFailure && ending !== 'failure') {
       return { ...item, step: passedOver(step, 'This is a SyncFail hook. It runs only if a sync fails.') };
     }
-    const run = waitsForFailure ? { ...step, blockedBy: undefined } : step;
-    return {
-      ...item,
-      step: ending && hook.removedAfter.includes(ending) ? removed(run, manifest.object, ending) : run,
-    };
+    if (!ending) return item;
+    if (hook.removedAfter.includes(ending)) return { ...item, step: removed(step, manifest.object, ending) };
+    if (waitsForFailure) return { ...item, step: { ...step, blockedBy: undefined } };
+    return hook.phases[0] === 'PreSync' ? item : { ...item, step: afterPruning(step, scope, ending) };
   });
 }
 
@@ -58,6 +62,17 @@ function endingOf(items: readonly PlanItem[], application: KubeObject): Ending |
   );
   if (refusals.length === 0) return 'success';
   return refusals.some(({ step }) => isFoundAhead(step, manifests, application)) ? undefined : 'failure';
+}
+
+/** An ordinary object that becomes a hook has left the sources, so it is pruned before the hook is sent. */
+function afterPruning(step: Write, scope: Scope, ending: Ending): Step {
+  const { live } = step.stored;
+  if (!live || fateInSync(scope, live).type !== 'deleted') return step;
+  const cause = 'it becomes a hook, and the sync prunes the ordinary object first';
+  if (!step.blockedBy) return step.type === 'recreate' ? step : afterDeletion(step, live, cause);
+  return ending === 'failure'
+    ? deletionOf(step, live, `${cause}. It is not made again while ${step.blockedBy.why}`)
+    : step;
 }
 
 /** That a hook is gone after the sync is news only if it holds something, or if it was an ordinary object until now. */
@@ -76,6 +91,6 @@ function removed(step: Write, hook: KubeObject, ending: Ending): Step {
   return { ...deletion({ identity, context, recordedAt, kind, live }, 'An Argo CD sync', why), blockedBy };
 }
 
-function passedOver({ identity, context, recordedAt, stored }: Write, note: string): Step {
-  return { ...untouched({ identity, context, recordedAt }, stored), notes: [note] };
+function passedOver(step: Write, note: string): Step {
+  return { ...untouched(step, step.stored), notes: [note] };
 }

@@ -94,6 +94,12 @@ function prunesOf(removals: readonly Removal[], writes: readonly Write[], applic
   });
 }
 
+/** Whether a sync that prunes both live objects has finished with the first before it starts on the other. */
+export function isPrunedBefore(first: KubeObject, other: KubeObject): boolean {
+  const [isFirstLast, isOtherLast] = [first, other].map((live) => optionsOn(live).includes('PruneLast=true'));
+  return !isFirstLast && (isOtherLast === true || waveOf(first) > waveOf(other));
+}
+
 /**
  * Before it sends anything, Argo CD looks up every kind and holds every object against the project and the other
  * Applications. Its dry run is only client-side, and so finds none of the server's refusals.

@@ -10,7 +10,7 @@ import { permitsApplicationsIn, permitsDestination, permitsRepository } from './
 import type { Installation } from './settings';
 import { sourcePointers } from './sources';
 
-const PROJECT = 'AppProject.argoproj.io';
+export const PROJECT = 'AppProject.argoproj.io';
 const UNREAD_PROJECT: Unverified = {
   type: 'read',
   name: 'AppProjects',

@@ -1,17 +1,19 @@
 import { givenAmong } from '../choose';
-import { stringAt } from '../../engine/json';
-import { type Identity, identityKey, identityOf, type KubeObject } from '../../engine/object';
+import { at, stringAt } from '../../engine/json';
+import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject } from '../../engine/object';
 import { type World, required, unread } from '../../world/world';
 import type { Fix } from '../../findings/finding';
 import { notChecked } from '../../findings/not-checked';
+import { unsafeOrder } from '../../findings/unsafe-order';
 import { listed } from '../../findings/wording';
 import type { Options } from '../../options/options';
-import { deletion, type LiveObject, orphan, type Step, unchecked } from '../../plan/step';
+import { deletion, type LiveObject, orphan, type Removal, type Step, unchecked } from '../../plan/step';
 import type { Scene } from '../../units/scene';
 import { clusterOf, isInCluster, namesContext } from './destination';
 import { deletionHookNotes } from './hooks';
 import { KEEP_IN_GIT, keeping } from './keep';
-import { liveProjectOf } from './permission';
+import { isPrunedBefore } from './order';
+import { liveProjectOf, PROJECT } from './permission';
 import { cascades, fateInDeletion, fateInSync, IGNORED, type Leaving, needsConfirmation } from './send/fates';
 import { isLetGo } from './send/hooks';
 import { optionsOf } from './send/options';
@@ -43,12 +45,28 @@ export async function prunedByApplication(pruning: Pruning): Promise<Step[]> {
       .flatMap((each) => [each.namespace ?? usual, undefined].map((namespace) => identityKey({ ...each, namespace }))),
   );
   const tracking = await trackedBy(scope, live, pruning, (identity: Identity) => keys.has(identityKey(identity)));
-  return stepsOf(tracking, application, world, {
+  const steps = await stepsOf(tracking, application, world, {
     subject: 'An Argo CD sync',
     fateOf: (object) => fateInSync(scope, object),
     keepsDependents: optionsOf(application).includes('PrunePropagationPolicy=orphan'),
     keep: (liveObject) => keeping(liveObject, live, options, pruning.scene),
   });
+  const deletions = steps.filter((step): step is Removal => step.type === 'delete');
+  return steps.map((step) => (step.type === 'delete' ? withStrandedApplications(step, deletions) : step));
+}
+
+/** Argo CD cannot finish deleting an Application whose AppProject has gone. The project's own finalizer makes it wait. */
+function withStrandedApplications(project: Removal, deletions: readonly Removal[]): Removal {
+  const { identity, stored } = project;
+  if (groupKindOf(identity) !== PROJECT || cascades(stored.live)) return project;
+  const stranded = deletions
+    .map((step) => step.stored.live)
+    .filter((live) => groupKindOf(identityOf(live)) === APPLICATION && at(live, 'spec', 'project') === identity.name)
+    .filter((live) => cascades(live) && !isPrunedBefore(live, stored.live));
+  if (stranded.length === 0) return project;
+  const names = listed(stranded.map((live) => identityOf(live).name));
+  const message = `The AppProject ${identity.name} can be deleted before Argo CD has deleted the objects of ${names}, and that deletion then hangs. Remove the Applications first, and the project in a later merge.`;
+  return { ...project, findings: [unsafeOrder(message), ...project.findings] };
 }
 
 /** A live Application that is pointed at another cluster forgets its objects in this one. */

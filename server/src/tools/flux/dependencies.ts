@@ -1,12 +1,32 @@
 import { ifPresent } from '../../engine/fact';
 import { at, equal, type Json, listAt, stringAt } from '../../engine/json';
 import { groupKindOf, type Identity, identityOf, type KubeObject } from '../../engine/object';
+import { mergeOptions } from '../../options/options';
+import type { Blocker } from '../../plan/step';
+import type { Repository } from '../../units/tool';
 import type { World } from '../../world/world';
 import { sourceRefIn } from './source';
 
 /** The objects of its own kind that a Kustomization or a HelmRelease waits for. */
 export function dependenciesOf(definition: KubeObject): Identity[] {
   return listAt(definition, 'spec', 'dependsOn').map((each) => dependency(each, definition));
+}
+
+/** Set if it waits for a definition that neither the cluster nor any unit has. */
+export async function missingDependency(
+  definition: KubeObject,
+  { find, flags }: Repository,
+): Promise<Blocker | undefined> {
+  // The files that `--gitops` names may be only a part of what the cluster is to get.
+  if (mergeOptions([flags.given, flags.fallback]).gitops?.length) return undefined;
+  const own = identityOf(definition);
+  for (const { namespace, name } of dependenciesOf(definition)) {
+    const found = await find(groupKindOf(own), namespace, name);
+    if (found.is === 'absent') {
+      return { identity: own, why: `the ${own.kind} ${own.name} waits for ${name}, which does not exist` };
+    }
+  }
+  return undefined;
 }
 
 /**

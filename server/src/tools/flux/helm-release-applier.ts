@@ -69,6 +69,10 @@ export function methodOf(
   return said ?? (!installed && traits?.hasOldDefaults ? false : undefined);
 }
 
+export function postRendersHooks(release: KubeObject | undefined, traits: ControllerTraits | undefined): boolean {
+  return traits?.postRendersHooks === true && at(release, 'spec', 'postRenderStrategy') !== 'nohooks';
+}
+
 export function detectsDrift(release: KubeObject | undefined): boolean {
   return stringAt(release, 'spec', 'driftDetection', 'mode') === 'enabled' && at(release, 'spec', 'suspend') !== true;
 }
@@ -91,6 +95,7 @@ export function controlledBy(
     serverSide: (installed) => methodOf(release, installed, traits),
     controller: (installed) => ({
       marks: fluxMarks(HELM_PREFIX, release, live),
+      marksHooks: postRendersHooks(release, traits),
       takesOwnership: at(actionOf(release, installed), 'disableTakeOwnership') !== true,
       replaces: installed && at(release, 'spec', 'upgrade', 'force') === true,
       heals: detectsDrift(release) && !isExempt(manifest, live) ? heals : undefined,

@@ -179,6 +179,11 @@ async function loadFromFiles(
   const dir = await chartPlace(inSource(path), tree);
   if (!dir) throw new InputError(`There is no chart at ${path} in ${where}. Check the path.`);
   const isArchive = dir.endsWith('.tgz');
+  if (values.length > 0 && !isArchive && !(await tree.kind(join(dir, 'values.yaml')))) {
+    throw new InputError(
+      `Flux puts valuesFiles in the place of a chart's values.yaml, and ${path} has none. Add an empty one.`,
+    );
+  }
   if (root === repository.root && !isArchive) {
     const metadata = yamlIn(await tree.read(join(dir, 'Chart.yaml')));
     const [name = basename(dir), version = ''] = [stringAt(metadata, 'name'), stringAt(metadata, 'version')];

@@ -20,6 +20,7 @@ import { accountOf } from './account';
 import { releaseMarks } from '../helm/send/upgrade';
 import { recreating } from '../send/applier';
 import { marksIn, withMarks } from '../send/marks';
+import { missingDependency } from './dependencies';
 import { controlledBy, definitionApplier, detectsDrift, HELM_UPGRADE } from './helm-release-applier';
 import { standstill, withStandstill } from './helm-release-idle';
 import { HELM_PREFIX } from './helm-release-name';
@@ -45,7 +46,7 @@ export async function releaseContents(unit: Unit, job: ReleaseJob): Promise<Buil
     state = await ReleaseState.of(object, job.repository.world, targetOf(job.repository));
     const made = await releaseObjects(job, state);
     const { problems } = made;
-    return problems ? failed({ ...EMPTY, problems }, job, state) : succeeded(made, job, state);
+    return problems ? failed({ ...EMPTY, problems }, job, state) : await succeeded(made, job, state);
   } catch (error) {
     job.scene.signal?.throwIfAborted();
     const isUnplaced = error instanceof InputError && !error.location;
@@ -69,7 +70,7 @@ function failed(contents: Contents, { definition, repository }: ReleaseJob, stat
   };
 }
 
-function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Build {
+async function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Promise<Build> {
   const { definition, notes } = job;
   const { object, chart } = state;
   const { hooks = [], definitions = [] } = made;
@@ -93,7 +94,7 @@ function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): 
     runsOnAnyCommit: made.isStamped && !standstill(object, {}),
     procedure: {
       choose: refusingRepeats(chooseForEach, manifests, chart.namespace),
-      blockedBy: standstill(object, made),
+      blockedBy: standstill(object, made) ?? (await missingDependency(object, job.repository)),
       conclude: (items, world) => concluded(items, made, job, state, world),
       order: helmOrder({
         subject: HELM_UPGRADE,

@@ -1,6 +1,6 @@
 import { identityKey, identityOf, type KubeObject } from '../../engine/object';
 import { type Idleness, notDeployed } from '../../findings/not-deployed';
-import type { Blocker, Step } from '../../plan/step';
+import { type Blocker, fails, type Step } from '../../plan/step';
 import { whileIdle } from '../../units/idle';
 import type { PlanItem } from '../../units/unit';
 import { detectsDrift } from './helm-release-applier';
@@ -14,6 +14,8 @@ export interface Standing {
   hasGivenUp?: boolean;
   /** The keys of the objects, as they are rendered, whose edit does not reach Flux because the chart keeps its version. */
   unseen?: ReadonlySet<string>;
+  /** The keys of the objects that an upgrade lacks for that reason, because only the edited files have them. */
+  unsent?: ReadonlySet<string>;
 }
 
 const SAME_VERSION: Idleness = {
@@ -37,14 +39,17 @@ export function standstill(release: KubeObject, { isAsDeployed }: Standing): Blo
 export function withStandstill(
   items: readonly PlanItem[],
   release: KubeObject,
-  { isAsDeployed, hasGivenUp, unseen }: Standing,
+  { isAsDeployed, hasGivenUp, unseen, unsent }: Standing,
 ): readonly PlanItem[] {
   const identity = identityOf(release);
   if (ownSuspension(release)) return whileStopped(items, identity, suspension(identity));
-  if (hasGivenUp) return whileIdle(items, identity, GIVEN_UP);
   return items.flatMap((item) => {
     const { step, manifest } = item;
-    const isUnseen = manifest && unseen?.has(identityKey(identityOf(manifest.object)));
+    // The refusal is why it has given up, and goes on failing the release and those that depend on it.
+    if (hasGivenUp) return fails(step) ? [item] : whileIdle([item], identity, GIVEN_UP);
+    const key = manifest ? identityKey(identityOf(manifest.object)) : '';
+    if (unsent?.has(key)) return whileStopped([item], identity, SAME_VERSION);
+    const isUnseen = unseen?.has(key);
     if (!isAsDeployed) return isUnseen ? [{ ...item, step: warned(step) }] : [item];
     if (isUnseen || step.type === 'delete') return whileStopped([item], identity, SAME_VERSION);
     if (!step.assessment?.prediction.skips || step.type !== 'create') return [withoutErrors(item)];

@@ -13,7 +13,7 @@ import { unreadRecord } from '../helm/choose';
 import { hooksThatRun } from '../helm/hooks';
 import { capabilitiesOf, renderChart } from '../helm/render';
 import { withMarks } from '../send/marks';
-import { actionOf } from './helm-release-applier';
+import { actionOf, postRendersHooks } from './helm-release-applier';
 import { asksForDeployed, buildChart, type BuiltChart, chartNameIn } from './helm-release-chart';
 import type { Standing } from './helm-release-idle';
 import { HELM_PREFIX } from './helm-release-name';
@@ -114,29 +114,33 @@ async function rendered(
     return { manifests: kept, isAsDeployed: true, unseen };
   }
   let unseen: Set<string> | undefined;
+  let unsent: Set<string> | undefined;
   const packed = staysSame && built.isOwn && state.keepsChartSpec ? state.release?.chart() : undefined;
   if (packed && [...packed.files.keys()].some((name) => name.startsWith('templates/'))) {
     const old = await renderChart({ ...request, chart: packed, defaults: undefined }, job.options, scene);
     if (old.problems.length > 0) return { manifests: [], problems: old.problems };
     const [yours, theirs] = [byKey(manifests), await post(old.manifests)];
     unseen = editsIn(theirs, (each) => yours.get(identityKey(identityOf(each))), state);
-    if (unseen.size > 0 || yours.size !== theirs.length) {
-      [rendering, manifests] = [old, theirs];
+    const known = byKey(theirs);
+    const added = manifests.filter((each) => !known.has(identityKey(identityOf(each.object))));
+    unsent = new Set(byKey(added).keys());
+    if (unseen.size + unsent.size > 0) {
+      [rendering, manifests] = [old, [...theirs, ...added]];
       notes.push(OLD_FILES);
     }
   }
   const { place } = source;
   const hooks =
     at(actionOf(object, isUpgrade), 'disableHooks') === true ? [] : hooksThatRun(rendering.hooks, isUpgrade);
-  const rendersHooks = traits.postRendersHooks && at(object, 'spec', 'postRenderStrategy') !== 'nohooks';
   const action = { installed: isUpgrade, serverSide: state.isServerSide, traits };
   return {
     manifests,
     recorded: { name: built.name, version: built.version ?? built.ownVersion, values: values.whole },
-    hooks: rendersHooks ? await post(hooks) : hooks,
+    hooks: postRendersHooks(object, traits) ? await post(hooks) : hooks,
     definitions: await sentDefinitions(object, rendering.definitions, action, targetOf(repository)),
     incomplete: rendering.incomplete,
     unseen,
+    unsent,
     hasGivenUp: state.hasGivenUp(built.version ?? built.ownVersion),
     isStamped: built.isOwn && source.stamp === 'commit',
     onlyFrom: state.keepsChartSpec && state.isAsDeployed(values.whole) && 'source' in place ? place.source : undefined,

@@ -86,11 +86,9 @@ async function textOf(
   let text = textsIn(object).get(key);
   if (text === undefined) {
     if (at(item, 'optional') === true) return undefined;
-    const absent = `The ${kind} ${name} is neither in the checkout nor in the cluster`;
-    // Secrets are often made by an operator, from an object that is deployed with the release.
-    if (!object && kind === 'Secret') throw new Undecided('bad-input', `${unknown} ${absent}, and Flux waits for it.`);
-    const cause = object ? `The ${kind} ${name} has no key ${key}` : absent;
-    throw new InputError(`${cause}, so Flux cannot get the values. Add it, or mark it as optional.`, location);
+    // An operator may yet make it. `broken-reference` says so where none can.
+    const cause = object ? 'It has no such key' : 'It is neither in the checkout nor in the cluster';
+    throw new Undecided('bad-input', `${unknown} ${cause}, and Flux waits for it. Add it, or mark it as optional.`);
   }
   const isHidden = manifest?.fragment !== undefined;
   if (kind === 'Secret' && world.cluster.recordedAt !== undefined && (isHidden || !manifest)) {

@@ -18,7 +18,7 @@ import { type Build, type Definition, EMPTY, FAILED, type PlanItem, type Unit } 
 import type { World } from '../../world/world';
 import { controllerUnit } from '../controller-unit';
 import { buildWhole } from '../kustomize';
-import { dependenciesOf, followedBy } from './dependencies';
+import { dependenciesOf, followedBy, missingDependency } from './dependencies';
 import { withUnknownValues } from './encryption';
 import { inventorySteps, KUSTOMIZATION, prunedSteps } from './inventory';
 import { KUSTOMIZATION_ORDER } from './order';
@@ -128,7 +128,7 @@ async function contentsOf(job: Reconciliation, scene: Scene): Promise<Build> {
         order: KUSTOMIZATION_ORDER,
         user: accountOf(object),
         otherSteps: () => prunedSteps(object, manifests, world, terminal, targetOf(repository)),
-        blockedBy: ownSuspension(object),
+        blockedBy: ownSuspension(object) ?? (await missingDependency(object, repository)),
         conclude: (items, others) => concluded(items, object, others, others.beside(world)),
       },
     };

@@ -1,7 +1,8 @@
 import { at, type Json, stringAt } from '../../engine/json';
 import { annotation, type KubeObject } from '../../engine/object';
+import type { Finding } from '../../findings/finding';
 import { afterDeletion, afterWrite, deletionOf, sending } from '../../plan/again';
-import { type Blocker, fails, orphan, type Removal, type Step, type Write } from '../../plan/step';
+import { type Blocker, fails, orphan, type Removal, type Step, untouched, type Write } from '../../plan/step';
 import type { PlanItem } from '../../units/unit';
 import { eventOf, HOOK, KEEP } from '../helm/hooks';
 import { isFoundAhead } from '../helm/order';
@@ -74,17 +75,23 @@ function uninstalled(items: readonly PlanItem[], failure: Failure, isHeld: (item
   const again = items.map((item): Step => {
     const { step } = item;
     if (step.type === 'delete') return leftBehind(step);
-    if (!isHeld(item) || !step.assessment) return step;
+    if (!step.assessment) return step;
+    if (!isHeld(item)) {
+      const isOnlyForUpgrades =
+        item.manifest && eventOf(item.manifest.object, false) === undefined && eventOf(item.manifest.object, true);
+      return isOnlyForUpgrades && fails(step) ? untouched(step, step.stored) : step;
+    }
     const { live } = step.stored;
     return live && isDeleted(item) ? afterDeletion(step, live, cause) : { ...step, blockedBy: undefined };
   });
   const isHealed = isTriedAgain && !again.some(fails);
   const endOf = (item: PlanItem, step: Step): Step => {
-    const refusals = item.step.findings.filter(({ severity }) => severity === 'error');
+    const refusals = refusalsOf(item.step);
     if (isHealed) {
       return { ...step, blockedBy: undefined, notes: [...refusals.map(({ message }) => message), ...step.notes] };
     }
-    if (!(isHookInWay || install?.isLast) || !isDeleted(item) || !step.assessment) return step;
+    if (!step.assessment) return step.type === 'none' ? item.step : step;
+    if (!(isHookInWay || install?.isLast) || !isDeleted(item)) return step;
     const { live } = step.stored;
     if (!live) return undone(step, failure, 'the uninstall deletes it');
     const gone = deletionOf(step, live, cause);
@@ -102,15 +109,16 @@ function leftBehind({ identity, context, recordedAt, stored: { kind, live } }: R
 function rolledBack(step: Write, failure: Failure, { isLast }: Remedy): Step {
   const { assessment, stored } = step;
   const recorded = failure.state.recorded(assessment.situation.manifest);
-  if (!stored.live) return isLast ? undone(step, failure, 'the rollback deletes it') : step;
-  if (!recorded) return adopted(step, stored.live, failure, isLast);
-  if (!isLast || fails(step)) return step;
+  if (!recorded && stored.live) return adopted(step, stored.live, failure, isLast);
+  if (!isLast) return step;
+  if (!recorded) return undone(step, failure, 'the rollback deletes it');
   const back = sending(step, recorded);
-  const end = step.blockedBy ? back : afterWrite(back, step);
+  const end = step.blockedBy || fails(step) ? back : afterWrite(back, step);
   // What cannot be changed back, such as a claim that has grown, stays.
   if (fails(end)) return step;
   if (end.outcome === 'unchanged') return undone(step, failure, 'the rollback restores it');
-  return { ...end, notes: [`This is what the rollback does, after ${failure.why}.`, ...end.notes] };
+  const notes = [`This is what the rollback does, after ${failure.why}.`, ...end.notes];
+  return { ...end, notes, findings: [...refusalsOf(step), ...end.findings] };
 }
 
 function adopted(step: Write, live: KubeObject, failure: Failure, isLast: boolean): Step {
@@ -118,7 +126,11 @@ function adopted(step: Write, live: KubeObject, failure: Failure, isLast: boolea
   const cause = `${failure.why}, and the rollback that follows removes all that the deployed release lacks`;
   if (!isLast && !step.blockedBy) return afterDeletion(step, live, cause);
   const gone = deletionOf(step, live, cause);
-  return { ...gone, findings: [...gone.findings, ...step.findings.filter(({ severity }) => severity === 'error')] };
+  return { ...gone, findings: [...gone.findings, ...refusalsOf(step)] };
+}
+
+function refusalsOf({ findings }: Step): Finding[] {
+  return findings.filter(({ severity }) => severity === 'error');
 }
 
 /** A step that is taken and then taken back. `how` is a clause. */

@@ -41,6 +41,7 @@ export async function suspendedDependency(kustomization: KubeObject, world: Worl
         return {
           why,
           advice: `Resume ${identity.name}. Until then no commit is deployed, and the Kustomization is not ready.`,
+          isFailure: true,
         };
       }
       const next = ifPresent(await world.get(groupKind, identity.namespace, identity.name));

@@ -1,5 +1,5 @@
 import { applyEdits } from '../../../engine/edit';
-import { at, equal, stringAt, withValue } from '../../../engine/json';
+import { at, equal, objectAt, stringAt, stringifyJson, withValue } from '../../../engine/json';
 import { entriesOf, type Entry, withoutEntries } from '../../../engine/managed-fields';
 import { annotation, type KubeObject, label, LAST_APPLIED, withAnnotation } from '../../../engine/object';
 import { fieldPath, type Path, valueAt } from '../../../engine/path';
@@ -44,7 +44,7 @@ export function flux(kustomization: KubeObject | undefined, lacksNamespace = fal
     predict: (manifest, target) =>
       lacksNamespace
         ? refused(manifest, NO_NAMESPACE, 'metadata', 'namespace')
-        : predict(kustomization, manifest, target),
+        : predictWithLabels(kustomization, manifest, target),
   };
 }
 
@@ -58,6 +58,20 @@ export function fluxMarks(prefix: string, definition: KubeObject | undefined, li
   return marks;
 }
 
+/** Flux cannot read labels of which one is no string. It goes on without any of them, and reports nothing. */
+function predictWithLabels(kustomization: KubeObject | undefined, manifest: KubeObject, target: Target): Prediction {
+  const labels = objectAt(manifest, 'metadata', 'labels') ?? {};
+  const [unreadable] = Object.entries(labels).find(([, value]) => value !== null && typeof value !== 'string') ?? [];
+  if (unreadable === undefined) return predict(kustomization, manifest, target);
+  const prediction = predict(kustomization, withValue(manifest, ['metadata', 'labels'], undefined), target);
+  const texts = Object.entries(labels).map(([key, value]) => [key, stringAt(value) ?? stringifyJson(value)] as const);
+  return {
+    ...prediction,
+    sent: withMarks(prediction.sent, { labels: Object.fromEntries(texts) }),
+    leavesAlone: `Flux drops all the labels of an object if one is no string. Put the value of ${unreadable} in quotes`,
+  };
+}
+
 function predict(kustomization: KubeObject | undefined, manifest: KubeObject, target: Target): Prediction {
   const { live } = target;
   if (isSecret(manifest) && at(manifest, 'sops', 'mac') && !hasPolicy('decrypt', 'disabled', manifest)) {
@@ -66,9 +80,9 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
   const marked = withMarks(normalized(manifest, target.kind), fluxMarks(FLUX_PREFIX, kustomization, live));
   const skip = skipReason(marked, live);
   if (skip && live) {
-    // Flux's own labels are not the user's to mend, whether the object has them or not.
+    // Flux's own labels, and the mark that has it skip the object, need not be on the live one.
     const common = marksIn(at(kustomization, 'spec', 'commonMetadata'));
-    const sent = withMarks(withMarks(manifest, common), fluxMarks(FLUX_PREFIX, undefined, live));
+    const sent = withoutFluxMarks(withMarks(manifest, common));
     return { sent, result: { status: 'stored', object: live }, leavesAlone: skip, skips: true };
   }
   if (skip) {
@@ -83,7 +97,11 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
     const takesOver = !hasPolicy('ssa', 'merge', marked, live) && hasLeftovers(live);
     const rules = ignoreRulesFor(at(kustomization, 'spec', 'ignore'), marked, 'the Kustomization');
     if (!takesOver && rules.length === 0) return trial;
-    return reconcile(rules, marked, { ...target, live }, trial.result.object, takesOver);
+    return withIgnoredEdits(
+      reconcile(rules, marked, { ...target, live }, trial.result.object, takesOver),
+      marked,
+      live,
+    );
   }
   const recreates = at(kustomization, 'spec', 'force') === true || hasPolicy('force', 'enabled', marked, live);
   return recreates ? orRecreate((where) => (where.live ? trial : apply(marked, where)), "Flux's force", target) : trial;
@@ -124,6 +142,31 @@ function reconcile(
     sent,
     result: { status: 'invalid', problems: [{ cause: 'tool', path: lacking, detail: NOTHING_TO_REPLACE }] },
   };
+}
+
+/** Where nobody but Flux has written an ignored field, another value in the manifest is an edit that never lands. */
+function withIgnoredEdits(prediction: Prediction, manifest: KubeObject, live: KubeObject): Prediction {
+  const isEdit = (path: Path): boolean => {
+    const owners = entriesOf(live).filter(({ fields }) => !fields.at(path).isEmpty);
+    const isOwn = owners.length > 0 && owners.every(({ manager }) => manager === FLUX_MANAGER);
+    return isOwn && valueAt(manifest, path) !== undefined && !equal(valueAt(manifest, path), valueAt(live, path));
+  };
+  const edits = (prediction.ignored ?? [])
+    .filter(({ certain, path }) => certain && isEdit(path))
+    .map(({ path }) => path);
+  if (edits.length === 0) return prediction;
+  const leavesAlone =
+    "the Kustomization's spec.ignore keeps the live value. Remove that rule, or change the live object";
+  return { ...prediction, sent: withLiveValues(prediction.sent, manifest, edits), leavesAlone };
+}
+
+function withoutFluxMarks(object: KubeObject): KubeObject {
+  return ['labels', 'annotations'].reduce((rest, map) => {
+    const kept = Object.entries(objectAt(rest, 'metadata', map) ?? {}).filter(
+      ([key]) => !key.startsWith(`${FLUX_PREFIX}/`),
+    );
+    return withValue(rest, ['metadata', map], kept.length > 0 ? Object.fromEntries(kept) : undefined);
+  }, object);
 }
 
 /** The dry run has counted a generation for the ignored fields. */

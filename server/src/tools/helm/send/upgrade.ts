@@ -49,6 +49,8 @@ export interface HelmUpgrade {
 /** How Flux's helm-controller differs from the Helm CLI. It also forces every server-side apply. */
 export interface HelmController {
   marks: Marks;
+  /** Whether its hooks get those marks too. */
+  marksHooks: boolean;
   takesOwnership: boolean;
   /** Whether a client-side upgrade replaces objects whole. */
   replaces: boolean;
@@ -89,7 +91,8 @@ export function helm(upgrade: HelmUpgrade): Applier {
 /** For hooks and crds/, which Helm creates apart from the release. `exists` says why a client-side create fails. */
 export function helmAside(upgrade: HelmUpgrade, exists: string): Applier {
   const options = { manager: managerOf(upgrade), force: false };
-  const predict = (sent: KubeObject, target: Target): Prediction => {
+  const predict = (manifest: KubeObject, target: Target): Prediction => {
+    const sent = upgrade.controller?.marksHooks ? withMarks(manifest, upgrade.controller.marks) : manifest;
     if (upgrade.blocked) return refusal(sent, upgrade.blocked);
     if (upgrade.serverSide) {
       return { sent, result: serverSideApply(sent, target, options), request: { type: 'apply', body: sent } };
