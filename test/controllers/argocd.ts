@@ -83,14 +83,25 @@ export const ARGO: Tool = {
   isBusy: ({ metadata, operation, status }) => Boolean(operation ?? metadata.annotations?.[REFRESH] ?? !status?.sync),
   failureOf({ kind, status }) {
     if (kind !== 'Application') return undefined;
-    // The state of the last operation outlives its cause, and the conditions do not.
+    // The state of the last operation outlives its cause, so it counts only for this commit.
+    const { phase, message, syncResult } = status?.operationState ?? {};
+    if (phase === 'Failed' && syncResult?.revision === status.sync?.revision) return message;
     return status?.conditions?.find(({ type }: any) => type.endsWith('Error'))?.message;
   },
   trimmed({ status, ...definition }) {
     const { resources, sync, controllerNamespace, reconciledAt, conditions } = status ?? {};
+    const failure = ARGO.failureOf({ ...definition, status });
+    const operationState = failure && { phase: 'Failed', message: failure };
     return {
       ...definition,
-      status: { resources, sync: { status: sync?.status }, controllerNamespace, reconciledAt, conditions },
+      status: {
+        resources,
+        sync: { status: sync?.status },
+        controllerNamespace,
+        reconciledAt,
+        conditions,
+        operationState,
+      },
     };
   },
 };

@@ -39,7 +39,7 @@ export function verdictOn(report: Pick<Report, 'objects' | 'problems'>, happenin
     const [entry, result] = [entries.get(name), after.get(name)];
     const [real, said] = [fateOf(before.get(name), result), foreseen(entry)];
     // A hook that holds no data is made anew as a matter of course.
-    const isHook = entry?.kind !== 'PersistentVolumeClaim' && hasHook(entry?.result());
+    const isHook = !name.startsWith('PersistentVolumeClaim ') && hasHook(entry ? entry.result() : result);
     const isWrong = isRace ? isLoss(real) && !isLoss(said) : real !== said;
     if (isWrong && !isHook) faults.push(`${name}: predicted ${said}, but it was ${real}`);
     else if (!isRace && !isHook && result && said !== 'unchanged') faults.push(...wrongValues(name, entry, result));
@@ -50,7 +50,9 @@ export function verdictOn(report: Pick<Report, 'objects' | 'problems'>, happenin
     .find(Boolean);
   const [refusal] = [...report.problems, ...findings.filter(({ severity }) => severity === 'error')];
   if (!isRace && failure && !refusal) faults.push(`the failure was not foreseen: ${failure}`);
-  if (!isRace && refusal && !failure) faults.push(`invented a failure: ${refusal.message}`);
+  // For an Application that is synced by hand, a refusal is about that next sync.
+  const isAwaited = report.objects.some(({ outcome, blockedBy }) => outcome === 'rejected' && blockedBy);
+  if (!isRace && refusal && !failure && !isAwaited) faults.push(`invented a failure: ${refusal.message}`);
   const changes = fates.filter((fate) => fate !== 'unchanged').length;
   return { faults, isRace, changes, losses: fates.filter(isLoss).length };
 }

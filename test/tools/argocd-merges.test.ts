@@ -278,6 +278,11 @@ describe('a sync', () => {
       'create ConfigMap sorry',
       'rejected Deployment web: apply-rejected .spec.selector',
     ]);
+    project.write({ 'apps/web.yaml': deployment('web'), 'apps/new.yaml': configMap('new') });
+    project.write({ 'apps/kept.yaml': { ...kept, metadata: { ...kept.metadata, labels: { a: 'not valid' } } } });
+    expect(await project.changes()).toContainEqual(
+      expect.stringMatching(/^delete PersistentVolumeClaim kept: apply-rejected.*object-deleted/),
+    );
   });
 
   test('prunes a claim that becomes a later hook, and makes it again only if it gets that far', async () => {

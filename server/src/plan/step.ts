@@ -113,6 +113,10 @@ export function nameOf({ identity }: Address): string {
   return `${identity.kind} ${identity.name}`;
 }
 
+export function errorsOf({ findings }: Step): Finding[] {
+  return findings.filter(({ severity }) => severity === 'error');
+}
+
 function addressOf({ identity, context, aim, recordedAt }: Address): Address {
   return { identity, context, aim, recordedAt };
 }

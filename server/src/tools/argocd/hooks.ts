@@ -3,7 +3,7 @@ import { listAt } from '../../engine/json';
 import { identityOf, type KubeObject } from '../../engine/object';
 import { listed } from '../../findings/wording';
 import { afterDeletion, deletionOf } from '../../plan/again';
-import { deletion, fails, type Step, untouched, type Write } from '../../plan/step';
+import { errorsOf, fails, type Step, untouched, type Write } from '../../plan/step';
 import type { PlanItem } from '../../units/unit';
 import { isFoundAhead } from './order';
 import { fateInSync } from './send/fates';
@@ -77,18 +77,17 @@ function afterPruning(step: Write, scope: Scope, ending: Ending): Step {
 
 /** That a hook is gone after the sync is news only if it holds something, or if it was an ordinary object until now. */
 function removed(step: Write, hook: KubeObject, ending: Ending): Step {
-  const { identity, context, recordedAt, stored } = step;
-  const { kind, live } = stored;
-  if (fails(step)) return step;
+  const { live } = step.stored;
   if (!live) {
     const note = `This is a hook. Each sync creates it, and deletes it again ${POLICIES[ending]}.`;
-    return isMeantToLast(hook) ? passedOver(step, note) : step;
+    return isMeantToLast(hook) && !fails(step) ? passedOver(step, note) : step;
   }
   if (hookOf(live) && !isMeantToLast(hook)) return step;
   const why = `it is a hook, and its delete policy removes it ${POLICIES[ending]}. To keep it, remove its hook annotations`;
+  const gone = deletionOf(step, live, why);
   // A failure removes also the hooks that the sync has not reached.
   const blockedBy = ending === 'success' ? step.blockedBy : undefined;
-  return { ...deletion({ identity, context, recordedAt, kind, live }, 'An Argo CD sync', why), blockedBy };
+  return { ...gone, blockedBy, findings: [...errorsOf(step), ...gone.findings] };
 }
 
 function passedOver(step: Write, note: string): Step {

@@ -1,8 +1,7 @@
 import { at, type Json, stringAt } from '../../engine/json';
 import { annotation, type KubeObject } from '../../engine/object';
-import type { Finding } from '../../findings/finding';
 import { afterDeletion, afterWrite, deletionOf, sending } from '../../plan/again';
-import { type Blocker, fails, orphan, type Removal, type Step, untouched, type Write } from '../../plan/step';
+import { type Blocker, errorsOf, fails, orphan, type Removal, type Step, untouched, type Write } from '../../plan/step';
 import type { PlanItem } from '../../units/unit';
 import { eventOf, HOOK, KEEP } from '../helm/hooks';
 import { isFoundAhead } from '../helm/order';
@@ -86,7 +85,7 @@ function uninstalled(items: readonly PlanItem[], failure: Failure, isHeld: (item
   });
   const isHealed = isTriedAgain && !again.some(fails);
   const endOf = (item: PlanItem, step: Step): Step => {
-    const refusals = refusalsOf(item.step);
+    const refusals = errorsOf(item.step);
     if (isHealed) {
       return { ...step, blockedBy: undefined, notes: [...refusals.map(({ message }) => message), ...step.notes] };
     }
@@ -118,7 +117,7 @@ function rolledBack(step: Write, failure: Failure, { isLast }: Remedy): Step {
   if (fails(end)) return step;
   if (end.outcome === 'unchanged') return undone(step, failure, 'the rollback restores it');
   const notes = [`This is what the rollback does, after ${failure.why}.`, ...end.notes];
-  return { ...end, notes, findings: [...refusalsOf(step), ...end.findings] };
+  return { ...end, notes, findings: [...errorsOf(step), ...end.findings] };
 }
 
 function adopted(step: Write, live: KubeObject, failure: Failure, isLast: boolean): Step {
@@ -126,11 +125,7 @@ function adopted(step: Write, live: KubeObject, failure: Failure, isLast: boolea
   const cause = `${failure.why}, and the rollback that follows removes all that the deployed release lacks`;
   if (!isLast && !step.blockedBy) return afterDeletion(step, live, cause);
   const gone = deletionOf(step, live, cause);
-  return { ...gone, findings: [...gone.findings, ...refusalsOf(step)] };
-}
-
-function refusalsOf({ findings }: Step): Finding[] {
-  return findings.filter(({ severity }) => severity === 'error');
+  return { ...gone, findings: [...gone.findings, ...errorsOf(step)] };
 }
 
 /** A step that is taken and then taken back. `how` is a clause. */

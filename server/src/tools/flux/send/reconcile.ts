@@ -82,7 +82,10 @@ function predict(kustomization: KubeObject | undefined, manifest: KubeObject, ta
   if (skip && live) {
     // Flux's own labels, and the mark that has it skip the object, need not be on the live one.
     const common = marksIn(at(kustomization, 'spec', 'commonMetadata'));
-    const sent = withoutFluxMarks(withMarks(manifest, common));
+    const sent = withMarks(
+      withMarks(withLivePolicies(manifest, live), common),
+      fluxMarks(FLUX_PREFIX, undefined, live),
+    );
     return { sent, result: { status: 'stored', object: live }, leavesAlone: skip, skips: true };
   }
   if (skip) {
@@ -160,13 +163,14 @@ function withIgnoredEdits(prediction: Prediction, manifest: KubeObject, live: Ku
   return { ...prediction, sent: withLiveValues(prediction.sent, manifest, edits), leavesAlone };
 }
 
-function withoutFluxMarks(object: KubeObject): KubeObject {
-  return ['labels', 'annotations'].reduce((rest, map) => {
-    const kept = Object.entries(objectAt(rest, 'metadata', map) ?? {}).filter(
-      ([key]) => !key.startsWith(`${FLUX_PREFIX}/`),
-    );
-    return withValue(rest, ['metadata', map], kept.length > 0 ? Object.fromEntries(kept) : undefined);
-  }, object);
+/** The manifest with each of its policies for Flux as the live object has it, or lacks it. */
+function withLivePolicies(manifest: KubeObject, live: KubeObject): KubeObject {
+  const policies = ['labels', 'annotations'].flatMap((map) =>
+    Object.keys(objectAt(manifest, 'metadata', map) ?? {})
+      .filter((key) => key.startsWith(`${FLUX_PREFIX}/`))
+      .map((key) => ['metadata', map, key]),
+  );
+  return policies.reduce((object, pointer) => withValue(object, pointer, at(live, ...pointer)), manifest);
 }
 
 /** The dry run has counted a generation for the ignored fields. */
