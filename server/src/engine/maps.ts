@@ -4,8 +4,11 @@ export function once<K, T>(
   key: K,
   answer: () => T,
 ): T {
-  if (!answers.has(key)) answers.set(key, answer());
-  return answers.get(key) as T;
+  const known = answers.get(key);
+  if (known !== undefined || answers.has(key)) return known as T;
+  const made = answer();
+  answers.set(key, made);
+  return made;
 }
 
 /** Adds an item to the list that a map has for a key. */

@@ -1,3 +1,5 @@
+import { once } from './maps';
+
 const MOST_REMEMBERED = 2000;
 
 /** Keeps a function's answers by text. An editor meets new texts for as long as it runs, so the store has a limit. */
@@ -15,8 +17,5 @@ export function remembering<T>(compute: (text: string) => T): (text: string) => 
 /** Keeps a function's answer for an object for as long as the object lives. */
 export function rememberingFor<K extends object, T>(compute: (key: K) => T): (key: K) => T {
   const answers = new WeakMap<K, T>();
-  return (key) => {
-    if (!answers.has(key)) answers.set(key, compute(key));
-    return answers.get(key) as T;
-  };
+  return (key) => once(answers, key, () => compute(key));
 }

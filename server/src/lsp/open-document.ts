@@ -8,7 +8,7 @@ import { documentState } from './objects';
 import { fileOf } from './text';
 
 /** The state of a large file costs more than its diagnostics, so it is not sent on every keystroke. */
-const STATE_DELAY_MS = { least: 100, perObject: 0.5, most: 1000 };
+const STATE_DELAY_MS = { least: 100, perObject: 2, most: 1000 };
 
 /** A document together with a report on its current text. */
 export interface View {

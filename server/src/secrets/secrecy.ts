@@ -2,6 +2,7 @@ import type { Reader } from '../cluster/cluster';
 import { isObject, type Pointer } from '../engine/json';
 import { addTo } from '../engine/maps';
 import { groupKindOf, type Identity, identityOf, type KubeObject } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { schemaOf } from '../engine/schema';
 import { isSecret, SHORTEST_TELLTALE } from '../engine/secret';
 import type { Manifest } from '../manifest/manifest';
@@ -70,8 +71,8 @@ export class Secrecy {
   /** Learns from some plans, and reads what has fed the live objects of `items`. Call it before `about`. */
   async study(plans: ReadonlySet<Plan>, items: readonly Planned[], connect: Connect): Promise<void> {
     for (const { unit, contents } of plans) {
-      const set = unit.deployedBy && nameOf(identityOf(unit.deployedBy.object));
-      if (set) for (const { object } of contents.defines) this.generators.set(nameOf(identityOf(object)), set);
+      const set = unit.deployedBy && nameOfObject(unit.deployedBy.object);
+      if (set) for (const { object } of contents.defines) this.generators.set(nameOfObject(object), set);
     }
     for (const plan of plans) this.learnFrom(plan);
     const worlds = new Map<string | undefined, World>();
@@ -153,11 +154,14 @@ export class Secrecy {
 
   private learnFrom({ unit, contents, items }: Plan): void {
     const objects = [...contents.manifests.map(({ object }) => object), ...items.map(({ step }) => step.stored?.live)];
-    const beside = objects.flatMap((object) => (object && isSecret(object) ? valuesOfSecret(object) : []));
+    const beside = objects
+      .filter((object) => object !== undefined)
+      .filter(isSecret)
+      .flatMap(valuesOfSecret);
     const marked = [...contents.manifests, ...(unit.deployedBy?.manifest ? [unit.deployedBy.manifest] : [])];
-    const taken = [...new Set(marked.flatMap(({ secrets }) => secrets?.values ?? []))].flatMap((text) =>
-      valuesOfText(text),
-    );
+    const taken = [
+      ...new Set(marked.filter(({ secrets }) => secrets).flatMap(({ secrets }) => secrets?.values ?? [])),
+    ].flatMap((text) => valuesOfText(text));
     for (const manifest of contents.manifests) {
       const key = nameOfObject(manifest.object);
       addTo(this.manifests, key, manifest);
@@ -165,7 +169,7 @@ export class Secrecy {
     }
     if (beside.length + taken.length === 0) return;
     this.know([...beside, ...taken]);
-    const definition = unit.deployedBy && nameOf(identityOf(unit.deployedBy.object));
+    const definition = unit.deployedBy && nameOfObject(unit.deployedBy.object);
     const holder = definition && (this.generators.get(definition) ?? definition);
     if (holder) this.handed.set(holder, [...(this.handed.get(holder) ?? []), ...beside.map(({ text }) => text)]);
     const names = contents.chart ? [contents.chart.name, contents.chart.namespace] : [];
@@ -173,7 +177,7 @@ export class Secrecy {
   }
 
   private marked(manifest: Manifest): Manifest {
-    const handed = this.handed.size > 0 && this.handed.get(nameOf(identityOf(manifest.object)));
+    const handed = this.handed.size > 0 && this.handed.get(nameOfObject(manifest.object));
     return handed ? withHanded(manifest, handed) : manifest;
   }
 
@@ -231,10 +235,9 @@ export class Secrecy {
   private recordOf(live: KubeObject | undefined): KubeObject | undefined {
     const { recorded } = this.feedOf(live);
     if (!live || !recorded?.length) return undefined;
-    const byName =
-      this.records.get(recorded) ?? new Map(recorded.map((object) => [nameOf(identityOf(object)), object]));
+    const byName = this.records.get(recorded) ?? new Map(recorded.map((object) => [nameOfObject(object), object]));
     this.records.set(recorded, byName);
-    return byName.get(nameOf(identityOf(live)));
+    return byName.get(nameOfObject(live));
   }
 
   private manifestsOf(identity: Identity, except?: Manifest): Manifest[] {
@@ -254,18 +257,9 @@ export class Secrecy {
   }
 }
 
-function nameOf(identity: Identity): string {
-  return `${groupKindOf(identity)} ${identity.name}`;
-}
-
-const names = new WeakMap<KubeObject, string>();
-
-/** Most objects outlast a keystroke. */
-function nameOfObject(object: KubeObject): string {
-  let name = names.get(object);
-  if (name === undefined) names.set(object, (name = nameOf(identityOf(object))));
-  return name;
-}
+// Most objects and steps outlast a keystroke, and so do their names.
+const nameOf = rememberingFor((identity: Identity) => `${groupKindOf(identity)} ${identity.name}`);
+const nameOfObject = rememberingFor((object: KubeObject) => nameOf(identityOf(object)));
 
 /** The flags of an item name its cluster, unless a run covers several. */
 async function worldOf(context: string | undefined, options: Planned['options'], connect: Connect): Promise<World> {

@@ -4,6 +4,7 @@ import { type Fact, ifPresent } from '../engine/fact';
 import { at, type Json, listAt, stringAt, stringifyJson } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
 import { annotation, controllerOf, groupKindOf, identityOf, type KubeObject, label } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { readYaml } from '../manifest/yaml-document';
 import { type Doubt, type Feed, type FeedFinder, joined, NO_FEED } from '../secrets/feed';
 import { type SecretValue, valuesOfSecret, valuesOfText, valuesOfTree } from '../secrets/values';
@@ -32,6 +33,28 @@ export const findFeeds: FeedFinder = (world) => {
   return (live) => feeds.of(live, 0);
 };
 
+/** What a live object says of who made it. A definition is given by its namespace and name. */
+interface Marks {
+  kustomization?: [string, string];
+  helmRelease?: [string, string];
+  release?: ReleaseName;
+  owner?: Json;
+}
+
+const marksOf = rememberingFor((live: KubeObject): Marks => {
+  const definition = (prefix: string): [string, string] | undefined => {
+    const [namespace, name] = ['namespace', 'name'].map((part) => label(live, `${prefix}/${part}`));
+    return namespace && name ? [namespace, name] : undefined;
+  };
+  const [namespace, name] = [RELEASE_NAMESPACE, RELEASE_NAME].map((key) => annotation(live, key));
+  return {
+    kustomization: definition(FLUX_PREFIX),
+    helmRelease: definition(HELM_PREFIX),
+    release: namespace && name ? { name, namespace } : undefined,
+    owner: controllerOf(live),
+  };
+});
+
 class Feeds {
   private readonly memory = new Map<string, Promise<unknown>>();
 
@@ -39,13 +62,9 @@ class Feeds {
 
   /** Undefined if it has no marks. */
   of(live: KubeObject, depth: number): Promise<Feed> | undefined {
-    const marks = (prefix: string): [string, string] | undefined => {
-      const [namespace, name] = ['namespace', 'name'].map((part) => label(live, `${prefix}/${part}`));
-      return namespace && name && depth <= MOST_PARENTS ? [namespace, name] : undefined;
-    };
-    const [kustomization, helmRelease] = [marks(FLUX_PREFIX), marks(HELM_PREFIX)];
-    const [namespace, name] = [RELEASE_NAMESPACE, RELEASE_NAME].map((key) => annotation(live, key));
-    const release = namespace && name ? { name, namespace } : undefined;
+    const marks = marksOf(live);
+    const { release } = marks;
+    const { kustomization, helmRelease, owner }: Marks = depth <= MOST_PARENTS ? marks : {};
     const found: Promise<Feed>[] = [];
     if (kustomization) {
       const substitution = this.once([KUSTOMIZATION, kustomization, depth], () =>
@@ -58,8 +77,7 @@ class Feeds {
     } else if (release) {
       found.push(this.once([release], async () => releaseFeed(await this.record(release), release, 'helm')));
     }
-    const owner = controllerOf(live);
-    if (owner && !kustomization && !helmRelease && depth <= MOST_PARENTS) {
+    if (owner && !kustomization && !helmRelease) {
       const home = identityOf(live).namespace;
       found.push(this.once([owner, home, depth], () => this.owned(owner, home, depth)));
     }

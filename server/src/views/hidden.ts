@@ -1,4 +1,5 @@
 // The last step of every report: all its text loses what is secret, whichever key it stands under.
+import { once } from '../engine/maps';
 import { SHORTEST_TELLTALE } from '../engine/secret';
 import type { ObjectSecrets } from '../secrets/object-secrets';
 import type { Secrecy } from '../secrets/secrecy';
@@ -78,25 +79,20 @@ class Copier {
 
   private object(view: ObjectView): object {
     if (view.secrets.isPlain) return view;
-    const known = this.copies.get(view);
-    if (known) return known;
+    // As on a view itself, the step is there for whoever has the class, and is no part of the report.
+    const start = (): object => Object.defineProperty({}, 'planned', { value: view.planned });
+    return once(this.copies, view, () => lazily(start(), publicKeysOf(view), (key) => this.memberOf(view, key)));
+  }
+
+  private memberOf(view: ObjectView, key: string): unknown {
     const { secrets } = view;
+    if (key === 'findings') return view.findings.map((finding) => this.finding(finding, secrets));
+    const value: unknown = Reflect.get(view, key);
+    if (typeof value === 'function') return this.member(key, value.bind(view), secrets);
     // Most objects of a large run are quiet, and what is said of those quotes none of their values.
     const isQuiet = view.outcome === 'unchanged' && view.findings.length === 0;
     const name = (text: string): string => this.secrecy.hide(text);
-    // As on a view itself, the step is there for whoever has the class, and is no part of the report.
-    const copy = Object.defineProperty({}, 'planned', { value: view.planned });
-    for (const key of [...Object.keys(view), ...Object.getOwnPropertyNames(ObjectView.prototype)]) {
-      if (INTERNAL.includes(key)) continue;
-      defineLazily(copy, key, () => {
-        if (key === 'findings') return view.findings.map((finding) => this.finding(finding, secrets));
-        const value: unknown = Reflect.get(view, key);
-        if (typeof value === 'function') return this.member(key, value.bind(view), secrets);
-        return this.member(key, value, isQuiet ? { name, text: name } : secrets);
-      });
-    }
-    this.copies.set(view, copy);
-    return copy;
+    return this.member(key, value, isQuiet ? { name, text: name } : secrets);
   }
 
   private finding({ fixes, live, predicted, ...rest }: FindingReport, secrets: ObjectSecrets): FindingReport {
@@ -118,12 +114,31 @@ class Copier {
 
 type Callable = (...given: unknown[]) => unknown;
 
-/** An editor gets a report on each keystroke, and reads little of most objects. */
-function defineLazily(target: object, key: string, make: () => unknown): void {
-  let made: { value: unknown } | undefined;
-  Object.defineProperty(target, key, {
-    enumerable: true,
-    get: () => (made ??= { value: make() }).value,
-    set: (value: unknown) => (made = { value }),
+let publicKeys: ReadonlySet<string> | undefined;
+
+/** All views have the same. */
+function publicKeysOf(view: ObjectView): ReadonlySet<string> {
+  publicKeys ??= new Set(
+    [...Object.keys(view), ...Object.getOwnPropertyNames(ObjectView.prototype)].filter(
+      (key) => !INTERNAL.includes(key),
+    ),
+  );
+  return publicKeys;
+}
+
+/**
+ * The target with these keys, each of which gets its value when it is first looked at. An editor gets a report on each
+ * keystroke, and reads little of most objects.
+ */
+function lazily(target: object, keys: ReadonlySet<string>, make: (key: string) => unknown): object {
+  const filled = (key: string | symbol): object => {
+    if (typeof key === 'string' && keys.has(key) && !Object.hasOwn(target, key)) Reflect.set(target, key, make(key));
+    return target;
+  };
+  return new Proxy(target, {
+    get: (_, key): unknown => Reflect.get(filled(key), key),
+    getOwnPropertyDescriptor: (_, key) => Reflect.getOwnPropertyDescriptor(filled(key), key),
+    has: (_, key) => key in filled(key),
+    ownKeys: () => [...new Set([...keys, ...Reflect.ownKeys(target)])],
   });
 }
