@@ -9,6 +9,7 @@ import type { Options } from '../options/options';
 import type { Step } from '../plan/step';
 import type { Scene } from '../units/scene';
 import { hasFailed, type Plan, type PlanItem, type Rendered, withSteps } from '../units/unit';
+import type { Change } from '../world/changes';
 import type { World } from '../world/world';
 
 /** What kind of run it is. */
@@ -17,8 +18,8 @@ export interface Occasion extends Pick<Circumstances, 'nearby'> {
   following?: Following;
 }
 
-/** Most steps outlast a keystroke, and so does what has been worked out about their fates. */
-const fatesOfSteps = new WeakMap<Step, Fate | undefined>();
+/** Most steps and changes outlast a keystroke, and so does what has been worked out about their fates. */
+const knownFates = new WeakMap<Step | Change, Fate | undefined>();
 
 /** The plans with what follows once all of them are deployed: broken references, restarts and blocked evictions. */
 export async function withAfterwards(
@@ -58,16 +59,19 @@ export async function outlooksOf(
       if (!world) continue;
       const namespace = contents.namespace ?? item.options.namespace ?? world.cluster.namespace;
       const { fates } = once(clusters, world.cluster.context, () => ({ world, fates: [] }));
-      const fate = once(fatesOfSteps, item.step, () => fateOf(item, namespace));
+      const fate = once(knownFates, item.step, () => fateOf(item, namespace));
       if (fate) fates.push(fate);
       for (const manifest of others.splice(0)) fates.push(writtenOnly(manifest, namespace));
     }
   }
   // An open file is planned only in the units that hold it.
   for (const changes of new Set(units.flatMap(({ inRepository }) => inRepository?.changes ?? []))) {
-    for (const { context, identity, manifest } of changes().all) {
+    for (const change of changes().all) {
+      const { context, identity, manifest } = change;
       if (!manifest || asked.has(manifest)) continue;
-      clusters.get(context)?.fates.push(writtenOnly(manifest, identity.namespace));
+      clusters
+        .get(context)
+        ?.fates.push(once(knownFates, change, () => writtenOnly(manifest, identity.namespace)) as Fate);
     }
   }
   return new Map([...clusters].map(([context, { world, fates }]) => [context, new Outlook(world, fates, following)]));

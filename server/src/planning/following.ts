@@ -87,7 +87,7 @@ async function definitionIn(
 function cyclesIn(unit: ReturnType<Known>, lineage: readonly string[], known: Known): SourceProblem[] {
   const { rendered, children = [] } = unit ?? {};
   // What installs Flux is, as a rule, among the things that Flux then deploys.
-  if (rendered?.unit.isBootstrap) return [];
+  if (children.length === 0 || rendered?.unit.isBootstrap) return [];
   // Flux can be installed by a chart that makes the very Kustomization which deploys it.
   const above = lineage
     .slice(rendered?.contents.chart ? 1 : 0, -1)

@@ -42,11 +42,13 @@ export class Predictor {
    * it is that deploy again, `isAlone`, and differs in no object that the others depend on. That is so on a keystroke.
    */
   epochOf(deploy: string, jobs: readonly Job[], isAlone: boolean): number {
-    const [before = [], after = []] = [this.last?.jobs ?? [], jobs].map((all) =>
-      all.flatMap(({ manifest: { object }, terms }, i) => (this.kindsRead.has(object.kind) ? [object, terms, i] : [])),
-    );
-    const isSame =
-      this.last?.deploy === deploy && before.length === after.length && before.every((each, i) => each === after[i]);
+    const before = this.last?.jobs ?? [];
+    // Each object that another has read must be the same, and at the same place in the order.
+    const isKeptIn =
+      (others: readonly Job[]) =>
+      ({ manifest: { object }, terms }: Job, i: number): boolean =>
+        !this.kindsRead.has(object.kind) || (others[i]?.manifest.object === object && others[i].terms === terms);
+    const isSame = this.last?.deploy === deploy && jobs.every(isKeptIn(before)) && before.every(isKeptIn(jobs));
     this.last = isAlone ? { deploy, jobs } : undefined;
     return isAlone && isSame ? this.epoch : ++this.epoch;
   }

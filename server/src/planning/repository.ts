@@ -88,9 +88,13 @@ export class RepositoryUnits {
       hasFailed(contents) && unit.folder !== undefined && isInside(file, unit.folder) && readers.length === 0;
     const isSkippedReader = ({ unit, contents }: Rendered): boolean =>
       contents.result.is === 'skipped' && unit.mayRead?.(file) === true;
-    return units.filter(
-      (each) => readers.includes(each) || isSkippedReader(each) || defines(each.unit) || mayHold(each),
-    );
+    const holders: Rendered[] = [];
+    for (const each of units) {
+      // Finding the lines of every definition takes long enough to hold up a keystroke.
+      if (this.scene.pacing.takeTurn) await this.scene.pacing.takeTurn();
+      if (readers.includes(each) || isSkippedReader(each) || defines(each.unit) || mayHold(each)) holders.push(each);
+    }
+    return holders;
   }
 
   private async begin(chosen: 'named' | 'around', planning: Planning, written: readonly Definition[]): Promise<void> {
