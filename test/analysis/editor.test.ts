@@ -104,7 +104,7 @@ describe('while someone types', () => {
     ]);
     expect(carried.preview()).toEqual({
       ...old.preview(),
-      heading: [expect.stringContaining('All below is old'), ...old.preview().heading],
+      heading: [expect.stringContaining('What follows is old'), ...old.preview().heading],
     });
     const other = (await file.whatIf({ serverSide: true })).objects[0]!.preview();
     expect([other.predicted, other.heading]).toEqual([other.live, [expect.stringContaining('the live object')]]);

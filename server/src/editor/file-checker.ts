@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { identityOf, type KubeObject } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { InputError } from '../manifest/input-error';
-import { type SourceProblem, startOf } from '../manifest/manifest';
+import { startOf } from '../manifest/manifest';
 import { type FileReading, ManifestReader } from '../manifest/reader';
 import type { Options } from '../options/options';
 import { fileUnit, holdersOf, type Route } from '../planning/holders';
@@ -20,11 +20,11 @@ import { viewerOf, type Viewer } from '../views/findings';
 import { withoutSecrets } from '../views/hidden';
 import { ObjectView } from '../views/object';
 import { Histories } from '../views/ownership';
-import { announcing, type BeforeRequest, turns, withoutRequests } from './before-pause';
 import { withTypedValues } from './carried';
 import type { FileReport, FileSettings } from './file';
 import { FileView } from './file-view';
-import { replacing } from './last-good';
+import { announcing, type BeforeRequest, letRequestsPass, turns, withoutRequests } from './pacing';
+import { replacing } from './provisional';
 import { FileReferences } from './references';
 import { Refusals } from './refusals';
 import type { Subscriptions } from './subscriptions';
@@ -38,10 +38,8 @@ const RULES_FILE = '.applylens.yaml';
 const CHART_FILE = 'Chart.yaml';
 /** A document of more characters than this can take longer to check than a key takes to repeat. */
 const HEAVY = 100_000;
-/** Reading, answering and writing back one request takes several turns of the event loop. */
-const TURNS_PER_REQUEST = 10;
 
-/** A check that has rendered the file's units. */
+/** The last check that has rendered the file's units without a problem. */
 interface Confirmed {
   text: string;
   units: readonly Rendered[];
@@ -52,7 +50,7 @@ interface Confirmed {
   signal: AbortSignal | undefined;
 }
 
-/** Checks one open file again and again, and keeps all that need not be done twice. It knows nothing of timing. */
+/** Checks one open file again and again, and keeps all that need not be done twice. `WatchedFile` says when. */
 export class FileChecker {
   isRendered = false;
   /** The files besides its own that the last check depended on. */
@@ -76,7 +74,7 @@ export class FileChecker {
   private read: { text: string; reading: FileReading } | undefined;
   /** What the last full check of a rendered file asked the clusters. Asking that again makes no request. */
   private followed: ReadonlySet<string> = new Set();
-  /** Typed values are carried into this. */
+  /** A guess starts from this. */
   private confirmed: Confirmed | undefined;
 
   constructor(
@@ -132,14 +130,15 @@ export class FileChecker {
     return mayHaveFailed;
   }
 
-  /** `given` beats every other place. A check with any is apart from those without, and is not remembered. */
+  /** The flags in `given` win over all others. A check with them is for one question, so its answer is not kept. */
   async check(text: string, given?: Options, isTyping = false): Promise<Findings> {
     const { connect } = this.subscriptions;
     const { signal } = this.stop;
     if (given || isTyping || (this.hasChecked && !this.isRendered)) {
       return this.checkIn(new Scene(this.workspace, TOOLS, connect, signal), text, given, isTyping);
     }
-    // New objects are asked for together, which makes one list of many gets. Without any, it can take turns.
+    // Reads that start together are answered by one list. So the check gives way between them only if a check of the
+    // same text has made them already.
     const takeTurn = this.confirmed?.signal === signal ? turns() : undefined;
     const asked = new Set<string>();
     const noting = announcing(connect, (key) => {
@@ -189,8 +188,12 @@ export class FileChecker {
 
   private async checkIn(scene: Scene, text: string, given?: Options, isTyping = false): Promise<Findings> {
     const { file, workspace } = this;
+    const isRulesFile = basename(file) === RULES_FILE;
     try {
-      if (basename(file) === RULES_FILE) return { ...NOTHING, problems: await problemsInRules(text, file, workspace) };
+      if (isRulesFile) {
+        await workspace.rules.read(text, file);
+        return NOTHING;
+      }
       const reading = this.reading(text);
       const route = await this.routeOf(reading, text.includes('{{'), scene, given);
       const held = route.type === 'units' ? route.units : [];
@@ -229,7 +232,10 @@ export class FileChecker {
       if (!(error instanceof InputError)) throw error;
       this.hasFailed = true;
       const problem = { message: error.message, location: error.location ?? startOf(file) };
-      return { ...NOTHING, problems: this.reading(text).kubernetes ? this.view.problems([problem]) : [] };
+      return {
+        ...NOTHING,
+        problems: isRulesFile || this.reading(text).kubernetes ? this.view.problems([problem]) : [],
+      };
     }
   }
 
@@ -288,25 +294,4 @@ export class FileChecker {
   }
 }
 
-/** Waits until what is ready to be read, answered or written has been. */
-export async function letRequestsPass(): Promise<void> {
-  for (let turn = 0; turn < TURNS_PER_REQUEST; turn++) await setImmediate();
-}
-
-const names = new WeakMap<KubeObject, string>();
-
-function nameOf(object: KubeObject): string {
-  let name = names.get(object);
-  if (name === undefined) names.set(object, (name = JSON.stringify(identityOf(object))));
-  return name;
-}
-
-async function problemsInRules(text: string, file: string, { rules }: Workspace): Promise<SourceProblem[]> {
-  try {
-    await rules.read(text, file);
-    return [];
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return [{ message: error.message, location: error.location ?? startOf(file) }];
-  }
-}
+const nameOf = rememberingFor((object: KubeObject) => JSON.stringify(identityOf(object)));

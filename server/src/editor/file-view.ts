@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
+import { grouped } from '../engine/maps';
 import { identityKey, identityOf } from '../engine/object';
 import { isLoud } from '../findings/finding';
 import { type Location, type Manifest, type SourceProblem, startOf } from '../manifest/manifest';
+import type { Step } from '../plan/step';
 import { type Rendered, speaksForAll } from '../units/unit';
 import type { Workspace } from '../units/workspace';
 import { switchedOffAt, withOverride } from '../views/findings';
@@ -35,33 +37,13 @@ export class FileView {
     return all.map((holder) => ({ ...holder, isShown: shown.length === 0 || shown.includes(holder) }));
   }
 
-  /** The views are changed in place. */
+  /** The objects that this file has a part in, with their findings moved to its lines. The views are changed in place. */
   objects(views: ObjectView[]): ObjectView[] {
-    const { file } = this;
     const successorOf = this.successors(views);
     return views.filter((view) => {
-      const { plan, manifest, step } = view.planned;
-      if (plan.unit.folder === undefined && !plan.unit.deployedBy) return true;
-      const own = this.homeOf(manifest);
-      if (own) this.written.add(identityKey(view));
-      const definition = this.homeOf(plan.unit.deployedBy?.manifest);
-      const isRemoval = step.type === 'delete' || step.type === 'orphan';
-      const wasHere = isRemoval && [view, view.goesWith].some((each) => each && this.written.has(identityKey(each)));
-      const successor = isRemoval ? successorOf(view) : undefined;
-      const causes = [switchedOffAt(view.planned), ...(successor?.locate(['metadata', 'name']) ?? [])];
-      const cause = causes.find((each) => each?.file === file);
-      const isEntry = wasHere || cause !== undefined || definition !== undefined || speaksForAll(file, plan);
-      if (!own && !isEntry && (manifest || isRemoval)) return false;
-      const home = own ?? definition ?? this.homeOf(successor) ?? cause;
-      view.locations = home ? [home] : [];
-      // The first line that feeds an object has nothing to do with a finding on another of its fields.
-      const heading = manifest?.locate([]).find((each) => each.file === file) ?? definition ?? startOf(file);
-      view.findings = view.findings.flatMap((finding) =>
-        cause
-          ? { ...finding, locations: [cause] }
-          : this.placed(finding, view, heading, isEntry || (!manifest && !isRemoval)),
-      );
-      return true;
+      const { plan, step } = view.planned;
+      const isAppliedAlone = plan.unit.folder === undefined && !plan.unit.deployedBy;
+      return isAppliedAlone || this.place(view, isRemoval(step) ? successorOf(view) : undefined);
     });
   }
 
@@ -76,20 +58,41 @@ export class FileView {
     return [...new Map(here.map((problem) => [JSON.stringify(problem), problem])).values()];
   }
 
+  /** Moves an object and its findings to lines of this file. False if the file has no part in what happens to it. */
+  private place(view: ObjectView, successor: Manifest | undefined): boolean {
+    const { file } = this;
+    const { plan, manifest, step } = view.planned;
+    const own = this.homeOf(manifest);
+    if (own) this.written.add(identityKey(view));
+    const definition = this.homeOf(plan.unit.deployedBy?.manifest);
+    const wasHere =
+      isRemoval(step) && [view, view.goesWith].some((each) => each && this.written.has(identityKey(each)));
+    // The value that switches the object off, or else the name that takes its place.
+    const causes = [switchedOffAt(view.planned), ...(successor?.locate(['metadata', 'name']) ?? [])];
+    const cause = causes.find((each) => each?.file === file);
+    const showsAll = wasHere || cause !== undefined || definition !== undefined || speaksForAll(file, plan);
+    const isAboutUnit = !manifest && !isRemoval(step);
+    if (!own && !showsAll && !isAboutUnit) return false;
+    const home = own ?? definition ?? this.homeOf(successor) ?? cause;
+    view.locations = home ? [home] : [];
+    // The first line that feeds an object has nothing to do with a finding on another of its fields.
+    const heading = manifest?.locate([]).find((each) => each.file === file) ?? definition ?? startOf(file);
+    view.findings = view.findings.flatMap((finding) =>
+      cause ? { ...finding, locations: [cause] } : this.placed(finding, view, heading, showsAll || isAboutUnit),
+    );
+    return true;
+  }
+
   /** Where a unit loses an object and gains one of that kind from this file, the new name is taken to be the cause. */
   private successors(views: readonly ObjectView[]): (removed: ObjectView) => Manifest | undefined {
-    const created = views.filter(({ outcome }) => outcome === 'create');
-    const byKind = new Map<string, Manifest[]>();
+    const keyOf = (kind: string, { unit }: ObjectView): string => `${kind} ${unit.key}`;
+    const isNewHere = ({ outcome, planned }: ObjectView): boolean =>
+      outcome === 'create' && this.homeOf(planned.manifest) !== undefined;
+    let created: Map<string, ObjectView[]> | undefined;
     return (removed) => {
-      const { kind } = removed.goesWith ?? removed;
-      const key = `${kind} ${removed.unit.key}`;
-      const found =
-        byKind.get(key) ??
-        created
-          .filter((view) => view.kind === kind && view.unit.key === removed.unit.key)
-          .flatMap(({ planned: { manifest } }) => (manifest && this.homeOf(manifest) ? [manifest] : []));
-      byKind.set(key, found);
-      return found.length === 1 ? found[0] : undefined;
+      created ??= grouped(views.filter(isNewHere), (view) => keyOf(view.kind, view));
+      const [only, another] = created.get(keyOf((removed.goesWith ?? removed).kind, removed)) ?? [];
+      return another ? undefined : only?.planned.manifest;
     };
   }
 
@@ -102,7 +105,7 @@ export class FileView {
   }
 
   /** A warning on a line of another file still shows in a file that stands for the whole unit. */
-  private placed(finding: FindingReport, view: ObjectView, heading: Location, isEntry: boolean): FindingReport[] {
+  private placed(finding: FindingReport, view: ObjectView, heading: Location, showsAll: boolean): FindingReport[] {
     const here = finding.locations.filter(({ file }) => file === this.file);
     const others = finding.locations.filter(({ file }) => file !== this.file);
     if (here.length > 0) return [{ ...finding, locations: [...here, ...others] }];
@@ -112,7 +115,7 @@ export class FileView {
       const message = override.isWritten ? withOverride(finding.message, override) : finding.message;
       return [{ ...finding, message, locations: [overridden, ...others] }];
     }
-    if (finding.code !== 'not-checked' && !(isEntry && isLoud(finding))) return [];
+    if (finding.code !== 'not-checked' && !(showsAll && isLoud(finding))) return [];
     const message = finding.path === '' ? finding.message : `${view.kind} ${view.name}: ${finding.message}`;
     return [{ ...finding, message, locations: [heading, ...others] }];
   }
@@ -123,4 +126,8 @@ export class FileView {
     if (contents.chart) return `release ${contents.chart.name}`;
     return unit.folder === undefined ? unit.name : this.workspace.shorten(unit.folder);
   }
+}
+
+function isRemoval({ type }: Step): boolean {
+  return type === 'delete' || type === 'orphan';
 }

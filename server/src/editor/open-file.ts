@@ -3,8 +3,9 @@ import { startOf } from '../manifest/manifest';
 import type { Options } from '../options/options';
 import type { Workspace } from '../units/workspace';
 import type { FileReport, FileSettings, OpenFile, OpenRequest } from './file';
-import { FileChecker, type Findings, letRequestsPass, NOTHING } from './file-checker';
-import { type Shown, withLastGood, withoutClearing, withoutPassing } from './last-good';
+import { FileChecker, type Findings, NOTHING } from './file-checker';
+import { letRequestsPass } from './pacing';
+import { type Shown, withLastGood, withoutClearing, withoutPassing } from './provisional';
 import { Subscriptions } from './subscriptions';
 
 /**
@@ -13,7 +14,7 @@ import { Subscriptions } from './subscriptions';
  */
 const PAUSE_MS = 400;
 const OUTAGE_REMINDER_MS = 30_000;
-/** A change in the cluster starts a check anew. After this long with no answer, the check is allowed to end first. */
+/** A change in the cluster restarts the running check. After this long with no report, that check may finish first. */
 const LONGEST_SILENCE_MS = 300;
 
 export interface Surroundings {

@@ -1,11 +1,16 @@
-import { dirname } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
+import { InputError } from '../manifest/input-error';
 import type { Manifest, Position } from '../manifest/manifest';
+import { readManifests } from '../manifest/reader';
 import { type Occasion, outlooksOf } from '../planning/afterwards';
+import { isManifestName, type Tree } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Rendered } from '../units/unit';
 import type { Link } from './file';
 import { linksAt } from './links';
-import { manifestsBeside } from './nearby';
+
+/** A folder with more is not one application's manifests. */
+const MOST_FILES = 200;
 
 /** What the checks of one open file keep between them, to judge its references with no request while someone types. */
 export class FileReferences {
@@ -37,4 +42,20 @@ export class FileReferences {
     const outlooks = (): ReturnType<typeof outlooksOf> => outlooksOf(plans, units, scene, following);
     return (position) => linksAt(this.file, position, { items: itemsOf(plans), outlooks, nearby });
   }
+}
+
+/** The objects in the other files of a file's folder, which `kubectl apply -f` on the folder would send with it. */
+async function manifestsBeside(file: string, tree: Tree): Promise<Manifest[]> {
+  if (!isAbsolute(file)) return [];
+  const listed = await tree.list(dirname(file)).catch(nothing);
+  const others = listed.filter(({ type, path }) => type === 'file' && path !== file && isManifestName(path));
+  if (others.length > MOST_FILES) return [];
+  const read = async (path: string): Promise<Manifest[]> => readManifests(await tree.read(path), path).manifests;
+  return (await Promise.all(others.map(({ path }) => read(path).catch(nothing)))).flat();
+}
+
+/** What is wrong with another file is told when that file is opened. */
+function nothing(error: unknown): never[] {
+  if (error instanceof InputError) return [];
+  throw error;
 }

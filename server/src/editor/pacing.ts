@@ -1,11 +1,20 @@
-// Work that is done while someone types. It makes no request, and holds up no keystroke.
+// Keeps the checks that run while someone types from making a request, and from holding up a keystroke.
 import { setImmediate } from 'node:timers/promises';
 import type { Reader } from '../cluster/cluster';
 import { keyOfQuestion, listQuestion, type Question } from '../cluster/question';
+import { once } from '../engine/maps';
 import type { Connect } from '../units/scene';
 import { World } from '../world/world';
 
 export type BeforeRequest = () => Promise<void>;
+
+/** Reading, answering and writing back one request takes several turns of the event loop. */
+const TURNS_PER_REQUEST = 10;
+
+/** Waits until the editor's requests that are ready have been answered. */
+export async function letRequestsPass(): Promise<void> {
+  for (let turn = 0; turn < TURNS_PER_REQUEST; turn++) await setImmediate();
+}
 
 /** A queue that lets one caller go on in each turn of the event loop. A keystroke is heard between any two. */
 export function turns(): () => Promise<void> {
@@ -13,7 +22,10 @@ export function turns(): () => Promise<void> {
   return () => (last = last.then(() => setImmediate()));
 }
 
-/** What the work gives, or undefined if it needs a request. What is asked for after it has ended is let through. */
+/**
+ * The result of the work, or undefined as soon as it would make a request. Once it has ended, requests are allowed again:
+ * a hover or a fix in its report may need one.
+ */
 export function withoutRequests<T>(work: (beforeRequest: BeforeRequest) => Promise<T>): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     let hasEnded = false;
@@ -30,17 +42,19 @@ export function withoutRequests<T>(work: (beforeRequest: BeforeRequest) => Promi
 }
 
 /** Hears of a question before it is asked. The question waits for the promise, if there is one. */
-export type OnQuestion = (key: string) => Promise<void> | undefined;
+type OnQuestion = (key: string) => Promise<void> | undefined;
 
-/** Opens the same clusters, and announces each set of flags and each read that can depend on what is typed. */
+/** Opens the same clusters, but tells `onQuestion` first of each set of flags, and of each read that typing can change. */
 export function announcing(connect: Connect, onQuestion: OnQuestion): Connect {
   const readers = new Map<Reader, Reader>();
   return async (options) => {
     await onQuestion(JSON.stringify(options));
     const { cluster, reader } = await connect(options);
-    const announcer = readers.get(reader) ?? announcingReader(reader, (key) => onQuestion(`${cluster.context} ${key}`));
-    readers.set(reader, announcer);
-    return new World(cluster, announcer);
+    const inContext: OnQuestion = (key) => onQuestion(`${cluster.context} ${key}`);
+    return new World(
+      cluster,
+      once(readers, reader, () => announcingReader(reader, inContext)),
+    );
   };
 }
 

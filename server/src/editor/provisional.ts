@@ -1,5 +1,7 @@
-// What a file shows while its text is half typed: the last answer, marked as old, and nothing that a key may undo.
+// What a file shows until its text has been checked in full: while it is half typed, or waits for a render.
+import { grouped } from '../engine/maps';
 import { identityKey } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import { descriptorOf } from '../findings/codes';
 import type { Location } from '../manifest/manifest';
 import type { FindingReport, ObjectReport, Preview } from '../views/report';
@@ -74,7 +76,7 @@ function carriedOver(object: ObjectReport, moved: (location: Location) => Locati
 function oldPreview({ heading, live, predicted }: Preview, { hasOtherFlags }: Shown): Preview {
   if (hasOtherFlags) return { heading: [`${UNREADABLE} Below is the live object.`], live, predicted: live };
   return {
-    heading: [`${UNREADABLE} All below is old: it is for the last text that could be.`, ...heading],
+    heading: [`${UNREADABLE} What follows is old: it is for the last text that could be read.`, ...heading],
     live,
     predicted,
   };
@@ -96,8 +98,10 @@ export function withoutPassing(report: FileReport, before: FileReport | undefine
   const objects = report.objects.map((object) => {
     const fresh = new Set(passingIn(object).filter((finding) => !known.has(nameOf(object, finding))));
     if (fresh.size === 0) return object;
-    const findings = object.findings.filter((finding) => !fresh.has(finding));
-    return Object.create(object, { findings: { value: findings } }) as ObjectReport;
+    return withFindings(
+      object,
+      object.findings.filter((finding) => !fresh.has(finding)),
+    );
   });
   return { ...report, objects, problems: before?.problems.length ? report.problems : [] };
 }
@@ -112,8 +116,7 @@ export function withoutClearing(guess: FileReport, shown: FileReport): FileRepor
     const isCleared = (finding: FindingReport): boolean => countLike(finding, object) < countLike(finding, old);
     const kept = old.findings.filter(isCleared).map(asUnconfirmed);
     if (kept.length === 0) return object;
-    const findings = [...object.findings.filter((finding) => !isCleared(finding)), ...kept];
-    return Object.create(object, { findings: { value: findings } }) as ObjectReport;
+    return withFindings(object, [...object.findings.filter((finding) => !isCleared(finding)), ...kept]);
   });
   return { ...guess, objects: [...objects, ...before.values()], problems: shown.problems };
 }
@@ -124,17 +127,19 @@ export function replacing(objects: readonly ObjectReport[], newer: readonly Obje
   return objects.map((object) => byKey.get(keyOf(object)) ?? object);
 }
 
-const counts = new WeakMap<ObjectReport, Map<string, number>>();
+const findingsByKind = rememberingFor(({ findings }: ObjectReport) => grouped(findings, kindOf));
 
 /** How many findings of the same kind an object has on the same field. */
 function countLike(finding: FindingReport, object: ObjectReport): number {
-  const kindOf = ({ code, severity, path }: FindingReport): string => `${code} ${severity} ${path}`;
-  let known = counts.get(object);
-  if (!known) {
-    counts.set(object, (known = new Map<string, number>()));
-    for (const kind of object.findings.map(kindOf)) known.set(kind, (known.get(kind) ?? 0) + 1);
-  }
-  return known.get(kindOf(finding)) ?? 0;
+  return findingsByKind(object).get(kindOf(finding))?.length ?? 0;
+}
+
+function kindOf({ code, severity, path }: FindingReport): string {
+  return `${code} ${severity} ${path}`;
+}
+
+function withFindings(object: ObjectReport, findings: FindingReport[]): ObjectReport {
+  return Object.create(object, { findings: { value: findings } }) as ObjectReport;
 }
 
 function asUnconfirmed(finding: FindingReport): FindingReport {
