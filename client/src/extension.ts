@@ -7,7 +7,6 @@ import { LoginConsent } from './login-consent';
 import { registerMcp } from './mcp';
 import { colourOwnerColumns, OwnershipDocuments } from './ownership/documents';
 import { OwnershipTree } from './ownership/tree';
-import { highlightPreviewMarks } from './preview-marks';
 import { Previews } from './previews';
 import { Review } from './review';
 import { Server } from './server';
@@ -42,7 +41,6 @@ export function activate(context: ExtensionContext): void {
     audit,
     server.onState((state) => void choices.migrate(state)),
     colourOwnerColumns(),
-    highlightPreviewMarks(),
     new OwnershipTree(server, documents),
     new StatusBar(server, documents, consent),
     registerCommands({ context, log, server, documents, blame, previews, ownership, audit, pickers, review }),

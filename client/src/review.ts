@@ -19,11 +19,11 @@ import { withProgress } from './progress';
 import { ReportTree } from './report-tree';
 import type { Server } from './server';
 import type { Choices } from './settings';
-import { REVIEW_SCHEME } from './views';
 
 /** A review renders and reads the cluster, so it waits for a pause in typing. */
 const QUIET_MS = 1000;
 const VIEW = 'applylens.review';
+const SCHEME = 'applylens-review';
 const OTHER = 'Another revision…';
 
 /** Review Changes: the working tree against a branch. Once chosen, it follows the files while its view is in sight. */
@@ -43,7 +43,7 @@ export class Review {
     choices: Choices,
   ) {
     this.listeners = Disposable.from(
-      workspace.registerTextDocumentContentProvider(REVIEW_SCHEME, {
+      workspace.registerTextDocumentContentProvider(SCHEME, {
         onDidChange: this.diffChanges.event,
         provideTextDocumentContent: (uri) => this.readDiff(uri),
       }),
@@ -71,7 +71,7 @@ export class Review {
   }
 
   async showDiff(id: string, title: string): Promise<void> {
-    const uriOf = (side: string): Uri => Uri.from({ scheme: REVIEW_SCHEME, path: `/${side}.yaml`, query: id });
+    const uriOf = (side: string): Uri => Uri.from({ scheme: SCHEME, path: `/${side}.yaml`, query: id });
     const label = `${oneLine(title)} (live ↔ after merging)`;
     await commands.executeCommand('vscode.diff', uriOf('live'), uriOf('predicted'), label);
   }
@@ -134,7 +134,7 @@ export class Review {
 
   private show({ headline, rows }: Requests['applylens/review'][1]): void {
     void this.tree.show(rows, withoutCodeMarks(headline), false);
-    for (const { uri } of workspace.textDocuments) if (uri.scheme === REVIEW_SCHEME) this.diffChanges.fire(uri);
+    for (const { uri } of workspace.textDocuments) if (uri.scheme === SCHEME) this.diffChanges.fire(uri);
   }
 
   private async readDiff({ path, query }: Uri): Promise<string> {

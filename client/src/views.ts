@@ -2,9 +2,7 @@ import {
   commands,
   Disposable,
   EventEmitter,
-  type TextDocument,
   type TextDocumentContentProvider,
-  type TextEditor,
   Uri,
   ViewColumn,
   window,
@@ -15,7 +13,6 @@ import type { Documents } from './documents';
 import { oneLine } from './plain-text';
 
 export const PREVIEW_SCHEME = 'applylens-preview';
-export const REVIEW_SCHEME = 'applylens-review';
 export const OWNERSHIP_SCHEME = 'applylens-ownership';
 
 /** What a read-only document shows. Its URI carries this, so nothing else needs to remember it. */
@@ -60,18 +57,6 @@ export function serveLiveContent(
         if (uri.scheme === scheme && subjectOf(uri)?.uri === manifest) changes.fire(uri);
       }
     }),
-  );
-}
-
-/** Paints each visible editor whose document is a view: when it comes into sight, and when its text changes. */
-export function paintViews(
-  isView: (document: TextDocument) => boolean,
-  paint: (editor: TextEditor) => void,
-): Disposable {
-  const paintAll = (): void => window.visibleTextEditors.filter(({ document }) => isView(document)).forEach(paint);
-  return Disposable.from(
-    window.onDidChangeVisibleTextEditors(paintAll),
-    workspace.onDidChangeTextDocument(({ document }) => isView(document) && paintAll()),
   );
 }
 

@@ -5,7 +5,7 @@ import { colourOf, COLOURS, labelsIn } from '../owners';
 import { inNotification } from '../plain-text';
 import type { Server } from '../server';
 import { gapOf, objectAt } from '../status/status';
-import { columnOf, groupBeside, OWNERSHIP_SCHEME, paintViews, serveLiveContent, type Subject, viewUri } from '../views';
+import { columnOf, groupBeside, OWNERSHIP_SCHEME, serveLiveContent, type Subject, viewUri } from '../views';
 import type { Destination } from './nodes';
 
 /** The whole live object behind an owner column, as a read-only document. */
@@ -68,8 +68,11 @@ export function colourOwnerColumns(): Disposable {
       editor.setDecorations(type, ranges);
     }
   };
+  const paintAll = (): void =>
+    window.visibleTextEditors.filter(({ document }) => document.languageId === OWNERSHIP_SCHEME).forEach(paint);
   return Disposable.from(
     ...types.values(),
-    paintViews(({ languageId }) => languageId === OWNERSHIP_SCHEME, paint),
+    window.onDidChangeVisibleTextEditors(paintAll),
+    workspace.onDidChangeTextDocument(({ document }) => document.languageId === OWNERSHIP_SCHEME && paintAll()),
   );
 }
