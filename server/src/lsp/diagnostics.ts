@@ -64,6 +64,7 @@ export function remarksOn(file: string, sources: Remark['sources'], namesUnits: 
   return remarks.map((remark) => {
     const names = [...new Set(remark.sources.map(({ object }) => object.unit.name))];
     const units = fewOf(names, 'more unit');
+    if (remark.message.toLowerCase().startsWith(`${units.toLowerCase()} `)) return remark;
     // The units come first, since a list of problems cuts a long message short.
     return { ...remark, message: `In ${units}: ${remark.message}` };
   });

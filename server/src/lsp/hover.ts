@@ -38,7 +38,7 @@ function fieldLines(found: Identified, field: FieldReport, markup: Markup): stri
   return [
     [markup.strong(field.name) + where, ...values(field, markup)].join(' · '),
     ...owners(field, markup),
-    ...effect(object, field.untracked ? object.summary : field.effect, markup),
+    ...effect(found, field.untracked ? object.summary : field.effect, markup),
     ...notChecked(object, markup),
     ...field.notes.map((note) => markup.sentence(note)),
   ];
@@ -50,7 +50,7 @@ function objectLines(found: Identified, markup: Markup): string[] {
   const notes = [...object.effects.map(({ message }) => message), ...object.notes].map((note) => markup.sentence(note));
   return [
     markup.strong(fullTitleOf(found)),
-    ...effect(object, object.summary, markup),
+    ...effect(found, object.summary, markup),
     ...notChecked(object, markup),
     ...notes,
   ];
@@ -72,13 +72,14 @@ function owners({ owners, exists, values, untracked }: FieldReport, markup: Mark
   });
 }
 
-function effect(object: ObjectReport, words: string | undefined, markup: Markup): string[] {
+function effect({ object, unit }: Identified, words: string | undefined, markup: Markup): string[] {
   if (!words) return [];
   const context = object.context ? ` on ${markup.code(object.context)}` : '';
   const recorded = object.recordedAt ? ` (a snapshot, recorded ${ageOf(object.recordedAt) ?? 'earlier'})` : '';
   const outcome = words.includes('`') ? markup.sentence(words) : markup.strong(words);
   const { deployedBy } = object;
-  const of = deployedBy ? ` of ${markup.text(deployedBy.kind)} ${markup.code(deployedBy.name)}` : '';
+  // Where a file has several units, the title names this one already.
+  const of = deployedBy && !unit ? ` of ${markup.text(deployedBy.kind)} ${markup.code(deployedBy.name)}` : '';
   return [`${markup.sentence(object.subject ?? 'The apply')}${of}${context}${recorded}: ${outcome}`];
 }
 

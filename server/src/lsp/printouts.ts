@@ -16,7 +16,7 @@ import { oneLine, shortened, withoutMarks, wrapped } from './text';
 type PrintoutOrigin = Pick<FileReport, 'units' | 'readAt'>;
 
 /** What a diff editor beside a manifest has room for on a laptop. */
-const HEADING_WIDTH = 52;
+const HEADING_WIDTH = 47;
 const WIDEST_COLUMN = 48;
 const LATEST_CHANGES = 10;
 /** Beyond this many changed lines, finding the smallest diff takes too long. */

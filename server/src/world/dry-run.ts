@@ -34,7 +34,7 @@ export async function confirmed(draft: Draft, reader: Reader, hasNewDefinition =
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
     if (error.reason === 'forbidden') {
-      return stands('The server refused the dry run: it takes the right to patch or create this object.');
+      return stands('A dry run takes the right to patch or create this object, so the server refused it.');
     }
     return { ...draft, doubts: [...draft.doubts, notChecked(error.reason, `The dry run failed. ${error.message}`)] };
   }
