@@ -89,14 +89,23 @@ function typeIn(stage: Stage, file: string, code?: string): Promise<{ ms: number
     const document = client.open(file);
     const place = await contestedDigit(document, code);
     await sleep(SETTLE_MS);
-    const before = stage.requests();
+    const before = requestsOfTyping(stage);
     const all = await repeated(KEYSTROKES, async (turn) => {
       await sleep(BETWEEN_KEYS_MS);
       return (await timed(() => typeDigit(document, place, turn)))[0];
     });
     await sleep(SETTLE_MS);
-    return { ms: median(all), requests: stage.requests() - before };
+    return { ms: median(all), requests: requestsOfTyping(stage) - before };
   });
+}
+
+/**
+ * The requests so far, without those that a timer sends whether or not anyone types: the heartbeat, and a look at
+ * discovery for a kind that the cluster lacks, such as Argo CD's.
+ */
+export function requestsOfTyping({ plane }: Stage): number {
+  const ours = plane.audit().filter(({ userAgent }) => userAgent?.startsWith('applylens'));
+  return ours.filter(({ requestURI }) => !/^\/(version|api|apis)(\?|$)/.test(requestURI)).length;
 }
 
 /** Waits for the finding on `replicas`, and returns where its value is. */

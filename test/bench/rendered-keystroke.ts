@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { helm, kustomize, pathWith } from '../../scripts/programs';
 import { branched, change } from '../support/git';
 import { run } from '../support/run';
-import { BETWEEN_KEYS_MS, SETTLE_MS } from './keystroke';
+import { BETWEEN_KEYS_MS, requestsOfTyping, SETTLE_MS } from './keystroke';
 import { deployment, names, PATCH } from './manifests';
 import { fleetOf } from './repository';
 import { duration, median, repeated, type Row, timed, times } from './row';
@@ -110,7 +110,7 @@ function typeIn(file: string, stage: Stage) {
     };
     assert.match((await messages()).join(), /replicas/);
     await sleep(SETTLE_MS);
-    const before = stage.requests();
+    const before = requestsOfTyping(stage);
     // A hover is answered only from a render.
     const confirmed = await repeated(RUNS, async (turn) => {
       await sleep(SETTLE_MS);
@@ -124,6 +124,6 @@ function typeIn(file: string, stage: Stage) {
       return (await timed(() => type(turn)))[0];
     });
     await sleep(SETTLE_MS);
-    return { answered: median(answered), confirmed: median(confirmed), requests: stage.requests() - before };
+    return { answered: median(answered), confirmed: median(confirmed), requests: requestsOfTyping(stage) - before };
   }, env);
 }
