@@ -37,14 +37,16 @@ async function tour(window: Workbench): Promise<void> {
   await editor.locator('.squiggly-error').waitFor();
   await editor.locator('.codelens-decoration').waitFor();
 
-  await (await window.hover(editor, 'replicas')).getByText('this file').last().waitFor();
-  await shoot(window, 'hover');
-
   await window.click(editor, 'replicas');
   await window.lightBulb(editor);
   await shoot(window, 'fixes');
 
-  await window.press('Escape');
+  // A window that is still starting can call off a hover's search for fixes, so the hover comes second.
+  await window.press('Escape', 'Control+Home');
+  await (await window.hover(editor, 'replicas')).getByText('Quick Fix').last().waitFor();
+  await shoot(window, 'hover');
+
+  await window.click(editor, 'replicas');
   await window.page.setViewportSize(WIDE);
   await window.command('Apply Lens: Preview Apply');
   await window.view('predicted.yaml').waitFor();
