@@ -2,7 +2,18 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createLens } from '../../server/src/analysis';
 import { object, service } from '../consequences/shop';
-import { application, ARGO_CD, changesIn, claim, configMap, crd, deployment, printout, setUp } from '../support/memory';
+import {
+  application,
+  ARGO_CD,
+  changesIn,
+  claim,
+  configMap,
+  crd,
+  deployment,
+  printout,
+  setUp,
+  yaml,
+} from '../support/memory';
 import { told } from '../support/told';
 
 const OFFLINE = { offline: true };
@@ -100,4 +111,9 @@ test('a review against one cluster names the others that the change reaches', as
   expect((await project.write({ 'shop/all.yaml': claim('data') }).review()).notes).toEqual([
     expect.stringContaining('also reaches clusters/dev (through shop)'),
   ]);
+});
+
+test('a root that cannot be read is named', async () => {
+  const project = setUp({ 'root.yaml': yaml(application('shop', 'shop')).replace('  name:', '\tname:') });
+  await expect(project.check({ offline: true })).rejects.toThrow(/^root\.yaml:4 cannot be read\..*tab/);
 });

@@ -14,7 +14,7 @@ import { Scene } from '../units/scene';
 import { World } from '../world/world';
 import { carryOut, namespaceNamed, type Objects, store } from './deployed';
 import { NO_CONTEXT, offlineCluster } from './empty';
-import { type Root, rootsIn } from './roots';
+import { type Root, rootsIn, unreadableDefinition } from './roots';
 
 /** What stands in for the clusters of one root. Flags can send the objects of a unit to several contexts. */
 export interface StandIn {
@@ -62,6 +62,13 @@ export async function standInsFor(run: Run, scene: Scene, contexts = contextsIn(
   if (covered.length > 0 && (stray !== undefined || run.base === undefined)) return byHand();
   if (roots.length === 0) {
     if (!options.repo && (covered.length > 0 || (await hasOtherInput(run, scene)))) return byHand();
+    const broken = await unreadableDefinition(top, scene);
+    if (broken) {
+      const { file, range } = broken.location;
+      throw new InputError(
+        `${scene.workspace.shorten(file)}:${range.start.line + 1} cannot be read. ${broken.message}`,
+      );
+    }
     throw new InputError(
       `No Flux Kustomization or Argo CD Application was found in ${top}. Name an input with -f, -k or --chart, or the first definition with --gitops.`,
     );

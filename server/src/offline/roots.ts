@@ -2,6 +2,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { addTo, grouped } from '../engine/maps';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../engine/object';
+import type { SourceProblem } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
 import { remotesOf } from '../planning/checkout';
 import { isInside, upwardsFrom } from '../tree/boundary';
@@ -107,12 +108,31 @@ function mentionsDefinition(text: string, tools: readonly Tool[]): boolean {
   return kinds.some((kind) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/`));
 }
 
-async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Promise<Candidate[]> {
-  const bootstraps = tools.flatMap(({ bootstrap }) => bootstrap ?? []);
+/** The first mistake in a file that seems to hold a definition. A chart's template is not YAML, so it does not count. */
+export async function unreadableDefinition(
+  top: string,
+  { workspace, tools }: Scene,
+): Promise<SourceProblem | undefined> {
+  const texts = await definitionTexts(top, workspace.tree, tools);
+  return texts.flatMap(({ file, text }) => (text.includes('{{') ? [] : readManifests(text, file).problems))[0];
+}
+
+async function definitionTexts(
+  top: string,
+  tree: Tree,
+  tools: readonly Tool[],
+): Promise<{ file: string; text: string }[]> {
   const files = (await new GitIgnore(tree, top).files()).filter(isManifestName);
   const found = await pLimit(32).map(files, async (file) => {
     const text = await tree.read(file).catch(() => '');
-    if (!mentionsDefinition(text, tools)) return [];
+    return mentionsDefinition(text, tools) ? [{ file, text }] : [];
+  });
+  return found.flat();
+}
+
+async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Promise<Candidate[]> {
+  const bootstraps = tools.flatMap(({ bootstrap }) => bootstrap ?? []);
+  return (await definitionTexts(top, tree, tools)).flatMap(({ file, text }) => {
     const beside = readManifests(text, file).manifests.map(({ object }) => object);
     return beside.flatMap((definition): Candidate[] => {
       const bootstrap = bootstraps.find(({ kinds }) => kinds.includes(groupKindOf(identityOf(definition))));
@@ -122,5 +142,4 @@ async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Pr
         : [];
     });
   });
-  return found.flat();
 }
