@@ -6,6 +6,7 @@ test.each([
     'github.com/shop/fleet',
     'https://github.com/Shop/fleet.git',
     'git@github.com:shop/fleet',
+    'git@github.com/shop/fleet',
     'https://x:token@github.com/shop/fleet/',
     'ssh://git@ssh.github.com:443/shop/fleet.git',
   ],

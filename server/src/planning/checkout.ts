@@ -11,6 +11,7 @@ export function repositoryOf(url: string): string {
   const [, host = '', path = ''] =
     /^[a-z+]+:\/\/(?:[^/]*@)?([^/:]*)(?::\d*)?[:/]?(.*)$/i.exec(url.trim()) ??
     /^(?:[^/@]*@)?([^/:]+):(.*)$/.exec(url.trim()) ??
+    /^[^/@]+@([^/:]+)\/(.*)$/.exec(url.trim()) ??
     /^()(.*)$/s.exec(url.trim()) ??
     [];
   const folders = path
