@@ -12,8 +12,10 @@ import {
   type Files,
   FLUX,
   kustomization,
+  lineOf,
   printout,
   REPOSITORY,
+  secret,
   setUp,
   withRenderers,
 } from '../support/memory';
@@ -78,6 +80,27 @@ describe('Flux Operator', () => {
     const predicted = await deployedBy([INSTANCE]);
     expect(predicted).toMatchObject([{ name: 'patched-settings' }]);
     expect(predicted).toEqual(await deployedBy(recorded.instance));
+  });
+
+  test('a copy has the data of its source, and is not checked if there is none', async () => {
+    const from = (source: string) => ({
+      ...here,
+      annotations: { 'fluxcd.controlplane.io/copyFrom': `default/${source}` },
+    });
+    const resources = [
+      configMap('copy', {}, from('a')),
+      secret('copy', {}, from('a')),
+      configMap('lost', {}, from('b')),
+    ];
+    const live = [...OPERATOR, configMap('a', { size: 'large' }), secret('a', { token: 'hunter2' })];
+    const project = setUp({ 'set.yaml': operated('ResourceSet', 'copies', { resources }) }, { live });
+    const report = await project.check({ gitops: ['set.yaml'] });
+    const data = Object.fromEntries(report.objects.map((each) => [lineOf(each), each.result()?.data]));
+    expect(data).toEqual({
+      'create ConfigMap copy': { size: 'large' },
+      'create Secret copy': { token: '***' },
+      'unknown ConfigMap lost: not-checked (fragment)': undefined,
+    });
   });
 
   test('a ResourceSet makes its objects for each input, and deletes those of an input that has gone', async () => {

@@ -1,4 +1,4 @@
-import { at, type JsonObject, objectAt, stringAt } from '../../../engine/json';
+import { type JsonObject, objectAt, stringAt } from '../../../engine/json';
 import { annotation, identityOf, type KubeObject } from '../../../engine/object';
 import { notChecked } from '../../../findings/not-checked';
 import { type Manifest, startOf } from '../../../manifest/manifest';
@@ -86,7 +86,6 @@ export function syncObjects(instance: KubeObject): KubeObject[] {
     ...(pullSecret && { secretRef: { name: pullSecret } }),
     ...(provider && { provider }),
   };
-  const isMultitenant = at(instance, 'spec', 'cluster', 'multitenant') === true;
   return [
     { apiVersion: 'source.toolkit.fluxcd.io/v1', kind, metadata, spec: { ...access, ...places[kind] } },
     {
@@ -98,7 +97,6 @@ export function syncObjects(instance: KubeObject): KubeObject[] {
         path,
         prune: true,
         sourceRef: { kind, name: metadata.name },
-        ...(isMultitenant && { serviceAccountName: 'kustomize-controller' }),
       },
     },
   ];

@@ -50,7 +50,7 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
   const { inputs, notes } = await inputsOf(definition, repository);
   // With providers that export nothing, the templates are not filled in at all.
   const isIdle = inputs.length === 0 && at(set, 'spec', 'inputsFrom') !== undefined;
-  const manifests = isIdle ? [] : await resourcesOf(definition, inputs, scene.environment);
+  const manifests = isIdle ? [] : await resourcesOf(definition, inputs, world, scene.environment);
   const files = [manifest, ...inputs.map(({ written }) => written?.manifest)].flatMap(
     (each) => each?.locate([])[0].file ?? [],
   );

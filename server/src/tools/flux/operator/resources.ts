@@ -1,7 +1,18 @@
 import { stringify } from 'yaml';
 import type { FieldEdit } from '../../../engine/edit';
-import { at, isObject, type Json, listAt, type Pointer, stringAt, stringifyJson } from '../../../engine/json';
+import { ifPresent } from '../../../engine/fact';
+import {
+  at,
+  isObject,
+  type Json,
+  listAt,
+  type Pointer,
+  stringAt,
+  stringifyJson,
+  withoutKeys,
+} from '../../../engine/json';
 import { annotation, identityKey, identityOf, type KubeObject } from '../../../engine/object';
+import { isSecret } from '../../../engine/secret';
 import { Undecided } from '../../../findings/not-checked';
 import { InputError } from '../../../manifest/input-error';
 import { type Manifest, startOf } from '../../../manifest/manifest';
@@ -10,6 +21,7 @@ import type { RenderEnvironment } from '../../../render/environment';
 import { evaluateTemplates } from '../../../render/helm/go-templates';
 import { tracedManifest } from '../../../render/traced-manifest';
 import type { Definition } from '../../../units/unit';
+import type { World } from '../../../world/world';
 import { OPERATOR_PREFIX } from '../send/operator';
 import type { Input } from './inputs';
 
@@ -24,7 +36,7 @@ const SLUGIFY = `{{- define "slugify" }}
   {{- if gt (len $slug) 63 }}{{ regexReplaceAll "^(.{0,63})-.*" $slug "\${1}" | trunc 63 }}{{ else }}{{ $slug }}{{ end }}
 {{- end }}`;
 const MISSING = 'no input named ';
-const COPIED = 'Flux Operator copies the data of this object from another, so it is not known. It counts as present.';
+const COPIED = 'Flux Operator fills this object from another, whose data is not known. It counts as present.';
 const CHECKSUM = 'Flux Operator adds a checksum of other objects here, so it is not known.';
 
 /** One template of a ResourceSet, filled in with one input. */
@@ -39,6 +51,7 @@ interface Filling {
 export async function resourcesOf(
   set: Definition,
   inputs: Input[],
+  world: World,
   environment: RenderEnvironment,
 ): Promise<Manifest[]> {
   const { object } = set;
@@ -68,10 +81,28 @@ export async function resourcesOf(
     for (const { object: made } of reading.manifests) {
       const key = identityKey(identityOf(made));
       const isOff = annotation(made, `${OPERATOR_PREFIX}/reconcile`) === 'disabled';
-      if (!isOff && !manifests.has(key)) manifests.set(key, manifestOf(made, filling, set, inputs.length > 1));
+      if (isOff || manifests.has(key)) continue;
+      const whole = await withCopiedData(made, world);
+      const manifest = manifestOf(whole ?? made, filling, set, inputs.length > 1);
+      manifests.set(key, whole ? manifest : { ...manifest, fragment: COPIED });
     }
   }
   return [...manifests.values()];
+}
+
+/** With the data of the ConfigMap or the Secret that `copyFrom` names. Undefined if the object's data is not known. */
+async function withCopiedData(object: KubeObject, world: World): Promise<KubeObject | undefined> {
+  if (annotation(object, `${OPERATOR_PREFIX}/convertKubeConfigFrom`)) return undefined;
+  const [namespace, name] = annotation(object, `${OPERATOR_PREFIX}/copyFrom`)?.split('/') ?? [];
+  const { apiVersion, kind } = identityOf(object);
+  if (!name || apiVersion !== 'v1' || !['ConfigMap', 'Secret'].includes(kind)) return object;
+  // A snapshot holds no Secret's values.
+  if (isSecret(object) && world.cluster.recordedAt) return undefined;
+  const source = ifPresent(await world.get(kind, namespace, name));
+  if (source?.data === undefined) return undefined;
+  const { data, binaryData, type } = source;
+  if (isSecret(object)) return { type: type ?? 'Opaque', ...withoutKeys(object, ['stringData']), data };
+  return { ...object, data, ...(binaryData && { binaryData }) };
 }
 
 async function filled(fillings: Filling[], set: Definition, environment: RenderEnvironment): Promise<string[]> {
@@ -131,14 +162,12 @@ function manifestOf(object: KubeObject, filling: Filling, set: Definition, isSha
       ? undefined
       : manifest?.edit([{ ...one, pointer: inTemplate(one.pointer) }]);
   };
-  const copies = ['copyFrom', 'convertKubeConfigFrom'].some((key) => annotation(object, `${OPERATOR_PREFIX}/${key}`));
   const checksums = [['metadata'], ['spec', 'template', 'metadata']]
     .map((metadata) => [...metadata, 'annotations'])
     .filter((pointer) => at(object, ...pointer, `${OPERATOR_PREFIX}/checksumFrom`) !== undefined);
   return tracedManifest({
     object,
     home: manifest?.locate(inTemplate(['kind'])) ?? [startOf('')],
-    fragment: copies ? COPIED : undefined,
     uncertain: checksums.map((pointer) => ({ pointer, why: CHECKSUM })),
     secrets: manifest?.secrets && { ...manifest.secrets, fields: [] },
     directives: [],
