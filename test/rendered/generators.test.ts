@@ -149,6 +149,27 @@ describe('helmCharts', () => {
   });
 });
 
+test('a remote resource that is not downloaded leaves the rest checked, if the rest does not depend on it', async () => {
+  const project = setUp(
+    { 'app/web.yaml': deployment('web'), 'app/old.yaml': configMap('old') },
+    { live: [...ARGO_CD, application('app', 'app')], env: withRenderers() },
+  );
+  await project.deploy();
+  const check = async (more: object, options = {}) => {
+    const resources = ['web.yaml', 'https://files.test/all.yaml'];
+    return printout(await project.write({ 'app/kustomization.yaml': { resources, ...more } }).check(options));
+  };
+  const gap = 'unknown Application argocd/app: not-checked (not-fetched)';
+  expect(await check({})).toEqual(['unchanged Deployment web', gap]);
+  expect(await check({}, { kustomize: 'app' })).toEqual([
+    'unchanged Deployment web',
+    expect.stringContaining('not-fetched'),
+  ]);
+  expect(await check({ namePrefix: 'p-' })).toEqual([gap]);
+  expect(await check({ patches: [{ patch: yaml(configMap('remote')) }] })).toEqual([gap]);
+  expect(await check({ components: ['https://git.test/team/repo//component'] })).toEqual([gap]);
+});
+
 describe('a generator plugin', () => {
   const cipher = 'ENC[AES256_GCM,data:AAAA,type:str]';
   const encrypted = (name: string, annotations?: object) => ({

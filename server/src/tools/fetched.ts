@@ -7,7 +7,7 @@ import type { Reference } from '../render/kustomize/kustomization';
 import { remotesOf } from '../render/kustomize/remote-entry';
 import { isInside } from '../tree/boundary';
 import { diskTree } from '../tree/disk';
-import type { Tree } from '../tree/tree';
+import { type Tree, withTexts } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import { notFetched, sharedDownload } from './downloads';
 
@@ -57,6 +57,17 @@ export async function fetchedEntry(
 
 function plainView(tree: Tree): OpenView {
   return { tree, realPath: (path) => path, read: [], sought: () => [] };
+}
+
+/** A view with one more file. */
+export function withFile(below: BuildView | undefined, file: string, text: string): BuildView {
+  const open = async (tree: Tree): Promise<OpenView> => {
+    const view = (await below?.open(tree)) ?? plainView(tree);
+    const own = view.tree;
+    const kind: Tree['kind'] = async (path) => (path === file ? 'file' : own.kind(path));
+    return Object.assign(view, { tree: { ...withTexts(own, new Map([[file, text]])), kind } });
+  };
+  return { key: JSON.stringify([below?.key, file]), folder: below?.folder, open };
 }
 
 /** A view in which some folders stand for downloads. */

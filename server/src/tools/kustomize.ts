@@ -6,15 +6,22 @@ import type { Options } from '../options/options';
 import { kustomizeVersion } from '../render/kustomize/build';
 import type { ChartEntry } from '../render/kustomize/charts';
 import { type Customization, type Customized, renderCustomized } from '../render/kustomize/customized';
+import { KUSTOMIZATION_NAMES } from '../render/kustomize/kustomization';
 import type { Scene } from '../units/scene';
-import { fetchedEntry, mounted } from './fetched';
+import { fetchedEntry, mounted, withFile } from './fetched';
 import { inflateChart, type InflatedChart, type Inflation } from './helm/inflate';
 
 const MOST_REMOTE_ENTRIES = 100;
+const NO_OBJECTS = '{"apiVersion": "v1", "kind": "List", "items": []}\n';
 export const NEEDS_FLAG = 'Kustomize renders helmCharts only with --enable-helm. Add that flag.';
 
 /** Whether a build renders its `helmCharts`. If it does not, `refusal` says why in whole sentences. */
 export type HelmInKustomize = { refusal: string } | { capabilities?: () => Promise<Inflation['capabilities']> };
+
+export interface WholeRequest extends Customization {
+  /** A remote resource that cannot be had is left out and becomes one of the `gaps`, so that the rest is checked. */
+  allowsGaps?: boolean;
+}
 
 export interface Kustomized extends Customized {
   notes: string[];
@@ -27,13 +34,16 @@ export interface Kustomized extends Customized {
 
 /** A build with its remote entries and its charts. Kustomize itself never uses the network or runs Helm. */
 export async function buildWhole(
-  request: Customization,
+  request: WholeRequest,
   helm: HelmInKustomize,
   options: Options,
   scene: Scene,
 ): Promise<Kustomized> {
-  const { whole, build, notes } = await withRemotes(request, options, scene);
-  const plain = { ...build, notes, inputs: [], gaps: gapsOf(build) };
+  const { whole, build, notes, leftOut } = await withRemotes(request, options, scene);
+  // A patch for an object that is left out fails the build, through no fault of the user's.
+  if (leftOut && !build.charts && build.problems.length > 0) throw leftOut;
+  const missing = leftOut ? [leftOut.finding] : [];
+  const plain = { ...build, notes, inputs: [], gaps: [...missing, ...gapsOf(build)] };
   if (!build.charts) return plain;
   if ('refusal' in helm) {
     return { ...plain, problems: build.problems.map(({ location }) => ({ location, message: helm.refusal })) };
@@ -59,8 +69,7 @@ export async function buildWhole(
     problems.length > 0
       ? { ...build, problems }
       : await renderCustomized({ ...whole, charts: { manifests, inheritsNamespace } }, scene);
-  const [skipped] = charts.flatMap((chart) => chart.skipped ?? []);
-  // A patch for an object of the missing chart fails the build, through no fault of the user's.
+  const [skipped = leftOut] = charts.flatMap((chart) => chart.skipped ?? []);
   if (skipped && problems.length === 0 && result.problems.length > 0) throw skipped;
   return {
     ...result,
@@ -68,7 +77,7 @@ export async function buildWhole(
     sources: [...new Set([...result.sources, ...all((chart) => chart.sources)])],
     notes: [...notes, ...all((chart) => chart.notes)],
     inputs: all((chart) => chart.inputs),
-    gaps: [...gapsOf(result), ...all((chart) => (chart.skipped ? [chart.skipped.finding] : gapsOf(chart)))],
+    gaps: [...missing, ...gapsOf(result), ...all((chart) => (chart.skipped ? [chart.skipped.finding] : gapsOf(chart)))],
   };
 }
 
@@ -95,26 +104,49 @@ async function inflateOrSkip(
 
 /** Builds again with each download that the last try asked for. */
 async function withRemotes(
-  request: Customization,
+  { allowsGaps, ...request }: WholeRequest,
   options: Options,
   scene: Scene,
-): Promise<{ whole: Customization; build: Customized; notes: string[] }> {
+): Promise<{ whole: Customization; build: Customized; notes: string[]; leftOut?: Undecided }> {
   const remotes: Record<string, string> = {};
   const mounts = new Map<string, string>();
   const notes = new Set<string>();
+  const emptyFile = join(request.root, '(left out).yaml');
+  let leftOut: Undecided | undefined;
   for (let count = 0; count <= MOST_REMOTE_ENTRIES; count++) {
-    const view = count > 0 ? mounted(request.view, new Map(mounts)) : request.view;
+    const downloads = mounts.size > 0 ? mounted(request.view, new Map(mounts)) : request.view;
+    const view = leftOut ? withFile(downloads, emptyFile, NO_OBJECTS) : downloads;
     const whole = { ...request, view, remotes: { ...remotes } };
     const build = await renderCustomized(whole, scene);
-    if (build.remote === undefined) return { whole, build, notes: [...notes] };
-    const [problem] = build.problems;
+    const { remote, problems } = build;
+    if (remote === undefined) {
+      if (leftOut && (await renamesObjects(request, build, scene))) throw leftOut;
+      const sources = build.sources.filter((file) => file !== emptyFile);
+      return { whole, build: { ...build, sources }, notes: [...notes], leftOut };
+    }
+    const [problem] = problems;
     const where =
       problem && `${scene.workspace.shorten(problem.location.file)}:${problem.location.range.start.line + 1}`;
-    const fetched = await fetchedEntry(build.remote, `the remote entry at ${where}`, options, scene);
-    const mount = join(request.root, `(download ${basename(fetched.root)})`);
-    mounts.set(mount, fetched.root);
-    remotes[build.remote.text] = join(mount, posix.join('/', fetched.path));
-    for (const note of fetched.notes) notes.add(note);
+    try {
+      const fetched = await fetchedEntry(remote, `the remote entry at ${where}`, options, scene);
+      const mount = join(request.root, `(download ${basename(fetched.root)})`);
+      mounts.set(mount, fetched.root);
+      remotes[remote.text] = join(mount, posix.join('/', fetched.path));
+      for (const note of fetched.notes) notes.add(note);
+    } catch (error) {
+      // A component or a patch changes the other objects, so those cannot be checked without it.
+      if (!(error instanceof Undecided) || !allowsGaps || remote.role !== 'resource') throw error;
+      leftOut ??= error;
+      remotes[remote.text] = emptyFile;
+    }
   }
   throw new Undecided('too-large', `It has more than ${MOST_REMOTE_ENTRIES} remote entries, which is the limit.`);
+}
+
+/** Kustomize renames a reference only if it has its target, so such a build needs all of its objects. */
+async function renamesObjects({ settings }: Customization, build: Customized, scene: Scene): Promise<boolean> {
+  const tree = build.view?.tree ?? scene.workspace.tree;
+  const files = build.sources.filter((file) => KUSTOMIZATION_NAMES.includes(basename(file)));
+  const texts = await Promise.all(files.map((file) => tree.read(file).catch(() => '')));
+  return [...texts, ...settings.map(({ key }) => key.join())].some((text) => /\bname(Prefix|Suffix)\b/i.test(text));
 }

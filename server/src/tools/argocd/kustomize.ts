@@ -37,7 +37,7 @@ export async function renderKustomizeSource(job: SourceJob, { root, dir, tree, v
   const helm =
     flags === undefined || isOn(/--enable-helm/, flags) ? { capabilities: () => capabilitiesFor(job) } : NO_HELM;
   const built = await buildWhole(
-    { dir, root, view, settings, unrestricted, refusesPlugins, home },
+    { dir, root, view, settings, unrestricted, refusesPlugins, home, allowsGaps: true },
     helm,
     app.options,
     scene,
@@ -53,7 +53,12 @@ export async function renderKustomizePlugin(
 ): Promise<Yield> {
   const { app, scene, home } = job;
   const request = { dir: said.kustomize ?? dir, root, view, settings: [], unrestricted: said.unrestricted, home };
-  const built = await buildWhole(request, said.enableHelm ? {} : { refusal: NEEDS_FLAG }, app.options, scene);
+  const built = await buildWhole(
+    { ...request, allowsGaps: true },
+    said.enableHelm ? {} : { refusal: NEEDS_FLAG },
+    app.options,
+    scene,
+  );
   return { ...built, incomplete: undefined, inputs: [...(built.entry ? [built.entry] : []), ...built.inputs] };
 }
 

@@ -115,7 +115,7 @@ async function renderingOf(
   const root =
     (await boundaryOf(dir, scene.workspace.environment)) ?? (unrestricted ? scene.workspace.cwd : parse(dir).root);
   return buildWhole(
-    { dir, root, settings: [], unrestricted },
+    { dir, root, settings: [], unrestricted, allowsGaps: true },
     enableHelm ? {} : { refusal: NEEDS_FLAG },
     options,
     scene,
