@@ -266,3 +266,15 @@ test('the base does not stand in for a snapshot where the repository has several
     explained(await lens.check({ options: { snapshot: project.path('cluster.json') }, base: 'main' })),
   ).toMatchSnapshot();
 });
+
+test("a rule's context can have the name of a root's folder", async () => {
+  const project = repository({
+    '.applylens.yaml': { rules: [{ files: ['manual/**', 'apps/**'], flags: '--context prod' }] },
+    'prod/root.yaml': application('root', 'apps'),
+    'apps/web.yaml': WEB,
+    'apps/data.yaml': DATA,
+    'manual/note.yaml': configMap('note', { k: '1' }),
+  });
+  const report = await project.write({ 'manual/note.yaml': configMap('note', { k: '2' }) }).review(OFFLINE);
+  expect(byContext(report)).toEqual(['prod: change ConfigMap note']);
+});

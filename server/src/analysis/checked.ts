@@ -28,6 +28,8 @@ interface Targets {
   contexts: (string | undefined)[];
   /** What each adds to the run's input. */
   inputs?: (Options | undefined)[];
+  /** Offline each has clusters of its own, since a rule's context can have the name of a root's folder. */
+  openers?: ((options: Options) => Promise<Cluster>)[];
   notes: () => string[];
 }
 
@@ -45,10 +47,12 @@ export async function checked(
     options: { ...asked.options, offline },
     stdin: stdin && ((): Promise<Uint8Array> => (input ??= stdin())),
   };
-  const { contexts, inputs, notes } = offline ? await offlineTargets(run, task) : await liveTargets(run, task, known);
+  const { contexts, inputs, openers, notes } = offline
+    ? await offlineTargets(run, task)
+    : await liveTargets(run, task, known);
   const partFor = (context: string | undefined, i: number): Promise<Part> => {
     const options = { ...run.options, ...inputs?.[i], context, contexts: undefined, allContexts: undefined };
-    return partOf({ ...run, options }, task.newScene(), contexts.length > 1 ? context : undefined);
+    return partOf({ ...run, options }, task.newScene(openers?.[i]), contexts.length > 1 ? context : undefined);
   };
   let parts: Part[];
   do {
@@ -99,6 +103,7 @@ async function offlineTargets(run: Run, task: Task): Promise<Targets> {
   return {
     contexts: standIns.map(({ context }) => context),
     inputs: standIns.map(({ input }) => input),
+    openers: standIns.map(({ open }) => open),
     notes: () => [base === undefined ? FIRST_INSTALL_NOTE : OFFLINE_NOTE],
   };
 }

@@ -28,10 +28,10 @@ export class Task {
     this.scene = new Scene(workspace, TOOLS, (options) => this.connect(options), signal);
   }
 
-  /** Another look at the same files, for another cluster. */
-  newScene(): Scene {
-    const { workspace, tools, connect, signal } = this.scene;
-    return new Scene(workspace, tools, connect, signal);
+  /** Another look at the same files, for another cluster. `open` takes the place of the task's own way to open one. */
+  newScene(open?: (options: Options) => Promise<Cluster>): Scene {
+    const { workspace, tools, signal } = this.scene;
+    return new Scene(workspace, tools, (options) => this.connect(options, open), signal);
   }
 
   /** Call these two before any cluster is opened. */
@@ -68,8 +68,8 @@ export class Task {
   }
 
   /** One run reads each thing once, and nothing from an earlier run. */
-  private async connect(options: Options): Promise<World> {
-    const found = await this.cluster(options);
+  private async connect(options: Options, open = this.cluster): Promise<World> {
+    const found = await open(options);
     // A snapshot records the cluster's own answers.
     const cluster = clusterAtVersion(this.recorder?.wrap(found) ?? found, options.kubernetesVersion);
     const known = this.opened.get(cluster);

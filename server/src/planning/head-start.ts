@@ -18,6 +18,8 @@ export interface HeadStart {
   missed: string;
   /** The files in which that is written. */
   files: string[];
+  /** Set if it has seen other changes, which can depend on those that it has missed. */
+  hasSeenSome: boolean;
 }
 
 /** A unit whose definition, values or variables the same commit changes. */
@@ -73,7 +75,7 @@ export async function headStartsOf(
     const rendered = await scene.open(made === old ? made.unit : { ...made.unit, settled: undefined });
     const deploy = await Deploy.of([rendered], { key, scene, predictor: new Predictor(), others });
     const [plan] = (await deploy.finish()).plans;
-    return plan ? [{ rendered, plan, ...(await describe(unseen, runner)) }] : [];
+    return plan ? [{ rendered, plan, hasSeenSome: unseen !== inputs, ...(await describe(unseen, runner)) }] : [];
   });
   return (await Promise.all(starts)).flat();
 }

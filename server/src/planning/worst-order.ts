@@ -79,14 +79,22 @@ function afterEarlyWrite(step: Write, first: Write, { unit }: Plan, warn: Warn):
 
 function warning(plan: Plan, start: HeadStart, shorten: (path: string) => string): Warn {
   const { unit } = start.plan;
-  const cause = `${capitalised(unit.name)} can apply the new files before it reads ${start.missed}`;
-  const part = start.files.length > 0 ? `the change to ${listed(start.files.map(shorten))}` : start.missed;
-  const isMoved = unit.key === plan.unit.key && unit.folder !== plan.unit.folder;
-  const remedy = isMoved
-    ? `First merge ${part} with a copy of the files, and remove the old ones after that.`
-    : `Merge ${part} first, by itself.`;
+  const when = start.hasSeenSome ? 'can deploy with some of these changes' : 'can apply the new files';
+  const cause = `${capitalised(unit.name)} ${when} before it reads ${start.missed}`;
+  const remedy = remedyFor(plan, start, shorten);
   return (step, harm, advice) => ({
     ...step,
     findings: [unsafeOrder(`${cause}, and then ${harm}. ${remedy}`, advice), ...step.findings],
   });
+}
+
+function remedyFor(plan: Plan, start: HeadStart, shorten: (path: string) => string): string {
+  // Merging the missed changes first could do the same harm the other way round.
+  if (start.hasSeenSome) return 'Pause its automatic deploys until all of the changes have reached the cluster.';
+  const { unit } = start.plan;
+  const part = start.files.length > 0 ? `the change to ${listed(start.files.map(shorten))}` : start.missed;
+  const isMoved = unit.key === plan.unit.key && unit.folder !== plan.unit.folder;
+  return isMoved
+    ? `First merge ${part} with a copy of the files, and remove the old ones after that.`
+    : `Merge ${part} first, by itself.`;
 }
