@@ -1,6 +1,6 @@
 // What stays of the last report, on reports that are made for the test.
 import { expect, test } from 'vitest';
-import { withLastGood, withoutClearing } from '../../server/src/editor/last-good';
+import { withLastGood, withoutClearing } from '../../server/src/editor/provisional';
 
 const at = (line: number, file = 'a.yaml') => ({
   file,

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { announcing, turns, withoutRequests } from '../../server/src/editor/before-pause';
+import { announcing, turns, withoutRequests } from '../../server/src/editor/pacing';
 import { ReadFiles } from '../../server/src/editor/read-files';
 import { World } from '../../server/src/world/world';
 import { mapTree } from '../support/map-tree';
