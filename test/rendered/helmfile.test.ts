@@ -10,6 +10,7 @@ import { serveRepositories } from '../controllers/git-server';
 import { branched, change, git } from '../support/git';
 import {
   configMap,
+  deployment,
   type Files,
   helmRecord,
   namespace,
@@ -178,10 +179,12 @@ test('a chart from Git and added dependencies give the objects that `helmfile te
 test('a dependency that is not downloaded leaves the other releases checked', async () => {
   const releases = [release('web'), release('more', { dependencies: [{ chart: 'far/raw', version: '1.0.0' }] })];
   const repositories = [{ name: 'far', url: 'http://127.0.0.1:1' }];
-  const report = await setUp({ ...CHART, 'helmfile.yaml': { releases, repositories } }, { env: env() }).check({
-    runHelmfile: true,
-  });
-  expect(printout(report)).toEqual(['create ConfigMap web', 'unknown Release more: not-checked (not-fetched)']);
+  // The other release may make the ConfigMap that this needs.
+  const web = deployment('web');
+  web.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: 'shared' } }];
+  const files = { ...CHART, 'app/templates/map.yaml': web, 'helmfile.yaml': { releases, repositories } };
+  const report = await setUp(files, { env: env() }).check({ runHelmfile: true });
+  expect(printout(report)).toEqual(['create Deployment web', 'unknown Release more: not-checked (not-fetched)']);
   expect(report.objects[1].findings[0].locations[0].range.start.line).toBe(3);
 });
 

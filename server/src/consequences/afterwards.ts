@@ -25,6 +25,8 @@ import { Targets } from './targets';
 export interface Circumstances {
   /** The Flux and Argo CD objects whose units were rendered, by `identityKey`. */
   rendered: ReadonlySet<string>;
+  /** The name of a chart or a kustomization that is deployed by hand and could not be rendered. It may make anything. */
+  failed?: string;
   /** For an open file that is applied alone: the objects of the files beside it, which may be applied with it. */
   nearby?: () => Promise<readonly Manifest[]>;
 }
@@ -32,10 +34,13 @@ export interface Circumstances {
 type Additions = Partial<Pick<Step, 'findings' | 'unverified' | 'effects' | 'notes'>>;
 
 /** For each step that has more to say now, the step with that added. */
-export async function afterwards(outlook: Outlook, { rendered, nearby }: Circumstances): Promise<Map<Step, Step>> {
+export async function afterwards(
+  outlook: Outlook,
+  { rendered, failed, nearby }: Circumstances,
+): Promise<Map<Step, Step>> {
   const targets = new Targets(outlook);
   const [{ broken, unverified }, evictions] = await Promise.all([
-    new ReferenceCheck(targets, new Excuses(outlook, rendered, nearby)).run(),
+    new ReferenceCheck(targets, new Excuses(outlook, rendered, nearby, failed)).run(),
     blockedEvictions(outlook),
     outlook.following?.isTyping === false && readAhead(outlook),
   ]);

@@ -70,6 +70,7 @@ export class Excuses {
     /** The Flux and Argo CD objects whose units were rendered, by `identityKey`. What they make is in the plan. */
     private readonly rendered: ReadonlySet<string>,
     private readonly nearby?: () => Promise<readonly Manifest[]>,
+    private readonly failed?: string,
   ) {}
 
   /** `isTaken` if the deploy takes the target away, and false if it adds the reference. */
@@ -82,7 +83,11 @@ export class Excuses {
     const isNew = !isTaken && this.outlook.fateOf(namedOf(referrer))?.step?.type === 'create';
     const key = `${keyOfNamed(reference.target)} ${reference.use} ${isNew} ${isTaken}`;
     const known = await once(this.answers, key, () => this.forTarget(found, isNew, isTaken));
-    return known ?? this.byOperator(found);
+    return known ?? this.byOperator(found) ?? (isTaken ? undefined : this.byFailedUnit(found));
+  }
+
+  private byFailedUnit(found: Break): Excuse {
+    return this.failed ? unverified(found, `It may come from ${this.failed}, which was not checked.`) : undefined;
   }
 
   private async forTarget(found: Break, isNew: boolean, isTaken: boolean): Promise<Excuse> {

@@ -33,8 +33,9 @@ export async function withAfterwards(
       deployedBy && !hasFailed(contents) ? [identityKey(identityOf(deployedBy.object))] : [],
     ),
   );
+  const failed = plans.find(({ unit, contents }) => unit.folder && !unit.deployedBy && hasFailed(contents))?.unit.name;
   const outlooks = await outlooksOf(plans, units, scene, following);
-  const found = await Promise.all([...outlooks.values()].map((each) => afterwards(each, { rendered, nearby })));
+  const found = await Promise.all([...outlooks.values()].map((each) => afterwards(each, { rendered, failed, nearby })));
   const steps = new Map(found.flatMap((each) => [...each]));
   return steps.size > 0 ? withSteps(plans, ({ step }) => steps.get(step) ?? step) : plans;
 }
