@@ -293,6 +293,16 @@ describe('a HelmRelease', () => {
     expect(lines.join()).not.toContain('apply-rejected');
   });
 
+  test('makes a claim again that is an install hook, when its remediation installs it anew', async () => {
+    const project = await installed({ upgrade: { remediation: { retries: 1, strategy: 'uninstall' } } });
+    const once = claim('once', { ...HOME, annotations: { 'helm.sh/hook': 'pre-install' } });
+    await project.cluster.apply(once);
+    expect((await told(project.write(chart('2.0.0', web('web'), once)))).join()).not.toContain('once');
+    expect(await told(project.write(chart('2.0.0', web('other'), once)))).toContainEqual(
+      expect.stringMatching(/^again: change PersistentVolumeClaim once: .*object-deleted/),
+    );
+  });
+
   test('fails over valuesFiles for a chart with no values.yaml, and names missing values once', async () => {
     const { spec } = release()['apps/release.yaml'].spec.chart;
     const project = await installed();

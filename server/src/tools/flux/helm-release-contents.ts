@@ -30,7 +30,7 @@ import { type ReleaseJob, releaseObjects, type ReleaseObjects } from './helm-rel
 import { ReleaseState } from './helm-release-state';
 import { isUninstalled, reinstallSteps } from './helm-release-uninstall';
 import { withDefinition } from './kustomization';
-import { remedied } from './remediation';
+import { remadeClaims, remedied } from './remediation';
 import { driftCorrection } from './send/drift';
 import { fluxMarks } from './send/reconcile';
 import { suspendedSource, whileStopped } from './suspension';
@@ -130,10 +130,9 @@ async function concluded(
   const isOwn = ({ manifest }: PlanItem): boolean => manifest !== undefined && !made.definitions?.includes(manifest);
   // A unit that is held back as a whole creates no Namespace either.
   const namespaces = items.every(({ step }) => step.blockedBy) ? [] : await namespaceSteps(state, world);
-  return [
-    ...remedied(withStandstill(items, object, made), state, isOwn),
-    ...namespaces.map((step) => ({ step, options })),
-  ];
+  const sent = withStandstill(items, object, made);
+  const claims = await remadeClaims(sent, made.installHooks ?? [], state, world);
+  return [...remedied(sent, state, isOwn), ...[...namespaces, ...claims].map((step) => ({ step, options }))];
 }
 
 async function choose(lookup: Lookup, state: ReleaseState, { isAsDeployed }: ReleaseObjects): Promise<Choice> {

@@ -10,7 +10,7 @@ import type { Scene } from '../../units/scene';
 import type { Repository } from '../../units/tool';
 import type { Definition, RecordedChart } from '../../units/unit';
 import { unreadRecord } from '../helm/choose';
-import { hooksThatRun } from '../helm/hooks';
+import { eventOf, hooksThatRun } from '../helm/hooks';
 import { capabilitiesOf, renderChart } from '../helm/render';
 import { withMarks } from '../send/marks';
 import { actionOf, postRendersHooks } from './helm-release-applier';
@@ -48,6 +48,8 @@ export interface ReleaseObjects extends Standing {
   /** Set if the chart was rendered for an install or an upgrade. */
   recorded?: RecordedChart;
   hooks?: Manifest[];
+  /** The hooks that an upgrade leaves out, and that run if its remediation installs the release again. */
+  installHooks?: Manifest[];
   definitions?: Manifest[];
   incomplete?: string;
   /** Whether the chart's version holds the commit, so that every commit upgrades the release. */
@@ -137,6 +139,7 @@ async function rendered(
     manifests,
     recorded: { name: built.name, version: built.version ?? built.ownVersion, values: values.whole },
     hooks: postRendersHooks(object, traits) ? await post(hooks) : hooks,
+    installHooks: hooksThatRun(rendering.hooks, false).filter((each) => isUpgrade && !eventOf(each.object, true)),
     definitions: await sentDefinitions(object, rendering.definitions, action, targetOf(repository)),
     incomplete: rendering.incomplete,
     unseen,

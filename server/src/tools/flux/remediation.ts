@@ -1,12 +1,20 @@
-import { at, type Json, stringAt } from '../../engine/json';
-import { annotation, type KubeObject } from '../../engine/object';
+import { ifPresent } from '../../engine/fact';
+import { at, type Json, stringAt, withValue } from '../../engine/json';
+import { annotation, identityOf, type KubeObject } from '../../engine/object';
+import type { Manifest } from '../../manifest/manifest';
 import { afterDeletion, afterWrite, deletionOf, sending } from '../../plan/again';
 import { type Blocker, errorsOf, fails, orphan, type Removal, type Step, untouched, type Write } from '../../plan/step';
+import { draftOf, writeStep } from '../../plan/write';
 import type { PlanItem } from '../../units/unit';
-import { eventOf, HOOK, KEEP } from '../helm/hooks';
+import { timestamp } from '../../world/site';
+import type { World } from '../../world/world';
+import { clearsItsWay, eventOf, HOOK, KEEP } from '../helm/hooks';
 import { isFoundAhead } from '../helm/order';
-import { actionOf } from './helm-release-applier';
+import { recreating } from '../send/applier';
+import { actionOf, asideApplier, methodOf, postRendersHooks } from './helm-release-applier';
+import { HELM_PREFIX } from './helm-release-name';
 import type { ReleaseState } from './helm-release-state';
+import { fluxMarks } from './send/reconcile';
 
 /** What helm-controller does about an install or an upgrade that has failed. */
 interface Remedy {
@@ -26,12 +34,8 @@ export function remedied(
   state: ReleaseState,
   isOwn: (item: PlanItem) => boolean,
 ): readonly PlanItem[] {
-  const refusals = items.map(({ step }) => step).filter((step) => fails(step) && !step.blockedBy);
-  const [first] = refusals;
-  // What Helm finds before it has stored a revision leaves nothing to remedy.
-  if (!first || refusals.some(isFoundAhead)) return items;
-  const { identity } = first;
-  const failure = { identity, why: `the ${identity.kind} ${identity.name} is refused`, state };
+  const failure = failureOf(items, state);
+  if (!failure) return items;
   const remedy = remedyOf(state, state.isUpgrade);
   const isHeld = (item: PlanItem): boolean => isOwn(item) && annotation(item.manifest?.object, HOOK) === undefined;
   if (remedy?.strategy === 'uninstall') return uninstalled(items, failure, isHeld);
@@ -44,6 +48,46 @@ export function remedied(
       ? { ...item, step: undone(step, failure, 'cleanupOnFail deletes it') }
       : item;
   });
+}
+
+/** The volume claims among the install's hooks, which the install after an uninstall deletes and makes again. */
+export async function remadeClaims(
+  items: readonly PlanItem[],
+  installHooks: readonly Manifest[],
+  state: ReleaseState,
+  world: World,
+): Promise<Step[]> {
+  const failure = failureOf(items, state);
+  const runsHooks = at(actionOf(state.object, false), 'disableHooks') !== true;
+  if (!failure || !runsHooks || remedyOf(state, true)?.strategy !== 'uninstall') return [];
+  const marks = postRendersHooks(state.object, state.traits) ? fluxMarks(HELM_PREFIX, state.object, undefined) : {};
+  const cause = `${failure.why}, and the HelmRelease's remediation then installs the release again, with this hook`;
+  const applier = recreating(asideApplier(marks, methodOf(state.object, false, state.traits) ?? true), cause);
+  const claims = installHooks.filter(({ object }) => object.kind === 'PersistentVolumeClaim' && clearsItsWay(object));
+  const steps = claims.map(async ({ object }): Promise<Step[]> => {
+    const { namespace = state.chart.namespace, ...rest } = identityOf(object);
+    const live = ifPresent(await world.get(rest.kind, namespace, rest.name));
+    if (!live) return [];
+    const manifest = withValue(object, ['metadata', 'namespace'], namespace);
+    const target = { kind: await world.requireKind(rest), live, now: timestamp() };
+    return [
+      writeStep(
+        world.addressOf({ ...rest, namespace }),
+        draftOf({ manifest, target, applier, autoscalers: [] }),
+        'said',
+      ),
+    ];
+  });
+  return (await Promise.all(steps)).flat();
+}
+
+/** What Helm finds before it has stored a revision leaves nothing to remedy. */
+function failureOf(items: readonly PlanItem[], state: ReleaseState): Failure | undefined {
+  const refusals = items.map(({ step }) => step).filter((step) => fails(step) && !step.blockedBy);
+  const [first] = refusals;
+  if (!first || refusals.some(isFoundAhead)) return undefined;
+  const { identity } = first;
+  return { identity, why: `the ${identity.kind} ${identity.name} is refused`, state };
 }
 
 function remedyOf({ object, traits }: ReleaseState, isUpgrade: boolean): Remedy | undefined {
