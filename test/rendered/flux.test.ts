@@ -251,6 +251,8 @@ describe('a HelmRelease', () => {
     ]);
     project.write(release({ driftDetection: { mode: 'enabled', ignore: [{ paths: ['/spec/replicas'] }] } }));
     expect(await told(project)).toEqual(['create ConfigMap conf']);
+    project.write(chart('1.0.0', CLAIM, web('web'), configMap('conf', { a: 'edited' })));
+    expect(await told(project)).toEqual(['create ConfigMap conf: not-deployed']);
   });
 
   test('is uninstalled and installed again after a refusal, if its remediation says so', async () => {
@@ -272,6 +274,14 @@ describe('a HelmRelease', () => {
       'delete PersistentVolumeClaim old: object-deleted',
       'rejected Deployment web: apply-rejected .spec.selector',
     ]);
+  });
+
+  test('is not rolled back to a revision from before it adopted the release', async () => {
+    const project = await installed();
+    project.cluster.remove('HelmRelease', 'shop');
+    project.write(release({ upgrade: { remediation: { retries: 1 } } }));
+    project.write(chart('2.0.0', CLAIM, web('other'), configMap('conf', { a: 'c' })));
+    expect(await told(project)).toContain('change ConfigMap conf');
   });
 
   test('undoes changes by hand in its rollback, also on the object that is refused', async () => {

@@ -12,9 +12,9 @@ export interface Standing {
   isAsDeployed?: boolean;
   /** Set if Flux has tried just this before, and has used up its retries. */
   hasGivenUp?: boolean;
-  /** The keys of the objects, as they are rendered, whose edit does not reach Flux because the chart keeps its version. */
+  /** The keys of the edited objects that Flux sends as they were, because the chart keeps its version. */
   unseen?: ReadonlySet<string>;
-  /** The keys of the objects that an upgrade lacks for that reason, because only the edited files have them. */
+  /** The keys of the edited or new objects that it does not send at all, for the same reason. */
   unsent?: ReadonlySet<string>;
 }
 
@@ -49,15 +49,15 @@ export function withStandstill(
     if (hasGivenUp) return fails(step) ? [item] : whileIdle([item], identity, GIVEN_UP);
     const key = manifest ? identityKey(identityOf(manifest.object)) : '';
     if (unsent?.has(key)) return whileStopped([item], identity, SAME_VERSION);
-    const isUnseen = unseen?.has(key);
-    if (!isAsDeployed) return isUnseen ? [{ ...item, step: warned(step) }] : [item];
-    if (isUnseen || step.type === 'delete') return whileStopped([item], identity, SAME_VERSION);
+    if (unseen?.has(key)) return [{ ...item, step: warned(step) }];
+    if (!isAsDeployed) return [item];
+    if (step.type === 'delete') return whileStopped([item], identity, SAME_VERSION);
     if (!step.assessment?.prediction.skips || step.type !== 'create') return [withoutErrors(item)];
     return [{ ...item, step: { ...step, blockedBy: { identity, why: 'drift detection passes this object over' } } }];
   });
 }
 
-/** An upgrade for another reason still takes the chart as it was when it got its version. */
+/** An upgrade for another reason, or a correction of drift, still takes the chart as it was when it got its version. */
 function warned(step: Step): Step {
   return { ...step, findings: [notDeployed(SAME_VERSION), ...step.findings] };
 }

@@ -13,7 +13,7 @@ import { unreadRecord } from '../helm/choose';
 import { eventOf, hooksThatRun } from '../helm/hooks';
 import { capabilitiesOf, renderChart } from '../helm/render';
 import { withMarks } from '../send/marks';
-import { actionOf, postRendersHooks } from './helm-release-applier';
+import { actionOf, detectsDrift, postRendersHooks } from './helm-release-applier';
 import { asksForDeployed, buildChart, type BuiltChart, chartNameIn } from './helm-release-chart';
 import type { Standing } from './helm-release-idle';
 import { HELM_PREFIX } from './helm-release-name';
@@ -110,10 +110,8 @@ async function rendered(
   const staysSame = isSameChart && !(built.isOwn && at(object, 'spec', 'chartRef', 'kind') === 'ExternalArtifact');
   if (staysSame && state.isAsDeployed(values.whole)) {
     if (rendering.incomplete) return fromRecord(job, state, values);
-    const unseen = built.isOwn ? editsIn(manifests, (each) => state.recorded(each), state) : new Set<string>();
-    const isEdit = (manifest: Manifest): boolean => unseen.has(identityKey(identityOf(manifest.object)));
-    const kept = manifests.map((each) => (isEdit(each) ? each : withoutRandomValues(each, state, values)));
-    return { manifests: kept, isAsDeployed: true, unseen };
+    const edits = built.isOwn ? editsIn(manifests, (each) => state.recorded(each), state) : new Set<string>();
+    return withoutUpgrade(manifests, edits, state, values);
   }
   let unseen: Set<string> | undefined;
   let unsent: Set<string> | undefined;
@@ -148,6 +146,24 @@ async function rendered(
     isStamped: built.isOwn && source.stamp === 'commit',
     onlyFrom: state.keepsChartSpec && state.isAsDeployed(values.whole) && 'source' in place ? place.source : undefined,
   };
+}
+
+/** `edits` has the keys of the objects that differ from the record. Drift detection goes on applying the recorded ones. */
+function withoutUpgrade(
+  manifests: readonly Manifest[],
+  edits: ReadonlySet<string>,
+  state: ReleaseState,
+  values: ReleaseValues,
+): ReleaseObjects {
+  const [unseen, unsent] = [new Set<string>(), new Set<string>()];
+  const kept = manifests.map((manifest) => {
+    const key = identityKey(identityOf(manifest.object));
+    if (!edits.has(key)) return withoutRandomValues(manifest, state, values);
+    const recorded = detectsDrift(state.object) ? state.recorded(manifest.object) : undefined;
+    (recorded ? unseen : unsent).add(key);
+    return recorded ? hiding(recordedManifest(recorded, manifest.locate([])[0]), values.hidden) : manifest;
+  });
+  return { manifests: kept, isAsDeployed: true, unseen, unsent };
 }
 
 function requestOf(state: ReleaseState, built: BuiltChart, { layers, hidden }: ReleaseValues): ChartRequest {

@@ -72,6 +72,11 @@ export class ReleaseState {
     return this.release?.installed ?? this.live !== undefined;
   }
 
+  /** A rollback goes to a revision that this HelmRelease has made. One that adopts a release has none yet. */
+  get canRollBack(): boolean {
+    return this.live !== undefined;
+  }
+
   get isServerSide(): boolean {
     const { object, isUpgrade, traits, release } = this;
     return methodOf(object, isUpgrade, traits) ?? (!isUpgrade || release?.newestIsServerSide !== false);

@@ -90,7 +90,7 @@ function failureOf(items: readonly PlanItem[], state: ReleaseState): Failure | u
   return { identity, why: `the ${identity.kind} ${identity.name} is refused`, state };
 }
 
-function remedyOf({ object, traits }: ReleaseState, isUpgrade: boolean): Remedy | undefined {
+function remedyOf({ object, traits, canRollBack }: ReleaseState, isUpgrade: boolean): Remedy | undefined {
   const action = actionOf(object, isUpgrade);
   const onFailure = stringAt(action, 'strategy', 'name') ?? (traits.retriesOnFailure ? 'RetryOnFailure' : undefined);
   if (onFailure === 'RetryOnFailure') return undefined;
@@ -99,7 +99,8 @@ function remedyOf({ object, traits }: ReleaseState, isUpgrade: boolean): Remedy 
   // With no limit on the retries there is no last attempt.
   const isLast = retries < 0 || (setting('remediateLastFailure') ?? (isUpgrade && retries > 0)) === true;
   if (retries === 0 && !isLast) return undefined;
-  return { strategy: isUpgrade && setting('strategy') !== 'uninstall' ? 'rollback' : 'uninstall', isLast };
+  if (!isUpgrade || setting('strategy') === 'uninstall') return { strategy: 'uninstall', isLast };
+  return canRollBack ? { strategy: 'rollback', isLast } : undefined;
 }
 
 /** The uninstall goes by the failed revision. It deletes all that is in it, also what it had only adopted. An install follows. */
