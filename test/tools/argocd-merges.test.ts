@@ -418,6 +418,13 @@ describe('the order of a merge', () => {
     expect(await project.changes()).toContain(`delete AppProject argocd/shop: ${codes}`);
   });
 
+  test('is in the review when a claim leaves the old folder of an Application that moves', async () => {
+    const project = await syncedAtCommit(DATA);
+    project.write({ 'apps/data.yaml': null, 'store/all.yaml': [claim('data'), WEB['apps/web.yaml']] });
+    project.write({ 'clusters/shop.yaml': application('shop', 'store') });
+    expect(changesIn(await project.review())).toContain('change PersistentVolumeClaim data: unsafe-order');
+  });
+
   test('can lose a claim whose Application moves into an ApplicationSet', async () => {
     const project = (await synced(DATA)).write({ 'clusters/shop.yaml': shops('shops') });
     expect(await claimIn(project)).toEqual(['change PersistentVolumeClaim data: unsafe-order']);

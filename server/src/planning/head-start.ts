@@ -71,8 +71,8 @@ export async function headStartsOf(
     const made = unseen.length === runner.inputs.length ? old : await unitIn(others, runner, repository);
     const waited = followedBy(made?.unit, units);
     if (!made || unseen.some(({ deploy }) => waited.has(deploy))) return [];
-    // A review skips a settled unit whose files are the same. That holds only while it has seen no change at all.
-    const rendered = await scene.open(made === old ? made.unit : { ...made.unit, settled: undefined });
+    // A review skips a settled unit that reads no changed file. Here it matters what it no longer finds, too.
+    const rendered = await scene.open({ ...made.unit, settled: undefined });
     const deploy = await Deploy.of([rendered], { key, scene, predictor: new Predictor(), others });
     const [plan] = (await deploy.finish()).plans;
     return plan ? [{ rendered, plan, hasSeenSome: unseen !== inputs, ...(await describe(unseen, runner)) }] : [];
