@@ -111,6 +111,22 @@ describe('helmCharts', () => {
     expect(match!.edits).toMatchObject([{ ...line, newText: 'huge' }]);
   });
 
+  test('have their lines in a run that finds only those of findings', async () => {
+    const project = setUp(
+      {
+        ...chartIn('app/charts/cache'),
+        'app/charts/cache/templates/map.yaml':
+          'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.size }}\n',
+        'app/kustomization.yaml': inflating({ valuesInline: { size: 'Not_Valid' } }),
+      },
+      { env: withRenderers() },
+    );
+    const options = { kustomize: project.path('app'), enableHelm: true };
+    const { objects } = await project.lens.check({ options, onlyLinesOfFindings: true });
+    const line = { file: project.path('app/kustomization.yaml'), range: { start: { line: 4 } } };
+    expect(objects[0].findings[0].locations[0]).toMatchObject(line);
+  });
+
   test("follow argocd-cm's build options, or the command of a plugin", async () => {
     const files = { ...chartIn('app/charts/cache'), 'app/kustomization.yaml': inflating() };
     const check = async (...live: object[]) =>

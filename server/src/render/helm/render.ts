@@ -59,7 +59,10 @@ export async function renderTemplates(request: ChartRequest, environment: Render
     }
     if (!ok) throw await helmFailure(stderr, job, layout, values);
     const sections = sectionsOf(stdout);
-    const surveyed = await survey(job, layout, values, sections, linesCanWait({ job, layout, values, sections }));
+    let surveyed = await survey(job, layout, values, sections, linesCanWait({ job, layout, values, sections }));
+    const { whole } = surveyed;
+    // Once the lines are found, manifests that are made for another request have them from the start.
+    if (whole) surveyed = { ...surveyed, whole: async () => (surveyed = await whole()) };
     const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
     return placed(request, (equal) => {
       const again = { ...job, request: equal };
