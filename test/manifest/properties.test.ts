@@ -94,7 +94,9 @@ test('each printed line names its field', () => {
 });
 
 test('the quick parser builds the same tree as the full one, or none', () => {
-  const texts = [PLAIN, FOLDED].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
+  // Helm's `nindent` after a dash prints an item like this.
+  const below = 'a:\n  - \n    b: 1\n    c:\n    - # d\n      - 2\n  -\n\n    e: [3]\nf: 4\n';
+  const texts = [PLAIN, FOLDED, below].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
   for (const text of texts) expect(parseQuickly(text)).toBeDefined();
   fc.assert(
     fc.property(fc.oneof(...texts.map(mutated)), (mutant) => {

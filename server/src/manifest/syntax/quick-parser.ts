@@ -73,6 +73,11 @@ class QuickParser {
   private item(step: number, depth: number): Member {
     const { at: start, indent } = this;
     const afterMark = ++this.at;
+    if (this.skip(LINE_END)) {
+      this.skipBlankLines();
+      if (this.indent <= indent) throw GIVE_UP;
+      return { step, start, afterMark, node: this.block(depth + 1) };
+    }
     this.skipSpaces();
     const content = this.at;
     const isMap = this.key(PLAIN) !== undefined;
@@ -174,7 +179,7 @@ class QuickParser {
   }
 
   private atDash(): boolean {
-    return this.text[this.at] === '-' && this.text[this.at + 1] === ' ';
+    return this.text[this.at] === '-' && ' \r\n'.includes(this.text[this.at + 1] ?? '-');
   }
 
   private skipBlankLines(): void {
