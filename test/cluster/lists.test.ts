@@ -10,8 +10,9 @@ async function serving(all: ReturnType<typeof mapIn>[], isLocal = false) {
     const { pathname, searchParams } = new URL(url, 'https://api.test');
     const [, namespace, name] = /namespaces\/(\w+)\/configmaps(?:\/(\w+))?/.exec(pathname) ?? [];
     if (pathname === '/readyz') return void response.end();
-    if (name)
+    if (name) {
       return void response.writeHead(404).end(JSON.stringify({ kind: 'Status', message: '-', details: { name } }));
+    }
     if (isLocal && !namespace) return void response.writeHead(403).end();
     const own = all.filter(({ metadata }) => !namespace || metadata.namespace === namespace);
     const start = Number(searchParams.get('continue'));

@@ -105,7 +105,7 @@ class Channel {
       maxSessionMemory: (4 * WINDOW_BYTES) / MEGABYTE,
     });
     session.setLocalWindowSize(WINDOW_BYTES);
-    session.on('remoteSettings', ({ maxConcurrentStreams = USUAL_STREAMS }) => {
+    session.on('remoteSettings', ({ maxConcurrentStreams = USUAL_STREAMS }: http2.Settings) => {
       this.mostRequests = maxConcurrentStreams;
     });
     for (const event of ['error', 'goaway', 'close']) session.on(event, () => this.retire());

@@ -36,7 +36,9 @@ export async function survey(
     knowsLookups: job.request.isOffline === true || job.request.found !== undefined,
     data: dataOf(job, layout, values),
   });
-  const repeated = mayVary(job, values) ? helmTemplate(job).then(({ stdout }) => sectionsOf(stdout)) : sections;
+  const repeated = mayVary(job, values)
+    ? helmTemplate(job).then(({ stdout }) => sectionsOf(stdout))
+    : Promise.resolve(sections);
   const whole = async (): Promise<Survey> => {
     const bounded = withTighterLimits(job, sections);
     const renders = [
