@@ -237,6 +237,7 @@ describe('an app of apps', () => {
       'change Job plain/migrate',
       'create ConfigMap team-green/green',
       'create Job plain/seed-0000000-postsync-0000000000',
+      'create Namespace /team-green',
     ]);
   });
 
@@ -270,6 +271,7 @@ describe('an app of apps', () => {
     const moved = { 'apps/teams.yaml': FILES['apps/teams.yaml'], 'teams/blue': null, 'teams/green/a.yaml': yaml(KEPT) };
     expect((await check(moved, {}, 'main')).news).toEqual([
       'create ConfigMap team-green/kept',
+      'create Namespace /team-green',
       'delete Application argocd/team-blue object-deleted',
       'delete ConfigMap team-blue/blue object-deleted',
     ]);

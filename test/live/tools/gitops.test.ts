@@ -305,7 +305,7 @@ describe('Flux', () => {
       const paths = ['/spec/replicas'];
       await govern({ ignore: [{ paths, target: { labelSelector: 'tier=back' } }] });
       expect(told(await scene.checkObject(web))).toEqual(['forced-takeover .spec.replicas']);
-      await govern({ ignore: [{ paths, target: { labelSelector: 'tier notin (back)' } }] });
+      await govern({ ignore: [{ paths, target: { labelSelector: 'tier notin (back' } }] });
       expect((await scene.checkObject(web)).outcome).toBe('unknown');
 
       await govern({ ignore: [{ paths, target: { kind: 'Deployment' } }] });

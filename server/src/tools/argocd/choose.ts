@@ -62,8 +62,9 @@ function requirePredictable(lookup: Lookup, application: KubeObject | undefined,
   const refuse = (why: string): never => {
     throw new Undecided('beyond-model', why);
   };
-  if (!isSynced(manifest) || isOnlyForFailure(manifest))
+  if (!isSynced(manifest) || isOnlyForFailure(manifest)) {
     refuse('This is a hook that an ordinary Argo CD sync does not apply.');
+  }
   // Only Argo CD's own output has the tracking id already.
   if (trackedApplication(manifest) !== undefined) return;
   if (chart && id && !application) {

@@ -5,7 +5,7 @@ import { fieldPath, samePath } from '../../engine/path';
 import type { Problem } from '../../engine/write';
 import type { Idleness } from '../../findings/not-deployed';
 import type { Manifest } from '../../manifest/manifest';
-import { deletion, type Removal, type Step } from '../../plan/step';
+import { type Removal, type Step } from '../../plan/step';
 import { changesSomething, whileIdle } from '../../units/idle';
 import type { PlanItem } from '../../units/unit';
 import type { App } from './application';

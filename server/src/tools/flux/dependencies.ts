@@ -13,15 +13,13 @@ export function dependenciesOf(definition: KubeObject): Identity[] {
 }
 
 /** Set if it waits for a definition that neither the cluster nor any unit has. */
-export async function missingDependency(
-  definition: KubeObject,
-  { find, flags }: Repository,
-): Promise<Blocker | undefined> {
+export async function missingDependency(definition: KubeObject, repository: Repository): Promise<Blocker | undefined> {
+  const { flags } = repository;
   // The files that `--gitops` names may be only a part of what the cluster is to get.
   if (mergeOptions([flags.given, flags.fallback]).gitops?.length) return undefined;
   const own = identityOf(definition);
   for (const { namespace, name } of dependenciesOf(definition)) {
-    const found = await find(groupKindOf(own), namespace, name);
+    const found = await repository.find(groupKindOf(own), namespace, name);
     if (found.is === 'absent') {
       return { identity: own, why: `the ${own.kind} ${own.name} waits for ${name}, which does not exist` };
     }
