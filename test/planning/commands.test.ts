@@ -5,7 +5,7 @@ import { refusal, standIn } from '../../server/src/plan/step';
 import { planUnits } from '../../server/src/planning/planner';
 import { TOOLS } from '../../server/src/tools/tools';
 import { Scene } from '../../server/src/units/scene';
-import { type Build, EMPTY, readyUnit } from '../../server/src/units/unit';
+import { type UnitBuild, EMPTY, readyUnit } from '../../server/src/units/unit';
 import { Workspace } from '../../server/src/units/workspace';
 import { World } from '../../server/src/world/world';
 import { mapTree } from '../support/map-tree';
@@ -14,7 +14,7 @@ import { BAD, WEB } from './fleet';
 
 const identityOf = (name: string) => standIn('Release', name);
 
-function unit(name: string, objects: object[], build: Partial<Build> = {}, ...needs: string[]) {
+function unit(name: string, objects: object[], build: Partial<UnitBuild> = {}, ...needs: string[]) {
   const { manifests } = readManifests(yaml(...objects), `/${name}.yaml`);
   const info = { key: name, name, identity: identityOf(name), entry: '', flags: { given: {}, fallback: {} } };
   const ready = readyUnit(info, { ...EMPTY, manifests, ...build });

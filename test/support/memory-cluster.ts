@@ -1,5 +1,5 @@
 import { createLens, type Lens, type ObjectReport, type Options, type Report } from '../../server/src/analysis';
-import type { ClusterSource } from '../../server/src/analysis/lens';
+import type { ClusterAccess } from '../../server/src/analysis/lens';
 import { type Cluster, type Subscription, Unavailable } from '../../server/src/cluster/cluster';
 import { loadBuiltIn } from '../../server/src/cluster/memory/built-in';
 import { MemoryCluster } from '../../server/src/cluster/memory/memory-cluster';
@@ -112,7 +112,7 @@ export class TestCluster implements Cluster {
   }
 
   /** What `createLens` takes. Every context but those of `others` is this cluster. */
-  source(others: TestCluster[] = []): ClusterSource {
+  source(others: TestCluster[] = []): ClusterAccess {
     return {
       open: (choice) => Promise.resolve(others.find(({ context }) => context === choice.context) ?? this),
       contexts: () =>

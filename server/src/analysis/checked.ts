@@ -14,7 +14,7 @@ import type { CheckReport, Report } from '../views/report';
 import type { Task } from './task';
 
 /** What a run finds for one cluster. */
-interface Part extends Report {
+interface ClusterReport extends Report {
   plans: readonly Plan[];
   /** Plans that were made only to compare with. */
   earlier?: readonly Plan[];
@@ -24,7 +24,7 @@ interface Part extends Report {
 }
 
 /** The clusters of one run. With no context, each object's flags and rules choose. */
-interface Targets {
+interface RunClusters {
   contexts: (string | undefined)[];
   /** What each adds to the run's input. */
   inputs?: (Options | undefined)[];
@@ -50,11 +50,11 @@ export async function checked(
   const { contexts, inputs, openers, notes } = offline
     ? await offlineTargets(run, task)
     : await liveTargets(run, task, known);
-  const partFor = (context: string | undefined, i: number): Promise<Part> => {
+  const partFor = (context: string | undefined, i: number): Promise<ClusterReport> => {
     const options = { ...run.options, ...inputs?.[i], context, contexts: undefined, allContexts: undefined };
     return partOf({ ...run, options }, task.newScene(openers?.[i]), contexts.length > 1 ? context : undefined);
   };
-  let parts: Part[];
+  let parts: ClusterReport[];
   do {
     parts = await Promise.all(contexts.map(partFor));
   } while (await task.scene.workspace.host.missedLines?.find());
@@ -68,7 +68,7 @@ export async function reportOn(gathered: Gathered, task: Task, planning?: Planni
   return joined([await planned(gathered, task.scene, planning)], task, {});
 }
 
-async function liveTargets(run: Run, task: Task, known: (options: Options) => Promise<string[]>): Promise<Targets> {
+async function liveTargets(run: Run, task: Task, known: (options: Options) => Promise<string[]>): Promise<RunClusters> {
   const { options, base } = run;
   const contexts = options.allContexts ? await known(options) : (options.contexts ?? [options.context]);
   if (contexts.length === 0) throw new InputError('--all-contexts finds no context. Set KUBECONFIG, or use --offline.');
@@ -87,7 +87,7 @@ async function liveTargets(run: Run, task: Task, known: (options: Options) => Pr
   return { contexts, notes: () => gaps.notes };
 }
 
-async function offlineTargets(run: Run, task: Task): Promise<Targets> {
+async function offlineTargets(run: Run, task: Task): Promise<RunClusters> {
   const { options, base } = run;
   if (options.snapshot) {
     throw new InputError('--offline reads no cluster, so it has no use for --snapshot. Give one of them.');
@@ -109,7 +109,7 @@ async function offlineTargets(run: Run, task: Task): Promise<Targets> {
 }
 
 /** `context` is for the objects whose check ends before it gets to a cluster. */
-async function partOf(run: Run, scene: Scene, context: string | undefined): Promise<Part> {
+async function partOf(run: Run, scene: Scene, context: string | undefined): Promise<ClusterReport> {
   if (run.base === undefined) {
     const gatherer = new Gatherer(scene, run);
     return planned(await gatherer.inputs(), scene, gatherer.planning, context);
@@ -134,7 +134,7 @@ async function planned(
   scene: Scene,
   planning?: Planning,
   context?: string,
-): Promise<Part> {
+): Promise<ClusterReport> {
   const plans = await planUnits(units, scene, planning);
   const objects = await viewsOf(itemsOf(plans), { ...viewerOf(units, plans, scene), context });
   return { objects, problems: plans.flatMap(({ problems }) => problems), notes, plans, stdin };
@@ -146,7 +146,7 @@ async function viewsOf(items: Planned[], viewer: Viewer): Promise<ObjectView[]> 
 }
 
 /** Notes on what a change reaches, and no part has checked. */
-async function leftOut(parts: readonly Part[], run: Run, scene: Scene): Promise<string[]> {
+async function leftOut(parts: readonly ClusterReport[], run: Run, scene: Scene): Promise<string[]> {
   const units = parts.flatMap((part) => part.units ?? []);
   if (run.base === undefined || !units.some(({ unit }) => unit.deployedBy)) return [];
   const [{ uncheckedClusters, uncheckedFiles }, { sourcesOf }] = await Promise.all([
@@ -158,18 +158,18 @@ async function leftOut(parts: readonly Part[], run: Run, scene: Scene): Promise<
 }
 
 /** Whether all that deploys to its cluster is a controller in another cluster of the run, whose part has those objects. */
-function isSpoke(part: Part, parts: readonly Part[]): boolean {
+function isSpoke(part: ClusterReport, parts: readonly ClusterReport[]): boolean {
   const [first] = part.objects;
   if (!first || !part.objects.every(({ findings }) => findings.some(({ reason }) => reason === 'no-units'))) {
     return false;
   }
-  const reaches = ({ plans, units = [] }: Part): boolean =>
+  const reaches = ({ plans, units = [] }: ClusterReport): boolean =>
     [...plans, ...units].some(({ unit }) => unit.deployedBy && unit.flags.given.context === first.context);
   return parts.some((other) => other !== part && reaches(other));
 }
 
 function joined(
-  parts: readonly Part[],
+  parts: readonly ClusterReport[],
   task: Task,
   { notes = [], contexts }: Pick<Report, 'notes' | 'contexts'>,
 ): Promise<CheckReport> {

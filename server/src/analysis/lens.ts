@@ -40,10 +40,10 @@ export function documentationUrl(code: Code): string {
 const ONE_CONTEXT = 'Only a check of files can take several contexts. Give one --context.';
 
 /** The way to open clusters. */
-export type ClusterSource = Pick<Clusters, 'open' | 'contexts' | 'kuberc' | 'follow' | 'close'>;
+export type ClusterAccess = Pick<Clusters, 'open' | 'contexts' | 'kuberc' | 'follow' | 'close'>;
 
 /** A lens reads files only through `tree`, and clusters only through `clusters`. It closes `clusters` with itself. */
-export function createLens(host: Host, tree: Tree = diskTree(), clusters: ClusterSource = new Clusters(host)): Lens {
+export function createLens(host: Host, tree: Tree = diskTree(), clusters: ClusterAccess = new Clusters(host)): Lens {
   return new Facade(host, tree, clusters);
 }
 
@@ -59,7 +59,7 @@ class Facade implements Lens {
   constructor(
     host: Host,
     tree: Tree,
-    private readonly clusters: ClusterSource,
+    private readonly clusters: ClusterAccess,
   ) {
     this.host = { ...host, kuberc: this.clusters.kuberc, clusters: (options) => this.allClusters(options) };
     this.editor = new OpenFiles(this.host, tree, (options) => this.cluster(options));

@@ -26,7 +26,7 @@ export interface Unread {
 }
 
 /** A cluster at one of the two moments. Kinds are given as `Kind.group`. */
-export interface Lookup {
+export interface ClusterView {
   /** Without `needsContents` the object may come with its metadata alone. */
   get(target: Named, needsContents: boolean): Promise<Seen>;
   /** With no namespace, of them all. ConfigMaps, Secrets and Pods may come with their metadata alone. */
@@ -47,7 +47,7 @@ export interface Fate {
 }
 
 /** What the checks of one open file have in common. */
-export interface Following {
+export interface TypingState {
   /** What has been read since the last pause in typing. */
   asked: Set<string>;
   /** While it is set, anything else is put off until the next pause. */
@@ -90,7 +90,7 @@ const addressOf = rememberingFor((fate: Fate): Named & { key: string } => {
 });
 
 /** The cluster as it is now. */
-class Before implements Lookup {
+class Before implements ClusterView {
   private readonly lists = new Map<string, Promise<Seen>>();
   /** By kind: the namespaces that are asked about in this turn of the event loop. */
   private readonly gathering = new Map<
@@ -100,7 +100,7 @@ class Before implements Lookup {
 
   constructor(
     private readonly world: World,
-    private readonly following: Following | undefined,
+    private readonly following: TypingState | undefined,
   ) {}
 
   async get({ kind, namespace, name }: Named, needsContents: boolean): Promise<Seen> {
@@ -158,7 +158,7 @@ class Before implements Lookup {
  * The cluster as the deploy means to leave it. A write that is refused or not checked counts as made: that has its own
  * finding, and one cause is said once.
  */
-class After implements Lookup {
+class After implements ClusterView {
   private readonly lists = new Map<string, Promise<Seen>>();
 
   constructor(private readonly outlook: Outlook) {}
@@ -184,8 +184,8 @@ class After implements Lookup {
 }
 
 export class Outlook {
-  readonly before: Lookup;
-  readonly after: Lookup = new After(this);
+  readonly before: ClusterView;
+  readonly after: ClusterView = new After(this);
   /** One for each object. */
   readonly fates: readonly Fate[];
   private readonly byKey = new Map<string, Fate>();
@@ -195,7 +195,7 @@ export class Outlook {
   constructor(
     world: World,
     fates: readonly Fate[],
-    readonly following?: Following,
+    readonly following?: TypingState,
   ) {
     this.before = new Before(world, following);
     // An object that one unit deletes and another writes is there in the end.

@@ -12,7 +12,7 @@ import {
 } from '../engine/references/references';
 import { type Outlook, type Seen } from './outlook';
 
-export type Moment = 'before' | 'after';
+export type When = 'before' | 'after';
 
 /** Workloads by the labels of their pods, so that a thousand Services need not each look at a thousand workloads. */
 class ByLabel {
@@ -41,7 +41,7 @@ export class Targets {
   constructor(readonly outlook: Outlook) {}
 
   /** One object, or for a selector any number. A write that could not be predicted gives its manifest too. */
-  async of(reference: Reference, moment: Moment): Promise<Seen> {
+  async of(reference: Reference, moment: When): Promise<Seen> {
     const { target, selector, parts } = reference;
     if (!selector) {
       const before = moment === 'before' ? this.outlook.fateOf(target)?.before : undefined;

@@ -2,7 +2,7 @@ import { dirname, isAbsolute } from 'node:path';
 import { InputError } from '../manifest/input-error';
 import type { Manifest, Position } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
-import { type Occasion, outlooksOf } from '../planning/afterwards';
+import { type EditorOptions, outlooksOf } from '../planning/afterwards';
 import { isManifestName, type Tree } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Rendered } from '../units/unit';
@@ -25,7 +25,7 @@ export class FileReferences {
   }
 
   /** For one check. `isAlone` if the file is applied as it stands. */
-  occasion(scene: Scene, isAlone: boolean, isTyping: boolean): Occasion {
+  occasion(scene: Scene, isAlone: boolean, isTyping: boolean): EditorOptions {
     if (!isTyping) [this.asked, this.beside] = [new Set(), undefined];
     const nearby = (): Promise<Manifest[]> => (this.beside ??= manifestsBeside(this.file, scene.workspace.tree));
     return { following: { asked: this.asked, isTyping }, nearby: isAlone ? nearby : undefined };
@@ -36,7 +36,7 @@ export class FileReferences {
     plans: readonly Plan[],
     units: readonly Rendered[],
     scene: Scene,
-    { nearby }: Occasion,
+    { nearby }: EditorOptions,
   ): (position: Position) => Promise<Link[]> {
     const following = { asked: new Set<string>(), isTyping: false };
     const outlooks = (): ReturnType<typeof outlooksOf> => outlooksOf(plans, units, scene, following);

@@ -9,7 +9,7 @@ import type { Planned } from '../units/unit';
 const EARLIER = 'That was before your last edit, and Confirm With Server asks again';
 
 /** What the server answered, and the fields that the answer is taken to be about. */
-interface Confirmation {
+interface ServerAnswer {
   confirmed: Assessment;
   problems: Problem[];
 }
@@ -19,7 +19,7 @@ interface Confirmation {
  * this the file would turn green while the apply still fails.
  */
 export class Refusals {
-  private answers = new Map<string, Confirmation>();
+  private answers = new Map<string, ServerAnswer>();
 
   remember(items: readonly Planned[]): void {
     for (const { step } of items) {

@@ -25,7 +25,7 @@ export interface Root {
   objects: KubeObject[];
 }
 
-interface Candidate {
+interface PossibleRoot {
   file: string;
   definition: KubeObject;
   /** All objects of its file. */
@@ -45,17 +45,17 @@ export async function rootsIn(top: string, scene: Scene): Promise<Root[]> {
     remotesOf(top, scene),
   ]);
   const branch = (await scene.checkout(top))?.baseBranch;
-  const groups = new Map<string, Candidate[]>();
-  const add = (folder: string, candidate: Candidate): void => {
+  const groups = new Map<string, PossibleRoot[]>();
+  const add = (folder: string, candidate: PossibleRoot): void => {
     addTo(groups, folder, candidate);
   };
-  const ownFolderOf = ({ file, folders }: Candidate): string | undefined =>
+  const ownFolderOf = ({ file, folders }: PossibleRoot): string | undefined =>
     folders.find((folder) => isInside(file, folder));
-  const deployed = new Map<string, Candidate[]>();
+  const deployed = new Map<string, PossibleRoot[]>();
   for (const each of candidates) {
     for (const folder of each.folders) addTo(deployed, folder, each);
   }
-  const isBelowAnother = (candidate: Candidate): boolean =>
+  const isBelowAnother = (candidate: PossibleRoot): boolean =>
     upwardsFrom(dirname(candidate.file)).some((folder) =>
       deployed
         .get(folder)
@@ -66,7 +66,7 @@ export async function rootsIn(top: string, scene: Scene): Promise<Root[]> {
   const bootstrapped = new Set(selfDeploying.map(({ bootstrap }) => bootstrap));
   const tops = candidates.filter((each) => !bootstrapped.has(each.bootstrap) && !isBelowAnother(each));
   // Two files with the same definition are for two clusters.
-  const placeOf = (each: Candidate): string => `${dirname(each.file)} ${keyOf(each)}`;
+  const placeOf = (each: PossibleRoot): string => `${dirname(each.file)} ${keyOf(each)}`;
   const twins = grouped(tops, placeOf);
   for (const each of tops) add(twins.get(placeOf(each))?.length === 1 ? dirname(each.file) : each.file, each);
   const roots = [...groups].map(([place, group]): Root => {
@@ -91,7 +91,7 @@ function folderAt(top: string, path: string): string {
   return resolve(top, `.${join('/', path)}`);
 }
 
-function keyOf({ definition }: Candidate): string {
+function keyOf({ definition }: PossibleRoot): string {
   return identityKey(identityOf(definition));
 }
 
@@ -130,11 +130,11 @@ async function definitionTexts(
   return found.flat();
 }
 
-async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Promise<Candidate[]> {
+async function candidatesIn(top: string, tree: Tree, tools: readonly Tool[]): Promise<PossibleRoot[]> {
   const bootstraps = tools.flatMap(({ bootstrap }) => bootstrap ?? []);
   return (await definitionTexts(top, tree, tools)).flatMap(({ file, text }) => {
     const beside = readManifests(text, file).manifests.map(({ object }) => object);
-    return beside.flatMap((definition): Candidate[] => {
+    return beside.flatMap((definition): PossibleRoot[] => {
       const bootstrap = bootstraps.find(({ kinds }) => kinds.includes(groupKindOf(identityOf(definition))));
       const paths = bootstrap?.foldersOf(definition);
       return bootstrap && paths

@@ -3,7 +3,7 @@ import { listed } from '../findings/wording';
 import { readManifests } from '../manifest/reader';
 import type { Run } from '../planning/gather';
 import { RepositoryUnits } from '../planning/repository';
-import type { Sources } from '../review/sources';
+import type { ReviewedFiles } from '../review/sources';
 import { isInside } from '../tree/boundary';
 import { isManifestName } from '../tree/tree';
 import { Scene } from '../units/scene';
@@ -15,7 +15,7 @@ import { mayDefineRoot, type Root, rootsIn } from './roots';
 /** Names the clusters of a repository that a change reaches, and that none of the `checked` units stands for. */
 export async function uncheckedClusters(
   checked: readonly Rendered[],
-  sources: Sources,
+  sources: ReviewedFiles,
   scene: Scene,
   run: Run,
 ): Promise<string[]> {
@@ -43,7 +43,7 @@ export async function uncheckedClusters(
 }
 
 /** Names the folders with changed manifests that no unit reads. A cluster whose root was not found may deploy them. */
-export async function uncheckedFiles(checked: readonly Rendered[], sources: Sources): Promise<string[]> {
+export async function uncheckedFiles(checked: readonly Rendered[], sources: ReviewedFiles): Promise<string[]> {
   const { root: top, now, then, revision } = sources;
   const read = new Set(checked.flatMap(({ contents }) => contents.sources));
   const folders = new Set<string>();
@@ -65,7 +65,7 @@ function folderOf(file: string, top: string): string {
 
 async function filesReached(
   root: Root,
-  { root: top, now, then, revision }: Sources,
+  { root: top, now, then, revision }: ReviewedFiles,
   scene: Scene,
   run: Run,
 ): Promise<string[]> {

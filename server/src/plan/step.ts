@@ -72,7 +72,7 @@ export interface Removal extends StepBase {
 }
 
 /** No write is predicted: the check ended early, the tool refuses to start, or the object is only looked at. */
-export interface Halt extends StepBase {
+export interface NoWrite extends StepBase {
   type: 'none';
   /** Absent if the check ended before the object was read. */
   stored?: Stored;
@@ -80,7 +80,7 @@ export interface Halt extends StepBase {
 }
 
 /** What happens to one object, before it is tied to lines of text. */
-export type Step = Write | Removal | Halt;
+export type Step = Write | Removal | NoWrite;
 
 const QUIET = { findings: [], notes: [], unverified: [], effects: [] };
 
@@ -122,17 +122,17 @@ function addressOf({ identity, context, aim, recordedAt }: Address): Address {
 }
 
 /** `finding` is a `not-checked`, or the refusal of a kind that is certainly not served. */
-export function unchecked(address: Address, finding: Finding, stored?: Stored): Halt {
+export function unchecked(address: Address, finding: Finding, stored?: Stored): NoWrite {
   const outcome = finding.severity === 'error' ? 'rejected' : 'unknown';
   return { ...addressOf(address), ...QUIET, type: 'none', outcome, findings: [finding], stored };
 }
 
-export function untouched(address: Address, stored: Stored): Halt {
+export function untouched(address: Address, stored: Stored): NoWrite {
   return { ...addressOf(address), ...QUIET, type: 'none', outcome: 'unchanged', stored };
 }
 
 /** The tool stops before it sends anything. `why` is whole sentences. */
-export function refusal(address: Address, subject: string, why: string): Halt {
+export function refusal(address: Address, subject: string, why: string): NoWrite {
   return { ...address, ...QUIET, type: 'none', outcome: 'rejected', findings: [refused(subject, why)] };
 }
 

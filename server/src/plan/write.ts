@@ -30,19 +30,19 @@ export interface Draft {
 }
 
 /** Why a namespace takes no new object, if it does not. */
-export type Closure = 'absent' | 'terminating' | undefined;
+export type NamespaceState = 'absent' | 'terminating' | undefined;
 
 const BLANK = { notes: [], unverified: [], doubts: [], pins: [] };
 const CREATED = 'Its namespace does not exist. The tool is taken to create it.';
 
-export function draftOf(situation: Situation, closure?: Closure): Draft {
-  if (!closure) return { ...BLANK, assessment: new Assessment(situation) };
+export function draftOf(situation: Situation, namespaceState?: NamespaceState): Draft {
+  if (!namespaceState) return { ...BLANK, assessment: new Assessment(situation) };
   const { namespaceAdvice } = situation.applier;
-  if (closure === 'absent' && !namespaceAdvice) {
+  if (namespaceState === 'absent' && !namespaceAdvice) {
     return { ...BLANK, assessment: new Assessment(situation), notes: [CREATED] };
   }
   const why =
-    closure === 'absent'
+    namespaceState === 'absent'
       ? `does not exist. ${namespaceAdvice}`
       : 'is being deleted and takes no new objects. Wait, and create it again';
   const detail = `is ${identityOf(situation.manifest).namespace ?? ''}, which ${why}`;

@@ -1,5 +1,5 @@
 import { afterwards, type Circumstances } from '../consequences/afterwards';
-import { type Fate, type Following, Outlook } from '../consequences/outlook';
+import { type Fate, type TypingState, Outlook } from '../consequences/outlook';
 import { withValue } from '../engine/json';
 import { once } from '../engine/maps';
 import { identityKey, identityOf, type KubeObject } from '../engine/object';
@@ -13,9 +13,9 @@ import type { Change } from '../world/changes';
 import type { World } from '../world/world';
 
 /** What kind of run it is. */
-export interface Occasion extends Pick<Circumstances, 'nearby'> {
+export interface EditorOptions extends Pick<Circumstances, 'nearby'> {
   /** Set for an open file. */
-  following?: Following;
+  following?: TypingState;
 }
 
 /** Most steps and changes outlast a keystroke, and so does what has been worked out about their fates. */
@@ -26,7 +26,7 @@ export async function withAfterwards(
   plans: readonly Plan[],
   units: readonly Rendered[],
   scene: Scene,
-  { following, nearby }: Occasion,
+  { following, nearby }: EditorOptions,
 ): Promise<readonly Plan[]> {
   const rendered = new Set(
     plans.flatMap(({ unit: { deployedBy }, contents }) =>
@@ -45,7 +45,7 @@ export async function outlooksOf(
   plans: readonly Plan[],
   units: readonly Rendered[],
   scene: Scene,
-  following?: Following,
+  following?: TypingState,
 ): Promise<Map<string, Outlook>> {
   const worlds = new Map<Options, World>();
   const flags = new Set(plans.flatMap(({ items }) => items.map(({ options }) => options)));

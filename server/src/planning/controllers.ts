@@ -28,7 +28,7 @@ import { type Reads, Rehearsal } from './rehearsal';
 import { gitOpsOf, type Starts } from './starts';
 
 /** One attempt of a controller at one definition. */
-interface Attempt {
+interface UnitAttempt {
   followed: Followed;
   /** Absent if the definition has no unit in this cluster. */
   unit: Unit | undefined;
@@ -60,7 +60,7 @@ const TOO_MANY = notChecked(
 export class Controllers {
   private rehearsal = new Rehearsal();
   private readonly predictor: Predictor;
-  private attempts = new Map<string, Attempt>();
+  private attempts = new Map<string, UnitAttempt>();
   private starts: Pick<Starts, 'roots' | 'parents'> = { roots: [], parents: new Map() };
   /** Undefined if there may be more to do. */
   private units: Rendered[] | undefined;
@@ -142,7 +142,7 @@ export class Controllers {
   }
 
   /** Controllers do not wait for each other, so a unit can run before its definition or its values have changed. */
-  private worstPlans(attempts: readonly Attempt[]): Promise<Map<string, Plan>> {
+  private worstPlans(attempts: readonly UnitAttempt[]): Promise<Map<string, Plan>> {
     const settled = attempts.flatMap(({ followed: { key }, plan, blockedBy, reads: [reads] }) =>
       plan ? [{ key, plan, blockedBy, topics: [...(reads?.topics.keys() ?? [])] }] : [],
     );
@@ -202,7 +202,7 @@ export class Controllers {
     return { rendered: attempt.rendered, children };
   }
 
-  private holds(attempt: Attempt, { definition, blockedBy }: Followed): boolean {
+  private holds(attempt: UnitAttempt, { definition, blockedBy }: Followed): boolean {
     const old = attempt.followed;
     const isSameDefinition =
       Boolean(old.definition.manifest) === Boolean(definition.manifest) &&
@@ -213,7 +213,7 @@ export class Controllers {
     return !attempt.reads.some((reads) => this.rehearsal.isOutdated(reads));
   }
 
-  private mayRetry({ count, unit }: Attempt): boolean {
+  private mayRetry({ count, unit }: UnitAttempt): boolean {
     if (count < MOST_ATTEMPTS) return true;
     const gap = notChecked(
       'beyond-model',
@@ -223,7 +223,7 @@ export class Controllers {
     return false;
   }
 
-  private async attempt(followed: Followed, count: number): Promise<Attempt> {
+  private async attempt(followed: Followed, count: number): Promise<UnitAttempt> {
     const reads = this.rehearsal.reads();
     const { definition, key } = followed;
     const { scene, flags } = this.repository;
@@ -256,10 +256,10 @@ export class Controllers {
   }
 
   /** One round: these units are rendered, meet the world as it is, and lay their changes on it. */
-  private async play(due: readonly Attempt[], isWhole: boolean): Promise<void> {
+  private async play(due: readonly UnitAttempt[], isWhole: boolean): Promise<void> {
     const { scene } = this.repository;
     const others = this.rehearsal.changes;
-    const start = async (attempt: Attempt): Promise<Deploy> => {
+    const start = async (attempt: UnitAttempt): Promise<Deploy> => {
       const { key } = attempt.followed;
       const reads = this.rehearsal.reads(key);
       const rendered = attempt.rendered ?? (await scene.open(attempt.unit as Unit));
@@ -296,7 +296,7 @@ export class Controllers {
    * A unit can deploy its own definition, its source or its variables. If it then fails or stops, those changes have
    * happened all the same. Without them it would succeed again, and never settle.
    */
-  private madeOnTheWay({ followed, reads: [reads] }: Attempt, changes: readonly Change[]): Change[] {
+  private madeOnTheWay({ followed, reads: [reads] }: UnitAttempt, changes: readonly Change[]): Change[] {
     const identity = identityOf(followed.definition.object);
     const own = topics.named(groupKindOf(identity), identity.name);
     const happens = ({ after }: Change): boolean => typeof after === 'function' || after.is !== 'stopped';
@@ -310,7 +310,7 @@ export class Controllers {
     return earlier.filter((change) => !replaced.has(identityKey(change.identity)));
   }
 
-  private blockerOf({ followed, unit }: Attempt): Blocker | undefined {
+  private blockerOf({ followed, unit }: UnitAttempt): Blocker | undefined {
     if (followed.blockedBy) return followed.blockedBy;
     const failing = unit?.waitsFor?.find((identity) => {
       const { rendered, plan, blockedBy } = this.attempts.get(identityKey(identity)) ?? {};

@@ -7,21 +7,21 @@ import { orderOf } from '../tools/choose';
 import { deployingUser, type Order, type Stage } from '../units/procedure';
 import type { Scene } from '../units/scene';
 import { hasFailed, type Plan, type PlanItem, type Rendered } from '../units/unit';
-import { type Aftermath, type Change, Changes, kindOfTopic } from '../world/changes';
+import { type RequestResult, type Change, Changes, kindOfTopic } from '../world/changes';
 import { findingFor, type Moment, type World } from '../world/world';
-import { aftermathOfStep, asWritten, ifMissing } from './aftermath';
+import { resultOfStep, asWritten, ifMissing } from './results';
 import { blockerOf, blockersOf } from './blocking';
 import { withCascades } from './cascade';
 import { admitted } from './deletions';
 import { type Job, jobsOf } from './jobs';
-import { type Answer, planObject } from './object';
+import { type ObjectAnswer, planObject } from './object';
 import type { Predictor } from './predictor';
 import { commonStyle, isGuessed } from './styles';
 
 const POD_RULES = new Set<unknown>(['PriorityClass', 'RuntimeClass', 'LimitRange', 'ResourceQuota', 'Namespace']);
 
 /** What a deploy meets. */
-export interface Setting extends Pick<Moment, 'others' | 'onRead'> {
+export interface DeploySetting extends Pick<Moment, 'others' | 'onRead'> {
   key: string;
   scene: Scene;
   predictor: Predictor;
@@ -30,13 +30,13 @@ export interface Setting extends Pick<Moment, 'others' | 'onRead'> {
 }
 
 /** A deploy whose every step has been predicted. */
-export interface Finished {
+export interface FinishedDeploy {
   plans: Plan[];
   changes: () => Change[];
 }
 
 /** One unit of a deploy, with all that it asks for. */
-interface Part {
+interface UnitRequests {
   rendered: Rendered;
   options: Options;
   jobs: Job[];
@@ -50,7 +50,7 @@ interface Slot {
   stage: Stage;
   job?: Job;
   removal?: Removal;
-  answer?: Answer | Promise<Answer>;
+  answer?: ObjectAnswer | Promise<ObjectAnswer>;
 }
 
 /**
@@ -72,11 +72,11 @@ export class Deploy {
   private known: Changes | undefined;
 
   private constructor(
-    private readonly parts: readonly Part[],
+    private readonly parts: readonly UnitRequests[],
     private readonly order: Order,
     /** The cluster of each set of flags. It lacks those that cannot be opened. */
     private readonly worlds: ReadonlyMap<Options, World>,
-    private readonly setting: Setting,
+    private readonly setting: DeploySetting,
   ) {
     const all = parts.flatMap(({ jobs }) => jobs);
     const jobs = new Map(all.map((job) => [job.manifest, job]));
@@ -105,14 +105,15 @@ export class Deploy {
   }
 
   /** `units` are applied by one command. */
-  static async of(units: readonly Rendered[], setting: Setting): Promise<Deploy> {
+  static async of(units: readonly Rendered[], setting: DeploySetting): Promise<Deploy> {
     const { scene } = setting;
     const parts = await Promise.all(units.map((rendered) => partOf(rendered, scene)));
     const flags = new Set(parts.flatMap(({ options, jobs }) => [options, ...jobs.map((job) => job.options)]));
     const worlds = new Map<Options, World>();
     // The request that needs a cluster says why it cannot be opened.
     await Promise.allSettled([...flags].map(async (options) => worlds.set(options, await scene.connect(options))));
-    const { rendered, options, jobs }: Part = parts.find((part) => part.jobs.length > 0) ?? (parts[0] as Part);
+    const { rendered, options, jobs }: UnitRequests =
+      parts.find((part) => part.jobs.length > 0) ?? (parts[0] as UnitRequests);
     const order = rendered.procedure.order ?? (await orderOf(jobs[0]?.options ?? options, scene));
     return new Deploy(parts, order, worlds, setting);
   }
@@ -125,7 +126,7 @@ export class Deploy {
   }
 
   /** Predicts all that was asked about. The requests start in one turn, which lets the cluster answer many with one list. */
-  async finish(onProgress?: () => void): Promise<Finished> {
+  async finish(onProgress?: () => void): Promise<FinishedDeploy> {
     const [asked, removals] = await Promise.all([
       Promise.all(this.parts.map((part) => this.answersOf(part, onProgress))),
       Promise.all(this.parts.map((part) => Promise.all(part.steps.map((step) => this.admit(step, part))))),
@@ -133,7 +134,7 @@ export class Deploy {
     const sent = new Map<Slot | undefined, Step>();
     for (const [i, part] of this.parts.entries()) {
       for (const [j, { manifest }] of askedOf(part).entries()) {
-        sent.set(this.slots.get(manifest), (asked[i]?.[j] as Answer).step);
+        sent.set(this.slots.get(manifest), (asked[i]?.[j] as ObjectAnswer).step);
       }
       for (const [j, step] of part.steps.entries()) sent.set(this.slots.get(step), removals[i]?.[j] as Step);
     }
@@ -141,7 +142,7 @@ export class Deploy {
     const plans = await Promise.all(
       this.parts.map((part, i) => {
         const writes = askedOf(part).map(({ manifest, options }, j): PlanItem => {
-          const { step, choice } = asked[i]?.[j] as Answer;
+          const { step, choice } = asked[i]?.[j] as ObjectAnswer;
           return {
             step: blocked(step, blockerAt(manifest)),
             options,
@@ -180,7 +181,7 @@ export class Deploy {
     return (request) => bySlot.get(this.slots.get(request));
   }
 
-  private async planOf({ rendered, options, jobs }: Part, predicted: readonly PlanItem[]): Promise<Plan> {
+  private async planOf({ rendered, options, jobs }: UnitRequests, predicted: readonly PlanItem[]): Promise<Plan> {
     const {
       unit: { render, mayRead, ...unit },
       contents,
@@ -194,7 +195,7 @@ export class Deploy {
   }
 
   /** An object that does not show who applies it is taken to be applied like the others of its unit. */
-  private async answersOf(part: Part, onProgress?: () => void): Promise<Answer[]> {
+  private async answersOf(part: UnitRequests, onProgress?: () => void): Promise<ObjectAnswer[]> {
     const { predictor } = this.setting;
     const slots = askedOf(part).map(({ manifest }) => this.slots.get(manifest) as Slot);
     const first = slots.map((slot) => {
@@ -214,15 +215,16 @@ export class Deploy {
   }
 
   /** A controller keeps trying to start pods, so what admits them is what the whole deploy leaves behind. */
-  private async withLastingPods(slots: readonly Slot[], answers: Answer[]): Promise<Answer[]> {
-    const startsPods = ({ step }: Answer): boolean =>
+  private async withLastingPods(slots: readonly Slot[], answers: ObjectAnswer[]): Promise<ObjectAnswer[]> {
+    const startsPods = ({ step }: ObjectAnswer): boolean =>
       (step.outcome === 'create' || step.outcome === 'change') &&
       podTemplateOf(step.assessment?.result ?? {}) !== undefined;
     const lastRule = this.lastRulePosition;
-    const isEarly = (answer: Answer, i: number): boolean =>
+    const isEarly = (answer: ObjectAnswer, i: number): boolean =>
       (slots[i] as Slot).position < lastRule && startsPods(answer);
     if (!answers.some(isEarly)) return answers;
-    const refusals = ({ step }: Answer): number => step.findings.filter(({ code }) => code === 'pods-refused').length;
+    const refusals = ({ step }: ObjectAnswer): number =>
+      step.findings.filter(({ code }) => code === 'pods-refused').length;
     return settled(
       answers.map(async (answer, i) => {
         if (!isEarly(answer, i)) return answer;
@@ -232,21 +234,21 @@ export class Deploy {
     );
   }
 
-  private answer(slot: Slot): Answer | Promise<Answer> {
+  private answer(slot: Slot): ObjectAnswer | Promise<ObjectAnswer> {
     if (slot.answer) return slot.answer;
     const answer = this.setting.predictor.answer(this.requestAt(slot, slot.position), this.epoch);
     return (slot.answer = slot.stage.hasDryRun ? this.afterDryRun(slot, answer) : answer);
   }
 
   /** A write that an earlier one of its stage would make possible is still refused by the dry run before them. */
-  private async afterDryRun(slot: Slot, pending: Answer | Promise<Answer>): Promise<Answer> {
+  private async afterDryRun(slot: Slot, pending: ObjectAnswer | Promise<ObjectAnswer>): Promise<ObjectAnswer> {
     const answer = await pending;
     if (!answer.site?.target.admission?.isRehearsed || fails(answer.step)) return answer;
     const tried = await planObject(this.requestAt(slot, this.starts.get(slot.stage) ?? 0));
     return fails(tried.step) ? tried : answer;
   }
 
-  private async admit(step: Step, { rendered, options }: Part): Promise<Step> {
+  private async admit(step: Step, { rendered, options }: UnitRequests): Promise<Step> {
     const slot = this.slots.get(step);
     const world = slot?.removal && [...this.worlds.values()].find(({ cluster }) => cluster.context === step.context);
     if (!slot?.removal || !world) return step;
@@ -300,8 +302,8 @@ export class Deploy {
     const { job, removal, position } = slot;
     if (!job) return removal?.type === 'delete' ? this.deletion(removal, position) : [];
     const { manifest } = job;
-    const after = async (...written: Parameters<typeof asWritten>): Promise<Aftermath> =>
-      aftermathOfStep((await this.answer(slot)).step) ?? asWritten(...written);
+    const after = async (...written: Parameters<typeof asWritten>): Promise<RequestResult> =>
+      resultOfStep((await this.answer(slot)).step) ?? asWritten(...written);
     return this.write(manifest.object, job, position, after).map((change) => ({ ...change, manifest }));
   }
 
@@ -316,14 +318,14 @@ export class Deploy {
     const { context, namespace: usual } = world.cluster;
     const written = identityOf(object);
     const identity = { ...written, namespace: written.namespace ?? contents.namespace ?? options.namespace ?? usual };
-    let result: Promise<Aftermath> | undefined;
-    const after = (): Promise<Aftermath> => (result ??= work(object, identity, world));
+    let result: Promise<RequestResult> | undefined;
+    const after = (): Promise<RequestResult> => (result ??= work(object, identity, world));
     return [{ deploy: this.setting.key, position, context, identity, object, isDeletion: false, after }];
   }
 
   private deletion(step: Removal, position: number): Change[] {
     const { context = '', identity, stored, blockedBy } = step;
-    const after: Aftermath = blockedBy ? { is: 'stopped', by: blockedBy } : { is: 'deleted' };
+    const after: RequestResult = blockedBy ? { is: 'stopped', by: blockedBy } : { is: 'deleted' };
     return [{ deploy: this.setting.key, position, context, identity, object: stored.live, isDeletion: true, after }];
   }
 
@@ -335,7 +337,7 @@ export class Deploy {
     const writes = this.changes.flatMap((change) => {
       if (change.isDeletion) return isNarrowed ? [change] : [];
       const step = change.manifest && steps.get(change.manifest);
-      return [{ ...change, after: (step && aftermathOfStep(step)) ?? change.after }];
+      return [{ ...change, after: (step && resultOfStep(step)) ?? change.after }];
     });
     return [
       ...writes,
@@ -344,7 +346,7 @@ export class Deploy {
   }
 }
 
-async function partOf(rendered: Rendered, scene: Scene): Promise<Part> {
+async function partOf(rendered: Rendered, scene: Scene): Promise<UnitRequests> {
   const { unit, contents, procedure, only } = rendered;
   const options = mergeOptions([unit.flags.given, unit.flags.fallback]);
   // What a controller prunes bears on the other units, even if nobody has asked about it.
@@ -360,7 +362,7 @@ async function partOf(rendered: Rendered, scene: Scene): Promise<Part> {
   };
 }
 
-function askedOf({ jobs, rendered: { only } }: Part): Job[] {
+function askedOf({ jobs, rendered: { only } }: UnitRequests): Job[] {
   return only ? jobs.filter(({ manifest }) => only.has(manifest)) : jobs;
 }
 

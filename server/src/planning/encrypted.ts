@@ -6,7 +6,7 @@ import type { Manifest } from '../manifest/manifest';
 import { fragmentReason } from '../manifest/objects';
 import { isCipherText, isEncrypted, NAME_HASH, placeholderFor } from '../render/encrypted';
 import { scalarsOf } from '../render/fields';
-import { type Answer, planObject, type Request } from './object';
+import { type ObjectAnswer, planObject, type ObjectRequest } from './object';
 
 /** Whether an object is not applied as it stands only because some of its values are encrypted with SOPS. */
 export function hasPartsInClear({ object, fragment }: Manifest): boolean {
@@ -19,11 +19,11 @@ export function hasPartsInClear({ object, fragment }: Manifest): boolean {
  * An encrypted object is `not-checked`, with the findings on its parts in clear. Those come from predicting it with
  * stand-ins for its encrypted values. That prediction is then dropped, so that no stand-in is shown or fixed.
  */
-export async function planEncrypted(request: Request): Promise<Answer> {
+export async function planEncrypted(request: ObjectRequest): Promise<ObjectAnswer> {
   const { job } = request;
   const { step: halt } = await planObject(request);
   const { object, holes } = withHoles(job.manifest.object);
-  const predict = (live: KubeObject | undefined): Promise<Answer> => {
+  const predict = (live: KubeObject | undefined): Promise<ObjectAnswer> => {
     const filled = holes.reduce(
       (result, { pointer, value }) => withValue(result, pointer, at(live, ...pointer) ?? value),
       object,

@@ -4,7 +4,7 @@ import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/o
 import type { SourceProblem } from '../manifest/manifest';
 import type { Blocker } from '../plan/step';
 import type { Definition, Rendered } from '../units/unit';
-import { aftermathOf, type Change, topics } from '../world/changes';
+import { resultOfChange, type Change, topics } from '../world/changes';
 import type { World } from '../world/world';
 import type { Starts } from './starts';
 
@@ -78,7 +78,7 @@ async function definitionIn(
     return !definition.manifest && at(definition.object, 'metadata', 'deletionTimestamp') ? undefined : { definition };
   }
   const write = requests.findLast(({ isDeletion }) => !isDeletion);
-  const after = write && (await aftermathOf(write));
+  const after = write && (await resultOfChange(write));
   if (!write || after?.is !== 'stopped') return undefined;
   const object = withValue(write.object, ['metadata', 'namespace'], identity.namespace);
   return { definition: { object, manifest: write.manifest }, blockedBy: after.by };

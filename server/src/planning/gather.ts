@@ -16,7 +16,7 @@ import type { Settings } from '../units/workspace';
 import { fileUnit, findersOf, holdersOf, opened } from './holders';
 import type { Planning } from './planner';
 import { Predictor } from './predictor';
-import { Progress } from './progress';
+import { ObjectCounter } from './progress';
 import { RepositoryUnits } from './repository';
 
 export const STDIN = '<stdin>';
@@ -80,7 +80,7 @@ export class Gatherer {
     private readonly scene: Scene,
     private readonly run: Run,
   ) {
-    this.planning = { predictor: new Predictor(), progress: new Progress(run.onProgress) };
+    this.planning = { predictor: new Predictor(), progress: new ObjectCounter(run.onProgress) };
   }
 
   /** What the flags name, or else what `.applylens.yaml` covers, or else what the checkout deploys. */

@@ -4,7 +4,7 @@ import { listed } from '../findings/wording';
 import type { Blocker } from '../plan/step';
 import type { Repository } from '../units/tool';
 import type { Definition, Plan, Rendered, Unit, UnitInfo } from '../units/unit';
-import { aftermathOf, type Change, Changes } from '../world/changes';
+import { resultOfChange, type Change, Changes } from '../world/changes';
 import { Deploy } from './deploy';
 import { followedBy } from './moves';
 import { Predictor } from './predictor';
@@ -23,7 +23,7 @@ export interface HeadStart {
 }
 
 /** A unit whose definition, values or variables the same commit changes. */
-export interface Runner {
+export interface EarlyUnit {
   /** The key of its definition and of its deploy. */
   key: string;
   /** Its definition as the cluster has it. */
@@ -44,7 +44,7 @@ const MOST_WRITERS = 3;
  * and after only one of them. `all` is what every deploy does in the end.
  */
 export async function headStartsOf(
-  runner: Runner,
+  runner: EarlyUnit,
   all: Changes,
   repository: Omit<Repository, 'find' | 'all'>,
 ): Promise<HeadStart[]> {
@@ -83,7 +83,7 @@ export async function headStartsOf(
 /** The unit as its controller makes it after these changes. Undefined if it has none. */
 async function unitIn(
   others: Changes,
-  { live }: Runner,
+  { live }: EarlyUnit,
   base: Omit<Repository, 'find' | 'all'>,
 ): Promise<{ unit: Unit; readsCheckout: boolean } | undefined> {
   const world = base.world.at({ others, memory: new Map() });
@@ -111,12 +111,12 @@ async function unitIn(
 
 async function describe(
   unseen: readonly Change[],
-  { key, live }: Runner,
+  { key, live }: EarlyUnit,
 ): Promise<Pick<HeadStart, 'missed' | 'files'>> {
   const parts = unseen.map(async (change) => {
     const { identity, manifest } = change;
     const isOwn = identityKey(identity) === key;
-    const after = await aftermathOf(change);
+    const after = await resultOfChange(change);
     if (!isOwn || after.is !== 'stored') {
       const what = isOwn ? 'its definition' : `the ${identity.kind} ${identity.name}`;
       return { what: [what], places: manifest?.locate([]).slice(0, 1) ?? [] };

@@ -38,14 +38,14 @@ const UNKNOWN_SCHEMA: Unverified = {
 };
 
 /** One object to send, and the moment of the deploy at which that happens. */
-export interface Request extends KindLookup {
+export interface ObjectRequest extends KindLookup {
   job: Job;
   scene: Scene;
   moment: Moment;
 }
 
 /** One object's step, and what it was worked out from. */
-export interface Answer {
+export interface ObjectAnswer {
   step: Step;
   site?: Site;
   choice?: Choice;
@@ -54,13 +54,16 @@ export interface Answer {
 interface Help {
   style?: ApplyStyle;
   /** It is kept if nothing has changed. */
-  previous?: Answer;
+  previous?: ObjectAnswer;
   /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
   giveWay?: () => Promise<void>;
 }
 
 /** Reads what one object needs, and predicts its apply. It never rejects. */
-export async function planObject(request: Request, { style, previous, giveWay }: Help = {}): Promise<Answer> {
+export async function planObject(
+  request: ObjectRequest,
+  { style, previous, giveWay }: Help = {},
+): Promise<ObjectAnswer> {
   const { job, scene } = request;
   const { manifest, options } = job;
   // These two grow as the check goes on, so that a late failure still leaves owners to show.
@@ -114,7 +117,9 @@ export async function planObject(request: Request, { style, previous, giveWay }:
       invocation: { ...invocationOf(job, address), shell: host.shell },
     };
     if (giveWay) await giveWay();
-    let draft = choice.candidates ? gravestDraft(situation, choice.candidates) : draftOf(situation, site.closure);
+    let draft = choice.candidates
+      ? gravestDraft(situation, choice.candidates)
+      : draftOf(situation, site.namespaceState);
     if (options.dryRun) {
       draft = await confirmed(draft, world.reader, (await world.definedKind(address.identity)) !== undefined);
     }
@@ -164,11 +169,13 @@ function withRemarks(draft: Draft, choice: Choice, site: Site, job: Job): Draft 
   };
 }
 
-function stillHolds(previous: Answer, { context, identity }: Address, site: Site, choice: Choice): boolean {
+function stillHolds(previous: ObjectAnswer, { context, identity }: Address, site: Site, choice: Choice): boolean {
   const { step, site: old } = previous;
   if (!old || !previous.choice || !isSameChoice(previous.choice, choice) || site.target.definition) return false;
   const isSamePlace = step.context === context && step.identity.namespace === identity.namespace;
-  const isSameSite = (['kind', 'live', 'closure', 'knowsAutoscalers'] as const).every((key) => old[key] === site[key]);
+  const isSameSite = (['kind', 'live', 'namespaceState', 'knowsAutoscalers'] as const).every(
+    (key) => old[key] === site[key],
+  );
   const isAsRead =
     old.autoscalers.join() === site.autoscalers.join() && old.unverified.length === site.unverified.length;
   return isSamePlace && isSameSite && isAsRead && isSameAdmission(old.target.admission, site.target.admission);

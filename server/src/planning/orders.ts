@@ -3,13 +3,13 @@ import { groupKindOf, type Identity, identityKey } from '../engine/object';
 import { type Blocker, isLoss, keyOf } from '../plan/step';
 import type { Repository } from '../units/tool';
 import type { Plan, UnitInfo } from '../units/unit';
-import { aftermathOf, type Change, type Changes, topics } from '../world/changes';
+import { resultOfChange, type Change, type Changes, topics } from '../world/changes';
 import { headStartsOf } from './head-start';
 import { gitOpsOf } from './starts';
 import { withWorstOrder } from './worst-order';
 
 /** A unit where all have come to rest. */
-export interface Settled {
+export interface SettledUnit {
   /** The key of its definition and of its deploy. */
   key: string;
   plan: Plan;
@@ -21,7 +21,7 @@ export interface Settled {
 
 /** By key, the plans of the due units that can run early, with the harm that they do then. `all` is what the deploys do. */
 export async function inWorstOrder(
-  settled: readonly Settled[],
+  settled: readonly SettledUnit[],
   isDue: (key: string) => boolean,
   units: ReadonlyMap<string, UnitInfo>,
   all: Changes,
@@ -71,7 +71,7 @@ async function inputsOf(
   ]);
   const inputs = [...requests].map(async (change) => {
     if (!isDeployed(change.deploy)) return [];
-    const after = await aftermathOf(change);
+    const after = await resultOfChange(change);
     return after.is === 'deleted' || (after.is === 'stored' && after.isChanged) ? [change] : [];
   });
   return (await Promise.all(inputs)).flat();

@@ -5,26 +5,26 @@ import type { Scene } from '../units/scene';
 import { type Plan, type Rendered, withSteps } from '../units/unit';
 import { type Change, Changes } from '../world/changes';
 import type { Moment, World } from '../world/world';
-import { type Occasion, withAfterwards } from './afterwards';
+import { type EditorOptions, withAfterwards } from './afterwards';
 import { requireRoom } from './capacity';
 import { withContainers } from './containers';
-import { Deploy, type Finished } from './deploy';
+import { Deploy, type FinishedDeploy } from './deploy';
 import { withDependents } from './dependents';
 import { withLosses } from './effects';
 import { withOutdatedResources } from './outdated-resources';
 import { withOverlaps } from './overlaps';
 import { Predictor } from './predictor';
-import { Progress } from './progress';
+import { ObjectCounter } from './progress';
 import { type Reads, Rehearsal } from './rehearsal';
 import type { Worlds } from './worlds';
 
 /** It stops commands whose results keep changing each other. */
 const MOST_ROUNDS = 10;
 
-export interface Planning extends Occasion {
+export interface Planning extends EditorOptions {
   /** One that has planned these units before predicts only what has changed. */
   predictor?: Predictor;
-  progress?: Progress;
+  progress?: ObjectCounter;
 }
 
 /** Rehearses the deploys of these units, and works out what follows from all of them together. */
@@ -33,7 +33,7 @@ export async function planUnits(
   scene: Scene,
   planning: Planning = {},
 ): Promise<readonly Plan[]> {
-  const { predictor = new Predictor(), progress = new Progress() } = planning;
+  const { predictor = new Predictor(), progress = new ObjectCounter() } = planning;
   const pending = units.filter(({ inRepository }) => !inRepository?.plan);
   const finished = await settle(commandsOf(pending), scene, { predictor, progress });
   const planned = new Map(
@@ -74,9 +74,9 @@ async function settle(
   commands: Command[],
   scene: Scene,
   { predictor, progress }: Required<Pick<Planning, 'predictor' | 'progress'>>,
-): Promise<Map<Command, Finished>> {
+): Promise<Map<Command, FinishedDeploy>> {
   const rehearsal = new Rehearsal();
-  const finished = new Map<Command, Finished>();
+  const finished = new Map<Command, FinishedDeploy>();
   const reads = new Map<Command, Reads>();
   const blockers = new Map<Command, Blocker | undefined>();
   const start = (command: Command): Promise<Deploy> => {
@@ -93,7 +93,7 @@ async function settle(
     const deploys = await Promise.all(due.map(start));
     if (round === 1) requireRoom(deploys.flatMap(({ jobs }) => jobs));
     const results = await Promise.all(deploys.map((deploy) => deploy.finish(progress.expect(deploy.jobs.length))));
-    for (const [i, command] of due.entries()) finished.set(command, results[i] as Finished);
+    for (const [i, command] of due.entries()) finished.set(command, results[i] as FinishedDeploy);
     if (commands.length === 1 || round === MOST_ROUNDS) break;
     rehearsal.lay(new Map(due.map((command) => [command.key, finished.get(command)?.changes() ?? []])));
     due = [...reads]
@@ -107,7 +107,10 @@ async function settle(
 }
 
 /** A unit does not start if one that it waits for is refused, or does not start either. */
-function blockerAmong({ units: [first] }: Command, finished: ReadonlyMap<Command, Finished>): Blocker | undefined {
+function blockerAmong(
+  { units: [first] }: Command,
+  finished: ReadonlyMap<Command, FinishedDeploy>,
+): Blocker | undefined {
   const awaited = first?.inRepository ? [] : (first?.unit.waitsFor ?? []).map(identityKey);
   if (!first || awaited.length === 0) return undefined;
   const failed = [...finished.values()]
@@ -117,7 +120,7 @@ function blockerAmong({ units: [first] }: Command, finished: ReadonlyMap<Command
   return failed && { identity: failed.unit.identity, why: `${first.unit.name} needs ${failed.unit.name}, which fails` };
 }
 
-function worldsOf(units: readonly Rendered[], finished: ReadonlyMap<Command, Finished>, scene: Scene): Worlds {
+function worldsOf(units: readonly Rendered[], finished: ReadonlyMap<Command, FinishedDeploy>, scene: Scene): Worlds {
   let end: Moment | undefined;
   const changesAtEnd = (): Change[] => {
     const replaced = new Set([...finished.keys()].map(({ key }) => key));

@@ -6,13 +6,13 @@ import type { ApplyStyle } from '../units/tool';
 import { kindOfTopic } from '../world/changes';
 import { hasPartsInClear, planEncrypted } from './encrypted';
 import type { Job } from './jobs';
-import { type Answer, planObject, type Request } from './object';
+import { type ObjectAnswer, planObject, type ObjectRequest } from './object';
 
 interface Remembered {
   job: Job;
   terms: string;
   epoch: number;
-  answer: Answer;
+  answer: ObjectAnswer;
 }
 
 /** Predicts requests, and remembers the answers. Asked again, it predicts only those for which something has changed. */
@@ -61,7 +61,7 @@ export class Predictor {
     return this.lastStyles.get(keyOf(step));
   }
 
-  answer(request: Request, epoch: number, style?: ApplyStyle): Answer | Promise<Answer> {
+  answer(request: ObjectRequest, epoch: number, style?: ApplyStyle): ObjectAnswer | Promise<ObjectAnswer> {
     const { job } = request;
     const { object } = job.manifest;
     if (job.problem) {
@@ -86,7 +86,7 @@ export class Predictor {
 
   /** What is remembered of the same object in an earlier render, if the new one says the same of it. */
   private equalTo(
-    { job, moment }: Request,
+    { job, moment }: ObjectRequest,
     terms: string,
     memory: WeakMap<KubeObject, Remembered>,
   ): Remembered | undefined {

@@ -1,5 +1,5 @@
 /** Counts the objects of a run. Their number grows as units are found. */
-export class Progress {
+export class ObjectCounter {
   private done = 0;
   private total = 0;
 

@@ -21,7 +21,7 @@ export class Reads {
 }
 
 /** A deploy has changed what it does on some topic. */
-interface Revision {
+interface Update {
   round: number;
   deploy: string;
   /** Only the place where the object is written is another. */
@@ -35,7 +35,7 @@ interface Revision {
 export class Rehearsal {
   private round = 0;
   private readonly byDeploy = new Map<string, readonly Change[]>();
-  private readonly revisions = new Map<string, Revision[]>();
+  private readonly revisions = new Map<string, Update[]>();
   /** The objects that some deploy has deleted. A write to one of them counts even if it changes nothing. */
   private readonly deleted = new Set<string>();
   private known: Changes | undefined;
@@ -82,7 +82,7 @@ export class Rehearsal {
   /** Whether any answer would be another now. */
   isOutdated({ topics, round, without }: Reads): boolean {
     for (const [topic, wantsSource] of topics) {
-      const bears = (each: Revision): boolean =>
+      const bears = (each: Update): boolean =>
         each.round >= round && each.deploy !== without && (wantsSource || !each.isOnlySource);
       if (this.revisions.get(topic)?.some(bears)) return true;
     }

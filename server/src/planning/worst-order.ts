@@ -37,12 +37,13 @@ export function withWorstOrder(
     return [{ options, step: warn({ ...removal, findings: [] }, `deletes ${nameOf(step)}`, advice) }];
   });
   const { deployedBy } = plan.unit;
-  const wedge = deployedBy && start.rendered.procedure.staysFailed?.(deployedBy);
+  const lastingFailure = deployedBy && start.rendered.procedure.staysFailed?.(deployedBy);
   const items = plan.items.map((item) => {
     const { step } = item;
     const first = early.get(keyOf(step));
     if (!first || !step.assessment || known.has(keyOf(step)) || fails(step)) return item;
-    if (fails(first)) return wedge ? { ...item, step: warn(step, `fails on ${nameOf(step)}, and ${wedge}`) } : item;
+    if (fails(first))
+      return lastingFailure ? { ...item, step: warn(step, `fails on ${nameOf(step)}, and ${lastingFailure}`) } : item;
     const worse = first.assessment?.result && !isLoss(first) ? afterEarlyWrite(step, first, plan, warn) : undefined;
     return worse ? { ...item, step: worse } : item;
   });

@@ -5,7 +5,7 @@ import { identityOf, type KubeObject } from '../engine/object';
 import type { Location, Position, SourceChange, TextEdit } from '../manifest/manifest';
 import { differences, isScalar, startsWith } from './fields';
 import { optional } from './problem';
-import type { Changes, Sources } from './sources';
+import type { EditedTexts, Sources } from './sources';
 
 /** One whole output, and the means to make it again from edited sources. */
 export interface RenderedOutput {
@@ -14,7 +14,7 @@ export interface RenderedOutput {
   noise?: Pointer[][];
   sources: Sources;
   /** Undefined if the sources no longer render. */
-  renderWith(changes: Changes, chosen: readonly DraftEdit[]): Promise<KubeObject[] | undefined>;
+  renderWith(changes: EditedTexts, chosen: readonly DraftEdit[]): Promise<KubeObject[] | undefined>;
   /** Where a field of the object at this index is written. It tells which of many edits a side effect is due to. */
   locate?(index: number, pointer: Pointer): Location[];
 }
@@ -246,7 +246,7 @@ function describe({ objects }: RenderedOutput, index: number, pointer: Pointer):
 }
 
 /** Undefined if two edits overlap, which no editor accepts. */
-export function applyTextEdits(sources: Pick<Sources, 'text'>, edits: readonly TextEdit[]): Changes | undefined {
+export function applyTextEdits(sources: Pick<Sources, 'text'>, edits: readonly TextEdit[]): EditedTexts | undefined {
   const changes = new Map<string, string>();
   for (const file of new Set(edits.map((edit) => edit.file))) {
     const text = sources.text(file);

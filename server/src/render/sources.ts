@@ -12,7 +12,7 @@ import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
 const FILES_IN_ONE_TURN = 50;
 
 /** Other text for some of the sources, by absolute path. */
-export type Changes = ReadonlyMap<string, string>;
+export type EditedTexts = ReadonlyMap<string, string>;
 
 /** Where a path lies in a copy. The whole path is kept, so that `../` means the same there. */
 export function inCopy(folder: string, path: string): string {
@@ -77,7 +77,7 @@ export class Sources {
   }
 
   /** The deepest folder that holds `dir` and all that a copy has. */
-  commonFolder(dir: string, changes: Changes): string | undefined {
+  commonFolder(dir: string, changes: EditedTexts): string | undefined {
     const paths = [...this.contents.keys(), ...changes.keys(), ...this.links.keys(), ...this.links.values()];
     return upwardsFrom(dir).find((folder) => paths.every((path) => isInside(path, folder)));
   }
@@ -85,7 +85,7 @@ export class Sources {
   /** Small files are written several times faster without the thread pool. */
   async copyTo(
     folder: string,
-    changes: Changes,
+    changes: EditedTexts,
     placeOf = (path: string): string => inCopy(folder, path),
   ): Promise<void> {
     for (const [link, target] of this.links) {

@@ -13,7 +13,7 @@ import { isSame } from './difference';
 import type { Side } from './sides';
 
 /** Both sides of a review, with their plans. */
-export interface Comparison {
+export interface BothSides {
   head: Side;
   base: Side;
   revision: Revision;
@@ -25,7 +25,7 @@ export interface Comparison {
 export async function departures(
   undone: readonly Planned[],
   earlier: readonly Plan[],
-  comparison: Comparison,
+  comparison: BothSides,
 ): Promise<Planned[]> {
   const { plans, head, revision } = comparison;
   const present = new Set(plans.flatMap(({ items }) => items.map(({ step }) => keyOf(step))));
@@ -68,7 +68,7 @@ async function withUnknownRecords(earlier: readonly Plan[], { scene }: Side): Pr
   return new Set(broken.filter((_, i) => exists[i]));
 }
 
-function unrenderedBase({ unit, problems, items }: Plan, { revision, head }: Comparison): Step {
+function unrenderedBase({ unit, problems, items }: Plan, { revision, head }: BothSides): Step {
   const [problem] = problems;
   const where =
     problem && `${head.scene.workspace.shorten(problem.location.file)}:${problem.location.range.start.line + 1}: `;
@@ -79,7 +79,7 @@ function unrenderedBase({ unit, problems, items }: Plan, { revision, head }: Com
   return unchecked({ identity: unit.identity }, notChecked('bad-base', why));
 }
 
-async function fateOf({ step, plan: { unit }, options }: Planned, comparison: Comparison): Promise<Step[]> {
+async function fateOf({ step, plan: { unit }, options }: Planned, comparison: BothSides): Promise<Step[]> {
   const { scene } = comparison.head;
   const { stored, assessment, identity, context, recordedAt } = step;
   if (!stored) return [step];
@@ -108,13 +108,13 @@ async function fateOf({ step, plan: { unit }, options }: Planned, comparison: Co
 }
 
 /** A changed file outside the input that has gained the object. Flux or Argo CD may deploy that file too. */
-async function newHomeOf(identity: Identity, comparison: Comparison): Promise<string | undefined> {
+async function newHomeOf(identity: Identity, comparison: BothSides): Promise<string | undefined> {
   const isIt = ({ object }: Manifest): boolean => nameOf(identityOf(object)) === nameOf(identity);
   return (await filesOutside(comparison)).find(({ now, then }) => now.some(isIt) && !then.some(isIt))?.file;
 }
 
 /** The steps of the objects that have only come from another file. `-f` may name only the file that they moved to. */
-export async function movedAmong(changed: readonly Planned[], comparison: Comparison): Promise<Set<Step>> {
+export async function movedAmong(changed: readonly Planned[], comparison: BothSides): Promise<Set<Step>> {
   const inFiles = changed.filter(
     ({ step, plan: { unit } }) => step.type === 'update' && !unit.folder && !unit.deployedBy,
   );
@@ -133,7 +133,7 @@ function filesOutside({
   head,
   base,
   revision,
-}: Comparison): Promise<{ file: string; now: Manifest[]; then: Manifest[] }[]> {
+}: BothSides): Promise<{ file: string; now: Manifest[]; then: Manifest[] }[]> {
   const objectsIn = async ({ scene }: Side, file: string): Promise<Manifest[]> =>
     readManifests(await scene.workspace.tree.read(file).catch(() => ''), file).manifests;
   return head.scene.once('files outside', () => {

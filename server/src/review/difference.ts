@@ -7,7 +7,7 @@ import type { Manifest } from '../manifest/manifest';
 import { keyOf, type Step } from '../plan/step';
 import { itemsOf, type Plan, type Planned } from '../units/unit';
 
-export interface Difference {
+export interface PlanDifference {
   /** The items that the earlier plan does not have just so. */
   changed: Planned[];
   same: Planned[];
@@ -16,7 +16,7 @@ export interface Difference {
   isIntroduced: (step: Step, finding: Finding) => boolean;
 }
 
-export function differenceOf(plans: readonly Plan[], earlier: readonly Plan[]): Difference {
+export function differenceOf(plans: readonly Plan[], earlier: readonly Plan[]): PlanDifference {
   const undone = new Set(itemsOf(earlier));
   const before = new Map<string, Planned[]>();
   for (const item of undone) addTo(before, keyOf(item.step), item);

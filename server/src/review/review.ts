@@ -6,8 +6,8 @@ import type { Run } from '../planning/gather';
 import { planUnits } from '../planning/planner';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
-import { type Comparison, departures, movedAmong } from './departures';
-import { type Difference, differenceOf } from './difference';
+import { type BothSides, departures, movedAmong } from './departures';
+import { type PlanDifference, differenceOf } from './difference';
 import { scopeOf } from './scope';
 import { type Side, sidesOf } from './sides';
 import { reachedBy, Skipping, SkippingScene, topicsIn } from './skipping';
@@ -68,7 +68,7 @@ function standsForMissingUnits({ unit }: Rendered): boolean {
   return unit.entry === '' && !unit.deployedBy;
 }
 
-async function reported(comparison: Comparison, difference: Difference, touched: Set<string>): Promise<Review> {
+async function reported(comparison: BothSides, difference: PlanDifference, touched: Set<string>): Promise<Review> {
   const { head, base, revision } = comparison;
   const scope = scopeOf([...head.asked, ...base.asked], [...head.units, ...base.units], difference.changed);
   const isShown = ({ unit }: Plan): boolean => touched.has(unit.key) && scope.units.has(unit.key);

@@ -6,7 +6,11 @@ import { topics } from '../world/changes';
  * Of a repository's items, those that an input is about: the objects that it holds on either side, and what their
  * changes bring along. An edited definition brings its unit, and so does an edit to anything else that the unit reads.
  */
-export function scopeOf(asked: readonly Rendered[], units: readonly Rendered[], changed: readonly Planned[]): Scope {
+export function scopeOf(
+  asked: readonly Rendered[],
+  units: readonly Rendered[],
+  changed: readonly Planned[],
+): ReviewScope {
   const whole = new Set(asked.filter(({ only }) => !only).map(({ unit }) => unit.key));
   const named = new Set(
     asked.flatMap(({ unit, only = [] }) => [...only].map(({ object }) => `${unit.key} ${topicOf(identityOf(object))}`)),
@@ -32,7 +36,7 @@ export function scopeOf(asked: readonly Rendered[], units: readonly Rendered[], 
   return { holds, units: new Set([...whole, ...asked.map(({ unit }) => unit.key)]) };
 }
 
-export interface Scope {
+export interface ReviewScope {
   holds: (item: Planned) => boolean;
   /** By key. */
   units: Set<string>;

@@ -7,7 +7,7 @@ import { gitOpsOf } from '../planning/starts';
 import { upwardsFrom } from '../tree/boundary';
 import type { Checkout } from '../tree/checkout';
 import type { Revision } from '../tree/revision';
-import { type Inputs, inputsOf, termsOf } from '../units/inputs';
+import { type UnitInputs, inputsOf, termsOf } from '../units/inputs';
 import { Scene } from '../units/scene';
 import { type Contents, EMPTY, hasFailed, type Planned, type Rendered, type Unit } from '../units/unit';
 import type { Workspace } from '../units/workspace';
@@ -20,7 +20,7 @@ export class Skipping {
   readonly woken = new Set<string>();
   readonly digests = new WeakMap<Unit, string>();
   /** Those of the working tree's units, by their terms. */
-  private readonly inputs = new Map<string, Promise<Inputs>>();
+  private readonly inputs = new Map<string, Promise<UnitInputs>>();
   /** The changed files, and all the folders above them. */
   private readonly changedPaths: ReadonlySet<string>;
 
@@ -32,7 +32,7 @@ export class Skipping {
   }
 
   /** If files are only edited, and none in its folder, a unit that reads none of them has read the same at the base. */
-  inputsOf(unit: Unit, scene: Scene): Promise<Inputs> {
+  inputsOf(unit: Unit, scene: Scene): Promise<UnitInputs> {
     const isBase = scene.workspace.checkouts.commitAt(this.checkout.git.root) !== undefined;
     const mayReuse = isBase && this.revision.isOnlyEdited && !this.hasChangeInFolder(unit);
     const inputs = (mayReuse ? this.inputs.get(termsOf(unit)) : undefined) ?? inputsOf(unit, scene);

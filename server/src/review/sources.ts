@@ -8,7 +8,7 @@ import type { Scene } from '../units/scene';
 import type { Workspace } from '../units/workspace';
 
 /** The files on both sides of a review. */
-export interface Sources {
+export interface ReviewedFiles {
   /** The top of the checkout. */
   root: string;
   checkout: Checkout;
@@ -17,16 +17,16 @@ export interface Sources {
   then: Workspace;
 }
 
-const known = new WeakMap<Workspace, Promise<Sources>>();
+const known = new WeakMap<Workspace, Promise<ReviewedFiles>>();
 
 /** All clusters of a run get the same workspaces, so that equal inputs are rendered once. */
-export function sourcesOf(ref: string, scene: Scene, run: Run): Promise<Sources> {
+export function sourcesOf(ref: string, scene: Scene, run: Run): Promise<ReviewedFiles> {
   const sources = known.get(scene.workspace) ?? read(ref, scene, run);
   known.set(scene.workspace, sources);
   return sources;
 }
 
-async function read(ref: string, scene: Scene, run: Run): Promise<Sources> {
+async function read(ref: string, scene: Scene, run: Run): Promise<ReviewedFiles> {
   const { workspace } = scene;
   const root = await rootOf(run, scene);
   const checkouts = new Checkouts(scene.environment.env, ref);

@@ -8,7 +8,7 @@ import type { Repository } from '../units/tool';
 import { type Fetched, fetchedSource } from './fetched';
 
 /** A revision of this checkout's own repository that a source names. */
-export interface Following {
+export interface FollowedRevision {
   remote: Remote;
   /** What the sources of this repository name in the live cluster. */
   live: Remote[];
@@ -32,7 +32,7 @@ const OTHER_REVISIONS =
  * The working tree stands only for the branch that it will be merged into. Any other
  * revision is read from git, or downloaded. Rejects with `Undecided` if neither can be done.
  */
-export async function filesAt(following: Following, repository: Repository): Promise<Fetched | WorkingTree> {
+export async function filesAt(following: FollowedRevision, repository: Repository): Promise<Fetched | WorkingTree> {
   const { remote, live } = following;
   const { root, scene, flags } = repository;
   const checkout = await scene.checkout(root);
@@ -75,7 +75,7 @@ function branchOf({ revision, range }: Remote, refs: Refs | undefined): string |
 }
 
 async function commitFor(
-  following: Following,
+  following: FollowedRevision,
   branch: string | undefined,
   checkout: Checkout,
 ): Promise<string | undefined> {
@@ -93,7 +93,7 @@ async function commitFor(
   return ref === undefined ? undefined : checkout.commitOf(ref);
 }
 
-async function newestTag(range: string, following: Following, { tags }: Refs): Promise<string | undefined> {
+async function newestTag(range: string, following: FollowedRevision, { tags }: Refs): Promise<string | undefined> {
   const { tagPrefix = '', takesShortVersions } = following;
   const { coerce, maxSatisfying } = await import('semver');
   const byVersion = new Map<string, string>();

@@ -25,21 +25,21 @@ export interface Proposal extends TakenFix {
   maySpend: MaySpend;
 }
 
-interface Trial extends Proposal {
+interface FixToRehearse extends Proposal {
   own: Rendered;
   /** The keys of the deploys to rehearse again: its own, and those that can delete the object. */
   deploys: string[];
 }
 
 /** The steps of a rehearsal, by the key of their object. Undefined if there was no time for it. */
-type Outcome = ReadonlyMap<string, Step[]> | undefined;
+type RehearsedSteps = ReadonlyMap<string, Step[]> | undefined;
 
 /** Other requests are admitted by objects of these kinds. */
 const ADMITTING = [...ADMISSION_KINDS, CRD, 'Namespace'];
 
 /** Tries fixes in the deploys of one run. */
 export class WholeDeploy {
-  private readonly batches = new Map<string, (trial: Trial) => Promise<Outcome>>();
+  private readonly batches = new Map<string, (trial: FixToRehearse) => Promise<RehearsedSteps>>();
   private unitsByKey: Map<string, Rendered[]> | undefined;
   private deletions: Map<string, Planned[]> | undefined;
 
@@ -67,7 +67,7 @@ export class WholeDeploy {
   }
 
   /** An edit of what other steps read is rehearsed by itself, so that all that differs is its doing. */
-  private async verdictWithReaders(trial: Trial): Promise<Verdict> {
+  private async verdictWithReaders(trial: FixToRehearse): Promise<Verdict> {
     const { own, deploys, planned, maySpend } = trial;
     if (!maySpend(2, 1)) return undefined;
     const fixed = await this.rehearse(own, deploys, [trial]);
@@ -83,12 +83,15 @@ export class WholeDeploy {
   }
 
   /** Fixes of different objects share a rehearsal, unless keeping one object could keep the other too. */
-  private batchFor({ own, planned: { step } }: Trial, isRead: boolean): (trial: Trial) => Promise<Outcome> {
+  private batchFor(
+    { own, planned: { step } }: FixToRehearse,
+    isRead: boolean,
+  ): (trial: FixToRehearse) => Promise<RehearsedSteps> {
     const cause = step.type === 'delete' ? step.goesWith?.kind : undefined;
     const place = own.inRepository && [own.inRepository.root, own.unit.flags.fallback.context];
     const key = stringifyJson([place, isRead && [step.identity.kind, cause], ownersOf(step).length > 0]);
     return once(this.batches, key, () =>
-      inBatches<Trial, Outcome>({
+      inBatches<FixToRehearse, RehearsedSteps>({
         keyOf: ({ fix, planned }) => stringifyJson([keyOf(planned.step), fix.edits, fix.live && fix.command]),
         needsOf: ({ planned }) => [keyOf(planned.step)],
         answer: async (batch) => {
@@ -148,7 +151,7 @@ export class WholeDeploy {
 }
 
 /** Whether the object fares in the whole deploy as the fix's title says. `steps` are its steps in the rehearsal. */
-function keepsPromise({ fix, finding, planned }: Trial, steps: readonly Step[]): boolean {
+function keepsPromise({ fix, finding, planned }: FixToRehearse, steps: readonly Step[]): boolean {
   const { assessment, findings } = planned.step;
   const isKeepCommand = fix.live && (!assessment || isUnsafeOrder(finding));
   if (isKeepCommand) return steps.every(({ type }) => type !== 'delete' && type !== 'recreate');

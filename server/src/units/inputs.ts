@@ -6,7 +6,7 @@ import { Scene } from './scene';
 import type { Contents, Unit } from './unit';
 
 /** What a unit would be rendered from. */
-export interface Inputs {
+export interface UnitInputs {
   /** Two units with the same digest and terms render alike, if they get the same answers from the world. */
   digest: string;
   /** Its sources, and why it cannot be rendered if that shows already. It has no objects. */
@@ -14,7 +14,7 @@ export interface Inputs {
 }
 
 /** Goes through a unit's own way of rendering, but only reads: no chart or kustomization is built, and nothing is downloaded. */
-export async function inputsOf(unit: Unit, scene: Scene): Promise<Inputs> {
+export async function inputsOf(unit: Unit, scene: Scene): Promise<UnitInputs> {
   const reading = new ReadingScene(scene);
   const { contents } = await reading.open(unit);
   const failures = [...contents.problems, ...contents.steps.flatMap(({ findings }) => findings)];

@@ -4,7 +4,7 @@ import type { Location, Manifest, Reading, SourceProblem } from '../manifest/man
 import type { Options } from '../options/options';
 import type { Blocker, Step } from '../plan/step';
 import type { Changes } from '../world/changes';
-import type { Found } from '../world/world';
+import type { FoundObject } from '../world/world';
 import type { Procedure } from './procedure';
 import type { Scene } from './scene';
 
@@ -56,20 +56,20 @@ export interface Unit extends UnitInfo {
    */
   mayRead?: (file: string) => boolean;
   /** Set if its controller has deployed it and has nothing left to do. Only then can a review skip it. */
-  settled?: Settled;
+  settled?: LastDeploy;
   /** Rejects with an InputError for a mistake in the sources, or with `Undecided` or `Unavailable`. */
-  render: (scene: Scene) => Promise<Build>;
+  render: (scene: Scene) => Promise<UnitBuild>;
 }
 
 /** What a controller has noted of its last deploy. */
-export interface Settled {
+export interface LastDeploy {
   /** Absent if it keeps no list of them. */
   objects?: readonly Identity[];
   commit?: string;
 }
 
 /** A Flux or Argo CD object as its controller will read it: the written one merged with the live one. */
-export type Definition = Found;
+export type Definition = FoundObject;
 
 /** A definition that a unit makes with no step of ours. `isChanged` is set if it takes the place of another. */
 export type Defined = Definition & { isChanged?: boolean };
@@ -131,7 +131,7 @@ export interface RecordedChart {
 }
 
 /** What a unit holds, and how its tool goes about deploying that. */
-export type Build = Contents & { procedure?: Procedure };
+export type UnitBuild = Contents & { procedure?: Procedure };
 
 export interface Rendered {
   unit: Unit;
@@ -234,7 +234,7 @@ export function hasFailed({ result }: Contents): boolean {
 }
 
 /** A unit that needs no rendering. */
-export function readyUnit(info: UnitInfo, build: Build): Rendered {
+export function readyUnit(info: UnitInfo, build: UnitBuild): Rendered {
   const { procedure = {}, ...contents } = build;
   return { unit: { ...info, render: () => Promise.resolve(build) }, contents, procedure };
 }

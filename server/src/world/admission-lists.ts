@@ -37,7 +37,7 @@ const SOURCES: Readonly<Record<ListName, Resource | string>> = {
 };
 
 /** A list as admission finds it at one moment. */
-export interface Listing {
+export interface AdmissionListing {
   listed: AdmissionList;
   /** Set if it holds only what the deploy has written, because the cluster's list cannot be read. */
   unread?: Unreadable;
@@ -54,7 +54,7 @@ export function groupKindOfList(name: ListName): string {
   return groupKindOfType(SOURCES[name]);
 }
 
-export async function readList(name: ListName, home: string | undefined, world: World): Promise<Listing> {
+export async function readList(name: ListName, home: string | undefined, world: World): Promise<AdmissionListing> {
   const namespace = name === 'limitRanges' || name === 'quotas' || name === 'pods' ? home : undefined;
   const listing = await listingOf(SOURCES[name], namespace, world);
   const isOwn = (object: KubeObject): boolean => !identityOf(object).name.startsWith('system-');
@@ -72,7 +72,7 @@ export async function listingOf(
   type: Resource | string,
   namespace: string | undefined,
   world: World,
-): Promise<Listing> {
+): Promise<AdmissionListing> {
   const [listed, changed] = await Promise.all([
     softly(world.list(type, { namespace })),
     world.changed(groupKindOfType(type), namespace),

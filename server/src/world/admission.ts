@@ -7,7 +7,7 @@ import type { Kind, Resource } from '../engine/kind';
 import { groupKindOf, groupOf, identityOf, type KubeObject } from '../engine/object';
 import type { User } from '../engine/rights/access';
 import { isSecret } from '../engine/secret';
-import { groupKindOfList, type Listing, listingOf, readList, softly } from './admission-lists';
+import { groupKindOfList, type AdmissionListing, listingOf, readList, softly } from './admission-lists';
 import { CRD } from './changes';
 import { readDeployer } from './deployer';
 import { DEFINITIONS, NAMESPACES, type World } from './world';
@@ -131,7 +131,7 @@ async function listingOfOne(
   namespace: string | undefined,
   name: string,
   world: World,
-): Promise<Listing> {
+): Promise<AdmissionListing> {
   const read = (moment: World): Promise<Fact<KubeObject>> => softly(moment.get(resource, namespace, name));
   const [live, now] = await Promise.all([read(world.live), read(world)]);
   return { listed: now.is === 'present' ? known([now.value]) : now, isRehearsed: ifPresent(now) !== ifPresent(live) };

@@ -7,7 +7,7 @@ import type { Blocker } from '../plan/step';
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** What a request leaves at its object's address. */
-export type Aftermath =
+export type RequestResult =
   /** `isChanged` is false if the cluster has the object like this already, and `isHeld` if no request is sent then. */
   | { is: 'stored'; object: KubeObject; isChanged: boolean; isHeld?: boolean }
   | { is: 'deleted' }
@@ -28,10 +28,10 @@ export interface Change {
   manifest?: Manifest;
   isDeletion: boolean;
   /** A function if the request has not been predicted yet. That happens when someone asks. */
-  after: Aftermath | (() => Promise<Aftermath>);
+  after: RequestResult | (() => Promise<RequestResult>);
 }
 
-export function aftermathOf({ after }: Change): Aftermath | Promise<Aftermath> {
+export function resultOfChange({ after }: Change): RequestResult | Promise<RequestResult> {
   return typeof after === 'function' ? after() : after;
 }
 

@@ -33,7 +33,7 @@ const PARTS_OF_WORKLOADS = [POD, 'ReplicaSet.apps', 'ControllerRevision.apps', '
 const FEW_NAMESPACES = 2;
 
 /** What the deploy does besides. */
-interface Deployed {
+interface OtherSteps {
   /** The uids of all that it deletes itself. */
   gone: ReadonlySet<string>;
   /** Whether it gives an object other owners. */
@@ -43,7 +43,7 @@ interface Deployed {
 /** All that goes with these objects, however far down, owners first. An object goes only when its last owner has gone. */
 export async function dependentsOf(
   owners: readonly KubeObject[],
-  { gone, isReleased }: Deployed,
+  { gone, isReleased }: OtherSteps,
   world: World,
 ): Promise<{ dependents: Dependent[]; unread: (Unreadable & { kind: string })[] }> {
   const byOwner = new Map<string, KubeObject[]>();

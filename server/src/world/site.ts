@@ -8,18 +8,18 @@ import type { Target } from '../engine/write';
 import { wantsDefinition } from '../engine/writes/versions';
 import { Undecided } from '../findings/not-checked';
 import type { Stored } from '../plan/step';
-import type { Closure } from '../plan/write';
+import type { NamespaceState } from '../plan/write';
 import { readAdmission } from './admission';
 import { autoscalersOf } from './autoscalers';
 import { DEFINITIONS, type World, NAMESPACES, required } from './world';
 
-const OPEN = { closure: undefined, unverified: [] };
+const OPEN = { namespaceState: undefined, unverified: [] };
 
 /** All that a write to one address meets. */
 export interface Site extends Stored {
   target: Target;
   /** Why its namespace cannot take it. */
-  closure: Closure;
+  namespaceState: NamespaceState;
   /** False if one that targets the object could have been missed. */
   knowsAutoscalers: boolean;
   unverified: Unverified[];
@@ -35,7 +35,7 @@ export async function readSite(manifest: KubeObject, kind: Kind, world: World, u
     read,
     autoscalersOf(world, kind, identity),
     readAdmission(kind, manifest, read, world, user),
-    read.then((found) => (namespace ? closureOf(world, namespace, found !== undefined) : OPEN)),
+    read.then((found) => (namespace ? namespaceStateOf(world, namespace, found !== undefined) : OPEN)),
   ]);
   const definition = wantsDefinition({ kind, live }) ? await definitionOf(world.live, kind) : undefined;
   const target = { kind, live, definition, admission, now: timestamp() };
@@ -47,14 +47,18 @@ export async function definitionOf(world: World, { resource }: Kind): Promise<Ku
   return ifPresent(await world.get(DEFINITIONS, undefined, `${resource.plural}.${groupOf(resource.apiVersion)}`));
 }
 
-async function closureOf(world: World, name: string, exists: boolean): Promise<Pick<Site, 'closure' | 'unverified'>> {
-  if (await world.hasDeleted(NAMESPACES.kind, undefined, name)) return { closure: 'absent', unverified: [] };
+async function namespaceStateOf(
+  world: World,
+  name: string,
+  exists: boolean,
+): Promise<Pick<Site, 'namespaceState' | 'unverified'>> {
+  if (await world.hasDeleted(NAMESPACES.kind, undefined, name)) return { namespaceState: 'absent', unverified: [] };
   if (exists) return OPEN;
   const namespace = await world.get(NAMESPACES, undefined, name);
-  if (namespace.is === 'unreadable') return { closure: undefined, unverified: unreadableFacts({ namespace }) };
-  if (namespace.is === 'absent') return { closure: 'absent', unverified: [] };
+  if (namespace.is === 'unreadable') return { namespaceState: undefined, unverified: unreadableFacts({ namespace }) };
+  if (namespace.is === 'absent') return { namespaceState: 'absent', unverified: [] };
   const isLeaving = stringAt(namespace.value, 'metadata', 'deletionTimestamp') !== undefined;
-  return { closure: isLeaving ? 'terminating' : undefined, unverified: [] };
+  return { namespaceState: isLeaving ? 'terminating' : undefined, unverified: [] };
 }
 
 /** Whether the cluster has a kind whose CRD the deploy changes. At other versions only, its objects may exist unseen. */

@@ -14,7 +14,7 @@ import { notChecked, Undecided } from '../findings/not-checked';
 import { InputError } from '../manifest/input-error';
 import type { Manifest } from '../manifest/manifest';
 import type { Address, LiveObject } from '../plan/step';
-import { type Aftermath, aftermathOf, type Change, Changes, topics } from './changes';
+import { type RequestResult, resultOfChange, type Change, Changes, topics } from './changes';
 
 type Type = Pick<Identity, 'apiVersion' | 'kind'>;
 
@@ -34,7 +34,7 @@ export function resourceOf(apiVersion: string, kind: string, plural: string, nam
 }
 
 /** An object as the world has it. */
-export interface Found {
+export interface FoundObject {
   /** With its namespace filled in. */
   object: KubeObject;
   /** Where it is written. Absent if only the cluster has it. */
@@ -61,7 +61,7 @@ export interface Fallback {
   get: Reader['get'];
 }
 
-type Settled = { change: Change; after: Exclude<Aftermath, { is: 'stopped' }> };
+type LastChange = { change: Change; after: Exclude<RequestResult, { is: 'stopped' }> };
 
 const definedKinds = new WeakMap<KubeObject, Map<string, Kind | undefined>>();
 
@@ -149,7 +149,7 @@ export class World {
   }
 
   /** The same with the place where it is written. It also finds the objects that are only given, as with `--gitops`. */
-  find(groupKind: string, namespace: string | undefined, name: string): Promise<Fact<Found>> {
+  find(groupKind: string, namespace: string | undefined, name: string): Promise<Fact<FoundObject>> {
     return this.look(groupKind, namespace, name, true);
   }
 
@@ -168,7 +168,7 @@ export class World {
   }
 
   /** Every object of a kind, as `find` gives them. If the cluster's cannot be read, the written ones are better than none. */
-  async all(groupKind: string): Promise<Fact<Found[]>> {
+  async all(groupKind: string): Promise<Fact<FoundObject[]>> {
     const [live, settled] = await Promise.all([this.live.list(groupKind), this.settledIn(groupKind, undefined, true)]);
     const written = settled.flatMap(({ change: { manifest }, after }) =>
       after.is === 'stored' ? [{ object: after.object, manifest }] : [],
@@ -217,7 +217,7 @@ export class World {
     within: string | undefined,
     name: string,
     wantsSource: boolean,
-  ): Promise<Fact<Found>> {
+  ): Promise<Fact<FoundObject>> {
     const resource = typeof type === 'string' ? await this.resource(type) : known(type);
     const namespace = ifPresent(resource)?.namespaced === false ? undefined : within;
     const changes = inNamespace(this.changesOn(topics.named(nameOf(type, resource), name), { wantsSource }), namespace);
@@ -249,7 +249,11 @@ export class World {
   }
 
   /** The change that counts for each object of a kind. */
-  private async settledIn(groupKind: string, namespace: string | undefined, wantsSource = false): Promise<Settled[]> {
+  private async settledIn(
+    groupKind: string,
+    namespace: string | undefined,
+    wantsSource = false,
+  ): Promise<LastChange[]> {
     const all = inNamespace(this.changesOn(topics.list(groupKind), { wantsSource }), namespace);
     const byObject = grouped(all, ({ identity }) => identityKey(identity));
     const settled = await Promise.all([...byObject.values()].map((changes) => this.lastOf(changes, wantsSource)));
@@ -257,9 +261,9 @@ export class World {
   }
 
   /** Of the changes to one object, the last that takes effect. One that changes nothing counts only for its source. */
-  private async lastOf(changes: readonly Change[], wantsSource: boolean): Promise<Settled | undefined> {
+  private async lastOf(changes: readonly Change[], wantsSource: boolean): Promise<LastChange | undefined> {
     for (const change of changes.toReversed()) {
-      const after = await aftermathOf(change);
+      const after = await resultOfChange(change);
       if (after.is === 'deleted' || (after.is === 'stored' && (after.isChanged || wantsSource))) {
         return { change, after };
       }
@@ -310,7 +314,7 @@ function countBefore(changes: readonly Change[], position: number): number {
   return low;
 }
 
-function untouchedBy(settled: readonly Settled[], live: readonly KubeObject[]): KubeObject[] {
+function untouchedBy(settled: readonly LastChange[], live: readonly KubeObject[]): KubeObject[] {
   const keyOf = (object: KubeObject): string => identityKey(identityOf(object));
   const touched = new Set(
     settled.map(({ change, after }) => keyOf(after.is === 'stored' ? after.object : change.object)),

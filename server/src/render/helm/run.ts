@@ -8,7 +8,7 @@ import { type FileReading, readManifests } from '../../manifest/reader';
 import { readYaml, yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
 import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
-import { type Changes, inCopy, type Sources } from '../sources';
+import { type EditedTexts, inCopy, type Sources } from '../sources';
 import { type Assignment, assignmentsOf, escaped, merged, textOf, withAssignments } from './assignments';
 import { capabilityWords, withRealCapabilities } from './capabilities';
 import { type LookupQuestion, withLookups } from './lookup';
@@ -65,7 +65,7 @@ export async function helmMajor(environment: RenderEnvironment): Promise<3 | 4> 
 /** `helm template` on a copy with these changes. Only `flags` can turn the schema on: its `$ref` may name a URL. */
 export function helmTemplate(
   job: ChartJob,
-  changes: Changes = new Map(),
+  changes: EditedTexts = new Map(),
   flags = ['--skip-schema-validation'],
 ): Promise<Finished> {
   const { request, sources, environment } = job;

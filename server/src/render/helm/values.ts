@@ -4,7 +4,7 @@ import type { Directive, Location, SourceChange } from '../../manifest/manifest'
 import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
 import { isScalar, mapScalars, type Scalar, startsWith } from '../fields';
 import { applyTextEdits, type DraftEdit } from '../proof';
-import type { Changes } from '../sources';
+import type { EditedTexts } from '../sources';
 import { assignmentsOf, escaped, textOf, withAssignments } from './assignments';
 import type { Layout } from './layout';
 import { type InlineLayer, pathIn, type SetLayer, type ValuesLayer } from './request';
@@ -77,7 +77,7 @@ export class Values {
   }
 
   /** The same job with other scalars. `index` is the document's place in `documents`. */
-  with(change: (value: Scalar, pointer: Pointer, index: number) => Scalar): { job: ChartJob; changes: Changes } {
+  with(change: (value: Scalar, pointer: Pointer, index: number) => Scalar): { job: ChartJob; changes: EditedTexts } {
     const layers = [...this.job.request.values];
     const files = new Map<string, Map<Json, string>>();
     for (const [index, { source, value }] of this.documents.entries()) {

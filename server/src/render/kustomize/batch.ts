@@ -11,7 +11,7 @@ import { rememberingFor } from '../../engine/remembering';
 import { yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
 import type { Finished } from '../program';
-import type { Changes, Sources } from '../sources';
+import type { EditedTexts, Sources } from '../sources';
 import type { Inputs } from './inputs';
 import { everyKustomization, type Kustomization } from './kustomization';
 
@@ -45,7 +45,7 @@ const SPECIAL_ANNOTATION = /local-config|needs-?hash/i;
 export interface Wish {
   dir: string;
   sources: Sources;
-  changes: Changes;
+  changes: EditedTexts;
   environment: RenderEnvironment;
   /** Builds share a run only if these are equal. */
   flags: string[];

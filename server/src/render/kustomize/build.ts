@@ -5,7 +5,7 @@ import { InputError } from '../../manifest/input-error';
 import { yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
 import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
-import { type Changes, inCopy, type Sources } from '../sources';
+import { type EditedTexts, inCopy, type Sources } from '../sources';
 import { type BuildFolder, buildInBatch } from './batch';
 import { everyKustomization, type Kustomization } from './kustomization';
 
@@ -31,7 +31,7 @@ export interface BuildJob {
 const ADVICE = 'Put kustomize or kubectl on PATH, or set applylens.kustomizePath.';
 
 /** Builds a copy with these changes. Plugins and Helm stay off. */
-export async function build(job: BuildJob, changes: Changes = new Map()): Promise<Finished> {
+export async function build(job: BuildJob, changes: EditedTexts = new Map()): Promise<Finished> {
   const { dir, sources, environment } = job;
   // The sources have been held to the restrictions, but a download lies outside its kustomization's folder.
   const flags = job.unrestricted || !isEmpty(job.remotes) ? ['--load-restrictor=LoadRestrictionsNone'] : [];
@@ -78,7 +78,7 @@ async function runKustomize(
 }
 
 /** In the copy, each remote entry is the path to its download, and files stand in for charts and plugins. */
-function forCopy({ top, remotes = {} }: BuildJob, changes: Changes): Changes {
+function forCopy({ top, remotes = {} }: BuildJob, changes: EditedTexts): EditedTexts {
   const result = new Map(changes);
   for (const { document, parts, standIns } of top ? everyKustomization(top) : []) {
     const { file } = document;

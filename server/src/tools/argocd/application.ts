@@ -11,7 +11,15 @@ import { targetOf } from '../../units/destination';
 import { changesSomething } from '../../units/idle';
 import type { Scene } from '../../units/scene';
 import type { GivenDefinition, Repository } from '../../units/tool';
-import { type Build, type Contents, type Definition, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
+import {
+  type UnitBuild,
+  type Contents,
+  type Definition,
+  EMPTY,
+  FAILED,
+  type PlanItem,
+  type Unit,
+} from '../../units/unit';
 import { controllerUnit } from '../controller-unit';
 import { choiceOf } from './choose';
 import { concluded } from './conclude';
@@ -94,7 +102,7 @@ function mayLend(application: KubeObject, file: string): boolean {
   });
 }
 
-async function contentsOf(app: App, scene: Scene): Promise<Build> {
+async function contentsOf(app: App, scene: Scene): Promise<UnitBuild> {
   const { definition, repository, installation, options, live, isHosted } = app;
   const { object: application } = definition;
   const world = targetOf(repository);

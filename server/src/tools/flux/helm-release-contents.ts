@@ -9,7 +9,7 @@ import { targetOf } from '../../units/destination';
 import { failure } from '../../units/scene';
 import type { Choice, Lookup } from '../../units/tool';
 import { deployingUser } from '../../units/procedure';
-import { type Build, type Contents, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
+import { type UnitBuild, type Contents, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
 import { chooseHelm, unreadRecord } from '../helm/choose';
 import { HOOK } from '../helm/hooks';
 import { helmOrder } from '../helm/order';
@@ -38,7 +38,7 @@ import { suspendedSource, whileStopped } from './suspension';
 const copies = new WeakMap<KubeObject, WeakMap<KubeObject, KubeObject>>();
 
 /** A failure is a result here, so that it comes with the files that were read and with an uninstall that is due. */
-export async function releaseContents(unit: Unit, job: ReleaseJob): Promise<Build> {
+export async function releaseContents(unit: Unit, job: ReleaseJob): Promise<UnitBuild> {
   const { object, manifest } = job.definition;
   let state: ReleaseState | undefined;
   try {
@@ -55,7 +55,7 @@ export async function releaseContents(unit: Unit, job: ReleaseJob): Promise<Buil
 }
 
 /** Nothing is pruned on the word of a failed render. What an uninstall deletes does not depend on it. */
-function failed(contents: Contents, { definition, repository }: ReleaseJob, state?: ReleaseState): Build {
+function failed(contents: Contents, { definition, repository }: ReleaseJob, state?: ReleaseState): UnitBuild {
   const hidden = definition.manifest?.secrets?.values ?? [];
   const nothing = { objects: [], namespace: '' };
   return {
@@ -70,7 +70,7 @@ function failed(contents: Contents, { definition, repository }: ReleaseJob, stat
   };
 }
 
-async function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Promise<Build> {
+async function succeeded(made: ReleaseObjects, job: ReleaseJob, state: ReleaseState): Promise<UnitBuild> {
   const { definition, notes } = job;
   const { object, chart } = state;
   const { hooks = [], definitions = [] } = made;

@@ -9,7 +9,7 @@ import { isInside } from '../../tree/boundary';
 import { readIfThere } from '../../tree/tree';
 import type { Scene } from '../../units/scene';
 import type { GitOps, Origin, Repository } from '../../units/tool';
-import type { Build, Definition, Unit } from '../../units/unit';
+import type { UnitBuild, Definition, Unit } from '../../units/unit';
 import { controllerUnit } from '../controller-unit';
 import { dependenciesOf } from './dependencies';
 import { releaseContents } from './helm-release-contents';
@@ -60,7 +60,12 @@ async function unitOf(definition: Definition, repository: Repository): Promise<U
   return unit;
 }
 
-async function contentsOf(unit: Unit, definition: Definition, repository: Repository, scene: Scene): Promise<Build> {
+async function contentsOf(
+  unit: Unit,
+  definition: Definition,
+  repository: Repository,
+  scene: Scene,
+): Promise<UnitBuild> {
   const { object, manifest } = definition;
   const inputs = new Set(filesOf(definition));
   const find = watched(repository, (found) => {

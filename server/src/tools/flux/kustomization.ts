@@ -14,7 +14,7 @@ import { targetOf } from '../../units/destination';
 import type { Scene } from '../../units/scene';
 import type { GitOps, Repository } from '../../units/tool';
 import { accountOf } from './account';
-import { type Build, type Definition, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
+import { type UnitBuild, type Definition, EMPTY, FAILED, type PlanItem, type Unit } from '../../units/unit';
 import type { World } from '../../world/world';
 import { controllerUnit } from '../controller-unit';
 import { buildWhole } from '../kustomize';
@@ -86,7 +86,7 @@ interface Reconciliation {
   dir: string;
 }
 
-async function contentsOf(job: Reconciliation, scene: Scene): Promise<Build> {
+async function contentsOf(job: Reconciliation, scene: Scene): Promise<UnitBuild> {
   const { definition, repository, artifact, dir } = job;
   const { object, manifest } = definition;
   const { world, flags } = repository;

@@ -1,10 +1,10 @@
 import { at, listAt, stringAt } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
-import type { Settled } from '../../units/unit';
+import type { LastDeploy } from '../../units/unit';
 import { inventoryOf } from './inventory';
 
 /** Undefined unless the controller has applied a Kustomization or a HelmRelease as it stands, and has not failed since. */
-export function settledOf(definition: KubeObject): Settled | undefined {
+export function settledOf(definition: KubeObject): LastDeploy | undefined {
   const { status } = definition;
   const ready = listAt(status, 'conditions').find((condition) => at(condition, 'type') === 'Ready');
   const hasInventory = at(status, 'inventory') !== undefined;

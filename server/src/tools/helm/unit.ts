@@ -15,7 +15,7 @@ import { isInside } from '../../tree/boundary';
 import { deployingUser } from '../../units/procedure';
 import { failure, type Scene } from '../../units/scene';
 import type { Choice, GivenDefinition, Lookup } from '../../units/tool';
-import { type Build, type Contents, EMPTY, type Flags, type Unit } from '../../units/unit';
+import { type UnitBuild, type Contents, EMPTY, type Flags, type Unit } from '../../units/unit';
 import type { Workspace } from '../../units/workspace';
 import { DEFINITIONS } from '../../world/world';
 import { chooseDefinition, unreadRecord } from './choose';
@@ -117,7 +117,7 @@ export async function upgradeOf(
   { dir, storage, requestFor, finish, runsPostRenderer }: ChartInput,
   options: Options,
   scene: Scene,
-): Promise<Build> {
+): Promise<UnitBuild> {
   const { workspace, tools } = scene;
   // A mistyped folder must be told as that, before anything is asked about its release.
   await workspace.tree.read(unit.entry);

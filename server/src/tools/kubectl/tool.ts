@@ -12,7 +12,7 @@ import { KUSTOMIZE } from '../../render/kustomize/render';
 import { boundaryOf } from '../../tree/boundary';
 import type { Scene } from '../../units/scene';
 import type { Finder, Tool } from '../../units/tool';
-import { type Build, EMPTY, type Flags, type Unit } from '../../units/unit';
+import { type UnitBuild, EMPTY, type Flags, type Unit } from '../../units/unit';
 import type { Workspace } from '../../units/workspace';
 import { buildWhole, gapsOf, type Kustomized, NEEDS_FLAG } from '../kustomize';
 import { KUBECTL_AUDITING } from './auditing';
@@ -75,7 +75,7 @@ function kustomizeUnit(dir: string, flags: Flags, workspace: Workspace): Unit {
   };
 }
 
-async function build(dir: string, { given, fallback }: Flags, scene: Scene): Promise<Build> {
+async function build(dir: string, { given, fallback }: Flags, scene: Scene): Promise<UnitBuild> {
   const { workspace } = scene;
   const text = await workspace.tree.read(kustomizationFile(dir)).catch(() => '');
   if (stringAt(yamlIn(text), 'kind') === 'Component') {

@@ -11,7 +11,7 @@ import { deletion, orphan, type Step, unchecked } from '../../../plan/step';
 import type { Procedure } from '../../../units/procedure';
 import type { Scene } from '../../../units/scene';
 import type { Origin, Repository } from '../../../units/tool';
-import { type Build, type Defined, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
+import { type UnitBuild, type Defined, type Definition, EMPTY, FAILED, type Unit } from '../../../units/unit';
 import { controllerUnit } from '../../controller-unit';
 import { setOwning } from '../definition';
 import { filesOf } from '../files';
@@ -27,7 +27,7 @@ import { type Differences, differencesOf } from './outlines';
 const SUBJECT = "Argo CD's ApplicationSet controller";
 const NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
 const UNLISTED = 'It is not known which Applications the ApplicationSet has generated.';
-const GENERATOR: Build = { ...EMPTY, result: { is: 'generator' } };
+const GENERATOR: UnitBuild = { ...EMPTY, result: { is: 'generator' } };
 
 /** A unit with no objects of its own. It defines Applications, and deletes those that it no longer generates. */
 export function setUnit(definition: Definition, repository: Repository): Unit {
@@ -69,7 +69,7 @@ export async function stepsOfSetDeletion(set: KubeObject, world: World): Promise
   return leaving(children, set, world, why, isHeld && !deletes(set));
 }
 
-async function contentsOf(definition: Definition, repository: Repository, scene: Scene): Promise<Build> {
+async function contentsOf(definition: Definition, repository: Repository, scene: Scene): Promise<UnitBuild> {
   const { object: set, manifest } = definition;
   const { world, flags } = repository;
   const address = world.addressOf(identityOf(set));
@@ -86,7 +86,7 @@ async function contentsOf(definition: Definition, repository: Repository, scene:
   };
   const problemOf = (message: string, ...pointer: Pointer): SourceProblem[] =>
     manifest ? [{ message, location: manifest.locate(['spec', ...pointer])[0] }] : [];
-  let generated: KubeObject[] | Build;
+  let generated: KubeObject[] | UnitBuild;
   try {
     generated = await generatedBy(set, job).catch((error: unknown) => {
       if (error instanceof Undecided) return asInCluster(set, children, error, { job, repository });
@@ -130,7 +130,7 @@ async function asInCluster(
   children: KubeObject[],
   cause: Undecided,
   { job, repository }: { job: Generating; repository: Repository },
-): Promise<Build> {
+): Promise<UnitBuild> {
   const { world } = repository;
   const identity = identityOf(set);
   const live = ifPresent(await world.get(APPLICATION_SET, identity.namespace, identity.name));
@@ -139,7 +139,7 @@ async function asInCluster(
   const unknown = `${instead} So it is not known which Applications it will create, change or delete.`;
   const gap = (why: string): Step =>
     unchecked(world.addressOf(identity), notChecked(cause.finding.reason ?? 'beyond-model', why));
-  const contents = (note: string, kept: KubeObject[], otherSteps: Procedure['otherSteps']): Build => ({
+  const contents = (note: string, kept: KubeObject[], otherSteps: Procedure['otherSteps']): UnitBuild => ({
     ...GENERATOR,
     sources: [...job.read],
     defines: kept.map((object) => ({ object })),

@@ -9,7 +9,7 @@ import { itemsAsSettings } from '../../../render/kustomize/settings';
 import { tracedManifest } from '../../../render/traced-manifest';
 import type { Scene } from '../../../units/scene';
 import type { GitOps, Repository } from '../../../units/tool';
-import { type Build, type Definition, EMPTY, FAILED } from '../../../units/unit';
+import { type UnitBuild, type Definition, EMPTY, FAILED } from '../../../units/unit';
 import { controllerUnit } from '../../controller-unit';
 import { OPERATOR_PREFIX } from '../send/operator';
 import { sourceOrigins } from '../source';
@@ -48,7 +48,7 @@ export function isPaused(object: KubeObject): boolean {
   return annotation(object, `${OPERATOR_PREFIX}/reconcile`) === 'disabled';
 }
 
-async function contentsOf(definition: Definition, { root }: Repository, scene: Scene): Promise<Build> {
+async function contentsOf(definition: Definition, { root }: Repository, scene: Scene): Promise<UnitBuild> {
   const { object, manifest } = definition;
   const resources = (isPaused(object) ? [] : syncObjects(object)).map((each) => inSync(each, manifest, root));
   // The other patches are for Flux's own controllers.

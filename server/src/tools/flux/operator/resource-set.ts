@@ -11,7 +11,7 @@ import {
 import { deletion, orphan, type Step, unchecked } from '../../../plan/step';
 import type { Scene } from '../../../units/scene';
 import type { GitOps, Repository } from '../../../units/tool';
-import { type Build, type Definition, EMPTY } from '../../../units/unit';
+import { type UnitBuild, type Definition, EMPTY } from '../../../units/unit';
 import { findingFor, required, type World } from '../../../world/world';
 import { controllerUnit } from '../../controller-unit';
 import { inventoryOf } from '../inventory';
@@ -43,7 +43,7 @@ export const RESOURCE_SETS: GitOps = {
     isPaused(live) ? Promise.resolve([]) : removals(inventoryOf(live), live, 'it goes with', world),
 };
 
-async function contentsOf(definition: Definition, repository: Repository, scene: Scene): Promise<Build> {
+async function contentsOf(definition: Definition, repository: Repository, scene: Scene): Promise<UnitBuild> {
   const { object: set, manifest } = definition;
   const { world } = repository;
   const identity = identityOf(set);

@@ -5,7 +5,7 @@ import { standIn } from '../../../plan/step';
 import type { HelmfileRelease } from '../../../render/helmfile/releases';
 import { isInside } from '../../../tree/boundary';
 import type { Scene } from '../../../units/scene';
-import { type Build, EMPTY, type Flags, type Unit } from '../../../units/unit';
+import { type UnitBuild, EMPTY, type Flags, type Unit } from '../../../units/unit';
 import { required } from '../../../world/world';
 import { valuesOf } from '../flags';
 import { uninstallSteps } from '../pruning';
@@ -60,7 +60,7 @@ function optionsOf({ flags }: Unit): Options {
   return mergeOptions([flags.given, flags.fallback]);
 }
 
-async function upgrade(unit: Unit, release: HelmfileRelease, scene: Scene): Promise<Build> {
+async function upgrade(unit: Unit, release: HelmfileRelease, scene: Scene): Promise<UnitBuild> {
   const { home, values, unfollowed } = release;
   if (unfollowed) throw notFollowed(`helmfile changes what this chart renders through ${unfollowed}.`);
   const options = optionsOf(unit);
@@ -98,7 +98,7 @@ async function upgrade(unit: Unit, release: HelmfileRelease, scene: Scene): Prom
   };
 }
 
-async function uninstall(unit: Unit, { name, installedAt }: HelmfileRelease, scene: Scene): Promise<Build> {
+async function uninstall(unit: Unit, { name, installedAt }: HelmfileRelease, scene: Scene): Promise<UnitBuild> {
   const options = optionsOf(unit);
   const world = await scene.connect(options);
   const namespace = options.namespace ?? world.cluster.namespace;

@@ -4,12 +4,12 @@ import { groupKindOf, type Identity, type KubeObject } from '../engine/object';
 import { decode } from '../engine/store/decode';
 import type { Step } from '../plan/step';
 import { softly } from '../world/admission-lists';
-import type { Aftermath } from '../world/changes';
+import type { RequestResult } from '../world/changes';
 import type { World } from '../world/world';
 import { blockerOf } from './blocking';
 
 /** What a step leaves in the cluster. Undefined if that is not known. */
-export function aftermathOfStep(step: Step): Aftermath | undefined {
+export function resultOfStep(step: Step): RequestResult | undefined {
   const { assessment, blockedBy, outcome, stored } = step;
   if (outcome === 'unchanged' && stored?.live) {
     return { is: 'stored', object: stored.live, isChanged: false, isHeld: blockedBy !== undefined };
@@ -24,7 +24,7 @@ export function aftermathOfStep(step: Step): Aftermath | undefined {
 }
 
 /** Where a write could not be predicted, it is taken to store what is written. */
-export async function asWritten(written: KubeObject, identity: Identity, world: World): Promise<Aftermath> {
+export async function asWritten(written: KubeObject, identity: Identity, world: World): Promise<RequestResult> {
   const kind = ifPresent(await softly(world.kind(identity)));
   const namespace = kind?.resource.namespaced === false ? undefined : identity.namespace;
   const object = withValue(
@@ -36,7 +36,7 @@ export async function asWritten(written: KubeObject, identity: Identity, world: 
 }
 
 /** An object that the tool makes only if it is missing. */
-export async function ifMissing(written: KubeObject, identity: Identity, world: World): Promise<Aftermath> {
+export async function ifMissing(written: KubeObject, identity: Identity, world: World): Promise<RequestResult> {
   const live = ifPresent(await softly(world.get(groupKindOf(identity), identity.namespace, identity.name)));
   return live ? { is: 'stored', object: live, isChanged: false } : asWritten(written, identity, world);
 }
