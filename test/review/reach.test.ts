@@ -109,6 +109,17 @@ test('under Flux a unit is built only for its own files, its definition, its var
   expect(blocked.review!.others.map(({ name }) => name)).toEqual(['vars', 'data']);
 });
 
+test('a unit that was suspended by hand is resumed by its parent, whose files are the same', async () => {
+  const project = await underFlux(
+    { 'clusters/shop.yaml': kustomization('shop', './apps'), 'apps/all.yaml': [WEB, DATA] },
+    GIT,
+  );
+  await project.cluster.patch('kustomization/shop', { spec: { suspend: true } }, 'kubectl-patch', {
+    namespace: 'flux-system',
+  });
+  expect(printout(await reviewOf(project, { 'apps/all.yaml': WEB }))).toEqual([LOSS]);
+});
+
 describe('under Argo CD', () => {
   const FILES = {
     'clusters/shop.yaml': application('shop', 'shop'),

@@ -1,7 +1,9 @@
 import { resolve } from 'node:path';
 import { ifPresent } from '../engine/fact';
 import { stringAt } from '../engine/json';
-import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/object';
+import { entriesOf } from '../engine/managed-fields';
+import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject } from '../engine/object';
+import { fieldPath } from '../engine/path';
 import { fails } from '../plan/step';
 import { gitOpsOf } from '../planning/starts';
 import { upwardsFrom } from '../tree/boundary';
@@ -13,6 +15,8 @@ import { type Contents, EMPTY, hasFailed, type Planned, type Rendered, type Unit
 import type { Workspace } from '../units/workspace';
 import { ADMISSION_KINDS, groupKindOfList, softly } from '../world/admission-lists';
 import { CRD, topicsOf } from '../world/changes';
+
+const SPEC = fieldPath('spec');
 
 /** Which units a review has to rehearse. A unit is skipped until something that it reads is seen to differ. */
 export class Skipping {
@@ -123,7 +127,7 @@ export class SkippingScene extends Scene {
     return new SkippingScene(this.skipping, workspace, this);
   }
 
-  /** The children of a skipped unit are taken from the cluster, so that must have all those that the base defines. */
+  /** The children of a skipped unit are taken from the cluster, so that must have them as the base defines them. */
   private async isSettled({ settled, flags }: Unit): Promise<boolean> {
     const children = settled?.objects?.filter((identity) => gitOpsOf(identity, this)) ?? [];
     if (!settled || children.length === 0) return settled !== undefined;
@@ -131,7 +135,18 @@ export class SkippingScene extends Scene {
     if (await checkout.isBefore(settled.commit ?? '', revision.commit)) return false;
     const world = await this.connect({ ...flags.fallback, ...flags.given });
     const found = children.map((child) => softly(world.get(groupKindOf(child), child.namespace, child.name)));
-    return (await Promise.all(found)).every(({ is }) => is === 'present');
+    return (await Promise.all(found)).every((child) => child.is === 'present' && !this.isEditedByHand(child.value));
+  }
+
+  /** Any commit makes its parent apply such a definition again, which can resume it or change what it prunes. */
+  private isEditedByHand(definition: KubeObject): boolean {
+    const managers = this.tools.flatMap(({ auditing }) => auditing.managers);
+    const entries = entriesOf(definition);
+    const applied = entries.filter(({ manager }) => managers.includes(manager));
+    // A field that the parent owns too has the parent's value.
+    return entries.some(
+      ({ fields }) => !applied.reduce((rest, own) => rest.minus(own.fields), fields).at(SPEC).isEmpty,
+    );
   }
 }
 
