@@ -7,11 +7,14 @@ import type { Manifest } from '../manifest/manifest';
  */
 export class MissedLines {
   private readonly missed = new Set<() => Promise<void>>();
+  /** False once a run had to be repeated. Later renders find their lines at once, so the repeats come to an end. */
+  allowsDeferring = true;
 
   /** True if any had been missed. */
   async find(): Promise<boolean> {
     const finders = [...this.missed];
     this.missed.clear();
+    if (finders.length > 0) this.allowsDeferring = false;
     await Promise.all(finders.map((find) => find()));
     return finders.length > 0;
   }

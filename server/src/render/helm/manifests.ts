@@ -52,7 +52,7 @@ export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'layout' | 'valu
     );
   };
   return (
-    job.environment.missedLines !== undefined &&
+    job.environment.missedLines?.allowsDeferring === true &&
     job.request.found === undefined &&
     values.documents.every((document) => !document.isSecret && document.directives.length === 0) &&
     sections.every(isSimple)
