@@ -136,6 +136,14 @@ describe('a Kustomization', () => {
     expect(await told(other)).toEqual(['change ConfigMap web (blocked by Kustomization shop): not-deployed']);
   });
 
+  test('that kubectl has suspended is resumed, also in a review that skips its parent', async () => {
+    const project = await deployed({ 'apps/data.yaml': DATA }, true);
+    const suspend = { spec: { suspend: true } };
+    await project.cluster.patch('kustomization/shop', suspend, 'kubectl-patch', { namespace: 'flux-system' });
+    const review = await project.write({ 'apps/data.yaml': null }).review({}, 'HEAD');
+    expect(changesIn(review)).toContain('delete PersistentVolumeClaim data: object-deleted');
+  });
+
   test('deploys nothing while a dependency does not exist', async () => {
     const project = (await deployed({})).write(shop({ dependsOn: [{ name: 'nothing' }] }));
     await project.deploy();

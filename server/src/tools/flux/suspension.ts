@@ -10,7 +10,7 @@ import { changesSomething, whileIdle } from '../../units/idle';
 import type { PlanItem } from '../../units/unit';
 import type { World } from '../../world/world';
 import { followedBy } from './dependencies';
-import { FLUX_PREFIX } from './send/reconcile';
+import { FLUX_PREFIX, hasPolicy } from './send/reconcile';
 import type { SourceRef } from './source';
 
 const SUSPEND = fieldPath('spec', 'suspend');
@@ -21,7 +21,7 @@ export function suspension({ kind, name }: Pick<Identity, 'kind' | 'name'>): Idl
 
 export function ownSuspension(definition: KubeObject): Blocker | undefined {
   const identity = identityOf(definition);
-  return at(definition, 'spec', 'suspend') === true ? { identity, why: suspension(identity).why } : undefined;
+  return isSuspendedForGood(definition) ? { identity, why: suspension(identity).why } : undefined;
 }
 
 /** Set if a source fetches no new commit. One that this very commit suspends has fetched it already. */
@@ -51,19 +51,26 @@ export async function suspendedDependency(kustomization: KubeObject, world: Worl
   return undefined;
 }
 
-/** A Kustomization that has the object removes what kubectl has set in it, and so resumes it. */
+/** The Kustomization that has an object removes what kubectl has set in it, and so resumes it, unless a policy forbids that. */
+function isSuspendedForGood(object: KubeObject | undefined): boolean {
+  if (at(object, 'spec', 'suspend') !== true) return false;
+  const isByKubectl = entriesOf(object).some(
+    ({ manager, fields }) => manager.startsWith('kubectl') && !fields.at(SUSPEND).isEmpty,
+  );
+  const isLeftAlone =
+    ['merge', 'ifnotpresent', 'ignore'].some((policy) => hasPolicy('ssa', policy, object)) ||
+    hasPolicy('reconcile', 'disabled', object);
+  return !isByKubectl || isLeftAlone || !label(object, `${FLUX_PREFIX}/name`);
+}
+
+/** Whether it is suspended both now and after the deploy. */
 async function staysSuspended(
   groupKind: string,
   { namespace, name }: Pick<Identity, 'namespace' | 'name'>,
   world: World,
 ): Promise<boolean> {
   const both = await Promise.all([world.live, world].map((each) => each.get(groupKind, namespace, name)));
-  return both.map(ifPresent).every((object) => {
-    const isByKubectl = entriesOf(object).some(
-      ({ manager, fields }) => manager.startsWith('kubectl') && !fields.at(SUSPEND).isEmpty,
-    );
-    return at(object, 'spec', 'suspend') === true && !(isByKubectl && label(object, `${FLUX_PREFIX}/name`));
-  });
+  return both.map(ifPresent).every(isSuspendedForGood);
 }
 
 /** Set if Flux deletes nothing with a definition, because it cannot act as its ServiceAccount any more. A clause. */
