@@ -201,6 +201,40 @@ test('a post-renderer is run, and what it brings in from outside is hidden', asy
   expect(predicted).toEqual({ renamed: ['default', undefined, { mode: 'fast', token: '***' }] });
 });
 
+test('a value that is made from a secret stays hidden when a patch or a post-renderer moves it in its list', async () => {
+  const podWith = (name: string, env: object[]) => ({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name },
+    spec: { containers: [{ name: 'web', env, image: 'web' }] },
+  });
+  const values = ['values.yaml.gotmpl'];
+  const releases = [
+    release('patched', {
+      values,
+      strategicMergePatches: [podWith('pod-patched', [{ name: 'FIRST', value: 'added' }])],
+    }),
+    release('piped', { values, postRenderer: './post.sh' }),
+  ];
+  const files = {
+    ...CHART,
+    'app/templates/map.yaml': podWith('pod-{{ .Release.Name }}', [
+      { name: 'KEY', value: 'x{{ upper .Values.token }}' },
+    ]),
+    'values.yaml.gotmpl': 'token: {{ requiredEnv "API_TOKEN" }}\n',
+    'helmfile.yaml': { releases },
+    'post.sh': '#!/bin/sh\nawk \'/- name: KEY/ { first = $0; sub(/KEY/, "FIRST", first); print first } { print }\'\n',
+  };
+  const project = setUp(files, { env: env(3) });
+  const report = await project.check({ runHelmfile: true });
+  const shown = report.objects.map((object) => object.result() as any);
+  expect(shown.map((pod) => pod.spec.containers[0].env.map(({ name }: any) => name))).toEqual([
+    ['FIRST', 'KEY'],
+    ['FIRST', 'KEY'],
+  ]);
+  expect(shown.map((pod) => pod.spec.containers[0].env[1].value)).toEqual(['***', '***']);
+});
+
 test('a review shows the release that a branch edits, and does not delete one that only leaves the helmfile', async () => {
   const releases = [release('web', { values: ['web.yaml'] }), release('forgotten')];
   const files = { ...CHART, 'helmfile.yaml': { releases }, 'web.yaml': { mode: 'slow' } };

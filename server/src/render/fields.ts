@@ -1,6 +1,7 @@
 import { at, equal, isObject, type Json, type JsonObject, type Pointer, put } from '../engine/json';
 import type { KubeObject } from '../engine/object';
-import { isSecret, SECRET_FIELDS } from '../engine/secret';
+import { isSecret, SECRET_FIELDS, type Secrets } from '../engine/secret';
+import type { Manifest } from '../manifest/manifest';
 
 export type Scalar = string | number | bigint | boolean;
 
@@ -55,4 +56,15 @@ export function existingPart(root: Json, pointer: Pointer): Pointer {
 
 export function isSecretValue(object: KubeObject, pointer: Pointer): boolean {
   return isSecret(object) && SECRET_FIELDS.includes(String(pointer[0]));
+}
+
+/** The secrets of a manifest, in the object that a patch has made of it. A new item of a list moves those behind it. */
+export function secretsAfterPatch({ object, secrets }: Manifest, patched: KubeObject): Secrets | undefined {
+  if (!secrets) return undefined;
+  const before = secrets.fields.flatMap((field) => scalarsOf(at(object, ...field), field));
+  const moved = new Set(
+    before.filter(({ pointer, value }) => at(patched, ...pointer) !== value).map(({ value }) => value),
+  );
+  const holders = moved.size > 0 ? scalarsOf(patched).filter(({ value }) => moved.has(value)) : [];
+  return { ...secrets, fields: [...secrets.fields, ...holders.map(({ pointer }) => pointer)] };
 }

@@ -7,7 +7,7 @@ import type { Location, Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { shortHash } from '../cache';
 import type { RenderEnvironment, Rendering } from '../environment';
-import { scalarsOf } from '../fields';
+import { scalarsOf, secretsAfterPatch } from '../fields';
 import { runHelm } from '../helm/run';
 import { failedRendering } from '../problem';
 import type { Renderer } from '../renderer';
@@ -100,12 +100,13 @@ export function withLinesOf(
     const holders = scalarsOf(object).filter(({ value }) => hidden.includes(String(value)));
     const fields = [
       ...holders.map(({ pointer }) => pointer),
-      ...possible.flatMap(({ secrets }) => secrets?.fields ?? []),
+      ...possible.flatMap((each) => secretsAfterPatch(each, object)?.fields ?? []),
     ];
     return tracedManifest({
       object,
       home: input?.locate([]) ?? [home],
       directives: input?.directives ?? [],
+      findLines: input?.findLines,
       uncertain: possible.some(({ uncertain }) => uncertain)
         ? possible.flatMap(({ uncertain = [] }) => uncertain)
         : undefined,

@@ -1,7 +1,7 @@
 import { at, equal, type Pointer } from '../../engine/json';
 import { bothSecrets, type Directive, type Manifest } from '../../manifest/manifest';
 import { withUnknownValues } from '../encrypted';
-import { fieldsOf, isSecretValue } from '../fields';
+import { fieldsOf, isSecretValue, secretsAfterPatch } from '../fields';
 import { tracedManifest } from '../traced-manifest';
 import type { SourceMap } from './source-map';
 import { type Built, editKustomization } from './edit';
@@ -23,7 +23,7 @@ function manifestOf(built: Built, sourceMap: SourceMap): Manifest {
     fragment: built.fragment ?? given?.fragment,
     uncertain: given?.uncertain,
     findLines: given?.findLines,
-    secrets: bothSecrets(given?.secrets, built.secrets),
+    secrets: bothSecrets(given && secretsAfterPatch(given, object), built.secrets),
     directives: directivesOf(built, sourceMap),
     home: [sourceMap.of(provenance.home)?.locations[0] ?? sourceMap.fallback(provenance.home.document)],
     places: (pointer) => provenance.placesOf(pointer).flatMap((field) => sourceMap.of(field)?.locations ?? []),
