@@ -1,6 +1,7 @@
 // A fix is rehearsed with the whole deploy, in each order, before it is offered.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FixBudget, type Options } from '../../server/src/analysis';
+import { keyOfQuestion } from '../../server/src/cluster/question';
 import {
   application,
   ARGO_CD,
@@ -147,6 +148,26 @@ describe('a fix that promises a value', () => {
         "Make the Application shop ignore replicas, in syncs too (stays 5) (in shop.yaml; merge it first, by itself)",
       ]
     `);
+  });
+
+  test('is tried in that order in an open file too, without looking up a name that is being typed', async () => {
+    const project = await scaled({});
+    project.write({ 'clusters/shop.yaml': application('shop', 'apps', serverSide) });
+    const { file } = await project.open('apps/web.yaml');
+    await file.current();
+    const text = await project.lens.read(project.path('apps/web.yaml'));
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const before = new Set(project.cluster.asked.map(keyOfQuestion));
+    const volume = 'volumes: [{ name: v, persistentVolumeClaim: { claimName: half-typ } }]';
+    file.update(text.replace(/^( *)containers:/m, `$1${volume}\n$&`), 2);
+    const { objects } = await file.current();
+    expect(JSON.stringify(objects.map((each) => each.result()))).toContain('half-typ');
+    const fixes = await Promise.all(objects.flatMap(({ findings }) => findings.map((each) => each.fixes())));
+    const offered = fixes.flat().map(({ title }) => title);
+    expect(offered).toContain('Match the live value 5 and share ownership');
+    expect(offered.filter((title) => title.startsWith('Remove replicas'))).toEqual([]);
+    expect(project.cluster.asked.map(keyOfQuestion).filter((key) => !before.has(key))).toEqual([]);
   });
 
   test('is not offered for an object whose Namespace another unit deletes', async () => {

@@ -358,8 +358,7 @@ export class Controllers {
         again,
         repository: { root, scene },
       } = this;
-      const canRunEarly = attempt.worst !== undefined;
-      const inRepository = { root, scene, changes, isRead, again, deploy: key, topics, canRunEarly, blockedBy, plan };
+      const inRepository = { root, scene, changes, isRead, again, deploy: key, topics, blockedBy, plan };
       const inWorstOrder = async (plan: Plan): Promise<Plan> =>
         (await this.worstPlans([{ ...attempt, plan }])).get(key) ?? plan;
       return [(attempt.result = { ...rendered, contents, inRepository: { ...inRepository, inWorstOrder } })];

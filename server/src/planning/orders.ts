@@ -42,9 +42,8 @@ export async function inWorstOrder(
     });
     const early = (await Promise.all(starts)).flat();
     const shorten = (path: string): string => scene.workspace.shorten(path);
-    return early.length > 0
-      ? [[key, early.reduce((worst, start) => withWorstOrder(worst, start, lost, shorten), plan)]]
-      : [];
+    const worst = early.reduce((each, start) => withWorstOrder(each, start, lost, shorten), plan);
+    return early.length > 0 ? [[key, { ...worst, canRunEarly: true }]] : [];
   });
   return new Map((await Promise.all(plans)).flat());
 }

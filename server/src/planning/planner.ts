@@ -33,6 +33,17 @@ export async function planUnits(
   scene: Scene,
   planning: Planning = {},
 ): Promise<readonly Plan[]> {
+  const { plans, worlds } = await rehearseUnits(units, scene, planning);
+  const lossy = await withLosses(plans, worlds);
+  return withAfterwards(await withOutdatedResources(lossy, worlds), units, scene, planning);
+}
+
+/** What happens to each object, without what follows from it. So it looks up no name that an object refers to. */
+export async function rehearseUnits(
+  units: readonly Rendered[],
+  scene: Scene,
+  planning: Planning = {},
+): Promise<{ plans: readonly Plan[]; worlds: Worlds }> {
   const { predictor = new Predictor(), progress = new ObjectCounter() } = planning;
   const pending = units.filter(({ inRepository }) => !inRepository?.plan);
   const finished = await settle(commandsOf(pending), scene, { predictor, progress });
@@ -46,10 +57,8 @@ export async function planUnits(
     return plan && inRepository && !only ? inRepository.inWorstOrder(plan) : (plan ?? inRepository?.plan ?? []);
   });
   const plans = (await Promise.all(each)).flat();
-  const worlds = worldsOf(units, finished, scene);
   const overlaid = withOverlaps(withContainers(sharingQuotas(plans)), (path) => scene.workspace.shorten(path));
-  const lossy = await withLosses(await withDependents(overlaid, scene), worlds);
-  return withAfterwards(await withOutdatedResources(lossy, worlds), units, scene, planning);
+  return { plans: await withDependents(overlaid, scene), worlds: worldsOf(units, finished, scene) };
 }
 
 /** The units that one command or controller applies together. */

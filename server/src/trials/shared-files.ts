@@ -8,7 +8,7 @@ import { applyTextEdits, linesOf } from '../render/proof';
 import { withTexts } from '../tree/tree';
 import { Scene } from '../units/scene';
 import { hasFailed, type Rendered } from '../units/unit';
-import { planUnits } from '../planning/planner';
+import { rehearseUnits } from '../planning/planner';
 import { inBatches } from './batches';
 import { HARMLESS, type MaySpend, type Verdict, verdictOn } from './verdict';
 
@@ -113,6 +113,6 @@ function sharesOf(touched: Touched[], batch: readonly SourceEdits[]): Touched[][
 
 async function stepsOf(rendered: Rendered, manifests: Manifest[], scene: Scene): Promise<Step[]> {
   const inRepository = rendered.inRepository && { ...rendered.inRepository, plan: undefined };
-  const [plan] = await planUnits([{ ...rendered, inRepository, only: new Set(manifests) }], scene);
-  return plan?.items.map(({ step }) => step) ?? [];
+  const { plans } = await rehearseUnits([{ ...rendered, inRepository, only: new Set(manifests) }], scene);
+  return plans[0]?.items.map(({ step }) => step) ?? [];
 }

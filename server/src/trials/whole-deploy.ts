@@ -8,7 +8,7 @@ import { valueAt } from '../engine/path';
 import { type Finding, type Fix } from '../findings/finding';
 import { isUnsafeOrder } from '../findings/unsafe-order';
 import { isLoss, keyOf, type Step } from '../plan/step';
-import { planUnits } from '../planning/planner';
+import { rehearseUnits } from '../planning/planner';
 import { gitOpsOf } from '../planning/starts';
 import type { Scene } from '../units/scene';
 import { itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
@@ -61,7 +61,7 @@ export class WholeDeploy {
     const isRead = this.isRead(step, own);
     if (isRead && fix.edits?.length) return this.verdictWithReaders(trial);
     // With no other step that bears on the object, the fix's own trial has shown all that a rehearsal would.
-    if (deleters.length === 0 && !own.inRepository?.canRunEarly && !step.findings.some(isUnsafeOrder)) return HARMLESS;
+    if (deleters.length === 0 && !plan.canRunEarly && !step.findings.some(isUnsafeOrder)) return HARMLESS;
     const outcome = await this.batchFor(trial, isRead)(trial);
     return outcome && keepsPromise(trial, outcome.get(keyOf(step)) ?? []) ? HARMLESS : undefined;
   }
@@ -119,7 +119,8 @@ export class WholeDeploy {
     const units = inRepository
       ? await inRepository.again(wanted, scene)
       : await Promise.all(this.units.filter((each) => wanted.has(deployOf(each))).map(({ unit }) => scene.open(unit)));
-    return { plans: await planUnits(units, scene), deploys: units.map(deployOf) };
+    const { plans } = await rehearseUnits(units, scene);
+    return { plans, deploys: units.map(deployOf) };
   }
 
   /** The deploys that delete the object, or its Namespace, its CRD or one of its owners. */

@@ -159,8 +159,6 @@ export interface InRepository {
   scene: Scene;
   /** Rehearses these deploys again in another scene. It gives their units, and those that then read something else. */
   again: (deploys: ReadonlySet<string>, scene: Scene) => Promise<Rendered[]>;
-  /** Set if the unit can run before a change to its definition or its values has reached the cluster. */
-  canRunEarly: boolean;
   /** Set if the unit does not get to run. */
   blockedBy?: Blocker;
   /** Set if all its steps have been predicted already. */
@@ -177,6 +175,8 @@ export interface Plan {
   readonly items: readonly PlanItem[];
   /** Text that could not be read or rendered, and comments that could not be used. */
   readonly problems: readonly SourceProblem[];
+  /** Set if the unit can run before a change to its definition or its values has reached the cluster. */
+  readonly canRunEarly?: boolean;
 }
 
 /** A step, with the text and the flags that it is about. */
