@@ -12,7 +12,7 @@ import { eventually, pictureIfFailed } from './checks';
 import { CodeServer } from './code-server';
 import { deployFleet } from './fleet';
 import { AS_CI, autoscale, contested, deployment } from './shop';
-import { decorations, textOf, underlined, type Workbench } from './workbench';
+import { colourOfText, decorations, textOf, underlined, type Workbench } from './workbench';
 
 // One window with nothing configured, whose kubeconfig is that of a user who may only read.
 let plane: ControlPlane;
@@ -88,6 +88,9 @@ describe('the main job', () => {
 
     await window.page.getByRole('button', { name: /^Preview Apply/ }).click();
     await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/conflict[^]*replicas: 3/);
+    // A comment's usual green cannot be read on an added line.
+    const colourOf = (text: string) => colourOfText(window.view('predicted.yaml'), text);
+    await eventually(async () => (await colourOf('conflict: ')) === (await colourOf('# Nothing'))).toBe(false);
 
     await window.click(editor, 'replicas');
     await window.fix(editor, /Remove replicas/);
@@ -135,7 +138,8 @@ describe('the main job', () => {
     await eventually(copied).toMatch(/^kubectl .*--force-conflicts/);
     expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
 
-    const command = String(await copied()).replace(/--context[= ]reader/, '');
+    // It runs as it was copied, for a user whose context can write.
+    const command = String(await copied());
     expect(await run('sh', ['-c', command], { env: plane.env, cwd: folder })).toMatchObject({ status: 0 });
     await eventually(() => underlined(editor, 'error')).toEqual([]);
   });
@@ -154,9 +158,16 @@ describe('the main job', () => {
     expect(plane.audit().filter(({ requestURI }) => requestURI.includes('dryRun'))).toEqual([]);
     plane.dryRunsAskedFor = true;
     await window.command('Apply Lens: Confirm With Server');
-    expect(await window.notification('default/confirmed').innerText()).toMatch(/^Not confirmed.*dry run/);
+    expect(await window.notification('default/confirmed').innerText()).toMatch(/^Not confirmed\. A dry run takes the right/);
     expect(plane.audit().some(({ requestURI }) => /confirmed\?.*dryRun=All/.test(requestURI))).toBe(true);
     expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
+
+    // On a preview it asks about the apply that is shown there.
+    await window.command('Apply Lens: Preview Apply (Client-Side)');
+    await eventually(() => textOf(window.view('predicted.yaml'))).toMatch(/kubectl apply(?! --server)/);
+    await window.command('Apply Lens: Confirm With Server');
+    const lastDryRun = () => plane.audit().findLast(({ requestURI }) => requestURI.includes('dryRun'))?.requestURI;
+    await eventually(lastDryRun).toContain('fieldManager=kubectl-client-side-apply');
   });
 });
 
@@ -188,6 +199,10 @@ describe('ownership', () => {
     await window.command('Apply Lens: Toggle File Blame');
     await eventually(async () => (await added('image', 'before'))?.content).toMatch(/ci \+1/);
     expect((await added('replicas', 'before')).color).not.toBe((await added('image', 'before')).color);
+    // Beside a preview, the column leaves its room to the text.
+    expect((await added('replicas', 'before')).content).toContain('kube-controller');
+    await window.command('Apply Lens: Preview Apply');
+    await eventually(async () => (await added('replicas', 'before'))?.content).toMatch(/^"▎.{1,9}"$/);
     await window.command('Apply Lens: Toggle File Blame');
     await eventually(() => added('image', 'before')).toBeUndefined();
   });
@@ -274,7 +289,17 @@ describe('choosing', () => {
     await window.command('Apply Lens: Check Workspace');
     await window.notification(/\d+ objects?: \d+ findings?/).waitFor();
     await window.page.getByPlaceholder(/^Filter \(e\.g\. text/).fill('closed.yaml');
-    await eventually(() => window.page.locator('.markers-panel').innerText()).toMatch(/closed\.yaml[^]*ssa-conflict/);
+    const problems = () => window.page.locator('.markers-panel').innerText();
+    await eventually(problems).toMatch(/closed\.yaml[^]*ssa-conflict/);
+    // It follows the context, and the cluster.
+    await window.command('Apply Lens: Select Context…');
+    await window.pick('nobody');
+    await eventually(problems).toMatch(/closed\.yaml[^]*is forbidden/);
+    await window.command('Apply Lens: Select Context…');
+    await window.pick('Default');
+    await eventually(problems).toMatch(/closed\.yaml[^]*ssa-conflict/);
+    await autoscale(plane, 'closed', 3);
+    await eventually(problems).not.toContain('ssa-conflict');
     await window.command('View: Toggle Panel Visibility');
   });
 
@@ -414,9 +439,9 @@ test('a repository of Flux and of an Argo CD app of apps needs no configuration'
   await deployFleet(plane, root);
   await window.close();
   window = await vscode.open(root);
-  for (const [app, tool] of [
-    ['shop', 'Flux'],
-    ['blog', 'Argo CD'],
+  for (const [app, tool, kind] of [
+    ['shop', 'Flux', 'Kustomization'],
+    ['blog', 'Argo CD', 'Application'],
   ] as const) {
     const editor = await window.openFile(`${app}/maps.yaml`);
     const lenses = async () =>
@@ -424,7 +449,7 @@ test('a repository of Flux and of an Argo CD app of apps needs no configuration'
     await eventually(lenses).toMatch(/no change[^]*no change/);
     await eventually(status).toContain(tool);
     await window.retype(editor, 'size', 'size: large');
-    await eventually(lenses).toContain(`default/${app} · changes 1 field`);
+    await eventually(lenses).toContain(`default/${app} · changes 1 field · by ${kind} ${app}`);
     await window.press('Control+Shift+End', 'Delete');
     await eventually(lenses).toContain(`default/${app}-old · deletes the object`);
     await eventually(() => underlined(editor, 'warning')).toHaveLength(1);

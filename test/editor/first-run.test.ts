@@ -83,14 +83,13 @@ test('a trusted workspace can neither choose a kubeconfig, as the user can, nor 
   await trustFolder();
   await window.openFile('secret.yaml');
   await eventually(status).toContain('not checked: no kubeconfig');
-  for (const [entry, shown] of [
-    ['Check With No Cluster', 'offline · kubectl apply'],
-    ['Check Against a Cluster', 'not checked: no kubeconfig'],
-  ] as const) {
-    await window.status.click();
-    await window.pick(entry);
-    await eventually(status).toContain(shown);
-  }
+  const editor = window.editor('secret.yaml');
+  await window.click(editor, 'kind');
+  await window.fix(editor, /Check with no cluster/);
+  await eventually(status).toContain('offline · kubectl apply');
+  await window.status.click();
+  await window.pick('Check Against a Cluster');
+  await eventually(status).toContain('not checked: no kubeconfig');
   expect(requests()).toHaveLength(before);
 
   vscode.configure({}, { 'applylens.kubeconfig': plane.readerKubeconfig });

@@ -197,6 +197,12 @@ export function decorations(editor: Locator, word: string, side: 'before' | 'aft
   }, `::${side}`);
 }
 
+/** The colour in which the first piece of text that begins like this is drawn. */
+export function colourOfText(editor: Locator, text: string): Promise<string> {
+  const piece = editor.locator('.view-line span span', { hasText: new RegExp(`^${text.replaceAll(' ', '\\s')}`) });
+  return piece.first().evaluate((element: Drawn) => element.ownerDocument.defaultView.getComputedStyle(element).color);
+}
+
 /** Repeats a gesture that the window can miss, as a person would. */
 async function persevere(gesture: (again: boolean) => Promise<void>): Promise<void> {
   for (let attempt = 1; ; attempt++) {
@@ -217,6 +223,6 @@ interface Drawn {
   style: { top: string };
   textContent: string;
   ownerDocument: {
-    defaultView: { getComputedStyle(element: Drawn, pseudo: string): { content: string; color: string } };
+    defaultView: { getComputedStyle(element: Drawn, pseudo?: string): { content: string; color: string } };
   };
 }

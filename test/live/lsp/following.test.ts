@@ -124,7 +124,7 @@ test('nothing is checked before the settings are known, and a late answer about 
   await document.shows('silent-overwrite');
   pending[0]!([{ context: 'nobody' }]);
   await client.request('applylens/blame', { uri: document.uri });
-  expect(await document.hover('replicas')).toContain('Client-side `kubectl apply` on `reader`');
+  expect(await document.hover('replicas')).toContain('`kubectl apply` on `reader`');
   expect(JSON.stringify(client.all('textDocument/publishDiagnostics'))).not.toMatch(/ssa-conflict|not-checked/);
 });
 
@@ -170,8 +170,9 @@ test('a CRD that is installed or changed is followed', async () => {
   await document.shows();
 });
 
-test('a server that falls silent is found out by a preview', async () => {
+test('a server that falls silent is found out by a preview, and a file that is reopened then knows it', async () => {
   const { client, document } = await (await Workbench.applied()).open();
+  let reopened = document;
   await document.shows();
   plane.signalApiServer('SIGSTOP');
   try {
@@ -179,11 +180,16 @@ test('a server that falls silent is found out by a preview', async () => {
     expect((await document.shows('not-checked'))[0]?.message).toMatch(/read \d+ s ago/);
     const { predicted } = await client.request('applylens/preview', { uri: document.uri, following: true });
     expect(predicted).toMatch(/^# Not checked/m);
+
+    document.close();
+    await client.until(() => client.published.get(document.uri)?.diagnostics.length === 0);
+    reopened = client.open(document.uri, document.text);
+    expect((await reopened.diagnostics()).map(({ code }) => code)).toContain('not-checked');
   } finally {
     plane.signalApiServer('SIGCONT');
   }
-  document.save();
-  await document.shows();
+  reopened.save();
+  await reopened.shows();
 });
 
 test("an outage is told with the data's age, for every object, and ends unaided", async () => {
