@@ -1,7 +1,7 @@
 import { at, equal, isObject, type Json, type JsonObject, type Pointer, put } from '../engine/json';
 import type { KubeObject } from '../engine/object';
 import { isSecret, SECRET_FIELDS, type Secrets } from '../engine/secret';
-import type { Manifest } from '../manifest/manifest';
+import type { Manifest, Uncertain } from '../manifest/manifest';
 
 export type Scalar = string | number | bigint | boolean;
 
@@ -67,4 +67,20 @@ export function secretsAfterPatch({ object, secrets }: Manifest, patched: KubeOb
   );
   const holders = moved.size > 0 ? scalarsOf(patched).filter(({ value }) => moved.has(value)) : [];
   return { ...secrets, fields: [...secrets.fields, ...holders.map(({ pointer }) => pointer)] };
+}
+
+/** The places of a manifest whose value is not known, in the object that a patch has made of it. */
+export function uncertainAfterPatch({ object, uncertain }: Manifest, patched: KubeObject): Uncertain[] | undefined {
+  return uncertain?.map((place) => ({ ...place, pointer: followItems(place.pointer, object, patched) }));
+}
+
+/** A list's item is known by its name, or else by its whole value. One that is not found keeps its index. */
+function followItems([step, ...rest]: Pointer, before: Json | undefined, after: Json | undefined): Pointer {
+  if (step === undefined) return [];
+  const item = at(before, step);
+  const markOf = (each: Json | undefined): Json | undefined => at(each, 'name') ?? each;
+  const hasMoved = Array.isArray(after) && !equal(markOf(at(after, step)), markOf(item));
+  const index = hasMoved ? after.findIndex((each) => equal(markOf(each), markOf(item))) : -1;
+  const next = index < 0 ? step : index;
+  return [next, ...followItems(rest, item, at(after, next))];
 }

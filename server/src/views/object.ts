@@ -222,7 +222,10 @@ function withRemarksFolded(items: readonly Planned[]): readonly Planned[] {
     if (!host || (remark.step.context ?? host.step.context) !== host.step.context) continue;
     const { step } = folded.get(host)?.[0] ?? host;
     folded.set(remark, []);
-    folded.set(host, [{ ...host, step: { ...step, findings: [...step.findings, ...remark.step.findings] } }]);
+    const findings = [...step.findings, ...remark.step.findings];
+    const notes = [...step.notes, ...remark.step.notes];
+    const unverified = [...step.unverified, ...remark.step.unverified];
+    folded.set(host, [{ ...host, step: { ...step, findings, notes, unverified } }]);
   }
   return items.flatMap((item) => folded.get(item) ?? item);
 }

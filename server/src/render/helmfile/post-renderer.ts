@@ -7,7 +7,7 @@ import type { Location, Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import { shortHash } from '../cache';
 import type { RenderEnvironment, Rendering } from '../environment';
-import { scalarsOf, secretsAfterPatch } from '../fields';
+import { scalarsOf, secretsAfterPatch, uncertainAfterPatch } from '../fields';
 import { runHelm } from '../helm/run';
 import { failedRendering } from '../problem';
 import type { Renderer } from '../renderer';
@@ -72,8 +72,11 @@ async function postRender(request: PostRenderRequest, environment: RenderEnviron
   }
 }
 
+/** A long number can be a secret too, such as a PIN. */
 function textsIn(object: KubeObject): string[] {
-  return scalarsOf(object).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));
+  return scalarsOf(object).flatMap(({ value }) =>
+    typeof value === 'string' || /^\d{4}/.test(String(value)) ? String(value) : [],
+  );
 }
 
 function withoutNames({ metadata }: KubeObject): KubeObject {
@@ -108,7 +111,7 @@ export function withLinesOf(
       directives: input?.directives ?? [],
       findLines: input?.findLines,
       uncertain: possible.some(({ uncertain }) => uncertain)
-        ? possible.flatMap(({ uncertain = [] }) => uncertain)
+        ? possible.flatMap((each) => uncertainAfterPatch(each, object) ?? [])
         : undefined,
       secrets: hidden.length + fields.length > 0 ? { fields, values: hidden } : undefined,
       places: (pointer) => {

@@ -1,7 +1,7 @@
 import { at, equal, type Pointer } from '../../engine/json';
 import { bothSecrets, type Directive, type Manifest } from '../../manifest/manifest';
 import { withUnknownValues } from '../encrypted';
-import { fieldsOf, isSecretValue, secretsAfterPatch } from '../fields';
+import { fieldsOf, isSecretValue, secretsAfterPatch, uncertainAfterPatch } from '../fields';
 import { tracedManifest } from '../traced-manifest';
 import type { SourceMap } from './source-map';
 import { type Built, editKustomization } from './edit';
@@ -21,7 +21,7 @@ function manifestOf(built: Built, sourceMap: SourceMap): Manifest {
   return tracedManifest({
     object,
     fragment: built.fragment ?? given?.fragment,
-    uncertain: given?.uncertain,
+    uncertain: given && uncertainAfterPatch(given, object),
     findLines: given?.findLines,
     secrets: bothSecrets(given && secretsAfterPatch(given, object), built.secrets),
     directives: directivesOf(built, sourceMap),
