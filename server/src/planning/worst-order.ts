@@ -42,8 +42,9 @@ export function withWorstOrder(
     const { step } = item;
     const first = early.get(keyOf(step));
     if (!first || !step.assessment || known.has(keyOf(step)) || fails(step)) return item;
-    if (fails(first))
+    if (fails(first)) {
       return lastingFailure ? { ...item, step: warn(step, `fails on ${nameOf(step)}, and ${lastingFailure}`) } : item;
+    }
     const worse = first.assessment?.result && !isLoss(first) ? afterEarlyWrite(step, first, plan, warn) : undefined;
     return worse ? { ...item, step: worse } : item;
   });

@@ -172,7 +172,7 @@ test('a CRD that is installed or changed is followed', async () => {
 
 test('a server that falls silent is found out by a preview, and a file that is reopened then knows it', async () => {
   const { client, document } = await (await Workbench.applied()).open();
-  let reopened = document;
+  let reopened;
   await document.shows();
   plane.signalApiServer('SIGSTOP');
   try {
