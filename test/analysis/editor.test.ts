@@ -383,3 +383,15 @@ describe('a reference under the cursor', () => {
     expect(await linksAt!({ line: 1, character: 8 })).toEqual([]);
   });
 });
+
+test("an edit in an Application's folder predicts only the changed object again", async () => {
+  const text = (value: string) => yaml(configMap('edited', { k: value }), configMap('same', { k: '1' }));
+  const project = setUp({ 'apps/all.yaml': text('1') }, { live: [...ARGO_CD, application('shop', 'apps')] });
+  await project.deploy();
+  const { file } = await project.open('apps/all.yaml');
+  const predictions = async () => (await file.current()).objects.map((each: any) => each.planned.step.assessment);
+  const [edited, same] = await predictions();
+  file.update(text('2'), 2);
+  const [editedLater, sameLater] = await predictions();
+  expect([editedLater === edited, sameLater === same]).toEqual([false, true]);
+});

@@ -53,7 +53,7 @@ export function choiceOf(
         `This is a ${listed(hook.phases)} hook. ${isOnlyForFailure(manifest) ? 'A sync that fails' : 'Each sync'} ${how}.`,
       ]
     : [];
-  return { applier, ...remarks, notes: [...(remarks.notes ?? []), ...notes] };
+  return { applier, madeFrom: [installation, about], ...remarks, notes: [...(remarks.notes ?? []), ...notes] };
 }
 
 /** Refuses where the manifest might not be what a sync applies. */
