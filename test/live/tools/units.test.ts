@@ -115,7 +115,7 @@ test('edits to a base are tried together in the other overlay, and each says onl
 
   prod.write('.git/HEAD', '');
   const budget = new FixBudget();
-  const renders = vi.spyOn(budget, 'allowsRenders');
+  const renders = vi.spyOn(budget, 'allowsRuns');
   const effects = (await removals(budget)).map((title) => /goes from \d to \d/g.exec(title)?.[0]);
   expect(effects).toEqual(['goes from 2 to 1', 'goes from 4 to 1', undefined]);
   expect(renders.mock.calls).toEqual([

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Unavailable } from '../cluster';
 import { stringAt } from '../../engine/json';
 import type { KubeObject } from '../../engine/object';
 import { collectionPath, type RequestScope } from '../http/paths';
@@ -39,8 +40,7 @@ export class ListBatcher {
     const read = async (): Batch['answer'] => {
       await nextTurn();
       this.gathering.delete(key);
-      // The lists of the namespaces may be allowed, supported or small enough where this one is not.
-      return namespaces.size > FEW ? this.scan(everywhere, namespaces).catch(() => undefined) : undefined;
+      return namespaces.size > FEW ? this.scan(everywhere, namespaces).catch(unlessUnreachable) : undefined;
     };
     const batch = { namespaces, answer: read() };
     this.gathering.set(key, batch);
@@ -67,4 +67,10 @@ export class ListBatcher {
     }
     return undefined;
   }
+}
+
+/** The lists of the namespaces may be allowed, supported or small enough where that of the cluster is not. */
+function unlessUnreachable(error: unknown): undefined {
+  if (error instanceof Unavailable && error.reason === 'unreachable') throw error;
+  return undefined;
 }
