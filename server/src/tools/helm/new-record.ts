@@ -20,7 +20,8 @@ export function newRecord({ contents }: Plan, written: readonly PlanItem[]): Kub
   const record = {
     ...{ name, namespace, version: 1, info: { status: 'deployed' }, config: chart.values },
     chart: { metadata: { name: chart.name, version: chart.version } },
-    manifest: objects.map((object) => `---\n${stringifyJson(object)}\n`).join(''),
+    // Without Helm's comment on each object, the record would look as if a post-renderer had written it.
+    manifest: objects.map((object) => `---\n# Source: ${name}/templates/all.yaml\n${stringifyJson(object)}\n`).join(''),
     apply_method: own.some(({ step }) => step.assessment?.applier.serverSide) ? 'ssa' : undefined,
   };
   const data = Buffer.from(gzipSync(stringifyJson(record), { level: 1 }).toString('base64')).toString('base64');
