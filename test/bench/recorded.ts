@@ -20,7 +20,7 @@ export function fallsIn(table: string, page = readFileSync(join(ROOT, 'docs', 'p
   return rowsIn(table).flatMap((now) => {
     const before = recorded.get(now.work);
     const worse = FIGURES.filter(({ room, of }) => before && of(now) > of(before) * room);
-    return worse.map(({ name }) => `${now.work}: the ${name} is worse than in docs/performance.md.`);
+    return worse.map(({ name }) => `${now.work}: worse than in docs/performance.md (${name}).`);
   });
 }
 

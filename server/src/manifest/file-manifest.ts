@@ -1,9 +1,15 @@
 import type { FieldEdit } from '../engine/edit';
 import { at, type Pointer } from '../engine/json';
 import type { KubeObject } from '../engine/object';
+import { rememberingFor } from '../engine/remembering';
 import type { Directive, Location, Manifest, Position, SourceChange } from './manifest';
 import type { HeldObject } from './objects';
 import type { YamlDocument } from './yaml-document';
+
+/** Every item of a List asks, so its text is searched only once. */
+const namesTemplate = rememberingFor(({ source }: YamlDocument) =>
+  /^# Source: [^/\n]+\/(templates|charts|crds)\//m.test(source.text),
+);
 
 /** An object in a plain file. In a List, its pointers start at its own item. */
 export class FileManifest implements Manifest {
@@ -25,7 +31,7 @@ export class FileManifest implements Manifest {
 
   /** Whether Helm has printed it: Helm names the template above each object. */
   get isFromHelm(): boolean {
-    return /^# Source: [^/\n]+\/(templates|charts|crds)\//m.test(this.document.source.text);
+    return namesTemplate(this.document);
   }
 
   get proofSize(): number {

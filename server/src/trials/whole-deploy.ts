@@ -5,6 +5,7 @@ import { equal, listAt, stringAt, stringifyJson } from '../engine/json';
 import { grouped, groupedByEach, once } from '../engine/maps';
 import { groupKindOf } from '../engine/object';
 import { valueAt } from '../engine/path';
+import { rememberingFor } from '../engine/remembering';
 import { type Finding, type Fix } from '../findings/finding';
 import { isUnsafeOrder } from '../findings/unsafe-order';
 import { isLoss, keyOf, type Step } from '../plan/step';
@@ -37,6 +38,9 @@ type RehearsedSteps = ReadonlyMap<string, Step[]> | undefined;
 /** Other requests are admitted by objects of these kinds. */
 const ADMITTING = [...ADMISSION_KINDS, CRD, 'Namespace'];
 
+/** One object can have thousands of findings, and each fix of each of them asks. */
+const hasUnsafeOrder = rememberingFor((step: Step) => step.findings.some(isUnsafeOrder));
+
 /** Tries fixes in the deploys of one run. */
 export class WholeDeploy {
   private readonly batches = new Map<string, (trial: FixToRehearse) => Promise<RehearsedSteps>>();
@@ -61,7 +65,7 @@ export class WholeDeploy {
     const isRead = this.isRead(step, own);
     if (isRead && fix.edits?.length) return this.verdictWithReaders(trial);
     // With no other step that bears on the object, the fix's own trial has shown all that a rehearsal would.
-    if (deleters.length === 0 && !plan.canRunEarly && !step.findings.some(isUnsafeOrder)) return HARMLESS;
+    if (deleters.length === 0 && !plan.canRunEarly && !hasUnsafeOrder(step)) return HARMLESS;
     const outcome = await this.batchFor(trial, isRead)(trial);
     return outcome && keepsPromise(trial, outcome.get(keyOf(step)) ?? []) ? HARMLESS : undefined;
   }
@@ -153,15 +157,15 @@ export class WholeDeploy {
 
 /** Whether the object fares in the whole deploy as the fix's title says. `steps` are its steps in the rehearsal. */
 function keepsPromise({ fix, finding, planned }: FixToRehearse, steps: readonly Step[]): boolean {
-  const { assessment, findings } = planned.step;
+  const { assessment } = planned.step;
   const isKeepCommand = fix.live && (!assessment || isUnsafeOrder(finding));
   if (isKeepCommand) return steps.every(({ type }) => type !== 'delete' && type !== 'recreate');
   if (!assessment) return true;
   const manifest = applyEdits(assessment.situation.manifest, fix.edits ?? []);
-  const alone = assessment.with({ manifest, live: fix.live }).forced;
+  const alone = ((fix.edits ?? fix.live) ? assessment.with({ manifest, live: fix.live }) : assessment).forced;
   // A refusal is worth mending even in an object that another unit deletes.
   if (steps.some(isLoss)) return finding.severity === 'error' || alone.prediction.recreates !== undefined;
-  if (!findings.some(isUnsafeOrder) && steps.some((step) => step.findings.some(isUnsafeOrder))) return false;
+  if (!hasUnsafeOrder(planned.step) && steps.some(hasUnsafeOrder)) return false;
   const whole = steps.find((step) => step.assessment)?.assessment?.forced;
   if (!whole || !alone.result || finding.path.length === 0) return true;
   return whole.result !== undefined && equal(valueAt(whole.result, finding.path), valueAt(alone.result, finding.path));
