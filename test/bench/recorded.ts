@@ -9,7 +9,7 @@ const FIGURES = [
   { name: 'ratio', room: 1.5, of: ({ compared }: Cells) => numberIn(compared, /^([\d.]+)× the time/) },
   { name: 'memory', room: 1.3, of: ({ figure }: Cells) => numberIn(figure, /([\d.]+) MB/) },
   // A few more requests can come from a timer, or from how reads fall together.
-  { name: 'requests', room: 1.3, of: ({ requests }: Cells) => numberIn(requests, /(\d+)/) + 10 },
+  { name: 'number of requests', room: 1.3, of: ({ requests }: Cells) => numberIn(requests, /(\d+)/) + 10 },
 ];
 
 type Cells = Record<'work' | 'figure' | 'compared' | 'requests', string>;
@@ -20,7 +20,7 @@ export function fallsIn(table: string, page = readFileSync(join(ROOT, 'docs', 'p
   return rowsIn(table).flatMap((now) => {
     const before = recorded.get(now.work);
     const worse = FIGURES.filter(({ room, of }) => before && of(now) > of(before) * room);
-    return worse.map(({ name }) => `${now.work}: worse than in docs/performance.md (${name}).`);
+    return worse.map(({ name }) => `${now.work}: the ${name} is worse than in docs/performance.md.`);
   });
 }
 
