@@ -4,8 +4,10 @@ import { stringAt } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
 import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { fieldPath } from '../engine/path';
+import { rememberingFor } from '../engine/remembering';
 import { fails } from '../plan/step';
 import { gitOpsOf } from '../planning/starts';
+import { findFeeds } from '../tools/feeds';
 import { upwardsFrom } from '../tree/boundary';
 import type { Checkout } from '../tree/checkout';
 import type { Revision } from '../tree/revision';
@@ -17,6 +19,7 @@ import { ADMISSION_KINDS, groupKindOfList, softly } from '../world/admission-lis
 import { CRD, topicsOf } from '../world/changes';
 
 const SPEC = fieldPath('spec');
+const feedsIn = rememberingFor(findFeeds);
 
 /** Which units a review has to rehearse. A unit is skipped until something that it reads is seen to differ. */
 export class Skipping {
@@ -135,7 +138,11 @@ export class SkippingScene extends Scene {
     if (await checkout.isBefore(settled.commit ?? '', revision.commit)) return false;
     const world = await this.connect({ ...flags.fallback, ...flags.given });
     const found = children.map((child) => softly(world.get(groupKindOf(child), child.namespace, child.name)));
-    return (await Promise.all(found)).every((child) => child.is === 'present' && !this.isEditedByHand(child.value));
+    const lives = (await Promise.all(found)).flatMap((child) => (child.is === 'present' ? [child.value] : []));
+    if (lives.length < children.length || lives.some((live) => this.isEditedByHand(live))) return false;
+    // After a Secret has changed, they hold values of it that only rendering their parent shows to be secret.
+    const feeds = await Promise.all(lives.map(async (live) => feedsIn(world)(live)));
+    return !feeds.some((feed) => feed?.doubts.some(({ isRotated }) => isRotated));
   }
 
   /** Any commit makes its parent apply such a definition again, which can resume it or change what it prunes. */

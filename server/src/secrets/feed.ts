@@ -30,6 +30,8 @@ export interface Doubt {
   isGenerated?: true;
   /** The words of the sources that the cluster has, such as a chart's templates in Helm's record. */
   words?: ReadonlySet<string>;
+  /** Set if the Secret has changed since the object was written, so that the object can hold its earlier values. */
+  isRotated?: true;
 }
 
 /** Finds the feeds of the live objects of one cluster, by their tools' marks. */

@@ -102,7 +102,8 @@ class Feeds {
       const read = latest([stringAt(ready, 'lastTransitionTime'), ...applied.map(({ time }) => time)]);
       return secrets.some((secret) => hasChangedSince(secret, read));
     };
-    return { feed: isUnknown || definition.is === 'unreadable' ? outdated : known, outdated, isOutdated };
+    const rotated = { ...outdated, doubts: outdated.doubts.map((doubt): Doubt => ({ ...doubt, isRotated: true })) };
+    return { feed: isUnknown || definition.is === 'unreadable' ? outdated : known, outdated: rotated, isOutdated };
   }
 
   private async helmRelease(

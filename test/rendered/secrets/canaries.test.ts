@@ -21,6 +21,17 @@ const cases = Object.keys(ROUTES).flatMap((route, i) =>
   fc.sample(story, { seed: Number(process.env.SEED ?? 1) + i, numRuns: ROUNDS }).map((each) => ({ route, ...each })),
 );
 
+// A review once skipped the parent of this HelmRelease, and so took the Secret's old value for an ordinary one.
+cases.push({
+  route: 'substituted into values',
+  value: `${MARK}-horse7`,
+  dropped: ['annotation'],
+  kept: [],
+  isEditedByHand: false,
+  secret: 'changed',
+  lookup: false,
+});
+
 test.each(cases)('$route: $value, dropped from $dropped, its Secret $secret', async (given) => {
   const { value, dropped, kept, isEditedByHand, secret } = given;
   const route = ROUTES[given.route]!;
