@@ -5,6 +5,7 @@ import type { OpenFile } from '../../server/src/analysis';
 import { codeLenses } from '../../server/src/lsp/annotations';
 import { fileDiagnostics } from '../../server/src/lsp/diagnostics';
 import { unitPlan } from '../../server/src/lsp/unit-plan';
+import { helmRelease, HOME } from '../planning/fleet';
 import {
   changesIn,
   claim,
@@ -19,7 +20,6 @@ import {
   yaml,
 } from '../support/memory';
 
-const HOME = { namespace: 'default' };
 const NAME = '{{ .Release.Name }}';
 const CHART = {
   'chart/Chart.yaml': 'apiVersion: v2\nname: wiki\nversion: 1.0.0\n',
@@ -31,17 +31,7 @@ const CHART = {
     .replace('shop:1', '{{ .Values.image.repository }}'),
 };
 
-const release = (name: string, enabled = true) => ({
-  apiVersion: 'helm.toolkit.fluxcd.io/v2',
-  kind: 'HelmRelease',
-  metadata: { name, ...HOME },
-  spec: {
-    chart: {
-      spec: { chart: './chart', sourceRef: { kind: 'GitRepository', name: 'platform', namespace: 'flux-system' } },
-    },
-    values: { persistence: { enabled } },
-  },
-});
+const release = (name: string, enabled = true) => helmRelease(name, { values: { persistence: { enabled } } });
 
 async function fleet() {
   const files = {

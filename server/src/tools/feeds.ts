@@ -1,5 +1,4 @@
 // Follows a live object's marks to the Secrets that have fed it: through Helm's record, and through Flux's definitions.
-import { Unavailable } from '../cluster/cluster';
 import { type Fact, ifPresent } from '../engine/fact';
 import { at, type Json, listAt, stringAt, stringifyJson } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
@@ -8,6 +7,7 @@ import { rememberingFor } from '../engine/remembering';
 import { readYaml } from '../manifest/yaml-document';
 import { type Doubt, type Feed, type FeedFinder, joined, NO_FEED } from '../secrets/feed';
 import { type SecretValue, valuesOfSecret, valuesOfText, valuesOfTree } from '../secrets/values';
+import { softly } from '../world/admission-lists';
 import { CONFIG_MAPS, SECRETS, type World } from '../world/world';
 import { HELM_PREFIX, HELM_RELEASE, installedBy } from './flux/helm-release-name';
 import { KUSTOMIZATION } from './flux/inventory';
@@ -55,6 +55,7 @@ const marksOf = rememberingFor((live: KubeObject): Marks => {
   };
 });
 
+/** Its reads go through `softly`: an outage must not fail a report that is ready. It only hides more. */
 class Feeds {
   private readonly memory = new Map<string, Promise<unknown>>();
 
@@ -85,7 +86,7 @@ class Feeds {
   }
 
   private async substitution(namespace: string, name: string, depth: number): Promise<Substitution> {
-    const definition = await orUnreadable(this.world.get(KUSTOMIZATION, namespace, name));
+    const definition = await softly(this.world.get(KUSTOMIZATION, namespace, name));
     const object = ifPresent(definition);
     const references = listAt(object, 'spec', 'postBuild', 'substituteFrom');
     const { secrets, maps, isUnknown } = await this.referred(references, namespace);
@@ -112,7 +113,7 @@ class Feeds {
     marked: ReleaseName | undefined,
     depth: number,
   ): Promise<Feed> {
-    const definition = await orUnreadable(this.world.get(HELM_RELEASE, namespace, name));
+    const definition = await softly(this.world.get(HELM_RELEASE, namespace, name));
     const object = ifPresent(definition);
     const installed = object ? installedBy(object) : { name, namespace, ...marked, storage: namespace };
     const references = listAt(object, 'spec', 'valuesFrom');
@@ -144,7 +145,7 @@ class Feeds {
     const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) =>
       stringAt(reference, key),
     );
-    const fact = await orUnreadable(this.world.get(groupKindOf({ apiVersion, kind }), namespace, name));
+    const fact = await softly(this.world.get(groupKindOf({ apiVersion, kind }), namespace, name));
     const owner = ifPresent(fact);
     const feed = (await (owner && this.of(owner, depth + 1))) ?? NO_FEED;
     if (fact.is !== 'unreadable' && feed.taken.length + feed.beside.length + feed.doubts.length === 0) return NO_FEED;
@@ -171,7 +172,7 @@ class Feeds {
   ): Promise<{ secrets: KubeObject[]; maps: KubeObject[]; isUnknown: boolean }> {
     const read = (reference: Json): Promise<Fact<KubeObject>> => {
       const resource = at(reference, 'kind') === 'Secret' ? SECRETS : CONFIG_MAPS;
-      return orUnreadable(this.world.get(resource, namespace, stringAt(reference, 'name') ?? ''));
+      return softly(this.world.get(resource, namespace, stringAt(reference, 'name') ?? ''));
     };
     const facts = await Promise.all(references.map(read));
     const isMissed = (reference: Json, i: number): boolean =>
@@ -186,7 +187,7 @@ class Feeds {
   }
 
   private async record({ name, namespace, storage }: ReleaseName): Promise<Release | undefined> {
-    return ifPresent(await orUnreadable(readRelease(this.world, name, storage ?? namespace)));
+    return ifPresent(await softly(readRelease(this.world, name, storage ?? namespace)));
   }
 
   private once<T>(parts: unknown[], work: () => Promise<T>): Promise<T> {
@@ -220,14 +221,4 @@ function hasChangedSince(secret: KubeObject, time: string): boolean {
 
 function latest(times: (string | undefined)[]): string {
   return times.reduce<string>((last, time = '') => (time > last ? time : last), '');
-}
-
-/** An outage must not fail a report that is ready. It only hides more. */
-async function orUnreadable<T>(read: Promise<Fact<T>>): Promise<Fact<T>> {
-  try {
-    return await read;
-  } catch (error) {
-    if (!(error instanceof Unavailable)) throw error;
-    return { is: 'unreadable', reason: 'forbidden', message: error.message };
-  }
 }
