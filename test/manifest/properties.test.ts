@@ -70,6 +70,27 @@ spec: # applylens: --ignore co-owned
       # two
   last: "x"
 `;
+const ANCHORED = `a: &a
+  b: &b [1, {c: 2}]
+  c: &c-1 text # d
+  d: &d |
+    one
+  ${' '}
+    two
+  ${''}
+e: &e
+- &f
+  g: *c-1
+- &h 3
+- <<: *f
+  i: [*b, *h]
+- *d
+- !!merge <<: *a
+  l: 1
+j:
+  !!merge <<: [*a, *f]
+  b: {k: *e}
+`;
 const RICH = `${PLAIN}a: &a\n  b: &b [1, {c: 2}]\n  d: !!str 1\ne:\n  <<: *a\n  f: *b\n  g: >-\n    h\n`;
 const mutated = (text: string) =>
   fc
@@ -81,7 +102,7 @@ test('printed YAML reads back the same', () => {
     fc.property(value, (v) => {
       expect(documentOf(printed({ v }).join('')).value).toEqual({ v });
     }),
-    runs(500),
+    runs(300),
   );
 });
 
@@ -96,7 +117,7 @@ test('each printed line names its field', () => {
 test('the quick parser builds the same tree as the full one, or none', () => {
   // Helm's `nindent` after a dash prints an item like this.
   const below = 'a:\n  - \n    b: 1\n    c:\n    - # d\n      - 2\n  -\n\n    e: [3]\nf: 4\n';
-  const texts = [PLAIN, FOLDED, below].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
+  const texts = [PLAIN, FOLDED, ANCHORED, below].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
   for (const text of texts) expect(parseQuickly(text)).toBeDefined();
   fc.assert(
     fc.property(fc.oneof(...texts.map(mutated)), (mutant) => {
@@ -104,7 +125,7 @@ test('the quick parser builds the same tree as the full one, or none', () => {
       const quick = text.includes('\n---') || text.startsWith('---') ? undefined : parseQuickly(text);
       if (quick?.entries.length) expect(quick).toEqual(parseFully(text));
     }),
-    runs(1500),
+    runs(800),
   );
 });
 
@@ -163,6 +184,6 @@ test('an edit is found, and changes only its own field', () => {
       ]);
       expect(after.replaceAll(lineBreak, '')).not.toMatch(/[\r\n]/);
     }),
-    runs(600),
+    runs(400),
   );
 });

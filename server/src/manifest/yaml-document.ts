@@ -1,5 +1,6 @@
 import { applyEdits, type FieldEdit } from '../engine/edit';
 import { at, equal, isObject, type Json, type Pointer, stringAt } from '../engine/json';
+import { once } from '../engine/maps';
 import { commentOnDocument, commentOnField, notesOf } from './directives';
 import { provedRewrite } from './edit/rewriter';
 import { LIMITS, tooMany } from './limits';
@@ -53,6 +54,9 @@ export function refusedFile(message: string, file: string): YamlDocument {
 
 /** One document at its place in a file. The methods mean what those of `Manifest` do. */
 export class YamlDocument {
+  /** The YAML in its strings that has been asked for, by the offset of each one's key. */
+  private blocks: Map<number | undefined, YamlDocument[]> | undefined;
+
   constructor(
     readonly source: Source,
     readonly file: string,
@@ -85,7 +89,9 @@ export class YamlDocument {
     const place = this.location(entry ? this.span(entry) : { start: tree.start, end: lineEnd(text, tree.start) });
     const inner = pointer.slice(found.length);
     const scalar = inner.length > 0 ? stringAt(this.value, ...pointer.slice(0, found.length)) : undefined;
-    const [block] = scalar ? blockDocuments(scalar, place, '\n'.repeat(this.origin.line) + text) : [];
+    if (!scalar) return [place];
+    const read = (): YamlDocument[] => blockDocuments(scalar, place, '\n'.repeat(this.origin.line) + text);
+    const [block] = once((this.blocks ??= new Map<number | undefined, YamlDocument[]>()), entry?.start, read);
     return block && at(block.value, ...inner.slice(0, 1)) !== undefined ? block.locate(inner) : [place];
   }
 

@@ -1,7 +1,9 @@
 import { CST } from 'yaml';
 import { LIMITS, tooMany } from '../limits';
+import { Anchors } from './anchors';
+import { lineEnd } from './lines';
 import { plainKey, plainValue } from './scalars';
-import { collection, type Member, leaf, type Node, PastLimit } from './tree';
+import { BadSyntax, collection, leaf, type Member, type Node, PastLimit } from './tree';
 
 const UNUSUAL = /[^\n\r -~\xa1-\u2027\u202a-\ufefe\uff00-\ufffd]|^\.\.\./m;
 const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
@@ -15,6 +17,10 @@ const PLAIN_AFTER_FOLD = /[^\s#:][^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const BLANK_LINES = /(?: *(?:#.*)?(?:\r?\n|$))*/y;
 const LINE_END = /(?: +#.*| *)(?:\r?\n|$)/y;
 const BLOCK_HEADER = /[|>]-?\r?\n +(?=\S)/y;
+const ANCHOR = /&[\w-]+(?=\s)/y;
+const ALIAS = /\*[\w-]+(?=[\s,\]}]|$)/y;
+// yq writes the tag.
+const MERGE_KEY = /(?:!!merge )?<<:(?=\s)/y;
 const GIVE_UP = new Error('Not everyday YAML');
 
 /**
@@ -26,7 +32,13 @@ export function parseQuickly(text: string): Node | undefined {
   try {
     return new QuickParser(text).document();
   } catch (error) {
-    if (error === GIVE_UP || error instanceof RangeError) return undefined;
+    if (
+      error === GIVE_UP ||
+      error instanceof RangeError ||
+      (error instanceof BadSyntax && !(error instanceof PastLimit))
+    ) {
+      return undefined;
+    }
     throw error;
   }
 }
@@ -36,6 +48,7 @@ class QuickParser {
   /** Of the line that is being read; -1 at the end of the text. */
   private indent = 0;
   private values = 0;
+  private readonly anchors = new Anchors();
 
   constructor(private readonly text: string) {}
 
@@ -52,38 +65,74 @@ class QuickParser {
     const isList = this.atDash();
     const entries: Member[] = [];
     while (this.indent === indent && this.atDash() === isList) {
-      this.count();
-      entries.push(isList ? this.item(entries.length, depth) : this.pair(depth));
+      this.count(depth + 1, isList);
+      entries.push(isList ? this.item(entries.length, depth + 1) : this.pair(depth + 1));
     }
     if (this.indent > indent) throw GIVE_UP;
     return collection(isList ? 'list' : 'map', entries);
   }
 
   private pair(depth: number): Member {
-    const { at: start, indent } = this;
-    const step = this.key(PLAIN);
+    const { at: first, indent } = this;
+    const isMerge = '<!'.includes(this.text.charAt(first)) && this.skip(MERGE_KEY);
+    const start = isMerge ? this.at - '<<:'.length : first;
+    const step = isMerge ? '<<' : this.key(PLAIN);
     if (step === undefined) throw GIVE_UP;
     const afterMark = this.at;
-    if (!this.skip(LINE_END)) return { step, start, afterMark, node: this.restOfLine(indent) };
+    const anchor = this.anchor();
+    const node = anchor
+      ? this.anchors.define(anchor, depth, () => this.valueOfKey(indent, depth))
+      : this.valueOfKey(indent, depth, afterMark);
+    return isMerge ? { step, start, afterMark, node, merge: true } : { step, start, afterMark, node };
+  }
+
+  /** `afterMark` is where an empty value stands. Without it, there must be a value of the key's own. */
+  private valueOfKey(indent: number, depth: number, afterMark?: number): Node {
+    if (!this.skip(LINE_END)) return this.restOfLine(indent, depth);
     this.skipBlankLines();
-    const nested = this.indent > indent || (this.indent === indent && this.atDash());
-    return { step, start, afterMark, node: nested ? this.block(depth + 1) : leaf('plain', null, afterMark, afterMark) };
+    if (this.indent > indent || (this.indent === indent && this.atDash())) return this.block(depth);
+    if (afterMark === undefined) throw GIVE_UP;
+    return leaf('plain', null, afterMark, afterMark);
   }
 
   private item(step: number, depth: number): Member {
     const { at: start, indent } = this;
     const afterMark = ++this.at;
+    const anchor = this.anchor();
+    const node = anchor
+      ? this.anchors.define(anchor, depth, () => this.valueOfItem(indent, depth))
+      : this.valueOfItem(indent, depth, start);
+    return { step, start, afterMark, node };
+  }
+
+  /** Without the place of the `dash`, no map can start on its line: an anchor there would be that of the first key. */
+  private valueOfItem(indent: number, depth: number, dash?: number): Node {
     if (this.skip(LINE_END)) {
       this.skipBlankLines();
       if (this.indent <= indent) throw GIVE_UP;
-      return { step, start, afterMark, node: this.block(depth + 1) };
+      return this.block(depth);
     }
     this.skipSpaces();
     const content = this.at;
-    const isMap = this.key(PLAIN) !== undefined;
+    const isMap = this.skip(MERGE_KEY) || this.key(PLAIN) !== undefined;
     this.at = content;
-    if (isMap) this.indent += content - start;
-    return { step, start, afterMark, node: isMap ? this.block(depth + 1) : this.restOfLine(indent) };
+    if (!isMap) return this.restOfLine(indent, depth);
+    if (dash === undefined) throw GIVE_UP;
+    this.indent += content - dash;
+    return this.block(depth);
+  }
+
+  /** The name of the anchor that follows on this line, if one does. */
+  private anchor(): string | undefined {
+    const { at: before, text } = this;
+    this.skipSpaces();
+    const start = this.at;
+    if (text[start] === '&' && this.skip(ANCHOR)) {
+      if (/^ *\*/.test(text.slice(this.at, lineEnd(text, this.at)))) throw GIVE_UP;
+      return text.slice(start + 1, this.at);
+    }
+    this.at = before;
+    return undefined;
   }
 
   private key(plain: RegExp): string | undefined {
@@ -95,18 +144,18 @@ class QuickParser {
     return quoted ? written.slice(1, -1) : plainKey(written);
   }
 
-  private restOfLine(indent: number): Node {
+  private restOfLine(indent: number, depth: number): Node {
     this.skipSpaces();
     const first = this.text[this.at];
-    const node = first === '|' || first === '>' ? this.blockString(indent) : this.foldable(indent);
+    const node = first === '|' || first === '>' ? this.blockString(indent) : this.foldable(indent, depth);
     if (!this.skip(LINE_END)) throw GIVE_UP;
     this.skipBlankLines();
     return node;
   }
 
-  private foldable(parentIndent: number): Node {
+  private foldable(parentIndent: number, depth: number): Node {
     const { at: start, text } = this;
-    const node = this.inline(PLAIN, 0);
+    const node = this.inline(PLAIN, depth);
     let { end } = node;
     while (node.kind === 'plain' && this.skip(FOLD)) {
       const indent = this.at - text.indexOf('\n', end) - 1;
@@ -120,6 +169,9 @@ class QuickParser {
   private inline(plain: RegExp, depth: number): Node {
     const { at: start, text } = this;
     if (text[start] === '{' || text[start] === '[') return this.flow(text[start] === '{' ? 'map' : 'list', depth);
+    if (text[start] === '*' && this.skip(ALIAS)) {
+      return this.anchors.alias(text.slice(start + 1, this.at), { start, end: this.at }, depth);
+    }
     if (this.skip(QUOTED)) return leaf('quoted', text.slice(start + 1, this.at - 1), start, this.at);
     if (!this.skip(plain)) return this.foldedQuote();
     const value = plainValue(text.slice(start, this.at));
@@ -143,10 +195,10 @@ class QuickParser {
       this.skipSpaces();
       const start = this.at;
       const step = kind === 'map' ? this.key(PLAIN_IN_FLOW) : entries.length;
-      if (step === undefined || depth > 10 || entries.length > 1000) throw GIVE_UP;
+      if (step === undefined || depth > LIMITS.depth / 2 || entries.length > 1000) throw GIVE_UP;
       const afterMark = this.at;
       this.skipSpaces();
-      this.count();
+      this.count(depth + 1, kind === 'list');
       entries.push({ step, start, afterMark, node: this.inline(PLAIN_IN_FLOW, depth + 1) });
     }
     return collection(kind, entries, { start: opening, end: ++this.at });
@@ -162,7 +214,8 @@ class QuickParser {
     for (let to; from < text.length; from = to + 1) {
       to = text.indexOf('\n', from);
       if (to < 0) throw GIVE_UP;
-      const line = text.slice(from, text[to - 1] === '\r' ? to - 1 : to);
+      const written = text.slice(from, text[to - 1] === '\r' ? to - 1 : to);
+      const line = margin.startsWith(written) ? '' : written;
       if (line !== '' && line.trim() === '') throw GIVE_UP;
       if (line !== '' && !line.startsWith(margin)) break;
       if (line !== '') this.at = from + line.length;
@@ -173,7 +226,9 @@ class QuickParser {
     return leaf('block', value + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
   }
 
-  private count(): void {
+  private count(depth: number, isItem: boolean): void {
+    this.anchors.count(depth);
+    if (!isItem) this.anchors.count(depth);
     const { documentValues } = LIMITS;
     if (++this.values > documentValues) throw new PastLimit(tooMany('document', documentValues, 'values'), 0);
   }

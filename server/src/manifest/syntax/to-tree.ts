@@ -1,10 +1,10 @@
 import { type Alias, CST, type Document, isAlias, isMap, isScalar, type Pair, type ParsedNode } from 'yaml';
 import type { Scalar, YAMLMap, YAMLSeq } from 'yaml';
 import type { Json } from '../../engine/json';
-import { LIMITS, TOO_DEEP } from '../limits';
+import { Anchors } from './anchors';
 import { lineEnd } from './lines';
 import { plainKey, plainValue } from './scalars';
-import { collection, type Member, leaf, type Node, PastLimit, BadSyntax } from './tree';
+import { collection, type Member, leaf, type Node, BadSyntax } from './tree';
 
 const TAG = 'tag:yaml.org,2002:';
 const TAG_TYPES = new Map<string | undefined, (value: Json, text: string) => boolean>([
@@ -22,51 +22,21 @@ export function toTree(document: Document.Parsed, text: string): Node {
 }
 
 class TreeBuilder {
-  /** An anchor has no node while it is still being read. */
-  private readonly anchors = new Map<string, { node?: Node; size: number; height: number }>();
-  private values = 0;
-  private aliased = 0;
-  private deepest = 0;
+  private readonly anchors = new Anchors();
 
   constructor(private readonly text: string) {}
 
   node(source: ParsedNode | null, afterMark: number, depth: number): Node {
-    this.values++;
-    this.deepest = Math.max(this.deepest, depth);
+    this.anchors.count(depth);
     if (!source) return leaf('plain', null, afterMark, afterMark);
-    if (isAlias(source)) return this.alias(source, depth);
+    if (isAlias(source)) {
+      return this.anchors.alias(source.source, { start: source.range[0], end: source.range[1] }, depth);
+    }
     if (!source.anchor) return this.content(source, afterMark, depth);
     if (/[^\w-]/.test(source.anchor)) {
       throw new BadSyntax("kubectl takes only letters, digits, - and _ in an anchor's name. Rename it.", afterMark);
     }
-    const { values, deepest } = this;
-    const anchor = { size: 0, height: 0 };
-    this.anchors.set(source.anchor, anchor);
-    this.deepest = depth;
-    const node = { ...this.content(source, afterMark, depth), anchor: source.anchor };
-    Object.assign(anchor, { node, size: this.values - values, height: this.deepest - depth });
-    this.deepest = Math.max(this.deepest, deepest);
-    return node;
-  }
-
-  /** The value is shared, not copied. The budget protects whoever walks it. */
-  private alias({ source, range: [start, end] }: Alias.Parsed, depth: number): Node {
-    const anchor = this.anchors.get(source);
-    if (!anchor?.node) {
-      const advice = 'Define the anchor earlier in this document, or quote a value that starts with *.';
-      throw new BadSyntax(`This alias names no anchor that is complete by this line. ${advice}`, start);
-    }
-    // A long string costs as much as many values once it is printed.
-    const size = anchor.size + ((anchor.node.end - anchor.node.start) >> 6);
-    this.values += size;
-    this.aliased += size + 1;
-    this.deepest = Math.max(this.deepest, depth + anchor.height);
-    if (this.deepest > LIMITS.depth) throw new PastLimit(TOO_DEEP, start);
-    if (this.aliased > LIMITS.aliasedValues) {
-      const limit = `${LIMITS.aliasedValues} values, which is the limit`;
-      throw new PastLimit(`The aliases in this document expand to more than ${limit}. Use fewer.`, start);
-    }
-    return { ...leaf('alias', anchor.node.value, start, end), target: anchor.node };
+    return this.anchors.define(source.anchor, depth, () => this.content(source, afterMark, depth));
   }
 
   private content(source: Exclude<ParsedNode, Alias.Parsed>, afterMark: number, depth: number): Node {
