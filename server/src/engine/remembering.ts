@@ -1,16 +1,23 @@
 import { once } from './maps';
 
 const MOST_REMEMBERED = 2000;
+const MOST_CHARACTERS = 4_000_000;
 
 /** Keeps a function's answers by text. An editor meets new texts for as long as it runs, so the store has a limit. */
 export function remembering<T>(compute: (text: string) => T): (text: string) => T {
   const answers = new Map<string, T>();
+  let characters = 0;
   return (text) => {
-    if (!answers.has(text)) {
-      if (answers.size >= MOST_REMEMBERED) answers.clear();
-      answers.set(text, compute(text));
+    const known = answers.get(text);
+    if (known !== undefined || answers.has(text)) return known as T;
+    if (answers.size >= MOST_REMEMBERED || characters >= MOST_CHARACTERS) {
+      answers.clear();
+      characters = 0;
     }
-    return answers.get(text) as T;
+    const answer = compute(text);
+    characters += text.length;
+    answers.set(text, answer);
+    return answer;
   };
 }
 

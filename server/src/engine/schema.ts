@@ -7,6 +7,7 @@ type Components = Kind['components'];
 /** How server-side apply treats one value. */
 export type Shape = 'leaf' | 'map' | 'keyed' | 'set';
 
+const EXTENSION = 'x-kubernetes-';
 const RAW_EXTENSION = 'io.k8s.apimachinery.pkg.runtime.RawExtension';
 const roots = new WeakMap<Kind, Schema>();
 
@@ -34,6 +35,7 @@ export class Schema {
   readonly keys: readonly string[];
   /** The parts of `x-kubernetes-patch-strategy`: `merge`, `retainKeys`, `replace`. */
   readonly patchStrategies: readonly string[];
+  private readonly extensions = new Map<string, Json>();
   private readonly declaredShape: Shape | undefined;
   private readonly properties: JsonObject | undefined;
   private readonly open: boolean;
@@ -52,6 +54,9 @@ export class Schema {
     this.typeName = ref?.slice(ref.lastIndexOf('/') + 1);
     const target = this.typeName === undefined ? undefined : objectAt(components, this.typeName);
     this.node = target ? { ...target, ...node } : node;
+    for (const key of Object.keys(this.node)) {
+      if (key.startsWith(EXTENSION)) this.extensions.set(key.slice(EXTENSION.length), this.node[key] as Json);
+    }
     this.type = stringAt(this.node, 'type') || undefined;
     this.properties = objectAt(this.node, 'properties');
     this.open = this.extension('preserve-unknown-fields') === true || (belowOpen && !target);
@@ -63,7 +68,7 @@ export class Schema {
 
   /** The value of `x-kubernetes-NAME`. */
   extension(name: string): Json | undefined {
-    return this.node[`x-kubernetes-${name}`];
+    return this.extensions.get(name);
   }
 
   /** How a value merges here. One of the wrong type is a leaf. */
@@ -95,7 +100,7 @@ export class Schema {
   field(key: string): Schema {
     let schema = this.declared.get(key);
     if (schema) return schema;
-    const node = objectAt(this.properties, key);
+    const node = this.properties && objectAt(this.properties, key);
     if (!node) return this.other('additionalProperties');
     this.declared.set(key, (schema = new Schema(node, this.components, this.open)));
     return schema;

@@ -98,12 +98,14 @@ function keyOf({ definition }: PossibleRoot): string {
 /** Whether one of these files could define a root. It is far quicker to ask than `rootsIn`. */
 export async function mayDefineRoot(files: readonly string[], { workspace, tools }: Scene): Promise<boolean> {
   for (const file of files.filter(isManifestName)) {
-    if (mentionsDefinition(await workspace.tree.read(file).catch(() => ''), tools)) return true;
+    if (mentionsDefinition(file, await workspace.tree.read(file).catch(() => ''), tools)) return true;
   }
   return false;
 }
 
-function mentionsDefinition(text: string, tools: readonly Tool[]): boolean {
+function mentionsDefinition(file: string, text: string, tools: readonly Tool[]): boolean {
+  // A chart's template with a line of its own for an action is no YAML, and failing to parse it is slow.
+  if (file.includes(`${sep}templates${sep}`) && /^ *\{\{/m.test(text)) return false;
   const kinds = tools.flatMap(({ bootstrap }) => bootstrap?.kinds ?? []);
   return kinds.some((kind) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/`));
 }
@@ -125,7 +127,7 @@ async function definitionTexts(
   const files = (await new GitIgnore(tree, top).files()).filter(isManifestName);
   const found = await pLimit(32).map(files, async (file) => {
     const text = await tree.read(file).catch(() => '');
-    return mentionsDefinition(text, tools) ? [{ file, text }] : [];
+    return mentionsDefinition(file, text, tools) ? [{ file, text }] : [];
   });
   return found.flat();
 }

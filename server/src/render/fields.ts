@@ -19,8 +19,20 @@ export function fieldsOf(value: Json | undefined, base: Pointer = []): Pointer[]
 }
 
 export function scalarsOf(value: Json | undefined, base: Pointer = []): { pointer: Pointer; value: Scalar }[] {
-  if (isScalar(value)) return [{ pointer: base, value }];
-  return childrenOf(value).flatMap(([step, child]) => scalarsOf(child, [...base, step]));
+  const found: { pointer: Pointer; value: Scalar }[] = [];
+  const pointer = [...base];
+  const visit = (here: Json | undefined): void => {
+    if (isScalar(here)) found.push({ pointer: pointer.slice(), value: here });
+    else if (Array.isArray(here)) here.forEach((item, i) => descend(i, item));
+    else if (here) for (const key of Object.keys(here)) descend(key, here[key]);
+  };
+  const descend = (step: string | number, child: Json | undefined): void => {
+    pointer.push(step);
+    visit(child);
+    pointer.pop();
+  };
+  visit(value);
+  return found;
 }
 
 export function mapScalars(value: Json, change: (value: Scalar, pointer: Pointer) => Json, base: Pointer = []): Json {

@@ -14,6 +14,7 @@ import { entriesOf } from '../engine/managed-fields';
 import { identityOf, type KubeObject, withAnnotation } from '../engine/object';
 import { isWithin, type Path, pathKey, pointerOf } from '../engine/path';
 import { pathInRecord } from '../engine/path-in-record';
+import { rememberingFor } from '../engine/remembering';
 import type { Schema } from '../engine/schema';
 import { COPY_ANNOTATION, MASK, masked } from '../engine/secret';
 import type { Manifest } from '../manifest/manifest';
@@ -300,18 +301,15 @@ function openValues(manifest: Manifest, base: Pointer): { pointer: Pointer; valu
   return scalarsOf(at(manifest.object, ...base), base).filter(({ pointer }) => marked.size === 0 || !isMarked(pointer));
 }
 
-const referred = new WeakMap<KubeObject, Pointer[]>();
-
 /** The `value` that each environment variable would have, if it did not refer to a Secret. */
-function referredVariables(object: KubeObject): Pointer[] {
-  const pointers =
-    referred.get(object) ??
-    scalarsOf(object.spec, ['spec'])
-      .filter(({ pointer }) => pointer.slice(-3).join('.') === 'valueFrom.secretKeyRef.key')
-      .map(({ pointer }) => [...pointer.slice(0, -3), 'value']);
-  referred.set(object, pointers);
-  return pointers;
-}
+const referredVariables = rememberingFor((object: KubeObject): Pointer[] =>
+  // Few objects have one, and this is far quicker than a walk.
+  stringifyJson(object.spec ?? null).includes('"secretKeyRef"')
+    ? scalarsOf(object.spec, ['spec'])
+        .filter(({ pointer }) => pointer.slice(-3).join('.') === 'valueFrom.secretKeyRef.key')
+        .map(({ pointer }) => [...pointer.slice(0, -3), 'value'])
+    : [],
+);
 
 /** The copies of an object that tools keep as JSON in its annotations. */
 function copiesIn(object: KubeObject): { key: string; text: string; copy: JsonObject }[] {

@@ -2,6 +2,9 @@ import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { InputError } from '../manifest/input-error';
 import type { Tree } from './tree';
 
+/** A step of a path that is empty, `.` or `..`. */
+const UNTIDY = /(^|[\\/])\.{0,2}([\\/]|$)/;
+
 /** A tree, and how much of it the user has opened. */
 export interface Reach {
   tree: Tree;
@@ -33,8 +36,15 @@ export function upwardsFrom(dir: string): string[] {
   return dirname(dir) === dir ? [dir] : [dir, ...upwardsFrom(dirname(dir))];
 }
 
+/** `relative`, which is slow, and is asked about every file of a repository. */
+export function wayFrom(folder: string, path: string): string {
+  if (path === folder) return '';
+  const way = path[folder.length] === sep && path.startsWith(folder) ? path.slice(folder.length + 1) : undefined;
+  return way && !UNTIDY.test(way) ? way : relative(folder, path);
+}
+
 export function isInside(path: string, folder: string): boolean {
-  const way = relative(folder, path);
+  const way = wayFrom(folder, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 

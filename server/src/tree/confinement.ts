@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { dirname, isAbsolute, join, sep } from 'node:path';
 import { InputError } from '../manifest/input-error';
 import type { Location } from '../manifest/manifest';
-import { isInside } from './boundary';
+import { isInside, wayFrom } from './boundary';
 import type { Tree } from './tree';
 
 /** The one file of git's own that is read: the patterns that it ignores. */
@@ -67,7 +67,7 @@ export class Confinement {
     const real = await this.whole.resolveLinks(path);
     for (const folder of folders) {
       const top = await this.whole.resolveLinks(folder);
-      const way = relative(top, real);
+      const way = wayFrom(top, real);
       const isGits = way.toLowerCase().split(sep).includes('.git') && !way.endsWith(IGNORED_BY_GIT);
       if (isGits || !isInside(real, top)) return folder;
     }

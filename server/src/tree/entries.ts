@@ -1,8 +1,8 @@
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { textOf } from '../bytes/bytes';
 import { InputError } from '../manifest/input-error';
 import { decodeText, MAX_FILE_SIZE } from '../manifest/limits';
-import { isInside } from './boundary';
+import { isInside, wayFrom } from './boundary';
 import type { Listed, Tree } from './tree';
 
 /** What a commit has at one path. `id` is git's, if it is known without reading the file. */
@@ -44,7 +44,7 @@ export async function entryTree({ root, entries, disk, isPartial }: Entries): Pr
   };
   const onDisk = async (path: string, links: number): Promise<string> => {
     const real = await disk.resolveLinks(path);
-    const spelled = isInside(real, realRoot) ? join(root, relative(realRoot, real)) : real;
+    const spelled = isInside(real, realRoot) ? join(root, wayFrom(realRoot, real)) : real;
     return spelled !== path && isOwn(spelled) && links < MOST_LINKS ? follow(spelled, links + 1) : spelled;
   };
   /** Nothing can be said about a path in a submodule that is not at hand, not even that it is missing. */
@@ -104,7 +104,7 @@ export async function entryTree({ root, entries, disk, isPartial }: Entries): Pr
     list,
     resolveLinks: async (named) => {
       const path = await follow(named);
-      return isInside(path, root) ? join(realRoot, relative(root, path)) : path;
+      return isInside(path, root) ? join(realRoot, wayFrom(root, path)) : path;
     },
   };
 }

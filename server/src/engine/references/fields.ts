@@ -1,5 +1,6 @@
 // Fields named by paths such as `containers[].env[].name`, which the compiler checks against a model.
-import { at, field, type Json, listAt, type Pointer } from '../json';
+import { at, field, type Json, type Pointer } from '../json';
+import { remembering } from '../remembering';
 
 type ItemOf<T> = NonNullable<T> extends (infer Item)[] ? Item : NonNullable<T>;
 type StepTo<Name extends string, T> = NonNullable<T> extends unknown[] ? `${Name}[]` : Name;
@@ -27,20 +28,28 @@ export interface Found {
 
 /** The values that an object has at a path, which starts at `from`. */
 export function fieldsAt(object: Json, path: string, from: Pointer = []): Found[] {
+  const steps = stepsOf(path);
+  const found: Found[] = [];
+  const visit = (value: Json, pointer: Pointer, depth: number): void => {
+    const step = steps[depth];
+    const child = step && field(value, step.name);
+    if (!step) found.push({ pointer, value });
+    else if (!step.isList && child !== undefined && child !== null) visit(child, [...pointer, step.name], depth + 1);
+    else if (step.isList && Array.isArray(child)) {
+      child.forEach((item, index) => visit(item, [...pointer, step.name, index], depth + 1));
+    }
+  };
   const start = at(object, ...from);
-  let found: Found[] = start === undefined ? [] : [{ pointer: from, value: start }];
-  for (const step of path === '' ? [] : path.split('.')) {
-    found = found.flatMap(({ pointer, value }): Found[] => {
-      if (step.endsWith('[]')) {
-        const name = step.slice(0, -2);
-        return listAt(value, name).map((item, index) => ({ pointer: [...pointer, name, index], value: item }));
-      }
-      const child = field(value, step);
-      return child === undefined || child === null ? [] : [{ pointer: [...pointer, step], value: child }];
-    });
-  }
+  if (start !== undefined) visit(start, from, 0);
   return found;
 }
+
+const stepsOf = remembering((path) =>
+  (path === '' ? [] : path.split('.')).map((step) => ({
+    name: step.replace(/\[\]$/, ''),
+    isList: step.endsWith('[]'),
+  })),
+);
 
 export function textsAt(object: Json, path: string, from: Pointer = []): string[] {
   return fieldsAt(object, path, from).flatMap(({ value }) => (typeof value === 'string' ? [value] : []));

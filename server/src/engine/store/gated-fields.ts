@@ -117,11 +117,11 @@ export function withoutGatedFields(object: KubeObject, { kind: { resource, serve
   for (const { feature, since, drop, routes } of ROUTES.get(groupKindOf(resource)) ?? []) {
     if (feature ? supports(server, feature) : isNewerThanKnown(server)) continue;
     if (since && !supports(server, since)) continue;
+    if (routes.every((route) => pointersTo(result, route).length === 0)) continue;
     // From the end, since a list's items may go.
     const without = (root: KubeObject): KubeObject =>
       routes.flatMap((route) => pointersTo(root, route)).reduceRight(drop, root);
-    const dropped = without(result);
-    if (dropped !== result && (!live || without(live) === live)) result = dropped;
+    if (!live || without(live) === live) result = without(result);
   }
   return result;
 }
@@ -162,10 +162,17 @@ function dropItem(object: KubeObject, pointer: Pointer): KubeObject {
   return listAt(object, ...pointer.slice(0, -1)).length > 1 ? dropField(object, pointer) : dropParent(object, pointer);
 }
 
-function pointersTo(value: Json | undefined, route: string[], depth = 0): Pointer[] {
+const NOWHERE: readonly Pointer[] = [];
+
+function pointersTo(value: Json | undefined, route: string[], depth = 0): readonly Pointer[] {
   const step = route[depth];
-  if (value === undefined || step === undefined) return value === undefined ? [] : [[]];
+  if (value === undefined || step === undefined) return value === undefined ? NOWHERE : [[]];
   const steps =
     step !== '*' ? [step] : Array.isArray(value) ? [...value.keys()] : Object.keys(isObject(value) ? value : {});
-  return steps.flatMap((next) => pointersTo(at(value, next), route, depth + 1).map((rest) => [next, ...rest]));
+  // Hardly any object has such a field, so nothing is built until one is found.
+  let found: Pointer[] | undefined;
+  for (const next of steps) {
+    for (const rest of pointersTo(at(value, next), route, depth + 1)) (found ??= []).push([next, ...rest]);
+  }
+  return found ?? NOWHERE;
 }

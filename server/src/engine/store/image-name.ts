@@ -1,4 +1,5 @@
 import type { Json } from '../json';
+import { remembering } from '../remembering';
 
 const HOST_LABEL = '[a-zA-Z\\d](?:[a-zA-Z\\d-]*[a-zA-Z\\d])?';
 const REGISTRY = new RegExp(`^(?:${HOST_LABEL}(?:\\.${HOST_LABEL})*|\\[[a-fA-F\\d:]+\\])(?::\\d+)?$`);
@@ -13,12 +14,12 @@ export function pullPolicy(image: Json | undefined): string {
   return typeof image === 'string' && meansLatest(image) ? 'Always' : 'IfNotPresent';
 }
 
-function meansLatest(image: string): boolean {
+const meansLatest = remembering((image): boolean => {
   const [tagged = '', digest, ...more] = image.split('@');
   const name = tagged.replace(/:latest$/, '');
   if (digest !== undefined && (name === tagged || more.length > 0 || !DIGEST.test(digest))) return false;
   return !IMAGE_ID.test(image) && isRepository(name);
-}
+});
 
 /** Whether this is an image's name without a tag. */
 function isRepository(name: string): boolean {

@@ -1,7 +1,8 @@
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { rememberingFor } from '../../engine/remembering';
 import type { OpenView } from '../../render/kustomize/customized';
-import { isInside, upwardsFrom } from '../../tree/boundary';
+import { isInside, upwardsFrom, wayFrom } from '../../tree/boundary';
 import { type Listed, readIfThere, type Tree } from '../../tree/tree';
 
 const IGNORE_FILE = '.sourceignore';
@@ -29,6 +30,9 @@ export interface FileSelection {
   submodules?: string[];
 }
 
+/** Each of a thousand units looks for its own folder in the same listing. */
+const byPath = rememberingFor((all: Listed[]) => new Map(all.map((each) => [each.path, each])));
+
 /** Whether Flux leaves a file out of an archive for which nobody has given a pattern. */
 export function leftOutByDefault(root: string): (file: string) => boolean {
   const patterns = [patternOf(ALWAYS, root), patternOf(USUAL, root)];
@@ -53,7 +57,7 @@ export function archived(selection: FileSelection, tree: Tree): OpenView {
     return listings.get(dir) as Promise<Listed[]>;
   };
   const readPatterns = async (file: string): Promise<Pattern[]> => {
-    const isThere = (await listing(dirname(file))).some(({ path, type }) => path === file && type === 'file');
+    const isThere = byPath(await listing(dirname(file))).get(file)?.type === 'file';
     if (isThere) read.push(file);
     return patternsIn(isThere ? ((await readIfThere(tree, file)) ?? '') : '', dirname(file));
   };
@@ -74,7 +78,7 @@ export function archived(selection: FileSelection, tree: Tree): OpenView {
     const isFolder = type === 'folder';
     const isWanted = (dir: string): boolean =>
       isInside(path, join(root, dir)) || (isFolder && isInside(join(root, dir), path));
-    if (submodules.includes(relative(root, path))) return false;
+    if (submodules.includes(wayFrom(root, path))) return false;
     if (type === 'link' || path === join(root, '.git') || (sparse.length > 0 && !sparse.some(isWanted))) return false;
     const above = upwardsFrom(dirname(path)).filter((dir) => isInside(dir, root));
     const patterns = [...(await Promise.all(above.reverse().map(patternsOf))).flat(), ...last];
@@ -89,7 +93,7 @@ export function archived(selection: FileSelection, tree: Tree): OpenView {
   const kinds = new Map<string, ReturnType<Tree['kind']>>([[root, Promise.resolve('folder')]]);
   const findKind: Tree['kind'] = async (path) => {
     if (!isInside(path, root) || (await kind(dirname(path))) !== 'folder') return undefined;
-    const listed = (await listing(dirname(path))).find((each) => each.path === path);
+    const listed = byPath(await listing(dirname(path))).get(path);
     return listed && (await isKept(listed)) ? (listed.type === 'folder' ? 'folder' : tree.kind(path)) : undefined;
   };
   const kind: Tree['kind'] = (path) => {
@@ -122,5 +126,5 @@ function matcherOf(lines: string[]): Ignore {
 
 function patternOf(matcher: Ignore, dir: string, leavesOut = true): Pattern {
   return (path, isFolder) =>
-    matcher.ignores(relative(dir, path).replaceAll(sep, '/') + (isFolder ? '/' : '')) ? leavesOut : undefined;
+    matcher.ignores(wayFrom(dir, path).replaceAll(sep, '/') + (isFolder ? '/' : '')) ? leavesOut : undefined;
 }

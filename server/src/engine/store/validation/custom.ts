@@ -33,10 +33,11 @@ export function customRuling(root: Place, target: Target): Ruling {
 }
 
 /** Every place that the schema describes, apart from metadata, where `wanted` holds. */
-function placesWhere(place: Place, wanted: (schema: Schema) => boolean): Place[] {
-  if (typeof place.value !== 'object' || place.schema === Schema.FREE || isMetadata(place)) return [];
-  const below = place.children.flatMap((child) => placesWhere(child, wanted));
-  return wanted(place.schema) ? [place, ...below] : below;
+function placesWhere(place: Place, wanted: (schema: Schema) => boolean, found: Place[] = []): Place[] {
+  if (typeof place.value !== 'object' || place.schema === Schema.FREE || isMetadata(place)) return found;
+  if (wanted(place.schema)) found.push(place);
+  for (const child of place.children) placesWhere(child, wanted, found);
+  return found;
 }
 
 function repeatedItems(root: Place): Problem[] {

@@ -23,15 +23,18 @@ export function schemaProblems(place: Place, old: Place | undefined, server: Ser
 }
 
 function valueProblems(place: Place, old: Place | undefined, server: ServerVersion): Problem[] {
+  const { node } = place.schema;
+  const problems = node.enum ? enumProblems(place) : [];
+  for (const detail of limitsBroken(place, server)) problems.push(place.problem('invalid-value', detail));
+  if (node.required) problems.push(...missingFields(place, listAt(node, 'required')));
+  for (const problem of combinationProblems(place, server)) problems.push(problem);
+  if (typeof place.value !== 'object') return problems;
   const pastOf = pastsBelow(old);
-  const children = place.children.filter((child) => !isMetadata(child) && child.schema !== Schema.FREE);
-  return [
-    ...(place.schema.node.enum ? enumProblems(place) : []),
-    ...limitsBroken(place, server).map((detail) => place.problem('invalid-value', detail)),
-    ...missingFields(place, listAt(place.schema.node, 'required')),
-    ...combinationProblems(place, server),
-    ...children.flatMap((child) => schemaProblems(child, pastOf(child), server)),
-  ];
+  for (const child of place.children) {
+    if (isMetadata(child) || child.schema === Schema.FREE) continue;
+    for (const problem of schemaProblems(child, pastOf(child), server)) problems.push(problem);
+  }
+  return problems;
 }
 
 /** A null that the schema allows must still be in its enum. */
@@ -50,14 +53,14 @@ function typeProblem(place: Place): Problem | undefined {
 }
 
 function limitsBroken({ schema: { node }, value }: Place, server: ServerVersion): string[] {
-  if (Array.isArray(value)) return sizesBroken(node, value.length, 'Items', 'item');
-  if (isObject(value)) return sizesBroken(node, Object.keys(value).length, 'Properties', 'key');
+  if (Array.isArray(value)) return sizesBroken(node.minItems, node.maxItems, value.length, 'item');
+  if (isObject(value)) return sizesBroken(node.minProperties, node.maxProperties, Object.keys(value).length, 'key');
   if (typeof value === 'number' || typeof value === 'bigint') {
     return [...(supports(server, 'numberFormats') ? numberFormatBroken(node, value) : []), ...rangeBroken(node, value)];
   }
   if (typeof value !== 'string') return [];
   const isSized = node.minLength !== undefined || node.maxLength !== undefined;
-  const broken = isSized ? sizesBroken(node, [...value].length, 'Length', 'character') : [];
+  const broken = isSized ? sizesBroken(node.minLength, node.maxLength, [...value].length, 'character') : [];
   const { pattern } = node;
   if (typeof pattern === 'string' && compiledPattern(pattern)?.test(value) === false) {
     broken.push(`must match ${pattern}`);
@@ -67,8 +70,7 @@ function limitsBroken({ schema: { node }, value }: Place, server: ServerVersion)
   return broken;
 }
 
-function sizesBroken(node: JsonObject, size: number, keyword: string, unit: string): string[] {
-  const [least, most] = [node[`min${keyword}`], node[`max${keyword}`]];
+function sizesBroken(least: Json | undefined, most: Json | undefined, size: number, unit: string): string[] {
   const units = (count: number): string => `${count} ${unit}${count === 1 ? '' : 's'}`;
   if (typeof least === 'number' && size < least) return [`must have at least ${units(least)}`];
   return typeof most === 'number' && size > most ? [`must have at most ${units(most)}`] : [];
