@@ -2,7 +2,11 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Most of a short run would go into compiling the product again.
-const cached = { experimental: { fsModuleCache: true, fsModuleCachePath: '.cache/vitest' } };
+const cached = {
+  experimental: { fsModuleCache: true, fsModuleCachePath: '.cache/vitest' },
+  // As in cli/start.ts.
+  execArgv: ['--max-inlined-bytecode-size-cumulative=200'],
+};
 const slow = { ...cached, testTimeout: 120_000, hookTimeout: 180_000 };
 // The files of a tier share one loaded product. So a test must undo its mocks and stubs.
 const shared = { isolate: false };

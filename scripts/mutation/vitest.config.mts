@@ -14,5 +14,6 @@ const BELOW = ['test/{client,manifest,options,render}/**', 'test/engine/*/**', '
 
 export default defineConfig({
   cacheDir: '.cache/vite',
-  test: { ...pure, exclude: [...pure.exclude, ...BELOW], sequence: { sequencer: QuickFirst } },
+  // Stryker runs the tests in threads, which take no flags for V8.
+  test: { ...pure, execArgv: [], exclude: [...pure.exclude, ...BELOW], sequence: { sequencer: QuickFirst } },
 });

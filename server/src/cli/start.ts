@@ -5,6 +5,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 
 /** By then a language server has run what it needs for a first answer. */
@@ -98,4 +99,6 @@ function requireFromPart(id: string): unknown {
   return id.startsWith(PART_PREFIX) ? load(id.slice(PART_PREFIX.length)) : require(id);
 }
 
+// Most runs take seconds. With less inlining V8 optimises each function sooner, which saves about a third of the CPU time.
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
 load('program');
