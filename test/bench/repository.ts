@@ -31,7 +31,7 @@ let installed: Promise<Deployer> | undefined;
 let fleet: ReturnType<typeof deployFleet> | undefined;
 
 /** Commits the files, and gives the cluster the repository as a source, with its top Kustomization. */
-async function bootstrap({ plane }: Stage, name: string, files: Record<string, string>, top: object) {
+async function bootstrap({ plane, env }: Stage, name: string, files: Record<string, string>, top: object) {
   const deployer = await (installed ??= Promise.resolve(new Deployer(plane)).then(
     async (made) => (await made.install(), made),
   ));
@@ -39,7 +39,7 @@ async function bootstrap({ plane }: Stage, name: string, files: Record<string, s
   change(root, files);
   git(branched(root), 'remote', 'add', 'origin', remoteOf(name));
   await applyAll(plane, [namespace(name), gitRepository(name, { url: remoteOf(name) }), top], 'flux');
-  return { root, deployer, options: { cwd: root, env: { ...deployer.env, KUBECONFIG: plane.readerKubeconfig } } };
+  return { root, deployer, options: { cwd: root, env: { ...env, PATH: deployer.env.PATH } } };
 }
 
 /** It is deployed once, however many parts use it. */

@@ -28,7 +28,8 @@ export class Stage {
 
   constructor(readonly plane: ControlPlane) {
     this.folder = join(plane.dir, 'workspace');
-    this.env = { ...plane.env, KUBECONFIG: plane.readerKubeconfig };
+    // With more certificates to load, Node takes more than twice as long to start.
+    this.env = { ...plane.env, KUBECONFIG: plane.readerKubeconfig, NODE_EXTRA_CA_CERTS: undefined };
     mkdirSync(this.folder, { recursive: true });
   }
 

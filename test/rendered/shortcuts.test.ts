@@ -133,7 +133,9 @@ async function shown({ objects, problems, sourceLines }: CheckReport) {
         ...finding,
         predicted: finding.code === 'value-regenerated' ? undefined : finding.predicted,
         fixes: await finding.fixes(),
-        lines: await Promise.all(finding.locations.map(({ file }) => sourceLines(file))),
+        lines: await Promise.all(
+          finding.locations.map(async ({ file, range }) => (await sourceLines(file))[range.start.line]),
+        ),
       })),
     ),
   }));
@@ -149,6 +151,7 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
   ['a finding', values('3', '4'), { prepare: scaled, code: 'silent-overwrite' }],
   ['a comment that hides one', values('3', '4 # applylens: --ignore silent-overwrite'), { prepare: scaled }],
   ['a refusal that quotes its source', values('plain', '"off"'), { code: 'apply-rejected' }],
+  ['the name of a random function in a text', { 'web/templates/_a.tpl': '{{ define "now" }}{{ end }}' }, { runs: 1 }],
   ['a random value in the values', values('plain', '"x{{ randAlpha 9 }}"'), { code: 'value-regenerated' }],
   [
     'a value of a Secret in another object',
@@ -182,6 +185,77 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
     if (runs) expect(counter.runs()).toBe(runs);
   },
 );
+
+const CHILD = `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: {{ .name }}, namespace: argocd}
+spec:
+  project: {{ .project | default "default" }}
+  destination: {server: "https://kubernetes.default.svc", namespace: {{ .name }} }
+  syncPolicy: {automated: {prune: true}, syncOptions: [CreateNamespace=true]}
+  source:
+    repoURL: ${make.REPOSITORY}
+    path: web
+    helm:
+      values: |
+        {{- .text | default (toYaml .values) | nindent 8 }}
+`;
+const childrenWith = (blog: object): Files => ({
+  'root/values.yaml': {
+    apps: [
+      { name: 'shop', values: { tag: 'a' } },
+      { name: 'blog', values: { tag: 'b' }, ...blog },
+    ],
+  },
+});
+const scaledBlog = (project: Project) =>
+  project.cluster.patch('deployment/web', { spec: { replicas: 5 } }, 'autoscaler', { namespace: 'blog' });
+
+test.each<[string, object, { runs?: number; found?: string; prepare?: typeof scaled }]>([
+  // The child is first rendered as the cluster has it, while its parent renders.
+  ['no finding', { values: { tag: 'c' } }, { runs: 4 }],
+  ["a finding at the parent's values", { values: { replicas: 4 } }, { prepare: scaledBlog, found: 'root/values.yaml' }],
+  ['a project that is missing', { project: 'other' }, { found: 'root/' }],
+  ['values that are no map', { text: '- a' }, { found: 'root/' }],
+])('an app of apps with %s gives the same report if lines are found only for findings', async (_, blog, expected) => {
+  const counter = counting('helm', helm(3));
+  const files = {
+    'root/Chart.yaml': 'apiVersion: v2\nname: root\nversion: 1.0.0\n',
+    'root/templates/apps.yaml': `{{- range .Values.apps }}\n---\n${CHILD}{{- end }}\n`,
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/web.yaml': TEMPLATE,
+    'web/values.yaml': VALUES,
+    ...childrenWith({}),
+  };
+  const live = [...make.ARGO_CD, make.application('root', 'root')];
+  const project = setUp(files, { env: counter.env, live, git: true });
+  await project.deploy();
+  await expected.prepare?.(project);
+  project.write(childrenWith(blog));
+  const whole = await shown(await project.lens.check({ options: {} }));
+  counter.runs();
+  const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+  expect(await shown(report)).toEqual(whole);
+  const places = [
+    ...report.objects.flatMap(({ findings }) => findings.flatMap(({ locations }) => locations)),
+    ...report.problems.flatMap(({ location }) => location ?? []),
+  ].map(({ file }) => file);
+  if (expected.found) expect(places).toContainEqual(expect.stringContaining(expected.found));
+  else expect([places, counter.runs()]).toEqual([[], expected.runs]);
+});
+
+test('each of several objects of one kind in a template has its own line, from one render', async () => {
+  const { env, runs } = counting('helm', helm(3));
+  const [first, second] = ['b', 'a'].map((name) => make.yaml(make.configMap(name)));
+  const files = {
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/all.yaml': `${first}---\n${second}`,
+  };
+  const project = setUp(files, { env, live: [...make.ARGO_CD, make.application('web', 'web')], git: true });
+  const { objects } = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+  const lines = objects.map(({ name, locations }) => [name, locations[0]!.range.start.line + 1]);
+  expect([Object.fromEntries(lines), runs()]).toEqual([{ b: 2, a: 8 }, 1]);
+});
 
 test("a review does not build a root for a change in a unit that lies in the root's folder", async () => {
   const { env, runs } = counting('kustomize', kustomize());

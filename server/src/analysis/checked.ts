@@ -141,7 +141,9 @@ async function planned(
 }
 
 async function viewsOf(items: Planned[], viewer: Viewer): Promise<ObjectView[]> {
-  await findLines(items.filter(({ step }) => step.findings.length > 0).map(({ manifest }) => manifest));
+  // A field's value can be written in the definition of its unit.
+  const shown = items.filter(({ step, manifest }) => manifest && step.findings.length > 0);
+  await findLines(shown.flatMap(({ manifest, plan }) => [manifest, plan.unit.deployedBy?.manifest]));
   return withoutRepeats(items).map((item) => new ObjectView(item, viewer));
 }
 

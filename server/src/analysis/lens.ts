@@ -202,7 +202,7 @@ class Facade implements Lens {
   }
 
   private begin(
-    run: Partial<Pick<Run, 'signal' | 'folder' | 'options' | 'onlyLinesOfFindings'>>,
+    run: Partial<Pick<Run, 'signal' | 'folder' | 'options' | 'base' | 'onlyLinesOfFindings'>>,
     settings: Settings = {},
     recorder?: Recorder,
   ): Task {
@@ -213,6 +213,7 @@ class Facade implements Lens {
       cwd: run.folder ?? host.cwd,
       // A file as input is told from the others of its unit by its lines.
       missedLines: run.onlyLinesOfFindings && !run.options?.files ? new MissedLines() : undefined,
+      byContent: run.base === undefined ? undefined : new Map(),
       clusters: (options) => this.allClusters(options, run.options?.contexts),
       log: (message) => host.log(secrecy.hide(message)),
       showDownload: (what) => host.showDownload?.(secrecy.hide(what)) ?? ((): void => undefined),

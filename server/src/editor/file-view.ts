@@ -52,8 +52,7 @@ export class FileView {
     const { file, workspace } = this;
     const here = problems.map(({ location, message }) => {
       if (location.file === file) return { location, message };
-      const where = `${workspace.shorten(location.file)}:${location.range.start.line + 1}`;
-      return { location: startOf(file), message: `${where}: ${message}` };
+      return { location: startOf(file), message: `${workspace.nameOf(location)}: ${message}` };
     });
     return [...new Map(here.map((problem) => [JSON.stringify(problem), problem])).values()];
   }

@@ -64,10 +64,7 @@ export async function standInsFor(run: Run, scene: Scene, contexts = contextsIn(
     if (!options.repo && (covered.length > 0 || (await hasOtherInput(run, scene)))) return byHand();
     const broken = await unreadableDefinition(top, scene);
     if (broken) {
-      const { file, range } = broken.location;
-      throw new InputError(
-        `${scene.workspace.shorten(file)}:${range.start.line + 1} cannot be read. ${broken.message}`,
-      );
+      throw new InputError(`${scene.workspace.nameOf(broken.location)} cannot be read. ${broken.message}`);
     }
     throw new InputError(
       `No Flux Kustomization or Argo CD Application was found in ${top}. Name an input with -f, -k or --chart, or the first definition with --gitops.`,

@@ -26,6 +26,7 @@ import type { Planning } from './planner';
 import { Predictor } from './predictor';
 import { type Reads, Rehearsal } from './rehearsal';
 import { gitOpsOf, type Starts } from './starts';
+import { inWaves, readAhead } from './waves';
 
 /** One attempt of a controller at one definition. */
 interface UnitAttempt {
@@ -228,7 +229,6 @@ export class Controllers {
     const { definition, key } = followed;
     const { scene, flags } = this.repository;
     const identity = identityOf(definition.object);
-    await definition.manifest?.findLines?.();
     const made = await this.unitOf(followed, reads).catch((error: unknown) => {
       scene.signal?.throwIfAborted();
       const name = `the ${identity.kind} ${identity.namespace ?? ''}/${identity.name}`;
@@ -275,18 +275,24 @@ export class Controllers {
       Object.assign(attempt, { rendered, blockedBy, deploy, reads: [attempt.reads[0], reads] });
       return deploy;
     };
-    const deploys = await Promise.all(due.map(start));
-    if (isWhole) requireRoom([...this.attempts.values()].flatMap(({ deploy }) => deploy?.jobs ?? []));
+    const overlaps = isWhole && this.planning.rendersAll === true;
+    if (overlaps) for (const { unit } of due) readAhead(unit as Unit, this.repository.world);
+    const gate = inWaves(due.length, overlaps, () =>
+      requireRoom([...this.attempts.values()].flatMap(({ deploy }) => deploy?.jobs ?? [])),
+    );
     const results = await Promise.all(
-      deploys.map(async (deploy) =>
-        isWhole ? deploy.finish(this.planning.progress?.expect(deploy.jobs.length)) : undefined,
-      ),
+      due.map(async (attempt) => {
+        const deploy = await start(attempt);
+        if (!isWhole) return undefined;
+        await gate();
+        return deploy.finish(this.planning.progress?.expect(deploy.jobs.length));
+      }),
     );
     const laid = due.map((attempt, i): [string, Change[]] => {
       const { key } = attempt.followed;
       attempt.plan = results[i]?.plans[0];
       const generated = attempt.rendered?.contents.defines.map((definition) => this.mention(definition, key)) ?? [];
-      const changes = [...(results[i]?.changes() ?? deploys[i]?.changes ?? []), ...generated];
+      const changes = [...(results[i]?.changes() ?? attempt.deploy?.changes ?? []), ...generated];
       return [key, [...changes, ...this.madeOnTheWay(attempt, changes)]];
     });
     this.rehearsal.lay(new Map(laid));

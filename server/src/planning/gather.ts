@@ -80,7 +80,11 @@ export class Gatherer {
     private readonly scene: Scene,
     private readonly run: Run,
   ) {
-    this.planning = { predictor: new Predictor(), progress: new ObjectCounter(run.onProgress) };
+    this.planning = {
+      predictor: new Predictor(),
+      progress: new ObjectCounter(run.onProgress),
+      rendersAll: run.base === undefined,
+    };
   }
 
   /** What the flags name, or else what `.applylens.yaml` covers, or else what the checkout deploys. */

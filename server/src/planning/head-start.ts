@@ -17,7 +17,7 @@ export interface HeadStart {
   /** What it has not seen yet, as a phrase: "the change to its spec.prune". */
   missed: string;
   /** The files in which that is written. */
-  files: string[];
+  files: () => string[];
   /** Set if it has seen other changes, which can depend on those that it has missed. */
   hasSeenSome: boolean;
 }
@@ -119,14 +119,17 @@ async function describe(
     const after = await resultOfChange(change);
     if (!isOwn || after.is !== 'stored') {
       const what = isOwn ? 'its definition' : `the ${identity.kind} ${identity.name}`;
-      return { what: [what], places: manifest?.locate([]).slice(0, 1) ?? [] };
+      return { what: [what], manifest, fields: [[]] };
     }
     const [old = {}, next = {}] = [objectAt(live.object, 'spec'), objectAt(after.object, 'spec')];
     const keys = Object.keys({ ...old, ...next }).filter((each) => !equal(old[each], next[each]));
-    const places = keys.flatMap((each) => manifest?.locate(['spec', each]).slice(0, 1) ?? []);
-    return { what: keys.length > 0 ? keys.map((each) => `its spec.${each}`) : ['its definition'], places };
+    const what = keys.length > 0 ? keys.map((each) => `its spec.${each}`) : ['its definition'];
+    return { what, manifest, fields: keys.map((each) => ['spec', each]) };
   });
   const all = await Promise.all(parts);
-  const files = [...new Set(all.flatMap(({ places }) => places.map(({ file }) => file)))];
+  // Finding a line can take further renders, and most head starts do no harm.
+  const files = (): string[] => [
+    ...new Set(all.flatMap(({ manifest, fields }) => fields.flatMap((field) => manifest?.locate(field)[0].file ?? []))),
+  ];
   return { missed: `the change to ${listed([...new Set(all.flatMap(({ what }) => what))])}`, files };
 }

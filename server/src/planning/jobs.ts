@@ -21,7 +21,7 @@ export interface Job extends Merged {
 
 interface Merged {
   options: Options;
-  /** Equal for jobs that would give the same answer for the same object. */
+  /** Equal for jobs that would give the same answer for the same object. If it is empty, no answer is kept. */
   terms: string;
   /** Set if one of its comments cannot be used. */
   problem?: SourceProblem;

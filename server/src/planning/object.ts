@@ -1,11 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Unavailable } from '../cluster/cluster';
 import type { Unverified } from '../engine/admission/unverified';
 import { withValue } from '../engine/json';
 import { identityOf } from '../engine/object';
 import { isSecret } from '../engine/secret';
 import { chooseApplier, destinationOf, destinationsOf, idleFlags } from '../tools/choose';
-import { isSameAdmission } from '../world/admission';
 import { UNLISTED_AUTOSCALERS } from '../world/autoscalers';
 import { confirmed } from '../world/dry-run';
 import { findingFor, type Moment } from '../world/world';
@@ -16,6 +14,7 @@ import { type Address, type Step, unchecked } from '../plan/step';
 import { doubtsAbout, type Draft, draftOf, gravestDraft, writeStep } from '../plan/write';
 import type { Scene } from '../units/scene';
 import type { Choice, GivenDefinition, ApplyStyle } from '../units/tool';
+import { earlierStep, keepStep, termsOfJob } from './earlier-answers';
 import type { Job } from './jobs';
 import { type KindLookup, lateKind } from './late-kind';
 
@@ -53,17 +52,12 @@ export interface ObjectAnswer {
 
 interface Help {
   style?: ApplyStyle;
-  /** It is kept if nothing has changed. */
-  previous?: ObjectAnswer;
   /** Lets other work run between the steps of a long check. Without it they run in one go, which takes less memory. */
   giveWay?: () => Promise<void>;
 }
 
 /** Reads what one object needs, and predicts its apply. It never rejects. */
-export async function planObject(
-  request: ObjectRequest,
-  { style, previous, giveWay }: Help = {},
-): Promise<ObjectAnswer> {
+export async function planObject(request: ObjectRequest, { style, giveWay }: Help = {}): Promise<ObjectAnswer> {
   const { job, scene } = request;
   const { manifest, options } = job;
   // These two grow as the check goes on, so that a late failure still leaves owners to show.
@@ -103,9 +97,10 @@ export async function planObject(
       chart: job.contents.chart,
     };
     const choice = await (job.choose?.(lookup) ?? chooseApplier(lookup, scene.tools));
-    if (previous && givenDefinitions.length === 0 && !options.dryRun && stillHolds(previous, address, site, choice)) {
-      return { ...previous, choice };
-    }
+    const premises = { object: manifest.object, terms: termsOfJob(job, address, [style, host.shell]), site, choice };
+    const isRepeatable = job.terms !== '' && givenDefinitions.length === 0 && !options.dryRun;
+    const earlier = isRepeatable ? earlierStep(premises) : undefined;
+    if (earlier) return { step: earlier, site, choice };
     const situation: Situation = {
       manifest: object,
       target: choice.anew ? { ...site.target, live: undefined } : site.target,
@@ -125,6 +120,7 @@ export async function planObject(
     }
     if (giveWay) await giveWay();
     const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
+    if (isRepeatable) keepStep(premises, step);
     return { step, site, choice };
   } catch (error) {
     return { step: unchecked(address, findingFor(error), site) };
@@ -167,23 +163,6 @@ function withRemarks(draft: Draft, choice: Choice, site: Site, job: Job): Draft 
       ...(choice.doubt ? [choice.doubt] : draft.doubts),
     ],
   };
-}
-
-function stillHolds(previous: ObjectAnswer, { context, identity }: Address, site: Site, choice: Choice): boolean {
-  const { step, site: old } = previous;
-  if (!old || !previous.choice || !isSameChoice(previous.choice, choice) || site.target.definition) return false;
-  const isSamePlace = step.context === context && step.identity.namespace === identity.namespace;
-  const isSameSite = (['kind', 'live', 'namespaceState', 'knowsAutoscalers'] as const).every(
-    (key) => old[key] === site[key],
-  );
-  const isAsRead =
-    old.autoscalers.join() === site.autoscalers.join() && old.unverified.length === site.unverified.length;
-  return isSamePlace && isSameSite && isAsRead && isSameAdmission(old.target.admission, site.target.admission);
-}
-
-function isSameChoice(one: Choice, other: Choice): boolean {
-  const parts = ['madeFrom', 'basis', 'notes', 'unverified', 'doubt'] as const;
-  return one.madeFrom !== undefined && parts.every((part) => isDeepStrictEqual(one[part], other[part]));
 }
 
 function invocationOf({ options, contents, manifest }: Job, { identity, context, aim }: Address): Invocation {

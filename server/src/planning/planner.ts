@@ -25,6 +25,8 @@ export interface Planning extends EditorOptions {
   /** One that has planned these units before predicts only what has changed. */
   predictor?: Predictor;
   progress?: ObjectCounter;
+  /** Set if no unit is skipped, as one is in a review. The cluster can then be read ahead. */
+  rendersAll?: boolean;
 }
 
 /** Rehearses the deploys of these units, and works out what follows from all of them together. */

@@ -1,7 +1,6 @@
-import { stringifyJson } from '../engine/json';
-import { identityKey, identityOf, type KubeObject } from '../engine/object';
+import { identityOf, type KubeObject } from '../engine/object';
 import { notChecked } from '../findings/not-checked';
-import { fails, keyOf, type Step, unchecked } from '../plan/step';
+import { keyOf, type Step, unchecked } from '../plan/step';
 import type { ApplyStyle } from '../units/tool';
 import { kindOfTopic } from '../world/changes';
 import { hasPartsInClear, planEncrypted } from './encrypted';
@@ -9,19 +8,16 @@ import type { Job } from './jobs';
 import { type ObjectAnswer, planObject, type ObjectRequest } from './object';
 
 interface Remembered {
-  job: Job;
   terms: string;
   epoch: number;
   answer: ObjectAnswer;
 }
 
-/** Predicts requests, and remembers the answers. Asked again, it predicts only those for which something has changed. */
+/** Predicts requests. While someone types, it answers for the unchanged objects with no look at the cluster. */
 export class Predictor {
   private readonly answers = new WeakMap<KubeObject, Remembered>();
   /** Those of objects that do not show their applier, in the style of the objects beside them. */
   private readonly answersInStyle = new WeakMap<KubeObject, Remembered>();
-  /** For an open file: the last instance of each object of each deploy. A render makes all its objects anew. */
-  private readonly instances = new Map<string, WeakRef<KubeObject>>();
   /** How each object was last seen to be applied. A later edit by hand can wipe that from the object. */
   private readonly lastStyles = new Map<string, ApplyStyle>();
   /** The kinds that some answer has depended on. */
@@ -71,40 +67,14 @@ export class Predictor {
     const memory = style ? this.answersInStyle : this.answers;
     const terms = style ? `${job.terms} ${style.serverSide} ${style.manager}` : job.terms;
     const known = memory.get(object);
-    const previous = known?.terms === terms ? known : undefined;
-    if (previous?.epoch === epoch) return previous.answer;
-    const equal = previous ?? this.equalTo(request, terms, memory);
+    if (known?.terms === terms && known.epoch === epoch) return known.answer;
     const pending = hasPartsInClear(job.manifest)
       ? planEncrypted(request)
-      : planObject(request, { style, previous: equal?.answer, giveWay: this.giveWay });
+      : planObject(request, { style, giveWay: this.giveWay });
     return pending.then((answer) => {
-      if (epoch >= (memory.get(object)?.epoch ?? 0)) memory.set(object, { job, terms, epoch, answer });
+      if (epoch >= (memory.get(object)?.epoch ?? 0)) memory.set(object, { terms, epoch, answer });
       if (answer.choice?.style) this.lastStyles.set(keyOf(answer.step), answer.choice.style);
       return answer;
     });
   }
-
-  /** What is remembered of the same object in an earlier render, if the new one says the same of it. */
-  private equalTo(
-    { job, moment }: ObjectRequest,
-    terms: string,
-    memory: WeakMap<KubeObject, Remembered>,
-  ): Remembered | undefined {
-    // Only an open file is rendered again, and a plain file keeps the instances of its unchanged objects.
-    if (!this.giveWay || job.contents.sources.length === 1) return undefined;
-    const { object } = job.manifest;
-    const key = `${moment.own?.deploy} ${memory === this.answers} ${identityKey(identityOf(object))}`;
-    const earlier = this.instances.get(key)?.deref();
-    this.instances.set(key, new WeakRef(object));
-    const known = earlier && memory.get(earlier);
-    // A refusal can quote how a value is spelt, which the object does not show.
-    if (known?.terms !== terms || fails(known.answer.step)) return undefined;
-    return renderedText(known.job) === renderedText(job) ? known : undefined;
-  }
-}
-
-/** All that a prediction takes from a render, besides the job's terms. */
-function renderedText({ manifest, contents, user }: Job): string {
-  const { object, fragment, uncertain, secrets, notes } = manifest;
-  return stringifyJson([object, fragment, uncertain, secrets, notes, contents.input, contents.namespace, user]);
 }

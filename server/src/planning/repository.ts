@@ -4,6 +4,8 @@ import { groupedByEach } from '../engine/maps';
 import { identityOf } from '../engine/object';
 import { rememberingFor } from '../engine/remembering';
 import type { Finding } from '../findings/finding';
+import { notChecked } from '../findings/not-checked';
+import { InputError } from '../manifest/input-error';
 import { mergeOptions } from '../options/options';
 import { standIn, unchecked } from '../plan/step';
 import { isInside } from '../tree/boundary';
@@ -42,13 +44,17 @@ export class RepositoryUnits {
     /** Definitions that a person applies with the same change. They take the place of the live ones. */
     written: readonly Definition[] = [],
   ): Promise<RepositoryUnits> {
-    return scene.once(JSON.stringify(['repository', root, flags.fallback, chosen, written.length]), async () => {
+    return scene.once(JSON.stringify(['repository', root, flags.fallback, written.length]), async () => {
       const units = new RepositoryUnits(root, flags, scene);
       try {
         await units.begin(chosen, planning, written);
       } catch (error) {
         scene.signal?.throwIfAborted();
-        units.gaps.push(findingFor(error));
+        const why =
+          error instanceof InputError &&
+          error.location &&
+          `${scene.workspace.nameOf(error.location)}: ${error.message}`;
+        units.gaps.push(why ? notChecked('bad-input', why) : findingFor(error));
       }
       return units;
     });

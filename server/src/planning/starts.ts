@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { ABSENT, type Unreadable } from '../engine/fact';
 import { grouped } from '../engine/maps';
-import { groupKindOf, type Identity, identityOf } from '../engine/object';
+import { groupKindOf, type Identity, identityKey, identityOf } from '../engine/object';
 import { unread } from '../world/world';
 import type { Finding } from '../findings/finding';
 import { notChecked } from '../findings/not-checked';
@@ -43,7 +43,9 @@ export async function startsOf(
   const { root, scene } = repository;
   const { definitions: known, gaps } =
     given.length > 0 ? { definitions: given, gaps: [] } : await liveDefinitions(repository);
-  const definitions = [...known, ...written.filter((each) => !known.some((other) => isSameObject(each, other)))];
+  const keyOf = ({ object }: Definition): string => identityKey(identityOf(object));
+  const keys = new Set(known.map(keyOf));
+  const definitions = [...known, ...written.filter((each) => !keys.has(keyOf(each)))];
   const read = await Promise.all(
     definitions.map(async (definition) => {
       const origins = (await gitOpsOf(identityOf(definition.object), scene)?.originsOf(definition, repository)) ?? [];
@@ -71,13 +73,6 @@ export async function startsOf(
   if (local.length === 0 && gaps.length === 0) gaps.push(nothingFound(origins, remotes, repository));
   const parents = parentsAmong(definitions, local, scene);
   return { roots: topsOf(local, parents), parents, ours, notes, gaps };
-}
-
-/** A manifest can leave its namespace to the command that applies it. */
-function isSameObject(written: Definition, known: Definition): boolean {
-  const [one, other] = [identityOf(written.object), identityOf(known.object)];
-  const isInSameNamespace = one.namespace === undefined || one.namespace === other.namespace;
-  return one.name === other.name && groupKindOf(one) === groupKindOf(other) && isInSameNamespace;
 }
 
 /** Definitions that deploy each other have no top, so one of each such ring stands for it. Following that says so. */

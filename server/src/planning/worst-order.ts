@@ -83,10 +83,9 @@ function warning(plan: Plan, start: HeadStart, shorten: (path: string) => string
   const { unit } = start.plan;
   const when = start.hasSeenSome ? 'can deploy with some of these changes' : 'can apply the new files';
   const cause = `${capitalised(unit.name)} ${when} before it reads ${start.missed}`;
-  const remedy = remedyFor(plan, start, shorten);
   return (step, harm, advice) => ({
     ...step,
-    findings: [unsafeOrder(`${cause}, and then ${harm}. ${remedy}`, advice), ...step.findings],
+    findings: [unsafeOrder(`${cause}, and then ${harm}. ${remedyFor(plan, start, shorten)}`, advice), ...step.findings],
   });
 }
 
@@ -94,7 +93,8 @@ function remedyFor(plan: Plan, start: HeadStart, shorten: (path: string) => stri
   // Merging the missed changes first could do the same harm the other way round.
   if (start.hasSeenSome) return 'Pause its automatic deploys until all of the changes have reached the cluster.';
   const { unit } = start.plan;
-  const part = start.files.length > 0 ? `the change to ${listed(start.files.map(shorten))}` : start.missed;
+  const files = start.files().map(shorten);
+  const part = files.length > 0 ? `the change to ${listed(files)}` : start.missed;
   const isMoved = unit.key === plan.unit.key && unit.folder !== plan.unit.folder;
   return isMoved
     ? `First merge ${part} with a copy of the files, and remove the old ones after that.`

@@ -16,6 +16,8 @@ export interface RenderEnvironment extends Reach {
   queue?: LimitFunction;
   /** Set if a renderer is allowed to find the lines of fields only when they are wanted. */
   missedLines?: MissedLines;
+  /** Set in a review, whose two sides often render the same files. See `onceFor`. */
+  byContent?: Map<string, Promise<Rendering>>;
   limits?: Partial<RenderLimits>;
 }
 

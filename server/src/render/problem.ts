@@ -1,13 +1,24 @@
+import { remembering } from '../engine/remembering';
 import { MASK } from '../engine/secret';
 import { InputError } from '../manifest/input-error';
 import type { Location } from '../manifest/manifest';
+import { positionOf } from '../manifest/syntax/lines';
 import type { RenderEnvironment, Rendering } from './environment';
 
 const MESSAGE_LENGTH = 500;
 
+/** Every field of a chart's objects asks about the same few templates. */
+const startsIn = remembering((text) => [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)]);
+
+/** The number of the line that an offset is on. */
+export function lineAt(text: string, offset: number): number {
+  return positionOf(startsIn(text), offset, { line: 0, character: 0 }).line;
+}
+
 /** The text of a line, without its indentation. */
 export function lineOf(file: string, text: string, line: number): Location {
-  const content = text.split('\n', line + 1)[line] ?? '';
+  const starts = startsIn(text);
+  const content = text.slice(starts[line] ?? text.length, starts[line + 1]).replace('\n', '');
   const start = { line, character: Math.max(0, content.search(/\S/)) };
   return { file, range: { start, end: { line, character: content.trimEnd().length } } };
 }

@@ -3,10 +3,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { once } from '../engine/maps';
 import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
 import { isInside, upwardsFrom } from '../tree/boundary';
-import { limitsOf, MEBIBYTE, type RenderEnvironment } from './environment';
+import { limitsOf, MEBIBYTE, type RenderEnvironment, type Rendering } from './environment';
 
 /** An editor must not wait for the copy of a large chart. */
 const FILES_IN_ONE_TURN = 50;
@@ -17,6 +18,16 @@ export type EditedTexts = ReadonlyMap<string, string>;
 /** Where a path lies in a copy. The whole path is kept, so that `../` means the same there. */
 export function inCopy(folder: string, path: string): string {
   return join(folder, 'copy', path.replace(/^(\w):/, '$1'));
+}
+
+/** The result of an earlier render of the same request from equal sources, if the environment keeps those. */
+export function onceFor<T extends Rendering>(
+  request: () => string,
+  sources: Sources,
+  { byContent }: RenderEnvironment,
+  render: () => Promise<T>,
+): Promise<T> {
+  return byContent ? (once(byContent, `${sources.digest()} ${request()}`, render) as Promise<T>) : render();
 }
 
 /** The files of one render, read once, so that every later run sees the same text. Unsaved buffers come first. */

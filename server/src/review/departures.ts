@@ -70,9 +70,9 @@ async function withUnknownRecords(earlier: readonly Plan[], { scene }: Side): Pr
 
 function unrenderedBase({ unit, problems, items }: Plan, { revision, head }: BothSides): Step {
   const [problem] = problems;
-  const where =
-    problem && `${head.scene.workspace.shorten(problem.location.file)}:${problem.location.range.start.line + 1}: `;
-  const cause = problem ? `${where}${problem.message}` : (items[0]?.step.findings[0]?.message ?? '');
+  const cause = problem
+    ? `${head.scene.workspace.nameOf(problem.location)}: ${problem.message}`
+    : (items[0]?.step.findings[0]?.message ?? '');
   const consequence = 'All its objects count as changed, and one that the change removes would be missed.';
   const advice = 'Choose a --base that renders, or add --allow-unchecked if this change is what mends it.';
   const why = `At the base, ${revision.commit.slice(0, 7)}, ${unit.name} does not render (${cause.replace(/\.$/, '')}). ${consequence} ${advice}`;

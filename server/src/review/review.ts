@@ -10,7 +10,7 @@ import { type BothSides, departures, movedAmong } from './departures';
 import { type PlanDifference, differenceOf } from './difference';
 import { scopeOf } from './scope';
 import { type Side, sidesOf } from './sides';
-import { reachedBy, Skipping, SkippingScene, topicsIn } from './skipping';
+import { parentsInDoubt, reachedBy, Skipping, topicsIn } from './skipping';
 import { sourcesOf } from './sources';
 
 /** What a change does, apart from what was so before it. */
@@ -32,15 +32,16 @@ export interface Review {
 
 /** Plans the working tree and the merge base against the live cluster, and gives what differs. */
 export async function reviewOf(ref: string, scene: Scene, run: Run): Promise<Review> {
-  const { root, checkout, revision, now, then } = await sourcesOf(ref, scene, run);
+  const files = await sourcesOf(ref, scene, run);
+  const { checkout, revision } = files;
   const skipping = new Skipping(revision, checkout);
   // Each round that wakes a unit starts again. The renders are kept.
   for (;;) {
-    const scenes: [Scene, Scene] = [new SkippingScene(skipping, now, scene), new SkippingScene(skipping, then, scene)];
-    const [head, base] = await sidesOf(scenes, run, root);
+    const [head, base] = await sidesOf(files, skipping, scene, run);
     const units = [...head.units, ...base.units];
     const unequal = [...skipping.unequal(head.units, base.units), ...skipping.unequal(base.units, head.units)];
-    if (skipping.wake(unequal)) continue;
+    const edited = [...unequal, ...units.filter((each) => skipping.readsChangedFile(each))];
+    if (skipping.wake([...unequal, ...parentsInDoubt(edited, units)])) continue;
     const [plans, earlier] = await Promise.all([planned(head, skipping), planned(base, skipping)]);
     const difference = differenceOf(plans, earlier);
     const differing = [...difference.changed, ...difference.undone];
@@ -49,9 +50,10 @@ export async function reviewOf(ref: string, scene: Scene, run: Run): Promise<Rev
     const idle = units.filter((each) => skipping.isIdle(each));
     if (skipping.wake([...readers, ...(await reachedBy(differing, idle, scene))])) continue;
 
-    const isTouched = (each: Rendered): boolean =>
-      skipping.readsChangedFile(each) || each.contents.runsOnAnyCommit === true || standsForMissingUnits(each);
-    const touched = [...unequal, ...readers, ...units.filter(isTouched), ...differing.map(({ plan }) => plan)];
+    const isAlwaysTouched = (each: Rendered): boolean =>
+      each.contents.runsOnAnyCommit === true || standsForMissingUnits(each);
+    const touched = [...edited, ...readers, ...units.filter(isAlwaysTouched), ...differing.map(({ plan }) => plan)];
+    if (skipping.wake(parentsInDoubt(touched, units))) continue;
     return reported({ head, base, revision, plans, earlier }, difference, new Set(touched.map(({ unit }) => unit.key)));
   }
 }

@@ -1,13 +1,16 @@
-import { equal } from '../engine/json';
+import { equal, withValue } from '../engine/json';
 import { identityOf } from '../engine/object';
 import { InputError } from '../manifest/input-error';
 import type { Options } from '../options/options';
 import { type Gathered, Gatherer, type Run } from '../planning/gather';
+import { jobsOf, type Job } from '../planning/jobs';
 import { RepositoryUnits } from '../planning/repository';
 import { gitOpsOf } from '../planning/starts';
 import type { Tree } from '../tree/tree';
 import type { Scene } from '../units/scene';
 import type { Definition, Flags, Rendered } from '../units/unit';
+import { type Skipping, SkippingScene } from './skipping';
+import type { ReviewedFiles } from './sources';
 
 /** The working tree, or the base. */
 export interface Side extends Gathered {
@@ -17,8 +20,21 @@ export interface Side extends Gathered {
 }
 
 /** The same input on both sides. */
-export async function sidesOf(scenes: [Scene, Scene], run: Run, root: string): Promise<[head: Side, base: Side]> {
-  const [now, then] = scenes;
+export async function sidesOf(
+  files: ReviewedFiles,
+  skipping: Skipping,
+  scene: Scene,
+  run: Run,
+): Promise<[head: Side, base: Side]> {
+  const { root } = files;
+  const now = new SkippingScene(skipping, files.now, scene);
+  const gathering = gather(now, run, files.then.tree);
+  const then = new SkippingScene(
+    skipping,
+    files.then,
+    scene,
+    Promise.allSettled([gathering]).then(() => true),
+  );
   // Before the change there may have been no rule and no manifest at all.
   const emptyBase = (error: unknown): Side => {
     if (!(error instanceof InputError)) throw error;
@@ -26,20 +42,18 @@ export async function sidesOf(scenes: [Scene, Scene], run: Run, root: string): P
     return { scene: then, units: [], asked: [], notes };
   };
   const [first, second] = await Promise.all([
-    gather(now, run, then.workspace.tree),
+    gathering,
     gather(then, { ...run, onProgress: undefined }, now.workspace.tree).catch(emptyBase),
   ]);
   // A file does not show what its unit prunes, nor what a definition in it deploys. The whole repository does.
-  const [written, before] = [definitionsIn(first), definitionsIn(second)];
+  const [written, before] = await Promise.all([definitionsIn(first), definitionsIn(second)]);
   const isEdited = !equal(
     written.map(({ object }) => object),
     before.map(({ object }) => object),
   );
   const all = [...first.units, ...second.units];
   const partial = all.filter(({ inRepository }) => inRepository && !inRepository.plan);
-  const leads = isEdited
-    ? [...partial, ...all.filter((each) => definitionsIn({ scene: now, units: [each] }).length > 0)]
-    : partial;
+  const leads = isEdited ? [...partial, ...all.filter((each) => appliesDefinitions(each, now))] : partial;
   const [head, base] = await Promise.all([
     withRepositories(first, leads, isEdited ? written : [], root, run),
     withRepositories(second, leads, isEdited ? before : [], root, run),
@@ -77,12 +91,21 @@ export async function inputOn(tree: Tree, options: Options, other: Tree): Promis
   return isGone ? undefined : { ...options, files, kustomize, chart, values };
 }
 
-/** The Flux and Argo CD objects that a person applies. */
-function definitionsIn({ units, scene }: Pick<Side, 'units' | 'scene'>): Definition[] {
-  const manifests = units.flatMap(({ unit, contents }) => (unit.deployedBy ? [] : contents.manifests));
-  return manifests
-    .filter(({ object }) => gitOpsOf(identityOf(object), scene))
-    .map((manifest) => ({ object: manifest.object, manifest }));
+function appliesDefinitions({ unit, contents }: Rendered, scene: Scene): boolean {
+  return !unit.deployedBy && contents.manifests.some(({ object }) => gitOpsOf(identityOf(object), scene));
+}
+
+/** The Flux and Argo CD objects that a person applies, each in the namespace that the command sends it to. */
+async function definitionsIn({ units, scene }: Side): Promise<Definition[]> {
+  const applying = units.filter((each) => appliesDefinitions(each, scene));
+  const jobs = (await Promise.all(applying.map((each) => jobsOf(each, scene.workspace)))).flat();
+  const placed = async ({ manifest, options }: Job): Promise<Definition> => {
+    const named = identityOf(manifest.object).namespace ?? options.namespace;
+    // The object's own step reports a cluster that cannot be opened.
+    const namespace = named ?? (await scene.connect(options).catch(() => undefined))?.cluster.namespace;
+    return { manifest, object: withValue(manifest.object, ['metadata', 'namespace'], namespace) };
+  };
+  return Promise.all(jobs.filter(({ manifest }) => gitOpsOf(identityOf(manifest.object), scene)).map(placed));
 }
 
 async function withRepositories(

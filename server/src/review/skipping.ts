@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { ifPresent } from '../engine/fact';
-import { stringAt } from '../engine/json';
+import { at, stringAt } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
+import { groupedByEach, once } from '../engine/maps';
 import { groupKindOf, type Identity, identityKey, identityOf, type KubeObject } from '../engine/object';
 import { fieldPath } from '../engine/path';
 import { rememberingFor } from '../engine/remembering';
@@ -13,13 +14,19 @@ import type { Checkout } from '../tree/checkout';
 import type { Revision } from '../tree/revision';
 import { type UnitInputs, inputsOf, termsOf } from '../units/inputs';
 import { Scene } from '../units/scene';
-import { type Contents, EMPTY, hasFailed, type Planned, type Rendered, type Unit } from '../units/unit';
+import { type Contents, EMPTY, hasFailed, type Plan, type Planned, type Rendered, type Unit } from '../units/unit';
 import type { Workspace } from '../units/workspace';
 import { ADMISSION_KINDS, groupKindOfList, softly } from '../world/admission-lists';
 import { CRD, topicsOf } from '../world/changes';
 
 const SPEC = fieldPath('spec');
 const feedsIn = rememberingFor(findFeeds);
+
+/** Whether the working tree has skipped a unit at its first attempt. */
+interface HeadChoice {
+  isSkipped: Promise<boolean>;
+  tell: (isSkipped: boolean) => void;
+}
 
 /** Which units a review has to rehearse. A unit is skipped until something that it reads is seen to differ. */
 export class Skipping {
@@ -28,6 +35,8 @@ export class Skipping {
   readonly digests = new WeakMap<Unit, string>();
   /** Those of the working tree's units, by their terms. */
   private readonly inputs = new Map<string, Promise<UnitInputs>>();
+  /** By key. */
+  private readonly choices = new Map<string, HeadChoice>();
   /** The changed files, and all the folders above them. */
   private readonly changedPaths: ReadonlySet<string>;
 
@@ -40,6 +49,8 @@ export class Skipping {
 
   /** If files are only edited, and none in its folder, a unit that reads none of them has read the same at the base. */
   inputsOf(unit: Unit, scene: Scene): Promise<UnitInputs> {
+    // Reading such a unit would fetch its release's records, which can have megabytes.
+    if (unit.isRemote && !this.mayReadChangedFile(unit)) return Promise.resolve({ digest: '', contents: EMPTY });
     const isBase = scene.workspace.checkouts.commitAt(this.checkout.git.root) !== undefined;
     const mayReuse = isBase && this.revision.isOnlyEdited && !this.hasChangeInFolder(unit);
     const inputs = (mayReuse ? this.inputs.get(termsOf(unit)) : undefined) ?? inputsOf(unit, scene);
@@ -58,10 +69,17 @@ export class Skipping {
     return contents.result.is === 'built' && contents.steps.length === 0 && !this.hasChangedSource(contents);
   }
 
+  choiceFor({ key }: Unit): HeadChoice {
+    return once(this.choices, key, () => {
+      let tell: HeadChoice['tell'] = () => undefined;
+      return { isSkipped: new Promise<boolean>((resolve) => (tell = resolve)), tell };
+    });
+  }
+
   /** One that fails has not shown all that it reads. */
   readsChangedFile({ unit, contents }: Pick<Rendered, 'unit' | 'contents'>): boolean {
     if (this.hasChangedSource(contents) || this.hasChangeInFolder(unit)) return true;
-    return hasFailed(contents) && [...this.revision.changed].some((file) => unit.mayRead?.(file));
+    return hasFailed(contents) && this.mayReadChangedFile(unit);
   }
 
   /** Whether its steps go unpredicted. A plain file is always read, and lends its objects to the others. */
@@ -88,6 +106,10 @@ export class Skipping {
     return units.filter((each) => !known.has(stateOf(each)));
   }
 
+  private mayReadChangedFile({ mayRead }: Unit): boolean {
+    return mayRead !== undefined && [...this.revision.changed].some(mayRead);
+  }
+
   private hasChangedSource({ sources }: Contents): boolean {
     return sources.some((file) => this.revision.changed.has(file));
   }
@@ -103,6 +125,8 @@ export class SkippingScene extends Scene {
     private readonly skipping: Skipping,
     workspace: Workspace,
     scene: Scene,
+    /** Set for the base. It settles once the working tree has all its units. */
+    private readonly headIsGathered?: Promise<true>,
   ) {
     super(workspace, scene.tools, scene.connect, scene.signal);
   }
@@ -111,7 +135,11 @@ export class SkippingScene extends Scene {
     const { skipping } = this;
     const maySkip = !skipping.woken.has(unit.key) && (!unit.deployedBy || (await this.isSettled(unit)));
     const inputs = maySkip ? await skipping.inputsOf(unit, this) : undefined;
-    if (inputs && skipping.allows(unit, inputs.contents)) {
+    const isAllowed = inputs !== undefined && skipping.allows(unit, inputs.contents);
+    const choice = skipping.choiceFor(unit);
+    if (!this.headIsGathered) choice.tell(isAllowed);
+    // The base renders whatever the working tree does. Finding that out afterwards would cost another round.
+    if (isAllowed && (!this.headIsGathered || (await Promise.race([choice.isSkipped, this.headIsGathered])))) {
       skipping.digests.set(unit, inputs.digest);
       const { sources } = inputs.contents;
       return { unit, contents: { ...EMPTY, sources, result: { is: 'skipped' } }, procedure: {} };
@@ -127,7 +155,7 @@ export class SkippingScene extends Scene {
   }
 
   protected override over(workspace: Workspace): Scene {
-    return new SkippingScene(this.skipping, workspace, this);
+    return new SkippingScene(this.skipping, workspace, this, this.headIsGathered);
   }
 
   /** The children of a skipped unit are taken from the cluster, so that must have them as the base defines them. */
@@ -155,6 +183,25 @@ export class SkippingScene extends Scene {
       ({ fields }) => !applied.reduce((rest, own) => rest.minus(own.fields), fields).at(SPEC).isEmpty,
     );
   }
+}
+
+/**
+ * The units above the touched ones that have deployed a definition which has been changed since it was made. A field
+ * that is removed by hand leaves no other trace, and the parent puts it back at the next commit.
+ */
+export function parentsInDoubt(touched: readonly Pick<Plan, 'unit'>[], units: readonly Rendered[]): Rendered[] {
+  const parents = groupedByEach(units, ({ unit }) => unit.settled?.objects?.map(identityKey) ?? []);
+  const lineage = new Set(touched.map(({ unit }) => unit));
+  const inDoubt: Rendered[] = [];
+  // A set also goes through what is added to it on the way.
+  for (const { identity, deployedBy } of lineage) {
+    const isChanged = at(deployedBy?.object, 'metadata', 'generation') !== 1;
+    for (const parent of parents.get(identityKey(identity)) ?? []) {
+      lineage.add(parent.unit);
+      if (isChanged && parent.unit.settled?.missesDrift) inDoubt.push(parent);
+    }
+  }
+  return inDoubt;
 }
 
 /** The topics on which these items alter what the world answers. */

@@ -125,8 +125,7 @@ async function withRemotes(
       return { whole, build: { ...build, sources }, notes: [...notes], leftOut };
     }
     const [problem] = problems;
-    const where =
-      problem && `${scene.workspace.shorten(problem.location.file)}:${problem.location.range.start.line + 1}`;
+    const where = problem && scene.workspace.nameOf(problem.location);
     try {
       const fetched = await fetchedEntry(remote, `the remote entry at ${where}`, options, scene);
       const mount = join(request.root, `(download ${basename(fetched.root)})`);

@@ -32,7 +32,8 @@ export class FixedScene extends Scene {
 
   override async open(unit: Unit): Promise<Rendered> {
     // The server knows nothing of the fixes, so its dry run would answer another question.
-    const flags = { ...unit.flags, given: { ...unit.flags.given, dryRun: false } };
+    const { given, fallback } = unit.flags;
+    const flags = { ...unit.flags, given: (given.dryRun ?? fallback.dryRun) ? { ...given, dryRun: false } : given };
     const rendered = await super.open({ ...unit, flags });
     const keyOf = ({ object }: Manifest): string => identityKey(identityOf(object));
     const edits = new Map(

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { at, stringifyJson } from '../engine/json';
+import type { Manifest } from '../manifest/manifest';
 import type { Rendering } from '../render/environment';
 import { readingOnly, type Renderer } from '../render/renderer';
 import { Scene } from './scene';
@@ -41,6 +42,11 @@ class ReadingScene extends Scene {
 
   override checkout(root: string): ReturnType<Scene['checkout']> {
     return this.real.checkout(root);
+  }
+
+  /** No line of a unit that is only read is shown. */
+  override locate(manifest: Manifest | undefined): ReturnType<Scene['locate']> {
+    return Promise.resolve(manifest?.locate([])[0]);
   }
 
   override async render<Request, Result extends Rendering>(

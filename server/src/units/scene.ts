@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
+import type { Pointer } from '../engine/json';
 import { once } from '../engine/maps';
 import { type World, findingFor } from '../world/world';
 import { Undecided } from '../findings/not-checked';
 import { InputError } from '../manifest/input-error';
-import { type Manifest, startOf } from '../manifest/manifest';
+import { type Location, type Manifest, startOf } from '../manifest/manifest';
 import { readManifests } from '../manifest/reader';
 import type { Options } from '../options/options';
 import { unchecked } from '../plan/step';
@@ -53,6 +54,12 @@ export class Scene {
   ): Promise<Result> {
     this.requireTrust();
     return this.workspace.renders.get(renderer, request, this.signal) as Promise<Result>;
+  }
+
+  /** Where a field of a definition is written. If a chart has made the definition, that can take further renders. */
+  async locate(manifest: Manifest | undefined, pointer: Pointer): Promise<Location | undefined> {
+    await manifest?.findLines?.();
+    return manifest?.locate(pointer)[0];
   }
 
   /** The same look at a checkout as a controller gets it. */

@@ -55,6 +55,8 @@ export interface Unit extends UnitInfo {
    * the rest of a repository, and for one file's sake only if this says that it may read that file.
    */
   mayRead?: (file: string) => boolean;
+  /** Set if its chart comes from a registry or a chart repository, and making the unit has asked for all else that it reads. */
+  isRemote?: boolean;
   /** Set if its controller has deployed it and has nothing left to do. Only then can a review skip it. */
   settled?: LastDeploy;
   /** Rejects with an InputError for a mistake in the sources, or with `Undecided` or `Unavailable`. */
@@ -66,6 +68,8 @@ export interface LastDeploy {
   /** Absent if it keeps no list of them. */
   objects?: readonly Identity[];
   commit?: string;
+  /** Set if its controller does not notice a change to its objects before it next deploys. */
+  missesDrift?: true;
 }
 
 /** A Flux or Argo CD object as its controller will read it: the written one merged with the live one. */

@@ -3,6 +3,7 @@ import type { LoginHost } from '../cluster/http/credentials';
 import type { Cluster } from '../cluster/cluster';
 import type { Kuberc } from '../cluster/kubeconfig/kuberc';
 import type { Shell } from '../findings/fixes/shell';
+import type { Location } from '../manifest/manifest';
 import { parseFlags, pathsIn } from '../options/flags';
 import { mergeOptions, type Options } from '../options/options';
 import { Rules } from '../options/rules';
@@ -31,6 +32,8 @@ export interface Host extends LoginHost {
   onFolderRead?: (folder: string) => void;
   /** Set for a run that shows only the lines of its findings. */
   missedLines?: RenderEnvironment['missedLines'];
+  /** Set for a review. */
+  byContent?: RenderEnvironment['byContent'];
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
@@ -89,6 +92,7 @@ export class Workspace {
       kustomizePath,
       folder: root,
       missedLines: host.missedLines,
+      byContent: host.byContent,
     };
     this.renders = local?.renders.over(this.environment) ?? new Renders(this.environment);
     this.rules = local?.rules ?? new Rules(this.confinement);
@@ -124,6 +128,11 @@ export class Workspace {
     const way = relative(this.cwd, path) || '.';
     if (way.split(sep)[0] === '..' || isAbsolute(way)) return path;
     return way.startsWith('-') ? `.${sep}${way}` : way;
+  }
+
+  /** A place as a sentence names it: `apps/web.yaml:12`. */
+  nameOf({ file, range }: Location): string {
+    return `${this.shorten(file)}:${range.start.line + 1}`;
   }
 
   /** The same workspace with other files in it. No render is shared. */

@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import { rememberingFor } from '../engine/remembering';
 import { isSecret, MASK, SHORTEST_TELLTALE } from '../engine/secret';
 import { maskedLines } from '../manifest/excerpt';
 import type { Manifest, Position, Range } from '../manifest/manifest';
@@ -34,17 +35,22 @@ export class Excerpts {
     text ??= await this.tree.read(file);
     const lines = maskedLines(text);
     if (basename(file) === 'Chart.yaml' || this.isTemplate(file)) return lines;
-    const manifests = this.plans.flatMap(({ contents }) => contents.manifests);
     if (readManifests(text, file).kubernetes) {
       // A HelmRelease or an Application may give a chart the values of a Secret.
       if (!/\b(values|valuesObject|parameters|substitute)"?:/.test(text)) return lines;
+      const manifests = this.plans.flatMap(({ contents }) => contents.manifests);
       const texts = manifests.flatMap(({ object }) => (isSecret(object) ? textsIn(object) : []));
       return withoutValues(lines, text, file, texts);
     }
     if (!this.rendered.has(file)) return lines;
-    const readers = this.plans.filter(({ contents }) => contents.sources.includes(file));
-    await findLines(readers.flatMap(({ contents }) => contents.manifests));
-    return onlyOpen(lines, text, file, manifests);
+    // An object whose lines can wait has no secrets, and none of its lines is shown unless its unit has a finding.
+    const telling = this.plans.flatMap((plan) =>
+      plan.contents.manifests.filter(
+        (manifest) => !manifest.findLines || manifest.secrets !== undefined || hasFindings(plan),
+      ),
+    );
+    await findLines(telling);
+    return onlyOpen(lines, text, file, telling);
   }
 
   /** A whole chart may lie below a folder of that name, and its values are no templates. */
@@ -53,6 +59,10 @@ export class Excerpts {
     return chart !== undefined && isInside(file, join(chart, 'templates'));
   }
 }
+
+const hasFindings = rememberingFor(
+  ({ items, problems }: Plan) => problems.length > 0 || items.some(({ step }) => step.findings.length > 0),
+);
 
 function withoutValues(lines: string[], text: string, file: string, secrets: readonly string[]): string[] {
   const isSecretValue = (value: string): boolean =>
@@ -67,11 +77,13 @@ function onlyOpen(lines: string[], text: string, file: string, manifests: readon
   const keyOf = ({ line, character }: Position): string => `${line}:${character}`;
   const [open, closed, fed] = [new Set<string>(), new Set<string>(), new Set<number>()];
   for (const manifest of manifests) {
-    for (const { pointer, line } of manifest.fieldsIn(file)) {
+    const fields = manifest.fieldsIn(file);
+    for (const { line } of fields) fed.add(line);
+    // A field that holds a whole file of values is on hundreds of lines.
+    for (const pointer of new Set(fields.map((field) => field.pointer))) {
       const isHidden = manifest.secrets?.fields.some((field) => samePointer(field, pointer));
       const places = manifest.locate(pointer).filter((place) => place.file === file);
       for (const { range } of places) (isHidden ? closed : open).add(keyOf(range.start));
-      fed.add(line);
     }
   }
   const scalars = scalarsIn(text, file);

@@ -141,7 +141,11 @@ async function listingOfOne(
 export function isSameAdmission(a: AdmissionFacts = {}, b: AdmissionFacts = {}): boolean {
   const contents = ({ parameters = new Map(), unread, isRehearsed, deployer, ...facts }: AdmissionFacts): unknown[] => [
     ...[isRehearsed, deployer, ...Object.values(unread ?? {}).map(Boolean)],
-    ...Object.entries(facts).flatMap(([key, fact]: [string, Fact<unknown>]) => [key, ifPresent(fact) ?? fact.is]),
+    ...Object.entries(facts).flatMap(([key, fact]: [string, Fact<unknown>]) => [
+      key,
+      fact.is,
+      ...[ifPresent(fact)].flat(),
+    ]),
     ...[...parameters].flatMap(([key, fact]: [string, AdmissionList]) => [key, fact.is, ...(ifPresent(fact) ?? [])]),
   ];
   const [before, after] = [contents(a), contents(b)];

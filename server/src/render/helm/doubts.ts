@@ -19,7 +19,7 @@ export function doubtsIn(
   return new Map(templates.map(({ name, text }) => [name, doubtsOf(text, pieces.get(name) ?? [], causes)]));
 }
 
-function doubtsOf(template: string, pieces: TemplatePiece[], causes: Causes): Doubt[] {
+function doubtsOf(template: string, pieces: readonly TemplatePiece[], causes: Causes): Doubt[] {
   return pieces.flatMap((piece) => {
     const why = causes.get(piece);
     if (!why || definedIn(piece) !== undefined || piece.blocks.some((block) => causes.has(block))) return [];

@@ -11,7 +11,8 @@ import { tracedManifest } from '../traced-manifest';
 import { commentInChart, templateDirectives, valuesDirectives } from './comments';
 import { overrideAt, switchOf } from './deciding';
 import { editChart, type Mapped } from './edit';
-import type { Layout, TemplateFile } from './layout';
+import { isHook } from './kind-lines';
+import type { Layout } from './layout';
 import { folderOf } from './request';
 import { type ChartJob, helmTemplate, readSection, type Section, sectionsOf } from './run';
 import { secretsAmong, textsIn, type Twinned } from './secrets';
@@ -27,6 +28,8 @@ export interface SurveyedChart extends Survey {
   layout: Layout;
   values: Values;
   sections: Section[];
+  /** From `kindLinesOf`. */
+  kindLines: ReadonlyMap<KubeObject, number>;
   /** Whether an edit must satisfy values.schema.json. */
   validates: boolean;
 }
@@ -38,17 +41,13 @@ interface PrintedObject extends Mapped, Twinned {
 }
 
 /** Whether the lines of fields are needed only to show them: no secret, comment or problem has to be traced. */
-export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'layout' | 'values' | 'sections'>): boolean {
-  const { job, layout, values, sections } = chart;
+export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'kindLines' | 'values' | 'sections'>): boolean {
+  const { job, kindLines, values, sections } = chart;
   const isSimple = (section: Section): boolean => {
     const { manifests, problems, directives } = readSection(section);
-    const template = layout.templates.get(section.source);
     return (
       problems.length + directives.length === 0 &&
-      manifests.every(
-        ({ object, directives: own }) =>
-          own.length === 0 && !isSecret(object) && kindLineIn(template, object) !== undefined,
-      )
+      manifests.every(({ object, directives: own }) => own.length === 0 && !isSecret(object) && kindLines.has(object))
     );
   };
   return (
@@ -57,13 +56,6 @@ export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'layout' | 'valu
     values.documents.every((document) => !document.isSecret && document.directives.length === 0) &&
     sections.every(isSimple)
   );
-}
-
-/** The one line of a template that spells out an object's kind. */
-function kindLineIn(template: TemplateFile | undefined, { kind }: KubeObject): number | undefined {
-  const text = template?.text ?? '';
-  const [only, another] = [...text.matchAll(/^kind: *["']?(\w+)["']?\s*$/gm)].filter((match) => match[1] === kind);
-  return only && !another ? text.slice(0, only.index).split('\n').length - 1 : undefined;
 }
 
 /** The objects of a chart's output, with positions in its templates and values. */
@@ -77,8 +69,11 @@ export function chartManifests(chart: SurveyedChart): Reading & { hooks: Manifes
         async () => allManifests({ ...chart, ...(await whole()) }).manifests,
       )) ??
     manifests;
-  const isHook = ({ object }: Manifest): boolean => annotation(object, 'helm.sh/hook') !== undefined;
-  return { manifests: all.filter((manifest) => !isHook(manifest)), hooks: all.filter(isHook), problems };
+  return {
+    manifests: all.filter(({ object }) => !isHook(object)),
+    hooks: all.filter(({ object }) => isHook(object)),
+    problems,
+  };
 }
 
 function allManifests(chart: SurveyedChart): Reading {
@@ -170,7 +165,7 @@ function copiesAny({ edits }: SourceChange, hidden: readonly string[], asked: re
 /** A hook that never meets its last run is a new object, whatever random name or revision it bears. */
 function isShortLived(object: KubeObject): boolean {
   const policy = annotation(object, 'helm.sh/hook-delete-policy') ?? 'before-hook-creation';
-  return annotation(object, 'helm.sh/hook') !== undefined && /before-hook-creation|hook-succeeded/.test(policy);
+  return isHook(object) && /before-hook-creation|hook-succeeded/.test(policy);
 }
 
 function inTree(places: (Location | undefined)[], { borrowed }: ChartJob): Location[] {
@@ -216,7 +211,7 @@ function manifestOf(
       ...valuesDirectives(found, chart.values),
     ],
     places: (pointer) => {
-      const line = samePointer(pointer, ['kind']) ? kindLineIn(template, object) : undefined;
+      const line = samePointer(pointer, ['kind']) ? chart.kindLines.get(object) : undefined;
       if (!template || line === undefined) return linesOf(values.placesOf(pointer), pointer);
       return inTree([file === undefined ? file : lineOf(file, template.text, line)], chart.job);
     },

@@ -4,8 +4,10 @@ import type { Manifest } from '../../manifest/manifest';
 import { limitsOf, type RenderEnvironment, type Rendering } from '../environment';
 import { failedRendering } from '../problem';
 import type { Renderer } from '../renderer';
+import { onceFor } from '../sources';
 import { apisOf, definitionsOf } from './definitions';
 import { helmFailure } from './failure';
+import { kindLinesOf } from './kind-lines';
 import { type Dependency, layoutOf, missingDependencies } from './layout';
 import { jobFor, loadChart } from './load';
 import type { LookupQuestion } from './lookup';
@@ -36,64 +38,77 @@ export const HELM_TEMPLATE: Renderer<ChartRequest, ChartRendering> = { keyOf, fo
 
 export async function renderTemplates(request: ChartRequest, environment: RenderEnvironment): Promise<ChartRendering> {
   const job = jobFor(request, environment);
-  const { sourceBytes } = limitsOf(environment);
   let missing: Dependency[] | undefined;
-  let asked: LookupQuestion[] = [];
   try {
     await loadChart(job);
-    missing = missingDependencies(job, sourceBytes);
+    missing = missingDependencies(job, limitsOf(environment).sourceBytes);
     if (environment.readsOnly && missing.length === 0) {
-      const read = { manifests: [], problems: [], sources: sourcesOf(job), digest: job.sources.digest() };
-      return placed(request, () => ({ ...read, hooks: [], definitions: () => Promise.resolve([]), notes: [], asked }));
+      const read = { ...NO_EXTRAS, manifests: [], problems: [], sources: sourcesOf(job), digest: job.sources.digest() };
+      return placed(request, () => read);
     }
-    const layout = layoutOf(job, sourceBytes);
-    const values = new Values(job, layout);
-    const notes = request.skipsSchema ? [] : foreignSchemas(layout);
-    const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
-    const definitions = definitionsOf(job, layout);
-    if (request.createsDefinitions) job.createdApis = (await definitions(request.home)).flatMap(apisOf);
-    const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
-    asked = [...job.asked.values()];
-    if (asked.length > 0) {
-      throw new InputError('The chart makes ever more calls of `lookup`. Check it without --lookup.');
-    }
-    if (!ok) throw await helmFailure(stderr, job, layout, values);
-    const sections = sectionsOf(stdout);
-    let surveyed = await survey(job, layout, values, sections, linesCanWait({ job, layout, values, sections }));
-    const { whole } = surveyed;
-    // Once the lines are found, manifests that are made for another request have them from the start.
-    if (whole) surveyed = { ...surveyed, whole: async () => (surveyed = await whole()) };
-    const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
-    return placed(request, (equal) => {
-      const again = { ...job, request: equal };
-      const own = equal === request ? values : new Values(again, layout);
-      const reading = chartManifests({ ...surveyed, job: again, layout, values: own, sections, validates });
-      return {
-        ...reading,
-        sources: sourcesOf(job),
-        incomplete,
-        notes,
-        asked,
-        definitions: () => definitions(equal.home),
-      };
-    });
+    const key = (): string => keyOf(request);
+    return (await onceFor(key, job.sources, environment, () => rendered(job))).placedFor(request);
   } catch (error) {
-    const chartFile = join(folderOf(request), 'Chart.yaml');
-    const files = request.values.flatMap((layer) => (layer.type === 'file' ? [layer.file] : []));
-    const sources = [...new Set([...sourcesOf(job), chartFile, ...files])].filter((file) => !job.borrowed.has(file));
-    const failed = failedRendering(error, chartFile, sources, environment);
-    return placed(request, ({ home }) => ({
-      ...failed,
-      problems: failed.problems.map((problem) =>
-        home && job.borrowed.has(problem.location.file) ? { ...problem, location: home } : problem,
-      ),
-      hooks: [],
-      definitions: () => Promise.resolve([]),
-      notes: [],
-      missing,
-      asked,
-    }));
+    return failed(error, job, missing);
   }
+}
+
+const NO_EXTRAS = { hooks: [], definitions: () => Promise.resolve([]), notes: [], asked: [] };
+
+/** Runs Helm on a chart that has been read. */
+async function rendered(job: ChartJob): Promise<ChartRendering> {
+  const { request, environment } = job;
+  const layout = layoutOf(job, limitsOf(environment).sourceBytes);
+  const values = new Values(job, layout);
+  const notes = request.skipsSchema ? [] : foreignSchemas(layout);
+  const validates = !request.skipsSchema && notes.length === 0 && layout.schemas.size > 0;
+  const definitions = definitionsOf(job, layout);
+  if (request.createsDefinitions) job.createdApis = (await definitions(request.home)).flatMap(apisOf);
+  const { ok, stdout, stderr } = await helmTemplate(job, undefined, validates ? [] : undefined);
+  const asked = [...job.asked.values()];
+  if (asked.length > 0) {
+    const endless = new InputError('The chart makes ever more calls of `lookup`. Check it without --lookup.');
+    return failed(endless, job, undefined, asked);
+  }
+  if (!ok) throw await helmFailure(stderr, job, layout, values);
+
+  const sections = sectionsOf(stdout);
+  const kindLines = kindLinesOf(sections, layout);
+  let surveyed = await survey(job, layout, values, sections, linesCanWait({ job, kindLines, values, sections }));
+  const { whole } = surveyed;
+  // Once the lines are found, manifests that are made for another request have them from the start.
+  if (whole) surveyed = { ...surveyed, whole: async () => (surveyed = await whole()) };
+  const incomplete = [...surveyed.doubts.values()].flat().find(({ indent }) => indent === 0)?.why;
+  return placed(request, (equal) => {
+    const again = { ...job, request: equal };
+    const own = equal === request ? values : new Values(again, layout);
+    const reading = chartManifests({ ...surveyed, job: again, layout, values: own, sections, kindLines, validates });
+    return {
+      ...reading,
+      sources: sourcesOf(job),
+      incomplete,
+      notes,
+      asked,
+      definitions: () => definitions(equal.home),
+    };
+  });
+}
+
+function failed(error: unknown, job: ChartJob, missing?: Dependency[], asked: LookupQuestion[] = []): ChartRendering {
+  const { request, environment, borrowed } = job;
+  const chartFile = join(folderOf(request), 'Chart.yaml');
+  const files = request.values.flatMap((layer) => (layer.type === 'file' ? [layer.file] : []));
+  const sources = [...new Set([...sourcesOf(job), chartFile, ...files])].filter((file) => !borrowed.has(file));
+  const rendering = failedRendering(error, chartFile, sources, environment);
+  return placed(request, ({ home }) => ({
+    ...NO_EXTRAS,
+    ...rendering,
+    problems: rendering.problems.map((problem) =>
+      home && borrowed.has(problem.location.file) ? { ...problem, location: home } : problem,
+    ),
+    missing,
+    asked,
+  }));
 }
 
 function sourcesOf({ sources, borrowed }: ChartJob): string[] {

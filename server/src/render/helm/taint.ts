@@ -1,3 +1,4 @@
+import { rememberingFor } from '../../engine/remembering';
 import { bareCode, definedIn, literalsOf, type TemplatePiece } from './template';
 
 /** For each action whose result cannot be known before the real upgrade, a sentence that says why. */
@@ -26,8 +27,9 @@ export function isLookedUp(why: string): boolean {
 }
 
 /** Follows `lookup`, `now` and the revision through variables, conditions and named templates. */
-export function causesIn(templates: Map<string, TemplatePiece[]>, options: TaintOptions): Causes {
+export function causesIn(templates: Map<string, readonly TemplatePiece[]>, options: TaintOptions): Causes {
   const taint = new Taint(options);
+  if (!taint.hasSourceIn([...templates.values()])) return taint.causes;
   // Each round carries a cause one step further: into an includer, or back to the start of a loop.
   for (let known = -1; known < taint.causes.size;) {
     known = taint.causes.size;
@@ -35,6 +37,8 @@ export function causesIn(templates: Map<string, TemplatePiece[]>, options: Taint
   }
   return taint.causes;
 }
+
+const allCodeOf = rememberingFor((pieces: readonly TemplatePiece[]) => pieces.map(bareCode).join('\n'));
 
 class Taint {
   readonly causes: Causes = new Map();
@@ -52,7 +56,12 @@ class Taint {
     this.inData = data.map((piece) => this.sourceIn(bareCode(piece))).find(Boolean);
   }
 
-  spread(file: string, pieces: TemplatePiece[]): void {
+  /** Most charts have none, and then nothing needs to be followed. */
+  hasSourceIn(templates: readonly (readonly TemplatePiece[])[]): boolean {
+    return this.inData !== undefined || templates.some((pieces) => this.sourceIn(allCodeOf(pieces)));
+  }
+
+  spread(file: string, pieces: readonly TemplatePiece[]): void {
     const declarations: { name: string; piece: TemplatePiece }[] = [];
     for (const piece of pieces.filter(({ code }) => code !== '')) {
       const code = bareCode(piece);

@@ -1,5 +1,5 @@
 import type { Location, Position } from '../../manifest/manifest';
-import { lineOf } from '../problem';
+import { lineAt, lineOf } from '../problem';
 import type { LineMap, Mark, MarkedLine } from './marked-render';
 import { definedIn, lineBefore, type TemplatePiece } from './template';
 
@@ -85,7 +85,7 @@ function leadingMark({ text, marks }: MarkedLine): Mark | undefined {
 
 function locationOf({ template: { file, text }, offset, piece }: Mark, shift: number): Location[] {
   if (file === undefined) return [];
-  const line = text.slice(0, offset).split('\n').length - 1;
+  const line = lineAt(text, offset);
   const { end } = lineOf(file, text, line).range;
   const character = lineBefore(text, offset).length + Math.min(shift, piece.end - offset);
   return [{ file, range: { start: { line, character: Math.min(character, end.character) }, end } }];

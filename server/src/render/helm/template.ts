@@ -1,3 +1,5 @@
+import { remembering, rememberingFor } from '../../engine/remembering';
+
 /** A stretch of a Go template: text, or one `{{ }}` action. */
 export interface TemplatePiece {
   kind: 'text' | 'print' | 'assign' | 'open' | 'else' | 'end' | 'silent';
@@ -18,8 +20,8 @@ const KINDS: [RegExp, TemplatePiece['kind']][] = [
   [/^\$\w*\s*:?=/, 'assign'],
 ];
 
-/** It accepts any text: an action that never closes runs to the end. */
-export function piecesOf(template: string): TemplatePiece[] {
+/** It accepts any text: an action that never closes runs to the end. Many releases share one chart's pieces. */
+export const piecesOf = remembering((template): readonly TemplatePiece[] => {
   const pieces: TemplatePiece[] = [];
   let blocks: readonly TemplatePiece[] = [];
   for (let done = 0; done < template.length;) {
@@ -34,7 +36,7 @@ export function piecesOf(template: string): TemplatePiece[] {
     done = end;
   }
   return pieces;
-}
+});
 
 function readAction(template: string, start: number): { end: number; code: string } {
   const isComment = /^\{\{(-\s)?\/\*/.test(template.slice(start, start + 6));
@@ -63,9 +65,7 @@ export function literalsOf({ code }: TemplatePiece): string[] {
 }
 
 /** An action's code with its strings emptied, so that words in them are not taken for code. */
-export function bareCode({ code }: TemplatePiece): string {
-  return code.replace(LITERAL, '""');
-}
+export const bareCode = rememberingFor(({ code }: TemplatePiece) => code.replace(LITERAL, '""'));
 
 /** Where each line of a text piece has its first character that is not blank. */
 export function textStarts(template: string, { start, end }: TemplatePiece): number[] {
@@ -78,7 +78,7 @@ export function lineBefore(template: string, offset: number): string {
 }
 
 /** The paths below `.Values` that an action names, also through the dot of an enclosing `with`. */
-export function valuesReadBy(piece: TemplatePiece): string[][] {
+export const valuesReadBy = rememberingFor((piece: TemplatePiece): string[][] => {
   const chains = [...bareCode(piece).matchAll(/(?<![\w)$.])(\$\w*)?((?:\.\w+)+|\.)/g)];
   return chains.flatMap(([, variable, chain = '']) => {
     const steps = chain.split('.').filter(Boolean);
@@ -87,7 +87,7 @@ export function valuesReadBy(piece: TemplatePiece): string[][] {
     if (variable || !opener || !/^with\b/.test(opener.code)) return [];
     return valuesReadBy(opener).map((base) => [...base, ...steps]);
   });
-}
+});
 
 /** Whether an action prints every value that it names, and does not choose among them or hand them on. */
 export function printsItsValues(piece: TemplatePiece): boolean {

@@ -1,7 +1,7 @@
+import type { Json } from '../../engine/json';
 import { remembering } from '../../engine/remembering';
-import { scalarsOf } from '../fields';
 import type { ChartJob } from './run';
-import { piecesOf } from './template';
+import { bareCode, piecesOf } from './template';
 import type { Values } from './values';
 
 /** The template functions that can give another result each time: by chance, by the clock, or by the order of a map. */
@@ -15,15 +15,21 @@ const VARYING = new RegExp(
     .join('|'),
 );
 
-const callsVarying = remembering((text) => piecesOf(text).some(({ code }) => VARYING.test(code)));
+const callsVarying = remembering((text) =>
+  // A string is code only if it has an action of its own, for `tpl`.
+  piecesOf(text).some((piece) => VARYING.test(piece.code.includes('{{') ? piece.code : bareCode(piece))),
+);
 
 /** False only if a second render is certain to print the same. `tpl` can run any file or value, so all are searched. */
 export function mayVary({ sources, request }: ChartJob, values: Values): boolean {
   if (sources.files.some((file) => file.endsWith('.tgz'))) return true;
   const given = [...values.documents.map(({ value }) => value), request.storedDefaults];
-  const texts = [
-    ...sources.files.filter((file) => sources.content(file).includes('{{')).map((file) => sources.text(file)),
-    ...given.flatMap((value) => scalarsOf(value).flatMap(({ pointer, value }) => [...pointer, value].map(String))),
-  ];
-  return texts.some((text) => text.includes('{{') && callsVarying(text));
+  const inFile = (file: string): boolean => sources.content(file).includes('{{') && callsVarying(sources.text(file));
+  return sources.files.some(inFile) || given.some(holdsVarying);
+}
+
+function holdsVarying(value: Json | undefined): boolean {
+  if (typeof value === 'string') return value.includes('{{') && callsVarying(value);
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(value).some(([key, child]) => holdsVarying(key) || holdsVarying(child));
 }

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
+import { stringifyJson } from '../../engine/json';
 import type { Manifest } from '../../manifest/manifest';
 import { readManifests } from '../../manifest/reader';
 import type { RenderEnvironment, Rendering } from '../environment';
 import { failedRendering } from '../problem';
 import type { RenderedOutput } from '../proof';
 import type { Renderer } from '../renderer';
-import { Sources } from '../sources';
+import { onceFor, Sources } from '../sources';
 import { SourceMap } from './source-map';
 import { sizeInBatch } from './batch';
 import { build, type BuildJob } from './build';
@@ -13,7 +14,7 @@ import type { ChartEntry } from './charts';
 import type { Built } from './edit';
 import { buildFailure } from './failure';
 import { Inputs } from './inputs';
-import { everyKustomization, type Reference } from './kustomization';
+import { everyKustomization, type Kustomization, type Reference } from './kustomization';
 import { ChartsNeeded, loadKustomization, RemoteEntry } from './load';
 import { manifestsOf } from './manifest';
 import { Provenance } from './provenance';
@@ -72,38 +73,8 @@ export async function buildKustomization(
       const read = { sources: sources.files, digest: sources.digest(), incomplete };
       return { ...read, manifests: [], problems: [], built: [], standIns: new Map() };
     }
-    job.top = top;
-    const inputs = new Inputs(top, sources);
-    job.sizeInBatch = sizeInBatch(top, inputs, sources);
-    const { ok, stdout, stderr } = await build(job);
-    if (!ok) throw buildFailure(stderr, top, inputs, sources);
-    const { manifests, problems } = readManifests(stdout, top.document.file);
-    const output = outputOf(job, manifests);
-    const evidence = { top, inputs, tagged: await TaggedBuild.of(job, top, inputs, output.objects) };
-    const texts = stdout.split(/^---\n/m);
-    const unseen = unseenSecrets(top, inputs, sources, output.objects);
-    const built = manifests.map(({ object, fragment }, i): Built => {
-      const secrets = copiesIn(object, unseen);
-      return {
-        object,
-        fragment,
-        secrets,
-        printed: texts[i] ?? '',
-        provenance: new Provenance(object, evidence),
-        output,
-        job,
-      };
-    });
-    output.locate = (index, pointer) =>
-      built[index]?.provenance.placesOf(pointer).map((field) => field.document.locate(field.pointer)[0]) ?? [];
-    return {
-      manifests: [],
-      built,
-      problems: problems.map(({ message }) => ({ message, location: top.document.locate([])[0] })),
-      sources: sources.files,
-      incomplete,
-      standIns: new Map(everyKustomization(top).flatMap(({ standIns }) => [...standIns.origins])),
-    };
+    const key = (): string => stringifyJson([dir, reach]);
+    return await onceFor(key, sources, environment, () => builtFrom(job, top, incomplete));
   } catch (error) {
     const file = sources.files[0] ?? join(dir, 'kustomization.yaml');
     const failed = failedRendering(error, file, [...new Set([file, ...sources.files])], environment);
@@ -115,6 +86,43 @@ export async function buildKustomization(
       charts: error instanceof ChartsNeeded ? error.charts : undefined,
     };
   }
+}
+
+/** Runs Kustomize on sources that have been read. */
+async function builtFrom(job: BuildJob, top: Kustomization, incomplete: string | undefined): Promise<Build> {
+  const { sources } = job;
+  job.top = top;
+  const inputs = new Inputs(top, sources);
+  job.sizeInBatch = sizeInBatch(top, inputs, sources);
+  const { ok, stdout, stderr } = await build(job);
+  if (!ok) throw buildFailure(stderr, top, inputs, sources);
+  const { manifests, problems } = readManifests(stdout, top.document.file);
+  const output = outputOf(job, manifests);
+  const evidence = { top, inputs, tagged: await TaggedBuild.of(job, top, inputs, output.objects) };
+  const texts = stdout.split(/^---\n/m);
+  const unseen = unseenSecrets(top, inputs, sources, output.objects);
+  const built = manifests.map(({ object, fragment }, i): Built => {
+    const secrets = copiesIn(object, unseen);
+    return {
+      object,
+      fragment,
+      secrets,
+      printed: texts[i] ?? '',
+      provenance: new Provenance(object, evidence),
+      output,
+      job,
+    };
+  });
+  output.locate = (index, pointer) =>
+    built[index]?.provenance.placesOf(pointer).map((field) => field.document.locate(field.pointer)[0]) ?? [];
+  return {
+    manifests: [],
+    built,
+    problems: problems.map(({ message }) => ({ message, location: top.document.locate([])[0] })),
+    sources: sources.files,
+    incomplete,
+    standIns: new Map(everyKustomization(top).flatMap(({ standIns }) => [...standIns.origins])),
+  };
 }
 
 function outputOf(job: BuildJob, manifests: Manifest[]): RenderedOutput {

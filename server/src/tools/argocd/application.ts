@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { type Fact, ifPresent } from '../../engine/fact';
-import { at, listAt, stringAt, withValue } from '../../engine/json';
+import { at, equal, listAt, stringAt, withValue } from '../../engine/json';
 import { groupKindOf, identityKey, identityOf, type KubeObject } from '../../engine/object';
 import { unread, type World } from '../../world/world';
 import { listed } from '../../findings/wording';
@@ -76,7 +76,7 @@ export async function applicationUnit(definition: Definition, repository: Reposi
   if (isHosted && live.is === 'present') await proveDestination(live.value, here);
   const app = await atDestination(here);
   const own = originsIn(object).filter(({ url }) => repository.isOurs(url));
-  const settled = settledOf(ifPresent(live));
+  const settled = equal(object.spec, ifPresent(live)?.spec) ? settledOf(ifPresent(live)) : undefined;
   const unit = {
     ...controllerUnit(definition, app.repository.flags),
     settled,
@@ -139,6 +139,8 @@ async function contentsOf(app: App, scene: Scene): Promise<UnitBuild> {
   const rendered = kept.map(({ object }) => object);
   const implied = impliedNamespace(definition, rendered);
   const refusal = permission.objection;
+  // Both are shown on a line of the Application.
+  if (refusal ?? implied?.manifest) await definition.manifest?.findLines?.();
   const otherSteps = async (): Promise<Step[]> => {
     if (failed) return [];
     if (live.is === 'unreadable' && !options.gitops) return [unchecked(address, unread(live, UNREAD_STATUS))];

@@ -1,5 +1,5 @@
 import { isAbsolute, join, relative, sep } from 'node:path';
-import { at, isEmpty, isObject, type JsonObject, listAt, objectAt, stringAt } from '../../engine/json';
+import { at, isEmpty, isObject, type JsonObject, listAt, objectAt, type Pointer, stringAt } from '../../engine/json';
 import { identityOf } from '../../engine/object';
 import { Undecided } from '../../findings/not-checked';
 import { FileManifest } from '../../manifest/file-manifest';
@@ -11,14 +11,15 @@ import { requireInside } from '../../tree/boundary';
 import { remoteChart } from '../helm/remote';
 import { capabilitiesOf, packedFolder, renderChart } from '../helm/render';
 import { targetOf } from '../../units/destination';
+import type { Definition } from '../../units/unit';
 import { setOwning } from './definition';
 import { type Files, filesMatching } from './files';
 import type { Folder, SourceJob, Yield } from './render';
-import type { Whereabouts } from './sources';
+import type { ArgoSource, Whereabouts } from './sources';
 
 /** Argo CD runs `helm template`: there is no release, it is never an upgrade, and `lookup` finds nothing. */
 export async function renderHelmSource(job: SourceJob, folder?: Folder): Promise<Yield> {
-  const { app, source, scene, home } = job;
+  const { app, source, scene } = job;
   const { options, definition } = app;
   const { object } = definition;
   const helm = at(source.spec, 'helm');
@@ -37,7 +38,8 @@ export async function renderHelmSource(job: SourceJob, folder?: Folder): Promise
     release: stringAt(helm, 'releaseName') || identityOf(object).name,
     namespace: stringAt(helm, 'namespace') || stringAt(object, 'spec', 'destination', 'namespace') || 'default',
     values,
-    home,
+    // The objects of a chart in the checkout have lines of their own, so finding the source's is not worth a render.
+    home: (typeof chart === 'string' && templateLineOf(definition)) || (await job.home()),
     isUpgrade: false,
     isOffline: true,
     kubeVersion: stringAt(helm, 'kubeVersion') || cluster.kubeVersion,
@@ -122,7 +124,7 @@ async function valueFilesOf(job: SourceJob, folder: Folder | undefined): Promise
       if (!view) return { type: 'file', file };
       return {
         type: 'inline',
-        values: valuesIn(await tree.read(file), written[i] ?? '', source.locate('helm', 'valueFiles', i)),
+        values: valuesIn(await tree.read(file), written[i] ?? '', source, ['valueFiles', i]),
       };
     });
     return Promise.all(layers);
@@ -136,7 +138,7 @@ async function inlineValuesOf(job: SourceJob): Promise<ValuesLayer[]> {
   const object = objectAt(source.spec, 'helm', 'valuesObject');
   if (object) return [{ type: 'inline', values: object, origin: originAt(source.whereIs('helm', 'valuesObject')) }];
   const text = stringAt(source.spec, 'helm', 'values') ?? '';
-  const values = valuesIn(text, 'helm.values', source.locate('helm', 'values'));
+  const values = valuesIn(text, 'helm.values', source, ['values']);
   if (isEmpty(values)) return [];
   const origin = (await blockOf(text, values, job)) ?? originAt(source.whereIs('helm', 'values'));
   return [{ type: 'inline', values, origin }];
@@ -148,17 +150,27 @@ async function blockOf(
   object: JsonObject,
   { app, source, scene }: SourceJob,
 ): Promise<SetLayer['origin']> {
-  const key = source.locate('helm', 'values');
-  if (!key || setOwning(app.definition.object) || key.file.includes(`${sep}templates${sep}`)) return undefined;
+  if (setOwning(app.definition.object) || templateLineOf(app.definition)) return undefined;
+  const { manifest, pointer } = source.whereIs('helm', 'values');
+  const key = await scene.locate(manifest, pointer);
+  if (!key) return undefined;
   const [block] = blockDocuments(text, key, await scene.workspace.tree.read(key.file).catch(() => ''));
   return block && { manifest: new FileManifest(block, { object, prefix: [] }, []), pointer: [] };
 }
 
-function valuesIn(text: string, name: string, location: Location | undefined): JsonObject {
+/** The `kind` line of an Application that a chart's template makes. */
+function templateLineOf({ manifest }: Definition): Location | undefined {
+  return manifest?.locate([]).find(({ file }) => file.includes(`${sep}templates${sep}`));
+}
+
+function valuesIn(text: string, name: string, source: ArgoSource, field: Pointer): JsonObject {
   const { documents, problems } = readYaml(text, name);
   const values = documents[0]?.value ?? {};
   if (problems.length === 0 && isObject(values)) return values;
-  throw new InputError(`${name} cannot be read. ${problems[0]?.message ?? 'Make it a map.'}`, location);
+  throw new InputError(
+    `${name} cannot be read. ${problems[0]?.message ?? 'Make it a map.'}`,
+    source.locate('helm', ...field),
+  );
 }
 
 /** A path as a repository and the way from its top. With no repository, it is a way in a packed chart. */

@@ -20,7 +20,8 @@ const IMAGE = /^(?:([^=]*)=)?([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/s;
 
 /** Argo CD edits the folder's kustomization with the source's `kustomize` options, and then builds it. */
 export async function renderKustomizeSource(job: SourceJob, { root, dir, tree, view }: Folder): Promise<Yield> {
-  const { app, source, scene, home } = job;
+  const { app, source, scene } = job;
+  const home = await job.home();
   const [file] = await kustomizationsIn(tree, dir);
   if (file) await requireInside(file, root, { tree, root });
   requireNoClash(source, file ? yamlIn(await tree.read(file)) : null);
@@ -51,7 +52,8 @@ export async function renderKustomizePlugin(
   { root, dir, view }: Folder,
   said: Options,
 ): Promise<Yield> {
-  const { app, scene, home } = job;
+  const { app, scene } = job;
+  const home = await job.home();
   const request = { dir: said.kustomize ?? dir, root, view, settings: [], unrestricted: said.unrestricted, home };
   const built = await buildWhole(
     { ...request, allowsGaps: true },

@@ -49,7 +49,7 @@ async function renderChartPlugin({ app, scene, home }: SourceJob, chart: string,
     chart,
     release: said.release ?? identityOf(object).name,
     namespace: stringAt(object, 'spec', 'destination', 'namespace') || 'default',
-    home,
+    home: await home(),
     isUpgrade: false,
     isOffline: true,
   };

@@ -33,7 +33,7 @@ export interface SourceJob {
   source: ArgoSource;
   scene: Scene;
   /** Where an object or an error is shown if it has no line of its own. */
-  home: Location | undefined;
+  home: () => Promise<Location | undefined>;
   /** The files of the source with this `ref`. */
   filesOfRef(ref: string): Promise<Files | undefined>;
 }
@@ -54,7 +54,7 @@ export async function renderSources(app: App, scene: Scene): Promise<Required<Om
     pointers.map(async (pointer, index): Promise<Yield> => {
       const notes = new Set<string>();
       const source = sourceAt(app, pointer, index, notes);
-      const home = source.locate();
+      const home = (): ReturnType<SourceJob['home']> => scene.locate(source.written.manifest, pointer);
       const filesOfRef = async (ref: string): Promise<Files | undefined> => {
         const lender = pointers.find((each) => at(app.definition.object, ...each, 'ref') === ref);
         return lender && filesFor(sourceAt(app, lender, index, notes), app, scene, notes);
@@ -66,7 +66,7 @@ export async function renderSources(app: App, scene: Scene): Promise<Required<Om
         return { ...given, sources: [...given.sources, ...source.files], notes: [...notes, ...(given.notes ?? [])] };
       } catch (error) {
         scene.signal?.throwIfAborted();
-        const location = error instanceof InputError ? (error.location ?? home) : undefined;
+        const location = error instanceof InputError ? (error.location ?? (await home())) : undefined;
         if (!location) gaps.push(findingFor(error));
         const problems = location ? [{ message: (error as Error).message, location }] : [];
         return { manifests: [], problems, sources: source.files };
@@ -121,8 +121,9 @@ async function renderSource(job: SourceJob, index: number, notes: Set<string>): 
   const [include, exclude] = ['include', 'exclude'].map((key) => stringAt(source.spec, 'directory', key));
   const recurse = at(source.spec, 'directory', 'recurse') === true;
   const rendering = await scene.render(DIRECTORY, { dir, root, view, recurse, include, exclude });
+  const home = rendering.problems.length > 0 ? await job.home() : undefined;
   const problems = rendering.problems.map((problem) =>
-    problem.location.file === dir ? { ...problem, location: job.home ?? startOf(dir) } : problem,
+    problem.location.file === dir ? { ...problem, location: home ?? startOf(dir) } : problem,
   );
   return { ...rendering, problems };
 }

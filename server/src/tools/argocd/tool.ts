@@ -19,8 +19,7 @@ import { isOnlyRef, originsIn, sourcePointers } from './sources';
 const GITOPS: GitOps = {
   kinds: [APPLICATION, APPLICATION_SET],
   originsOf,
-  unitOf: async (definition, repository) =>
-    isSet(definition.object) ? setUnit(definition, repository) : applicationUnit(definition, repository),
+  unitOf: (definition, repository) => (isSet(definition.object) ? setUnit : applicationUnit)(definition, repository),
   parentOf,
   takesAlong: (live, world, scene) => (isSet(live) ? stepsOfSetDeletion : stepsOfDeletion)(live, world, scene),
 };

@@ -47,7 +47,7 @@ function knownSource({ object }: Definition, find: Find): Promise<ChartSource | 
 
 async function unitOf(definition: Definition, repository: Repository): Promise<Unit> {
   const info = controllerUnit(definition, repository.flags);
-  const { folder, mayRead } = await reachOf(definition, repository);
+  const { folder, mayRead, isRemote } = await reachOf(definition, repository);
   const unit: Unit = {
     ...info,
     entry: info.entry || (folder ? join(folder, 'Chart.yaml') : ''),
@@ -55,6 +55,7 @@ async function unitOf(definition: Definition, repository: Repository): Promise<U
     waitsFor: dependenciesOf(definition.object),
     settled: settledOf(definition.object),
     mayRead,
+    isRemote,
     render: (scene) => contentsOf(unit, definition, repository, scene),
   };
   return unit;
@@ -80,7 +81,10 @@ async function contentsOf(
 }
 
 /** The folder of its chart if the checkout has it, and the files that a render could read. */
-async function reachOf(definition: Definition, repository: Repository): Promise<Pick<Unit, 'folder' | 'mayRead'>> {
+async function reachOf(
+  definition: Definition,
+  repository: Repository,
+): Promise<Pick<Unit, 'folder' | 'mayRead' | 'isRemote'>> {
   const { root, scene } = repository;
   const read = [definition];
   const find = watched(repository, (found) => {
@@ -102,7 +106,7 @@ async function reachOf(definition: Definition, repository: Repository): Promise<
     Boolean(chartFile?.includes('file://')) ||
     paths.some((path) => isInside(file, path)) ||
     read.some(({ manifest }) => manifest?.fieldsIn(file).length);
-  return { folder, mayRead };
+  return { folder, mayRead, isRemote: source !== undefined && !place };
 }
 
 function watched(repository: Repository, onFound: (found: Fact<Definition>) => void): Find {

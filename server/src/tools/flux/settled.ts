@@ -14,5 +14,6 @@ export function settledOf(definition: KubeObject): LastDeploy | undefined {
   return {
     objects: hasInventory ? inventoryOf(definition) : undefined,
     commit: /[0-9a-f]{40,64}$/.exec(stringAt(status, 'lastAppliedRevision') ?? '')?.[0],
+    missesDrift: true,
   };
 }

@@ -47,7 +47,10 @@ function together(controllers: [GitOps, ...GitOps[]]): GitOps {
     kinds: controllers.flatMap(({ kinds }) => kinds),
     optionalKinds: controllers.flatMap(({ optionalKinds = [] }) => optionalKinds),
     originsOf: (definition, repository) => of(definition.object).originsOf(definition, repository),
-    unitOf: (definition, repository) => of(definition.object).unitOf(definition, repository),
+    async unitOf(definition, repository) {
+      await definition.manifest?.findLines?.();
+      return of(definition.object).unitOf(definition, repository);
+    },
     parentOf: (live) => controllers.map((controller) => controller.parentOf(live)).find(Boolean),
     takesAlong: (live, world, scene) => of(live).takesAlong(live, world, scene),
   };

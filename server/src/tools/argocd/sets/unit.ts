@@ -30,7 +30,8 @@ const UNLISTED = 'It is not known which Applications the ApplicationSet has gene
 const GENERATOR: UnitBuild = { ...EMPTY, result: { is: 'generator' } };
 
 /** A unit with no objects of its own. It defines Applications, and deletes those that it no longer generates. */
-export function setUnit(definition: Definition, repository: Repository): Unit {
+export async function setUnit(definition: Definition, repository: Repository): Promise<Unit> {
+  await definition.manifest?.findLines?.();
   const unit: Unit = {
     ...controllerUnit(definition, repository.flags),
     render: (scene) => contentsOf(definition, repository, scene),
