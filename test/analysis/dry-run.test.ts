@@ -19,6 +19,8 @@ import {
 import { configMap, crd, deployment, namespace, printout, secret, setUp } from '../support/memory';
 import { told } from '../support/told';
 import { toldInFull } from '../support/told-in-full';
+import { policyWith, web } from '../consequences/shop';
+import { entry } from '../findings/history';
 
 type Server = (local: any, request?: DryRunRequest) => DryRunAnswer;
 
@@ -85,6 +87,12 @@ test.each([
   ['the selector is wrong', '.spec.selector'],
   ['the labels or the image are wrong', `${CONTAINER}.image`],
   ['the selector does not suit shop:1', `${CONTAINER}.image`],
+  ['spec.template.spec.containers[00].image is wrong', `${CONTAINER}.image`],
+  ['spec.template.spec.containers[0x].image is wrong', '.spec.template.spec.containers'],
+  ['spec.template.spec.containers[x0].image is wrong', '.spec.template.spec.containers'],
+  ['spec.selector.matchLabels[app] is wrong', '.spec.selector'],
+  ['spec.template.metadata.labels[10] is needed', '.spec.template.metadata.labels.10'],
+  ['webhook "w" denied the request: the image is old', `${CONTAINER}.image`],
   ['web in default at apps/v1 is wrong', ''],
 ])('the refusal "%s" is put on the field that it means', async (message, path) => {
   expect((await confirm(WEB, MORE, refuses(message))).report.objects[0]!.findings).toMatchObject([{ path }]);
@@ -263,6 +271,83 @@ test.each<[string, Write[], object, Server, Options?]>([
     MOVE,
   ],
   [
+    'blames admission for a value in a list that has no key twice',
+    [],
+    web({ ports: [{ containerPort: 80 }, { containerPort: 81, name: 'a' }] }),
+    (local) => accepts(JSON.parse(JSON.stringify(local).replaceAll('"name":"a"', '"name":"b"'))),
+  ],
+  [
+    'tells that admission replaces the tolerations of a Pod',
+    [],
+    object('v1', 'Pod', 'p', {
+      spec: { containers: [{ name: 'a', image: 'a' }], tolerations: [{ key: 'own', operator: 'Exists' }] },
+    }),
+    (local) => accepts({ ...local, spec: { ...local.spec, tolerations: [{ key: 'gpu', operator: 'Exists' }] } }),
+  ],
+  [
+    'gives a predicted warning and a new one',
+    [],
+    object('v1', 'Endpoints', 'e'),
+    warns('It is odd', 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice'),
+  ],
+  [
+    'keeps the warning of a rule of the same input beside its own',
+    [stored(namespace('safe'))],
+    [namespace('safe', { labels: { 'pod-security.kubernetes.io/warn': 'baseline' } }), POD],
+    onlyFor('Pod', warns('It is odd')),
+  ],
+  [
+    'adds a refusal with a field to a predicted denial',
+    [stored(BASELINE)],
+    POD,
+    refuses('Invalid', [{ field: 'spec.containers[0].image', message: 'Too old' }, { message: 'No' }]),
+  ],
+  [
+    'adds a refusal with no field to a predicted one of another cause',
+    [applied(CLIENT, frozen(ONE))],
+    { ...frozen(TWO), metadata: { name: 'c', labels: { team: 'shop' } } },
+    refuses('the label team is reserved'),
+  ],
+  [
+    'adds nothing for a field in or around one of several predicted ones',
+    [],
+    web({ ports: [{ containerPort: 0 }] }, {}, { replicas: -1 }),
+    refuses(
+      'Invalid',
+      ['spec.replicas', 'spec.template.spec.containers[0]'].map((field) => ({ field, message: 'Wrong' })),
+    ),
+  ],
+  [
+    'finds a field that only the merged object has',
+    [
+      applied(CLIENT, web()),
+      patched('mesh', 'deployment/web', { spec: { template: { spec: { volumes: [{ name: 'v', emptyDir: {} }] } } } }),
+    ],
+    web({}, {}, { replicas: -1 }),
+    refuses('Invalid', [{ field: 'spec.template.spec.volumes[0].emptyDir', message: 'Wrong' }]),
+  ],
+  [
+    "keeps what admission changes in a move, where that is the manifest's field or a new one",
+    [applied(CLIENT, configMap('c', { a: '1', b: '1' }))],
+    TWO,
+    (local) => accepts({ ...local, data: { a: 'other', b: '1', added: '1' } }),
+    MOVE,
+  ],
+  [
+    'overrules a local refusal of a server-side apply that is no move',
+    [applied(CI, frozen(ONE)), patched('operator', 'configmap/c', { metadata: { labels: { a: 'b' } } })],
+    frozen(TWO),
+    () => accepts(frozen(configMap('c', { a: '2' }, { namespace: 'default', labels: { a: 'b' } }))),
+    CI,
+  ],
+  [
+    'cannot tell what a move under another name deletes',
+    [applied(CLIENT, frozen(ONE)), patched('operator', 'configmap/c', { metadata: { labels: { a: 'b' } } })],
+    frozen(TWO),
+    accepts,
+    { ...CI, forceConflicts: true },
+  ],
+  [
     'still tells what a move resets',
     [applied(CLIENT, WEB)],
     deployment('web'),
@@ -285,16 +370,63 @@ test('a very long message of the server is cut', async () => {
   expect(/x{10,}/.exec(said)![0]).toHaveLength(500);
 });
 
-test('the answer to a scale is a Scale, so the local result stands', async () => {
+test.each([
+  [5, { outcome: 'change', isConfirmed: true, notes: ["The server's dry run agrees."] }],
+  [-1, { outcome: 'unknown', findings: [{ code: 'not-checked' }] }],
+])('the answer to a scale to %i is a Scale, so only a local success stands', async (replicas, expected) => {
   const project = setUp();
   await project.cluster.apply(WEB);
   project.cluster.dryRun = async () => accepts({ apiVersion: 'autoscaling/v1', kind: 'Scale' });
-  const request = {
-    target: 'deployment/web',
-    patch: '{"spec":{"replicas":5}}',
-    type: 'merge',
-    subresource: 'scale',
-  } as const;
-  const { objects } = await project.lens.patch(request, { options: { dryRun: true } });
-  expect(objects).toMatchObject([{ outcome: 'change', isConfirmed: true, notes: ["The server's dry run agrees."] }]);
+  const patch = JSON.stringify({ spec: { replicas } });
+  const request = { target: 'deployment/web', patch, type: 'merge', subresource: 'scale' } as const;
+  expect((await project.lens.patch(request, { options: { dryRun: true } })).objects).toMatchObject([expected]);
+});
+
+test('of entries with one name, a conflict is with the one that the server describes, over the field that it names', async () => {
+  const owning = (key: string) => ({ 'f:data': { 'f:other': {}, [`f:${key}`]: {} } });
+  const managedFields = [
+    entry('twin', owning('applied'), { operation: 'Apply' }),
+    entry('twin', owning('scaled'), { subresource: 'scale' }),
+    entry('twin', owning('updated')),
+  ];
+  const data = { other: '1', applied: '1', scaled: '1', updated: '1' };
+  const causes = [
+    ['updated', ' using v1'],
+    ['scaled', ' with subresource "scale" using v1'],
+    ['applied', ''],
+  ].map(([key, how]) => ({
+    reason: 'FieldManagerConflict',
+    field: `.data.${key}`,
+    message: `conflict with "twin"${how}`,
+  }));
+  const history = [stored(configMap('c', data, { managedFields }))];
+  const { said } = await confirmAfter(history, configMap('c', data), refuses('Conflict', causes, 409), CI);
+  expect(said.match(/(?<=ssa-conflict )\S+/g)!.sort()).toEqual(['.data.applied', '.data.scaled', '.data.updated']);
+});
+
+test.each([
+  ['a value that holds another', 'swordfish-pie is bad', '*** is bad'],
+  ['a value that is not quoted', 'Invalid value: 12 34: too short', 'Invalid value: ***: too short'],
+  [
+    'a quoted value with a colon and a quote',
+    'Invalid value: "x: \\"y: z": too short',
+    'Invalid value: ***: too short',
+  ],
+])("of a Secret, %s is hidden whole in the server's words", async (_, message, hidden) => {
+  const after = secret('s', { a: 'swordfish', b: 'swordfish-pie' });
+  expect(await told((await confirm(undefined, after, refuses(message))).report)).toContain(`says: ${hidden}.`);
+});
+
+test.each<[string, object[], string]>([
+  ['cannot overrule a parameter of the same input', [configMap('allowed', { a: '0' }), WEB], 'rejected'],
+  ['overrules a parameter that it sees too', [WEB], 'create'],
+])('a dry run %s', async (_, file, outcome) => {
+  const live = [
+    configMap('allowed', { a: file.length > 1 ? '1' : '0' }),
+    ...policyWith('ConfigMap', 'allowed', "params.data.a == '1'"),
+  ];
+  const { said } = await confirmAfter([stored(...live)], file, (local) =>
+    accepts({ ...local, metadata: { ...local.metadata, namespace: 'default' } }),
+  );
+  expect(said).toContain(`${outcome} Deployment web`);
 });

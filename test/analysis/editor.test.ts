@@ -366,6 +366,24 @@ describe('a reference under the cursor', () => {
     ['beside the file', [READER], [DB], [], 'name: db', /^Points to .*db/, 'b.yaml name: db'],
     ['a missing key', [READER], [], [configMap('db')], 'key: host', /will not have after this deploy\.$/],
     ['optional', [web(key('configMap', 'db', 'host', { optional: true }))], [], [], 'name: db', /It can do without\.$/],
+    [
+      'the second key',
+      [READER, configMap('db', { a: '1', host: 'pg' })],
+      [],
+      [],
+      'key: host',
+      /key host/,
+      'a.yaml host: pg',
+    ],
+    [
+      'the name where the key is missing',
+      [READER, configMap('db', { a: '1' })],
+      [],
+      [],
+      'key: host',
+      /will not have/,
+      'a.yaml name: db',
+    ],
     ['a selector', [service('shop'), web()], [], [], 'app: web', /those of Deployment web\.$/, 'a.yaml name: web'],
   ])('%s', async (_, objects, beside, live, cursor, text, definition) => {
     const texts: Record<string, string> = { 'a.yaml': yaml(...objects), 'b.yaml': yaml(configMap('other'), ...beside) };

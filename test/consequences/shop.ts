@@ -49,6 +49,24 @@ export const rule = (verbs: string, resources: string, group = '') => ({
 export const binding = (name: string, subject: object = { kind: 'User', name: 'ann' }, kind = 'Role') =>
   object(`${RBAC}/v1`, 'RoleBinding', name, { roleRef: { apiGroup: RBAC, kind, name }, subjects: [subject] });
 
+/** A policy for Deployments and its binding, with one object of the core group as their parameter. */
+export function policyWith(kind: string, name: string, expression: string): object[] {
+  const ADMISSION = 'admissionregistration.k8s.io/v1';
+  const resourceRules = [{ apiGroups: ['apps'], apiVersions: ['v1'], operations: ['*'], resources: ['deployments'] }];
+  return [
+    object(ADMISSION, 'ValidatingAdmissionPolicy', 'p', {
+      spec: {
+        paramKind: { apiVersion: 'v1', kind },
+        matchConstraints: { resourceRules },
+        validations: [{ expression }],
+      },
+    }),
+    object(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'p', {
+      spec: { policyName: 'p', validationActions: ['Deny'], paramRef: { name, parameterNotFoundAction: 'Deny' } },
+    }),
+  ];
+}
+
 export interface Change {
   /** Stored as they are, by someone else. */
   live?: object[];

@@ -33,6 +33,15 @@ describe('a conflict', () => {
       CI,
     ],
     [
+      'over a spelling is taken from a person with no change, though another field changes',
+      [
+        applied(CI, web({ resources: { limits: { cpu: '2' } } })),
+        inContainer('kubectl-set', { resources: { limits: { cpu: '1' } } }),
+      ],
+      web({ resources: { limits: { cpu: '1000m' } } }, {}, { replicas: 3 }),
+      CI,
+    ],
+    [
       'with two owners names both',
       [applied(as('one'), map({ a: '1' })), applied(as('two'), map({ a: '1' }))],
       map({ a: '2' }),
@@ -187,6 +196,49 @@ describe('an overwrite', () => {
       { shell: 'pwsh' },
     ],
     [
+      "of a Secret's label is handed over with no value in the command",
+      [
+        applied(CLIENT, secret('s', { a: 'first' }, { labels: { a: '1' } })),
+        patched('operator', 'secret/s', { metadata: { labels: { a: '2' } } }),
+      ],
+      secret('s', { a: 'first' }, { labels: { a: '1' } }),
+    ],
+    [
+      'in PowerShell is handed over through a pipe if one patch would be too long',
+      [applied(CLIENT, map({ a: '1', b: '"'.repeat(1200) })), edited('operator', { a: '2' })],
+      map({ a: '1', b: '"'.repeat(1200) }),
+      CLIENT,
+      { shell: 'pwsh' },
+    ],
+    [
+      "of another's parts of a container names each part whole",
+      [
+        applied(CLIENT, web({}, { initContainers: [{ name: 'init', image: 'a' }] })),
+        inPod('mesh', {
+          initContainers: [
+            { name: 'init', resources: { limits: { cpu: '1', memory: '1Gi' } }, env: [{ name: 'A', value: '1' }] },
+          ],
+        }),
+      ],
+      web(),
+    ],
+    [
+      "of another's item in a list that is replaced whole says so",
+      [applied(CLIENT, tolerating('a')), inPod('mesh', tolerating('a', 'b').spec.template.spec)],
+      tolerating('a'),
+    ],
+    [
+      "of another's copy of a key says that the copies are one value",
+      [
+        applied(CLIENT, web(variables('A'))),
+        patched('mesh', 'deployment/web', [
+          { op: 'add', path: '/spec/template/spec/containers/0/env/-', value: { name: 'A', value: 'y' } },
+        ]),
+      ],
+      web(variables('A')),
+      FORCED,
+    ],
+    [
       'by client-side Helm can only be matched',
       [applied(HELM_3, map({ a: '1' })), edited('operator', { a: '2' })],
       map({ a: '1' }),
@@ -284,6 +336,15 @@ describe('drift', () => {
       map({ a: '1' }),
     ],
     [
+      'a count with no owner is changed back, and only 0 is called a scale',
+      [
+        applied(CLIENT, sized(2)),
+        (cluster) =>
+          unowned('Deployment', 'web', { spec: { ...cluster.get('Deployment', 'web').spec, replicas: 3 } })(cluster),
+      ],
+      sized(2),
+    ],
+    [
       "a Secret's value is put back unseen",
       [applied(CLIENT, plain({ a: 'first' })), unowned('Secret', 's', { data: { a: btoa('second') } })],
       plain({ a: 'first' }),
@@ -362,6 +423,15 @@ describe('where two may be the applier', () => {
       'a refusal is graver than a change',
       [applied(CI, ALL), applied({ ...FORCED, fieldManager: 'hotfix' }, map({ a: '2', b: '1', c: '1' }))],
       ALL,
+      {},
+    ],
+    [
+      'a refusal is graver than more warnings',
+      [
+        applied(CI, map({ a: '1', b: '1', c: '1', d: '1' })),
+        applied({ ...FORCED, fieldManager: 'hotfix' }, map({ a: '2', b: '1', c: '1', d: '1' })),
+      ],
+      map({ a: '1', b: '1', c: '1' }),
       {},
     ],
     [

@@ -1,7 +1,7 @@
 // What becomes of a field that the manifest no longer has: it is deleted, reset, or left behind.
 import { describe, test } from 'vitest';
 import { object, web } from '../consequences/shop';
-import { configMap, crd, secret } from '../support/memory';
+import { configMap, crd, namespace, secret } from '../support/memory';
 import { applied, as, CI, CLIENT, entry, findsNothing, forbidden, HELM_3, HELM_4, MOVE, patched } from './history';
 import { type Row, scaled, stored, tells } from './history';
 
@@ -132,6 +132,44 @@ describe('a field stays behind', () => {
       "not as another's key of a selector",
       [applied(CLIENT, selecting({ a: '1' })), patched('operator', 'service/s', { spec: { selector: { b: '2' } } })],
       selecting({ a: '1' }),
+    ],
+    [
+      "not as a Namespace's finalizers, which no apply sets",
+      [applied(CLIENT, { ...namespace('shop'), spec: { finalizers: ['kubernetes'] } })],
+      namespace('shop'),
+    ],
+    [
+      "not as a default in another's container, which the creator came to own",
+      [
+        created(
+          'kubectl-create',
+          web({}, { initContainers: [{ name: 'init', image: 'a:1', imagePullPolicy: 'IfNotPresent', resources: {} }] }),
+          {
+            'f:spec': {
+              'f:template': {
+                'f:spec': {
+                  'f:initContainers': { 'k:{"name":"init"}': { 'f:imagePullPolicy': {}, 'f:resources': {} } },
+                },
+              },
+            },
+          },
+        ),
+      ],
+      web(),
+    ],
+    [
+      'not as replicas that another applies and an autoscaler looks after',
+      [
+        stored(
+          object('autoscaling/v2', 'HorizontalPodAutoscaler', 'a', {
+            spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+          }),
+        ),
+        applied(CI, web()),
+        applied(as('other'), web()),
+      ],
+      UNSIZED,
+      CI,
     ],
     ['not as a default that the applier came to own', [applied(CLIENT, web(PROBE))], web(PROBE)],
     ['not as replicas that someone has scaled', [applied(CI, web()), scaled('kubectl', 5)], UNSIZED, CI],

@@ -34,6 +34,9 @@ describe('a wrong type', () => {
     ['a number gets quotes', [], withData('ConfigMap', 'data:\n  port: 80')],
     ['a number that YAML reads as another keeps its spelling', [], withData('ConfigMap', 'data:\n  version: 1.10')],
     ["a Secret's value is not shown or copied", [], withData('Secret', 'stringData:\n  pin: 123456')],
+    ['a list in the place of text is not told to be quoted', [], withData('ConfigMap', 'data:\n  a: [1]')],
+    ['text in the place of a map is not told to be quoted', [], withData('ConfigMap', 'data: none')],
+    ['a long number loses its quotes', [], inSpec({ minReadySeconds: '120' })],
     ['a number loses its quotes', [], inSpec({ replicas: '12' })],
     ['a boolean loses its quotes', [], inSpec({ paused: 'false' })],
     ['true stays true', [], inSpec({ paused: 'true' })],
@@ -118,6 +121,17 @@ describe('a leftover', () => {
       web(),
       CI,
     ],
+    [
+      "that is a probe's only handler is swapped for the new one",
+      [applied(as('old'), web({ livenessProbe: { tcpSocket: { port: 80 } } }))],
+      web({ livenessProbe: { httpGet: { port: 80 } } }),
+      CI,
+    ],
+    [
+      'that is a list item cannot be set to null',
+      [applied(CLIENT, web()), inContainer('operator', { ports: [{ name: 'http', containerPort: 80 }] })],
+      web({ ports: [{ name: 'http', containerPort: 8080 }] }),
+    ],
     ['is not blamed where the manifest has both rivals', [], web({ env: [{ ...fromField.env[0], value: '1' }] })],
     ['is not blamed where the manifest lacks a required field', [applied(CI, web())], sidecar(), CI],
   ])('%s', tells);
@@ -136,9 +150,51 @@ describe('other refusals', () => {
       CI,
     ],
     ['a namespace that is missing', [], configMap('c', {}, { namespace: 'new' })],
+    [
+      'none for a namespace that Helm is told to create',
+      [],
+      configMap('c'),
+      { ...HELM_4, namespace: 'new', createNamespace: true },
+    ],
     ['a namespace that is being deleted', [stored(leaving)], configMap('c', {}, { namespace: 'old' })],
     ['client-side Helm adopts after one patch', [applied(CLIENT, ONE)], ONE, HELM_3],
     ['server-side Helm adopts after marks that nobody owns', [applied(CI, ONE)], ONE, HELM_4],
+    [
+      "adopting an object that has some of this release's marks names no risk",
+      [
+        applied(
+          CLIENT,
+          configMap(
+            'c',
+            {},
+            { annotations: { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'default' } },
+          ),
+        ),
+      ],
+      ONE,
+      HELM_3,
+    ],
+    [
+      'adopting the object of a namesake in another namespace names the risk',
+      [
+        applied(
+          CLIENT,
+          configMap(
+            'c',
+            {},
+            { annotations: { 'meta.helm.sh/release-name': 'shop', 'meta.helm.sh/release-namespace': 'other' } },
+          ),
+        ),
+      ],
+      ONE,
+      HELM_3,
+    ],
+    [
+      'half a mark of another release is no risk',
+      [applied(CLIENT, configMap('c', {}, { annotations: { 'meta.helm.sh/release-name': 'old' } }))],
+      ONE,
+      HELM_3,
+    ],
     ["adopting another release's object names the risk", [applied({ ...HELM_3, release: 'old' }, ONE)], ONE, HELM_3],
   ])('%s', tells);
 

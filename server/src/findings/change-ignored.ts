@@ -5,9 +5,10 @@ import { says } from '../engine/says';
 import { decode } from '../engine/store/decode';
 import type { Assessment } from './assessment';
 import { isBulky } from './difference';
-import type { Descriptor, Found } from './finding';
+import type { Descriptor, Fix, Found } from './finding';
 import { matchLive } from './fixes/contested';
 import { otherWayToApply, writeDirectly } from './fixes/other-ways';
+import type { Trial } from './fixes/trial';
 import { managersOf } from './managers';
 import type { Part } from './parts';
 import { fieldName, sentences, showValue } from './wording';
@@ -15,6 +16,7 @@ import { fieldName, sentences, showValue } from './wording';
 const DATA = fieldPath('data');
 const STRING_DATA = fieldPath('stringData');
 const TOLERATIONS = fieldPath('spec', 'tolerations');
+const SERVER_DECIDES = 'The server or its admission control decides this value.';
 
 /**
  * > `kubectl apply` will succeed, but ports[5353/UDP] will not be stored. A client-side apply matches these items by
@@ -47,20 +49,26 @@ function ignoredChanges(assessment: Assessment): Found[] {
     ...dropped,
     ...[...new Map(others.map((part) => [pathKey(part.path), part])).values()].map((part): Found => {
       const live = assessment.part('live', part.path);
-      const message = sentences(describe(assessment, part), cause(assessment, part));
+      const why = cause(assessment, part);
+      const message = sentences(describe(assessment, part), why);
       return {
         path: part.path,
         message,
         addition: () => message,
         managers: live ? managersOf(assessment.owners(live, 'other', 'earlier')) : [],
-        fixes: (trial) => [
-          ...otherWayToApply(trial, part.path),
-          ...writeDirectly(trial, part.path),
-          ...matchLive(trial, [part.path]),
-        ],
+        fixes: (trial) => fixesFor(trial, part.path, why),
       };
     }),
   ];
+}
+
+function fixesFor(trial: Trial, path: Path, why: string): Fix[] {
+  const { assessment } = trial;
+  // A trial cannot see what only the dry run has shown, so any fix would pass. The live value is known to be stored.
+  if (assessment.prediction.isConfirmed && why === SERVER_DECIDES) {
+    return says(valueAt(assessment.live, path), valueAt(assessment.result, path)) ? matchLive(trial, [path]) : [];
+  }
+  return [...otherWayToApply(trial, path), ...writeDirectly(trial, path), ...matchLive(trial, [path])];
 }
 
 /** A tool that does not ask for strict validation gets only a warning, and the server drops the field. */
@@ -119,7 +127,7 @@ function cause(assessment: Assessment, { path }: Part): string {
   if (prediction.leavesAlone) return `That is because ${prediction.leavesAlone}.`;
   const policies = prediction.result.status === 'stored' ? prediction.result.mutatedBy : undefined;
   if (policies) return `A MutatingAdmissionPolicy changes the object: ${policies.join(', ')}.`;
-  return 'The server or its admission control decides this value.';
+  return SERVER_DECIDES;
 }
 
 /** The merge key of a list on the way to a path, if its value repeats there on any side. */

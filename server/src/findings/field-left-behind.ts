@@ -1,5 +1,6 @@
 import { equal, field, isEmpty, isObject } from '../engine/json';
 import { entriesOf, type Entry } from '../engine/managed-fields';
+import { groupKindOf } from '../engine/object';
 import { nameOf, type Path, samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
 import { dropped, type Evidence } from './dropped';
@@ -56,7 +57,7 @@ function leftBehind(assessment: Assessment): Found[] {
 }
 
 function leftovers(assessment: Assessment, result: Part, wanted: Part | undefined): Leftover[] {
-  if (equal(result.value, wanted?.value)) return [];
+  if (equal(result.value, wanted?.value) || isSetByServer(assessment, result)) return [];
   const live = assessment.part('live', result.path);
   if (!live) return [];
   if (result.isCollection || (wanted && !result.isLeaf)) {
@@ -87,6 +88,11 @@ function leftoverKeys(assessment: Assessment, result: Part, wanted: Part): Lefto
     const evidence = field(recorded, key) !== undefined ? 'applied' : inherited ? 'inherited' : undefined;
     return evidence ? [{ path: [...result.path, `f:${key}`], owned: live, evidence }] : [];
   });
+}
+
+/** No apply sets or removes a Namespace's finalizers. */
+function isSetByServer({ kind }: Assessment, { path }: Part): boolean {
+  return path[0] === 'f:spec' && groupKindOf(kind.resource) === 'Namespace';
 }
 
 // Leaving replicas to whoever scales the object is the reason for dropping it.
