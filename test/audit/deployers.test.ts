@@ -200,6 +200,81 @@ test.each<[string, Write[], Options?]>([
     SERVER_SIDE,
   ],
   ['replicas is taken out of last-applied and of the entry', [AUTOSCALER, applied(CLIENT, web())]],
+  ['a client-side release hands replicas over in its move', [AUTOSCALER, applied(HELM_3, web())]],
+  [
+    'a client-side release hands over replicas that an autoscaler has taken',
+    [AUTOSCALER, applied(HELM_3, web()), scaled('kube-controller-manager', 5)],
+  ],
+  ['a pipeline with no record hands replicas over', [AUTOSCALER, applied(CI, web())]],
+  ['two releases are told to choose', [applied(HELM_3, map('a')), stored(helmRecord('other', 'default', [map('a')]))]],
+  [
+    'Flux and Argo CD are told to choose',
+    [
+      byFlux('ab'),
+      applied(
+        as('argocd-controller'),
+        map('ab', { ...FLUX_LABELS, annotations: { 'argocd.argoproj.io/tracking-id': 'shop:/ConfigMap:default/c' } }),
+      ),
+    ],
+  ],
+  [
+    'Flux is left the object that two pipelines apply too, one of them client-side',
+    [byFlux('ab'), applied(CI, map('ab', FLUX_LABELS)), applied(CLIENT, map('ab', FLUX_LABELS))],
+  ],
+  [
+    'a release that adopts an object is given its marks, and the stale entry goes in the same patch',
+    [applied(CLIENT, map('ab')), withEntry(entry('kubectl-create', owning('a')))],
+    { applier: 'helm', release: 'shop', serverSide: true },
+  ],
+  [
+    'an object whose applier has no entry left hands over to a new one',
+    [
+      applied(CLIENT, map('ab')),
+      (cluster) => {
+        const live = cluster.get('ConfigMap', 'c');
+        cluster.add({
+          ...live,
+          metadata: { ...live.metadata, managedFields: [entry('kubectl-create', owning('ab'))] },
+        });
+      },
+    ],
+  ],
+  [
+    'an entry of a custom resource at a version that is gone counts though nobody applies it',
+    [
+      stored(crd('example.com/v1', 'Widget')),
+      stored(
+        object(
+          'example.com/v1',
+          'Widget',
+          'w',
+          { a: 1, b: 1 },
+          {
+            managedFields: [
+              entry('old', { 'f:a': {} }, { apiVersion: 'example.com/v1beta1' }),
+              entry('new', { 'f:b': {} }, { apiVersion: 'example.com/v1' }),
+            ],
+          },
+        ),
+      ),
+    ],
+  ],
+  [
+    "changes under the applier's name are told beside an overwrite, with both values",
+    [applied(CLIENT, map('ab')), edited('kubectl-client-side-apply', { a: '2' }), edited('operator', { b: '2' })],
+  ],
+  [
+    'a list item that was added by hand is named by its values',
+    [
+      applied(CI, web()),
+      patched(
+        'kubectl-set',
+        'deployment/web',
+        { spec: { template: { spec: { containers: [{ name: 'web', env: [{ name: 'A', value: '1' }] }] } } } },
+        'strategic',
+      ),
+    ],
+  ],
   ['a server-side release hands replicas over', [AUTOSCALER, applied(HELM_4, web())]],
   [
     "a Secret's change under the applier's name shows no value",
@@ -414,4 +489,15 @@ test.each<[string, Write[], Options, boolean]>([
 ])('the script describes a move if %s: %#', async (_, history, options, isDescribed) => {
   const { report } = await audited(history, options);
   expect(/^# +Then/m.test(report.audit.script())).toBe(isDescribed);
+});
+
+test('an object whose kind cannot be read is not checked, under its applier', async () => {
+  const failing: Write = ({ reader }) => {
+    reader.kind = () => Promise.reject(new Unavailable('server-error', 'No answer.'));
+  };
+  const { report } = await audited([applied(CLIENT, map('a')), failing], {}, { target: 'cm' });
+  expect([changesIn(report), report.audit.units]).toMatchObject([
+    ['unknown ConfigMap c: not-checked (server-error)'],
+    [{ name: 'what kubectl applies in default' }],
+  ]);
 });

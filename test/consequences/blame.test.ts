@@ -4,6 +4,7 @@ import { applied, checked, CLIENT, findsNothing, forbidden, type Row, stored, te
 import { configMap, crd, FLUX, kustomization, namespace, secret, setUp } from '../support/memory';
 import { toldInFull } from '../support/told-in-full';
 import { binding, from, ingress, key, object, role, rule, service, web } from './shop';
+import { deployment } from '../support/memory';
 
 const PRUNING = { ...CLIENT, prune: true, all: true, namespace: 'default' };
 const SETTINGS = configMap('settings', { db: 'pg' });
@@ -105,6 +106,42 @@ describe('what is offered', () => {
         stored(reader('running'), reader('idle', { replicas: 0 }), job(key('configMap', 'settings', 'db'))),
       ],
       EMPTIED,
+    ],
+    ['the only number among ports that have names too', [stored(ports(['http', 81]))], ingress('web', { number: 80 })],
+    [
+      'a port that is renamed and renumbered at once is followed by its number',
+      [applied(CLIENT, [ports(['a', 80], ['b', 90]), ingress('web')])],
+      [ports(['c', 8080], ['b', 90]), ingress('web')],
+    ],
+    [
+      'nothing for a key that goes with no successor, which is told where it was',
+      [applied(CLIENT, configMap('settings', { a: '1', db: 'pg' })), stored(reader())],
+      configMap('settings', { a: '1' }),
+    ],
+    [
+      'nothing for a key that goes while two unlike ones come',
+      [applied(CLIENT, SETTINGS), stored(reader())],
+      configMap('settings', { colour: 'red', size: '1' }),
+    ],
+    [
+      'nothing for a new reference to a key that is unlike the one that the deploy adds',
+      [applied(CLIENT, configMap('settings', { a: '1' }))],
+      [configMap('settings', { a: '1', colour: 'red' }), reader()],
+    ],
+    ['a near Secret that has the key', [stored(secret('logins', { db: 'x' }))], web(key('secret', 'login', 'db'))],
+    ['no near Secret that lacks the key', [stored(secret('logins', { a: 'x' }))], web(key('secret', 'login', 'db'))],
+    [
+      'the near value of the one label that has any',
+      [
+        stored(web(), { ...labelled({ app: 'shop', tier: 'front' }), metadata: { name: 'shop' } }),
+        stored({ ...labelled({ tier: 'fornt' }), metadata: { name: 'other' } }),
+      ],
+      service('s', { app: 'shop', tier: 'fornt' }),
+    ],
+    [
+      'the first of two labels that are lost has the finding',
+      [applied(CLIENT, labelled({ a: '1', b: '1' })), stored(service('s', { a: '1', b: '1' }))],
+      labelled({ a: 'one', b: 'one' }),
     ],
     [
       'two Services that lose their pods are one finding',
@@ -351,6 +388,41 @@ describe('something missing', () => {
       [web(), LEADER, ...granted('update', 'pods')],
       'No workload has pods with the labels app=web,role=leader. Deployment web may label its pods so.',
     ],
+    ['is no label of pods that cannot update themselves', [], [web(), LEADER], 'broken'],
+    [
+      'is no label of pods that lack one key and differ in another',
+      [],
+      [labelled({ tier: 'b' }), service('s', { app: 'web', role: 'leader', tier: 'a' }), ...granted('patch', 'pods')],
+      'broken',
+    ],
+    [
+      'is no label that a pod has given itself, where the deploy takes it from their template',
+      [
+        applied(CLIENT, labelled({ role: 'leader' })),
+        stored(
+          web({}, {}, {}, { name: 'other' }),
+          pod({ ...controlledBy('apps/v1', 'StatefulSet', 'a'), labels: { app: 'web', role: 'leader' } }),
+          SETTINGS,
+        ),
+      ],
+      [web(), LEADER],
+      'broken',
+    ],
+    [
+      'is expected from a Kustomization that needs something else to start',
+      [
+        stored(
+          ...FLUX,
+          configMap('variables', {}, { namespace: 'flux-system' }),
+          configMap('a', {}, { namespace: 'flux-system' }),
+        ),
+      ],
+      [
+        { ...substituting, spec: { ...substituting.spec, sourceRef: { kind: 'GitRepository', name: 'platform' } } },
+        web(from('secret', 'tls'), {}, {}, { namespace: 'flux-system' }),
+      ],
+      MAY('Kustomization apps'),
+    ],
     ['is not expected from the Kustomization that needs it to start', [stored(...FLUX)], substituting, 'broken'],
   ])('%s', async (name, history, file, ...expected) => {
     expect(await says(name, history, file)).toEqual(expected);
@@ -459,6 +531,19 @@ describe('a PodDisruptionBudget', () => {
     ],
     ['that blocked before is not news after an edit', [stored(web()), applied(CLIENT, budget(2))], budget(3), []],
     ['that is refused blocks nothing', [stored(web())], budget(2, undefined, { labels: { a: '?' } }), []],
+    [
+      'that is pruned blocks nothing',
+      [stored(web()), applied(CLIENT, budget(2))],
+      OTHER,
+      [],
+      { ...PRUNING, pruneAllowlist: ['policy/v1/PodDisruptionBudget'] },
+    ],
+    [
+      'blames the workload that it covers, and not another',
+      [stored(budget(2)), applied(CLIENT, web({}, {}, { replicas: 3 }))],
+      [deployment('other'), web()],
+      ['web'],
+    ],
     ['is not judged where workloads cannot be listed', [stored(web()), forbidden('StatefulSet')], budget(2), []],
     [
       'is judged where only a rare kind cannot be listed',
@@ -540,4 +625,24 @@ test.each([
     each.about === 'list' && each.resource.kind === 'Secret' ? [each.namespace] : [],
   );
   expect(asked).toEqual(lists);
+});
+
+test('in the editor a Secret may come from a Certificate in a file beside this one', async () => {
+  const certificate = object('cert-manager.io/v1', 'Certificate', 'c', { spec: { secretName: 'tls' } });
+  const project = setUp({ 'web.yaml': needing('secret', 'tls'), 'tls.yaml': certificate });
+  expect((await (await project.open('web.yaml')).file.current()).objects).toMatchObject([
+    { findings: [], unverified: [{ message: expect.stringContaining('Apply tls.yaml with this file') }] },
+  ]);
+});
+
+test('a pod does not count where the deploy changes the workload that controls it, even one outside namespaces', async () => {
+  const fleets = crd('example.com/v1', 'Fleet', { scope: 'Cluster' });
+  const fleet = (size: number) => object('example.com/v1', 'Fleet', 'all', { spec: { size } });
+  const history = [
+    stored(fleets),
+    applied(CLIENT, [SETTINGS, fleet(1)]),
+    stored(pod(controlledBy('example.com/v1', 'Fleet', 'all'))),
+  ];
+  expect(await says('', history, [EMPTIED, fleet(1)])).toEqual(['broken']);
+  expect(await says('', history, [EMPTIED, fleet(2)])).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // An open file reads ahead what the usual edits need, and follows what its answer rests on.
 import { expect, test } from 'vitest';
 import { configMap, printout, secret, setUp, yaml } from '../support/memory';
-import { from, key, object, web } from './shop';
+import { from, key, object, policyWith, web } from './shop';
 
 const SETTINGS = configMap('settings', { db: 'pg' });
 
@@ -49,25 +49,8 @@ test.each<[string, object, string[]]>([
 });
 
 test("an open file follows a policy's parameter", async () => {
-  const ADMISSION = 'admissionregistration.k8s.io/v1';
-  const resourceRules = [{ apiGroups: ['apps'], apiVersions: ['v1'], operations: ['*'], resources: ['deployments'] }];
-  const { cluster, file } = await opened(web(), [
-    SETTINGS,
-    object(ADMISSION, 'ValidatingAdmissionPolicy', 'p', {
-      spec: {
-        paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
-        matchConstraints: { resourceRules },
-        validations: [{ expression: "params.data.db == 'pg'" }],
-      },
-    }),
-    object(ADMISSION, 'ValidatingAdmissionPolicyBinding', 'p', {
-      spec: {
-        policyName: 'p',
-        validationActions: ['Deny'],
-        paramRef: { name: 'settings', parameterNotFoundAction: 'Deny' },
-      },
-    }),
-  ]);
+  const policy = policyWith('ConfigMap', 'settings', "params.data.db == 'pg'");
+  const { cluster, file } = await opened(web(), [SETTINGS, ...policy]);
   file.update(yaml(web({ image: 'shop:2' })), 2);
   expect(printout(await file.current())).toEqual(['change Deployment web']);
   cluster.add(configMap('settings', { db: 'my' }));

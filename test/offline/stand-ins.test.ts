@@ -278,3 +278,57 @@ test("a rule's context can have the name of a root's folder", async () => {
   const report = await project.write({ 'manual/note.yaml': configMap('note', { k: '2' }) }).review(OFFLINE);
   expect(byContext(report)).toEqual(['prod: change ConfigMap note']);
 });
+
+test('the base leaves the namespace that Argo CD makes, an address for a Service, and nothing that was refused', async () => {
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'made' };
+  const syncPolicy = { automated: { prune: true }, syncOptions: ['CreateNamespace=true'] };
+  const alias = object('v1', 'Service', 'alias', { spec: { type: 'ExternalName', externalName: 'a.example' } });
+  const labelled = (made: any) => ({ ...made, metadata: { ...made.metadata, labels: { of: 'shop' } } });
+  const project = repository({
+    'prod/root.yaml': [application('root', 'prod'), application('shop', 'shop', { destination, syncPolicy })],
+    'shop/all.yaml': [configMap('elsewhere', {}, HOME), configMap('bad', { 'no key': '' }, HOME)],
+    'prod/services.yaml': [service('web'), alias],
+  });
+  const { objects } = await project
+    .write({
+      'shop/all.yaml': [configMap('elsewhere', {}, HOME), configMap('bad', {}, HOME)],
+      'prod/services.yaml': [service('web'), alias].map(labelled),
+    })
+    .review(OFFLINE);
+  const specOf = (name: string): any => objects.find((each) => each.name === name)!.result()!.spec;
+  expect(objects.map(({ outcome, name }) => `${outcome} ${name}`).sort()).toEqual([
+    'change alias',
+    'change web',
+    'create bad',
+  ]);
+  expect(specOf('web')).toMatchObject({ clusterIP: '192.0.2.1', clusterIPs: ['192.0.2.1'], ipFamilies: ['IPv4'] });
+  expect(specOf('alias')).not.toHaveProperty('clusterIP');
+});
+
+test('a review of a named kustomization is of the root that deploys it, unless an applier is named', async () => {
+  const project = repository({
+    ...flux('prod', './apps'),
+    'apps/kustomization.yaml': { resources: ['all.yaml'] },
+    'apps/all.yaml': [WEB, DATA],
+  }).write({ 'apps/all.yaml': WEB });
+  const review = async (options: Options) =>
+    (await project.review({ ...OFFLINE, kustomize: 'apps', ...options })).objects;
+  expect(await review({})).toMatchObject([{ context: 'clusters/prod', name: 'data' }]);
+  expect(await review({ applier: 'kubectl' })).toMatchObject([{ context: 'offline', name: 'data' }]);
+});
+
+test('rules for deployed files bring no second cluster, and a named root leaves out what a person applies', async () => {
+  const project = repository({
+    'prod/root.yaml': [application('root', 'prod'), application('own', 'own')],
+    'own/all.yaml': WEB,
+    'manual/a.yaml': configMap('manual'),
+    ...rules('own/**', 'manual/**'),
+  });
+  const contextsOf = async (options: Options = {}) => [
+    ...new Set(byContext(await project.review({ ...OFFLINE, ...options })).map((line) => line.split(':')[0])),
+  ];
+  project.write({ 'own/new.yaml': DATA });
+  expect(await contextsOf()).toEqual(['prod']);
+  project.write({ 'manual/a.yaml': configMap('manual', { a: 'b' }) });
+  expect([await contextsOf(), await contextsOf({ context: 'prod' })]).toEqual([['prod', 'live'], ['prod']]);
+});

@@ -16,6 +16,13 @@ import {
 } from '../support/memory';
 import { git } from '../support/git';
 import { told } from '../support/told';
+import { Unavailable } from '../../server/src/cluster/cluster';
+import { binding, role, rule } from '../consequences/shop';
+import { secret } from '../support/memory';
+import { useSmallRenderers } from '../support/small-renderers';
+import { underArgoCd, underFlux, WEB } from './fleet';
+
+useSmallRenderers();
 
 const DISK = {
   capacity: { storage: '2Gi' },
@@ -186,4 +193,113 @@ describe('a Flux Kustomization', () => {
     const pruning = { prune: true, all: true, pruneAllowlist: ['kustomize.toolkit.fluxcd.io/v1/Kustomization'] };
     expect(await project.changes({ files: ['a.yaml'], ...pruning })).toContain(line);
   });
+});
+
+describe('a Kustomization that deploys as a ServiceAccount', () => {
+  const IN_FLUX = { namespace: 'flux-system' };
+  const account = (name: string) => object('v1', 'ServiceAccount', name, {}, IN_FLUX);
+  const EVERYTHING = role('all', [rule('*', '*', '*')], 'ClusterRole');
+  const GRANT = binding('all', { kind: 'ServiceAccount', name: 'shop', ...IN_FLUX }, 'ClusterRole');
+
+  test.each<[string, object[], string]>([
+    [
+      'cleans up while that stays',
+      [account('shop'), configMap('shop', {}, IN_FLUX)],
+      'delete ConfigMap web: object-deleted',
+    ],
+    ['cleans up though a namesake and another account go', [account('shop')], 'delete ConfigMap web: object-deleted'],
+    ['leaves its objects if that goes too', [account('other')], 'unchanged ConfigMap web: object-orphaned'],
+  ])('%s', async (_, kept, line) => {
+    const unit = kustomization('shop', './apps', { serviceAccountName: 'shop' });
+    const all = [account('shop'), account('other'), configMap('shop', {}, IN_FLUX), unit];
+    const project = await underFlux({ 'clusters/all.yaml': all, 'apps/a.yaml': WEB }, { live: [EVERYTHING, GRANT] });
+    expect(await project.write({ 'clusters/all.yaml': kept }).changes()).toContain(line);
+  });
+});
+
+describe('a deletion is no all-clear if the cluster stops answering about', () => {
+  async function failing(gone: any, kind: string) {
+    const project = await changed({ before: [gone], after: [configMap('a')] });
+    const { reader } = project.cluster;
+    for (const verb of ['get', 'list'] as const) {
+      const real = (reader[verb] as any).bind(reader);
+      reader[verb] = (resource: any, ...rest: any[]) =>
+        resource.kind === kind ? Promise.reject(new Unavailable('unreachable', 'No answer.')) : real(resource, ...rest);
+    }
+    const pruneAllowlist = [`core/v1/${gone.kind}`];
+    return project.check({ ...FILE, prune: true, all: true, pruneAllowlist });
+  }
+
+  test('what is in a Namespace', async () => {
+    expect(changesIn(await failing(namespace('shop'), 'Job'))).toContainEqual(
+      expect.stringMatching(/Namespace shop: .*not-checked \(unreachable\)/),
+    );
+  });
+
+  test('what an object owns', async () => {
+    const { objects } = await failing(configMap('owner'), 'StatefulSet');
+    expect(objects.at(-1)).toMatchObject({
+      outcome: 'delete',
+      unverified: [{ name: 'what it owns' }, { name: 'references' }],
+    });
+  });
+
+  test('the volume of a claim', async () => {
+    expect(effectsIn(await failing(bound('data'), 'PersistentVolume'))).toEqual([
+      'PersistentVolumeClaim data data-loss: The data of its volumes (which could not be read) may be deleted.',
+    ]);
+  });
+});
+
+test('what an object owns is told with the unit that deletes that object, however far down', async () => {
+  const files = {
+    'clusters/all.yaml': [application('one', 'one'), application('two', 'two')],
+    ...Object.fromEntries(['one', 'two'].map((name) => [`${name}/kept.yaml`, configMap(`${name}-kept`)])),
+    ...Object.fromEntries(['one', 'two'].map((name) => [`${name}/a.yaml`, configMap(name)])),
+  };
+  const project = await underArgoCd(files);
+  for (const name of ['one', 'two']) {
+    const owned = (kind: string, owner: string) => ({
+      ownerReferences: [{ uid: project.cluster.get(kind, owner).metadata.uid }],
+    });
+    project.cluster.add(secret(name, {}, owned('ConfigMap', name)));
+    project.cluster.add(claim(name, owned('Secret', name)));
+  }
+  const { objects } = await project.write({ 'one/a.yaml': null, 'two/a.yaml': null }).check();
+  const gone = objects.filter(({ outcome }) => outcome === 'delete');
+  expect(gone.map(({ name, unit }) => unit.name.endsWith(name))).toEqual(Array(6).fill(true));
+});
+
+test('the claims of a StatefulSet are those of each template, in its namespace, with ordinals of any length', async () => {
+  const set = (replicas: number) => {
+    const more = { volumeClaimTemplates: [claim('data'), claim('logs')] };
+    const { spec } = deployment('db', {
+      replicas,
+      persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' },
+      ...more,
+    });
+    return object('apps/v1', 'StatefulSet', 'db', { spec });
+  };
+  const own = ['data-db-9', 'data-db-10', 'logs-db-10', 'data-db-1e1', 'data-db-0x0a'].map((name) => bound(name));
+  const live = [volume('disk', 'Delete'), ...own, bound('data-db-11', {}, { namespace: 'other' })];
+  const report = await reportOn({ live, before: [set(12)], after: [set(10)] });
+  expect(
+    effectsIn(report)
+      .join()
+      .match(/(?<=the claim )\S+/g),
+  ).toEqual(['data-db-10', 'logs-db-10']);
+});
+
+test('a released volume that keeps the policy Delete loses nothing by an edit', async () => {
+  const live = [{ ...volume('disk', 'Delete'), status: { phase: 'Released' } }];
+  const labelled = { ...volume('disk', 'Delete'), metadata: { name: 'disk', labels: { a: 'b' } } };
+  expect(effectsIn(await reportOn({ live, after: [labelled] }))).toEqual([]);
+});
+
+test("Flux's keep command writes under a name that Flux does not take over", async () => {
+  const project = await underFlux({ 'clusters/a.yaml': [WEB, namespace('shop')] });
+  const { findings } = (await project.write({ 'clusters/a.yaml': WEB }).check()).objects.find(
+    ({ name }) => name === 'shop',
+  )!;
+  expect((await findings[0]!.fixes()).flatMap(({ command }) => command ?? [])).toMatchSnapshot();
 });

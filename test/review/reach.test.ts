@@ -12,6 +12,7 @@ import {
   crd,
   deployment,
   type Files,
+  FLUX,
   kustomization,
   namespace,
   printout,
@@ -20,6 +21,7 @@ import {
   setUp,
 } from '../support/memory';
 import { rendererCalls, useSmallRenderers } from '../support/small-renderers';
+import { helmRelease } from '../planning/fleet';
 
 useSmallRenderers();
 
@@ -263,4 +265,119 @@ test.each<[Options, Files, RegExp]>([
   [{ files: ['a.yaml'] }, {}, /project is no git checkout/],
 ])('--base with %o and %o is a wrong call', async (options, files, message) => {
   await expect(setUp({ 'a.yaml': WEB }).write(files).review(options)).rejects.toThrow(message);
+});
+
+test('a field that was removed by hand is put back by the parent, whose files are the same', async () => {
+  const postBuild = { substitute: { NAME: 'data' } };
+  const files = { 'clusters/shop.yaml': kustomization('shop', './apps', { postBuild }), 'apps/all.yaml': [WEB, DATA] };
+  const project = await underFlux(files, GIT);
+  const renamed = { 'apps/all.yaml': [WEB, claim('${NAME}-2', HOME)] };
+  const expected = ['create PersistentVolumeClaim data-2', LOSS];
+  const buildsParent = () => rendererCalls.some((call) => call.includes('/clusters'));
+  expect([printout(await reviewOf(project, renamed)), buildsParent()]).toEqual([expected, false]);
+
+  const removal = [{ op: 'remove', path: '/spec/postBuild' }];
+  await project.cluster.patch('kustomization/shop', removal, 'kubectl-patch', { namespace: 'flux-system' });
+  expect([printout(await reviewOf(project, renamed)), buildsParent()]).toEqual([expected, true]);
+  // Both sides have the same files there.
+  expect(rendererCalls.filter((call) => call.includes('/clusters'))).toHaveLength(1);
+});
+
+test('the records of a release from a registry are read only if the change bears on it', async () => {
+  const source = (tag: string) => ({
+    ...object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'wiki', {}, HOME),
+    spec: { url: 'oci://registry.example/wiki', ref: { tag } },
+  });
+  const values = (size: string) => configMap('values', { 'values.yaml': `size: ${size}` }, HOME);
+  const valuesFrom = [{ kind: 'ConfigMap', name: 'values' }];
+  const release = object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'wiki', {}, HOME);
+  const project = setUp(
+    {
+      'clusters/release.yaml': { ...release, spec: { chartRef: { kind: 'OCIRepository', name: 'wiki' }, valuesFrom } },
+      'clusters/source.yaml': source('1.0.0'),
+      'clusters/values.yaml': values('small'),
+    },
+    { ...GIT, live: [...FLUX, kustomization('root', './clusters')] },
+  );
+  project.cluster.carryOut(await project.check());
+  const conditions = [{ type: 'Ready', status: 'True' }];
+  project.cluster.add({ ...project.cluster.get('HelmRelease', 'wiki'), status: { conditions } });
+  const reaches = async (change: Files) => {
+    project.cluster.add().asked.length = 0;
+    const isShown = printout(await reviewOf(project, change)).some((line) => line.includes('HelmRelease wiki'));
+    return [isShown, project.cluster.asked.some((each) => each.about === 'list' && each.labels?.owner === 'helm')];
+  };
+  expect(await reaches({ 'clusters/web.yaml': WEB })).toEqual([false, false]);
+  expect(await reaches({ 'clusters/source.yaml': source('2.0.0') })).toEqual([true, true]);
+  expect(await reaches({ 'clusters/values.yaml': values('large') })).toEqual([true, true]);
+});
+
+describe('under Flux the parent of an untouched unit is built only if', () => {
+  const FILES = {
+    'clusters/all.yaml': [
+      kustomization('shop', './shop'),
+      kustomization('wiki', './wiki'),
+      configMap('root', {}, HOME),
+    ],
+    'shop/a.yaml': WEB,
+    'wiki/a.yaml': DATA,
+  };
+  const IN_FLUX = { namespace: 'flux-system' };
+  const patchWiki = (patch: object) => (project: Project) =>
+    project.cluster.patch('kustomization/wiki', patch, 'kubectl-edit', IN_FLUX);
+
+  test.each<[string, (project: Project) => unknown, string[]]>([
+    ['never, while the cluster is as the base has it', () => undefined, ['shop']],
+    ['not for a label on a child', patchWiki({ metadata: { labels: { a: 'b' } } }), ['shop']],
+    ['a child was edited by hand', patchWiki({ spec: { timeout: '1m' } }), ['clusters', 'shop', 'wiki']],
+    ['a child is missing', ({ cluster }) => cluster.remove('Kustomization', 'wiki'), ['clusters', 'shop', 'wiki']],
+    ['not for another object that is missing', ({ cluster }) => cluster.remove('ConfigMap', 'root'), ['shop']],
+  ])('%s', async (_, prepare, folders) => {
+    const project = await underFlux(FILES, GIT);
+    await prepare(project);
+    expect(printout(await reviewOf(project, { 'shop/a.yaml': EDITED }))).toEqual(['change ConfigMap web']);
+    const built = ['clusters', 'shop', 'wiki'].filter((folder) =>
+      rendererCalls.some((call) => call.includes(`/${folder}`)),
+    );
+    expect(built).toEqual(folders);
+  });
+});
+
+test('a release whose chart gets a new version with each commit is part of every review', async () => {
+  const chart = { spec: { ...helmRelease('shop').spec.chart.spec, reconcileStrategy: 'Revision' } };
+  const project = await underFlux(
+    {
+      ...CHART_YAML,
+      'chart/templates/all.yaml': [configMap('same', { a: '1' }), configMap('drifted', { a: '1' })],
+      'clusters/shop.yaml': helmRelease('shop', { chart }),
+    },
+    GIT,
+  );
+  project.cluster.remove('ConfigMap', 'drifted');
+  expect(printout(await reviewOf(project, { 'notes.txt': 'New.' }))).toEqual(['create ConfigMap drifted']);
+});
+
+test('a named file brings the failure of its own unit, and not that of another', async () => {
+  const broken = (name: string) =>
+    application(name, name, { source: { repoURL: REPOSITORY, path: name, plugin: { name: 'x' } } });
+  const project = setUp(
+    { 'shop/a.yaml': WEB, 'wiki/a.yaml': DATA },
+    { ...GIT, live: [...ARGO_CD, broken('shop'), broken('wiki')] },
+  );
+  const change = { 'shop/a.yaml': EDITED, 'wiki/a.yaml': claim('other') };
+  expect(printout(await reviewOf(project, change, { files: ['shop/a.yaml'] }))).toEqual([
+    expect.stringMatching(/^unknown Application argocd\/shop: not-checked/),
+  ]);
+});
+
+test('an object that cannot be read is still told when it leaves a file, and a move in from an edited file is a change', async () => {
+  const project = setUp({ 'k8s/all.yaml': [WEB, DATA], 'other/a.yaml': [configMap('a'), configMap('b')] }, GIT);
+  await project.cluster.apply([WEB, DATA, configMap('a')]);
+  const K8S = { files: ['k8s'] };
+  const moved = { 'k8s/a.yaml': configMap('a'), 'other/a.yaml': configMap('b') };
+  expect(printout(await reviewOf(project, moved, K8S))).toEqual(['unchanged ConfigMap a']);
+  project.cluster.forbid('PersistentVolumeClaim');
+  expect(printout(await reviewOf(project, { 'k8s/all.yaml': WEB }, K8S))).toEqual([
+    'unknown PersistentVolumeClaim data: not-checked (forbidden)',
+  ]);
 });

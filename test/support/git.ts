@@ -1,13 +1,21 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, execSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 
+const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
+const SETTINGS = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'maintenance.auto=false'];
+const COMMIT = ['add --all', 'commit --quiet --allow-empty --message=change'];
+
 /** Runs git with none of the user's configuration, and returns what it prints. */
 export function git(cwd: string, ...words: string[]): string {
-  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' };
-  const settings = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'maintenance.auto=false'];
-  return execFileSync('git', [...settings, ...words], { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+  return execFileSync('git', [...SETTINGS, ...words], { cwd, env: ENV, encoding: 'utf8', stdio: 'pipe' });
+}
+
+/** Through one shell, since a test's large process is slow to start another. */
+function gitInTurn(cwd: string, commands: string[]): void {
+  const script = commands.map((command) => `git ${SETTINGS.join(' ')} ${command}`).join(' && ');
+  execSync(script, { cwd, env: ENV, stdio: 'pipe' });
 }
 
 /** Writes these files, and removes those that are null. */
@@ -25,14 +33,12 @@ export function change(root: string, files: Record<string, string | null>): void
 
 export function commit(root: string, files: Record<string, string | null> = {}): void {
   change(root, files);
-  git(root, 'add', '--all');
-  git(root, 'commit', '--quiet', '--allow-empty', '--message=change');
+  gitInTurn(root, COMMIT);
 }
 
 /** Makes a folder a repository with all its files on `main`, and starts the branch `change`. */
-export function branched(root: string): string {
-  git(root, 'init', '--quiet', '--initial-branch=main');
-  commit(root);
-  git(root, 'switch', '--quiet', '--create', 'change');
+export function branched(root: string, remote?: string): string {
+  const origin = remote ? [`remote add origin ${remote}`] : [];
+  gitInTurn(root, ['init --quiet --initial-branch=main', ...COMMIT, 'switch --quiet --create change', ...origin]);
   return root;
 }

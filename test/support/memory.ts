@@ -27,7 +27,7 @@ import {
   type Selection,
 } from '../../server/src/analysis';
 import { diskTree } from '../../server/src/tree/disk';
-import { branched, change, git } from './git';
+import { branched, change } from './git';
 import { mapTree } from './map-tree';
 import { requireSuccess, TestCluster } from './memory-cluster';
 import { type Objects, REPOSITORY, yaml } from './objects';
@@ -78,7 +78,7 @@ export class Project {
       this.cluster.source(others),
     );
     this.write(files);
-    if (inGit) git(branched(this.root), 'remote', 'add', 'origin', REPOSITORY);
+    if (inGit) branched(this.root, REPOSITORY);
     onTestFinished(() => {
       this.lens.close();
       rmSync(folder, { recursive: true, force: true });

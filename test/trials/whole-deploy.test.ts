@@ -13,6 +13,7 @@ import {
   type Project,
   setUp,
 } from '../support/memory';
+import { object } from '../consequences/shop';
 
 const PVC = 'PersistentVolumeClaim';
 const KEEP = 'Copy the command that makes Argo CD keep the object';
@@ -180,4 +181,68 @@ describe('a fix that promises a value', () => {
     project.write({ 'base/all.yaml': configMap('base') });
     expect((await titles(project, 'Deployment')).filter((title) => title.includes('stays'))).toEqual([]);
   });
+});
+
+describe('in a unit that can run early', () => {
+  const SHOP = {
+    'clusters/shop.yaml': application('shop', 'apps'),
+    'apps/web.yaml': deployment('web', { replicas: 2 }),
+  };
+  const EARLY = {
+    'clusters/shop.yaml': application('shop', 'apps', { revisionHistoryLimit: 3, syncPolicy: { automated: {} } }),
+  };
+
+  test('a keep command is left out once the budget is spent', async () => {
+    const project = await deployed({ ...SHOP, 'apps/data.yaml': claim('data') });
+    const budget = new FixBudget();
+    budget.allowsRuns(24, 1);
+    expect(await titles(project.write({ ...EARLY, 'apps/data.yaml': null }), PVC, budget)).toEqual([]);
+    expect(budget.note).toBeDefined();
+  });
+
+  test('a refusal is mended', async () => {
+    const project = await deployed(SHOP);
+    project.write({ ...EARLY, 'apps/web.yaml': deployment('web', { replicas: '3' }) });
+    expect(await titles(project, 'Deployment')).toEqual(['* Remove the quotes: 3']);
+  });
+});
+
+test('a refusal is mended in an object whose Namespace another unit deletes', async () => {
+  const inShop = (replicas: unknown) => ({ 'apps/web.yaml': deployment('web', { replicas }, { namespace: 'shop' }) });
+  const project = await deployed({
+    'clusters/all.yaml': [application('shop', 'apps'), application('base', 'base')],
+    'base/all.yaml': [namespace('shop'), configMap('base')],
+    ...inShop(2),
+  });
+  project.write({ 'base/all.yaml': configMap('base'), ...inShop('3') });
+  expect(await titles(project, 'Deployment')).toMatchSnapshot();
+});
+
+test("an edit of a policy's own kind is rehearsed with the files that kubectl applies beside it", async () => {
+  const limits = (cpu: string) =>
+    object('v1', 'LimitRange', 'l', { spec: { limits: [{ type: 'Container', max: { cpu } }] } });
+  const pod = object('v1', 'Pod', 'p', {
+    spec: { containers: [{ name: 'a', image: 'a', resources: { limits: { cpu: '2' } } }] },
+  });
+  const matching = async (byHand: string) => {
+    const project = setUp({ 'k8s/a.yaml': limits('4'), 'k8s/b.yaml': pod });
+    await project.cluster.apply(limits('4'));
+    await project.cluster.patch('limitrange/l', limits(byHand), 'kubectl-edit');
+    return (await titles(project, 'LimitRange', undefined, { files: ['k8s'] })).filter((title) =>
+      title.includes('Match'),
+    );
+  };
+  expect([await matching('1'), await matching('3')]).toMatchSnapshot();
+});
+
+test('past the budget for edits, each conflict of an object still has the command that they share', async () => {
+  const data = (value: string) => Object.fromEntries(Array.from({ length: 60 }, (_, i) => [`k${i}`, value]));
+  const project = setUp({ 'a.yaml': configMap('c', data('2')) });
+  await project.cluster.apply(configMap('c', data('1')), { serverSide: true, fieldManager: 'other' });
+  const { findings } = (await project.check({ files: ['a.yaml'], serverSide: true, fieldManager: 'ci' })).objects[0]!;
+  const budget = new FixBudget();
+  while (budget.allowsEdits(0, 1));
+  const fixes = [];
+  for (const finding of findings) fixes.push((await finding.fixes(budget)).filter(({ ignores }) => !ignores));
+  expect(fixes.at(-1)).toMatchObject([{ command: expect.stringContaining('--force-conflicts'), edits: [] }]);
 });

@@ -6,6 +6,11 @@ import { findingFor } from '../../server/src/world/world';
 import { binding, object, role, rule } from '../consequences/shop';
 import { applied, checked, CLIENT, forbidden, type Row, stored, tells } from '../findings/history';
 import { configMap, crd, namespace, printout } from '../support/memory';
+import { onTestFinished } from 'vitest';
+import { createLens } from '../../server/src/analysis';
+import { policyWith } from '../consequences/shop';
+import { deployment, secret, setUp } from '../support/memory';
+import { web } from '../consequences/shop';
 
 const limits = (cpu: string) =>
   object('v1', 'LimitRange', 'l', { spec: { limits: [{ type: 'Container', max: { cpu } }] } });
@@ -102,4 +107,24 @@ test.each<[unknown, string, RegExp]>([
   ['hunter2', 'internal-error', /\(an error\)/],
 ])('the error %s is a result, and an error of our own does not quote its message', (error, reason, message) => {
   expect(findingFor(error)).toMatchObject({ code: 'not-checked', reason, message: expect.stringMatching(message) });
+});
+
+test("a policy whose parameter is a Secret is not verified from a snapshot, which lacks the Secret's values", async () => {
+  const live = [secret('gate', { open: 'no' }), ...policyWith('Secret', 'gate', "params.data.open == 'eWVz'")];
+  const project = setUp({ 'a.yaml': deployment('web') }, { live, git: true });
+  const options = { files: [project.path('a.yaml')] };
+  expect(printout(await project.check(options))).toEqual([expect.stringMatching(/^rejected /)]);
+  project.write({ 'cluster.json': (await project.lens.snapshot({ options })).text });
+  const lens = createLens({ cwd: project.root, env: {}, log: () => undefined, trusted: true });
+  onTestFinished(() => lens.close());
+  const { objects } = await lens.check({ options: { ...options, snapshot: project.path('cluster.json') } });
+  expect(objects).toMatchObject([{ outcome: 'create', unverified: [{ type: 'policy', name: 'p' }] }]);
+});
+
+test("a changed workload's pods are admitted by the limits that the whole deploy leaves", async () => {
+  const refused = async (before: string, after: string) => {
+    const history = [applied(CLIENT, [limits(before), web({ resources: { limits: { cpu: '1' } } })])];
+    return printout((await checked('', history, [web(BIG), limits(after)])).report)[0]!.includes('pods-refused');
+  };
+  expect([await refused('1', '4'), await refused('4', '1')]).toEqual([false, true]);
 });
