@@ -97,9 +97,11 @@ export async function planObject(request: ObjectRequest, { style, giveWay }: Hel
       chart: job.contents.chart,
     };
     const choice = await (job.choose?.(lookup) ?? chooseApplier(lookup, scene.tools));
-    const premises = { object: manifest.object, terms: termsOfJob(job, address, [style, host.shell]), site, choice };
     const isRepeatable = job.terms !== '' && givenDefinitions.length === 0 && !options.dryRun;
-    const earlier = isRepeatable ? earlierStep(premises) : undefined;
+    const premises = isRepeatable
+      ? { object: manifest.object, terms: termsOfJob(job, address, [style, host.shell]), site, choice }
+      : undefined;
+    const earlier = premises && earlierStep(premises);
     if (earlier) return { step: earlier, site, choice };
     const situation: Situation = {
       manifest: object,
@@ -120,7 +122,7 @@ export async function planObject(request: ObjectRequest, { style, giveWay }: Hel
     }
     if (giveWay) await giveWay();
     const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
-    if (isRepeatable) keepStep(premises, step);
+    if (premises) keepStep(premises, step);
     return { step, site, choice };
   } catch (error) {
     return { step: unchecked(address, findingFor(error), site) };
