@@ -47,6 +47,18 @@ const librariesApart: Plugin = {
   },
 };
 
+/** esbuild copies the hundreds of exports of this library for each file that imports it. This way it does so once. */
+const protocolOnce: Plugin = {
+  name: 'protocol-once',
+  setup(builder) {
+    builder.onResolve({ filter: /^vscode-languageserver$/ }, ({ path }) => ({ path, namespace: 'once' }));
+    builder.onLoad({ filter: /./, namespace: 'once' }, () => ({
+      contents: "export * from 'vscode-languageserver/node';",
+      resolveDir: ROOT,
+    }));
+  },
+};
+
 const SHARED = {
   absWorkingDir: ROOT,
   bundle: true,
@@ -91,7 +103,9 @@ async function part(options: BuildOptions): Promise<Bundle> {
     footer: { js: '})' },
     supported: { 'dynamic-import': false },
   });
-  return { text: `// ${createHash('sha256').update(text).digest('hex')}\n${text}`, sources };
+  // esbuild escapes such characters everywhere but in patterns.
+  const ascii = text.replace(/[\x80-\uffff]/g, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return { text: `// ${createHash('sha256').update(ascii).digest('hex')}\n${ascii}`, sources };
 }
 
 function libraryPart(names: string[]): Promise<Bundle> {
@@ -102,7 +116,7 @@ function libraryPart(names: string[]): Promise<Bundle> {
 async function main(): Promise<void> {
   const files = new Map<string, Promise<Bundle>>([
     ...Object.entries(LIBRARIES).map(([name, names]) => [`parts/${name}.js`, libraryPart(names)] as const),
-    ['parts/program.js', part({ entryPoints: ['server/src/cli/main.ts'], plugins: [librariesApart] })],
+    ['parts/program.js', part({ entryPoints: ['server/src/cli/main.ts'], plugins: [librariesApart, protocolOnce] })],
     ['applylens.js', bundle({ entryPoints: ['server/src/cli/start.ts'], banner: { js: '#!/usr/bin/env node' } })],
     ['extension.js', bundle({ entryPoints: ['client/src/extension.ts'], external: ['vscode'] })],
     ['action.js', bundle({ entryPoints: ['server/src/cli/action/main.ts'] })],

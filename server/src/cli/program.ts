@@ -3,10 +3,10 @@ import { Command, Option } from 'commander';
 import { version } from '../../../package.json';
 import { defineFlags, ENDING_SIGNALS, type Options, optionsFrom, type Selection, SEVERITIES } from '../analysis/index';
 import type { AuditFlags } from './commands/audit';
-import { blame, type BlameFlags } from './commands/blame';
-import { type CheckFlags, printReport } from './commands/check';
-import { preview, type PreviewFlags } from './commands/preview';
-import { snapshot, type SnapshotFlags } from './commands/snapshot';
+import type { BlameFlags } from './commands/blame';
+import type { CheckFlags } from './commands/check';
+import type { PreviewFlags } from './commands/preview';
+import type { SnapshotFlags } from './commands/snapshot';
 import { inert, visible } from './escape';
 import { examples, EXIT_STATUSES } from './help';
 import { pathsOrTarget, withPaths } from './operands';
@@ -58,9 +58,10 @@ function defineCheck(program: Command): void {
   withReportFlags(command)
     .argument('[paths...]', 'manifests, as with -f')
     .action((paths: string[], flags: CheckFlags & SessionFlags) =>
-      runSession(withPaths(optionsOf(command), paths), flags, async (session) =>
-        printReport(await session.lens.check({ ...session.run, onlyLinesOfFindings: true }), flags, session),
-      ),
+      runSession(withPaths(optionsOf(command), paths), flags, async (session) => {
+        const report = await session.lens.check({ ...session.run, onlyLinesOfFindings: true });
+        return (await import('./commands/check')).printReport(report, flags, session);
+      }),
     );
 }
 
@@ -81,7 +82,9 @@ function definePreview(program: Command): void {
         words,
         (flags.patch ?? flags.patchFile) !== undefined,
       );
-      return runSession(options, flags, (session) => preview(target, flags, session));
+      return runSession(options, flags, async (session) =>
+        (await import('./commands/preview')).preview(target, flags, session),
+      );
     });
 }
 
@@ -115,7 +118,9 @@ function defineBlame(program: Command): void {
     .addOption(outputOption(['text', 'json']))
     .action((words: string[], flags: BlameFlags & SessionFlags) => {
       const { options, target } = pathsOrTarget(optionsOf(command), words);
-      return runSession(options, flags, (session) => blame(target, flags, session));
+      return runSession(options, flags, async (session) =>
+        (await import('./commands/blame')).blame(target, flags, session),
+      );
     });
 }
 
@@ -126,7 +131,9 @@ function defineSnapshot(program: Command): void {
     .addOption(BASE)
     .option('--output-file <file>', 'replace this file, instead of printing')
     .action((paths: string[], flags: SnapshotFlags & SessionFlags) =>
-      runSession(withPaths(optionsOf(command), paths), flags, (session) => snapshot(flags, session)),
+      runSession(withPaths(optionsOf(command), paths), flags, async (session) =>
+        (await import('./commands/snapshot')).snapshot(flags, session),
+      ),
     );
 }
 

@@ -7,12 +7,15 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { Worker } from 'node:worker_threads';
 
 /** By then a language server has run what it needs for a first answer. */
 const WARM_AFTER_MS = 2000;
 const CHECKSUM_BYTES = 32;
 /** The build writes `require('part:NAME')` where the program imports a large library. */
 const PART_PREFIX = 'part:';
+/** Most runs take seconds. With less inlining V8 optimises each function sooner, which saves about a third of the CPU time. */
+const INLINING = { usual: 920, less: 200 };
 
 interface Part {
   name: string;
@@ -21,7 +24,35 @@ interface Part {
 }
 
 const command = process.argv[2] ?? '';
+const isCheck = /^(check|preview|audit|lsp)$/.test(command);
 const loaded = new Map<string, { exports: unknown }>();
+let inlining = INLINING.usual;
+
+function setInlining(bytes: number): void {
+  setFlagsFromString(`--max-inlined-bytecode-size-cumulative=${bytes}`);
+}
+
+/** V8 takes a compiled form only under the flags that it was made with. */
+function withUsualFlags<T>(work: () => T): T {
+  setInlining(INLINING.usual);
+  try {
+    return work();
+  } finally {
+    setInlining(inlining);
+  }
+}
+
+/**
+ * Node 20 parses all its root certificates at the first connection, even if the kubeconfig has its own, and that takes
+ * as long as Node's start. All threads share the result, so another one can do it while this one loads the program.
+ */
+function parseRootCertificates(): void {
+  if (!process.versions.node.startsWith('20.') || process.versions.electron) {
+    return;
+  }
+  const options = { eval: true, execArgv: [], env: {}, stdout: true, stderr: true };
+  new Worker("require('node:tls').createSecureContext()", options).on('error', () => undefined).unref();
+}
 
 /** The server and the command run different functions, and each V8 has a form of its own. */
 function cacheFile({ name }: Part): string {
@@ -50,7 +81,7 @@ function keep(part: Part, script: Script): void {
   try {
     const file = cacheFile(part);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const compiled = script.createCachedData();
+    const compiled = withUsualFlags(() => script.createCachedData());
     writeFileSync(`${file}.${process.pid}`, Buffer.concat([checksumOf(part, compiled), compiled]));
     renameSync(`${file}.${process.pid}`, file);
   } catch {
@@ -80,11 +111,12 @@ function load(name: string): unknown {
     return known.exports;
   }
   const filename = join(__dirname, 'parts', `${name}.js`);
-  const text = readFileSync(filename, 'utf8');
+  // The build writes ASCII alone.
+  const text = readFileSync(filename, 'latin1');
   const part = { name, stamp: text.slice(0, text.indexOf('\n')) };
   const cachedData = compiledBefore(part);
-  const script = new Script(text, { filename, cachedData });
-  if (/^(check|preview|audit|lsp)$/.test(command) && (!cachedData || script.cachedDataRejected)) {
+  const script = withUsualFlags(() => new Script(text, { filename, cachedData }));
+  if (isCheck && (!cachedData || script.cachedDataRejected)) {
     keepWhenWarm(part, script);
   }
   const module = { exports: {} };
@@ -99,6 +131,10 @@ function requireFromPart(id: string): unknown {
   return id.startsWith(PART_PREFIX) ? load(id.slice(PART_PREFIX.length)) : require(id);
 }
 
-// Most runs take seconds. With less inlining V8 optimises each function sooner, which saves about a third of the CPU time.
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+if (isCheck) {
+  parseRootCertificates();
+}
 load('program');
+// Any earlier, Node would have to compile its own modules that the program imports.
+inlining = INLINING.less;
+setInlining(inlining);
