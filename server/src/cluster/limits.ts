@@ -27,7 +27,7 @@ export const LIMITS = {
   /** A failed login is tried once more after this. */
   loginPause: 60_000,
   filePoll: 1_000,
-  requests: 8,
+  requests: 16,
   watches: 100,
   pageItems: 1_000,
   responseBytes: 64 * MEGABYTE,

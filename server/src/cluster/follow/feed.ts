@@ -7,6 +7,7 @@ import type { Transport } from '../http/transport';
 import type { Limits } from '../limits';
 import { itemOf } from '../live/objects';
 import { type Answer, isDefinite } from './answer';
+import type { Lull } from './lull';
 
 const WATCH_SECONDS = 600;
 const REFUSAL_FACTOR = 6;
@@ -35,6 +36,8 @@ export interface Feeds {
   all: Set<Feed>;
   /** Those that hold one of the limited watches. */
   watching: Set<Feed>;
+  /** The next pause between lists. */
+  lull: Lull;
   log: (message: string) => void;
 }
 
@@ -104,6 +107,8 @@ export class Feed {
       [synced, this.heard] = [true, new Date()];
       // Some aggregated APIs have no versions, and so nothing to watch from.
       if (!version) return await this.refused(synced);
+      // A check that waits for further lists goes first. The watch starts at that version, so it misses nothing.
+      await this.feeds.lull.wait();
       await this.watch(version, signal);
       return 0;
     } catch (error) {

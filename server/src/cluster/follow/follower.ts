@@ -9,7 +9,11 @@ import { Answer, reloadAll } from './answer';
 import { CatalogKeeper } from './catalog-keeper';
 import { Feed, type Feeds, type FeedTarget } from './feed';
 import { Heartbeat } from './heartbeat';
+import { Lull } from './lull';
 import { ObjectKeeper } from './object-keeper';
+
+/** A check goes from one wave of lists to the next in less than this. */
+const LULL_MS = 20;
 
 /** How one answer is being kept up to date. */
 interface Upkeep {
@@ -30,7 +34,7 @@ export class Follower {
     readonly fetcher: Fetcher,
     log: (message: string) => void,
   ) {
-    this.feeds = { transport: fetcher.transport, all: new Set(), watching: new Set(), log };
+    this.feeds = { transport: fetcher.transport, all: new Set(), watching: new Set(), lull: new Lull(LULL_MS), log };
     this.heartbeat = new Heartbeat(this.feeds);
     this.catalog = new CatalogKeeper(this.feeds, fetcher.catalog);
   }
