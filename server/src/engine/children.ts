@@ -1,4 +1,5 @@
 import { isObject, type Json } from './json';
+import { fieldElement } from './path';
 import type { Schema } from './schema';
 
 export interface Child {
@@ -9,15 +10,15 @@ export interface Child {
   repeated?: true;
 }
 
-const NONE: ReadonlyMap<string, Child> = new Map();
+export const NO_CHILDREN: ReadonlyMap<string, Child> = new Map();
 
 /** The separately owned parts of a value, by path element, in document order. A leaf has none. */
 export function childrenOf(schema: Schema, value: Json | undefined): ReadonlyMap<string, Child> {
-  if (schema.shapeOf(value) === 'leaf') return NONE;
+  if (schema.shapeOf(value) === 'leaf') return NO_CHILDREN;
   const children = new Map<string, Child>();
   if (isObject(value)) {
     for (const key of Object.keys(value)) {
-      children.set(`f:${key}`, { schema: schema.field(key), value: value[key] as Json });
+      children.set(fieldElement(key), { schema: schema.field(key), value: value[key] as Json });
     }
   } else if (Array.isArray(value)) {
     for (const item of value) {

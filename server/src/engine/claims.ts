@@ -1,6 +1,7 @@
 import { childrenOf } from './children';
 import { FieldSet } from './field-set';
 import { isEmpty, isObject, type Json } from './json';
+import { fieldElement } from './path';
 import type { Schema } from './schema';
 
 /** The paths that a document claims when it is applied server-side. */
@@ -15,7 +16,7 @@ function claims(schema: Schema, value: Json, member: boolean): FieldSet {
     for (const key of Object.keys(value)) {
       const child = value[key] as Json;
       const blank = child === null || (isObject(child) && isEmpty(child));
-      children.set(`f:${key}`, claims(schema.field(key), child, blank || !schema.declares(key)));
+      children.set(fieldElement(key), claims(schema.field(key), child, blank || !schema.declares(key)));
     }
   } else {
     for (const [element, item] of childrenOf(schema, value)) {

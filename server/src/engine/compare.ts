@@ -1,4 +1,4 @@
-import { type Child, childrenOf } from './children';
+import { type Child, childrenOf, NO_CHILDREN } from './children';
 import { FieldSet } from './field-set';
 import { equal, isEmpty, type Json } from './json';
 import type { Path } from './path';
@@ -15,7 +15,7 @@ type Differences = Record<keyof Comparison, Path[]>;
 
 export function compare(schema: Schema, before: Json, after: Json): Comparison {
   const found: Differences = { added: [], modified: [], removed: [] };
-  visit([], { schema, value: before }, { schema, value: after }, found);
+  if (!equal(before, after)) visit([], { schema, value: before }, { schema, value: after }, found);
   return {
     added: FieldSet.of(found.added),
     modified: FieldSet.of(found.modified),
@@ -23,8 +23,8 @@ export function compare(schema: Schema, before: Json, after: Json): Comparison {
   };
 }
 
+/** The two differ. */
 function visit(path: Path, before: Child | undefined, after: Child | undefined, found: Differences): void {
-  if (before && after && before.repeated === after.repeated && equal(before.value, after.value)) return;
   if (!before) found.added.push(path);
   else if (!after) found.removed.push(path);
   else if (before.repeated !== after.repeated) {
@@ -33,8 +33,14 @@ function visit(path: Path, before: Child | undefined, after: Child | undefined, 
     return;
   } else if (!keepsItsNode(before, after)) found.modified.push(path);
   const [left, right] = [partsOf(before), partsOf(after)];
-  for (const [element, child] of left) visit([...path, element], child, right.get(element), found);
-  for (const [element, child] of right) if (!left.has(element)) visit([...path, element], undefined, child, found);
+  left.forEach((child, element) => {
+    const twin = right.get(element);
+    const isSame = twin !== undefined && child.repeated === twin.repeated && equal(child.value, twin.value);
+    if (!isSame) visit([...path, element], child, twin, found);
+  });
+  right.forEach((child, element) => {
+    if (!left.has(element)) visit([...path, element], undefined, child, found);
+  });
 }
 
 /** A container with parts on either side is not modified itself, even if the other side is null. */
@@ -45,5 +51,5 @@ function keepsItsNode(before: Child, after: Child): boolean {
 }
 
 function partsOf(child: Child | undefined): ReadonlyMap<string, Child> {
-  return child && !child.repeated ? childrenOf(child.schema, child.value) : new Map<string, Child>();
+  return child && !child.repeated ? childrenOf(child.schema, child.value) : NO_CHILDREN;
 }

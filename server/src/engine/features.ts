@@ -1,4 +1,6 @@
 import type { ServerVersion } from './kind';
+import { once } from './maps';
+import { rememberingFor } from './remembering';
 
 /** The oldest and the newest minor version of Kubernetes whose real server the predictions are held against. */
 export const TESTED = { oldest: 29, newest: 34 } as const;
@@ -136,7 +138,13 @@ export type Feature = keyof typeof CHANGES | keyof typeof GATES | keyof typeof L
 const SPANS: Record<Feature, VersionSpan[]> = { ...CHANGES, ...GATES, ...LATE_GATES };
 
 /** Whether a server has a behaviour that depends on its version. Feature gates are taken to be at their defaults. */
+const featuresOf = rememberingFor<ServerVersion, Map<Feature, boolean>>(() => new Map());
+
 export function supports(server: ServerVersion, feature: Feature): boolean {
+  return once(featuresOf(server), feature, () => hasFeature(server, feature));
+}
+
+function hasFeature(server: ServerVersion, feature: Feature): boolean {
   const isIn = (version: ServerVersion): boolean =>
     SPANS[feature].some(([from, until]) => hasReached(version, from) && !(until && hasReached(version, until)));
   if (server.emulatedMinor === undefined || feature in CHANGES) return isIn(server);

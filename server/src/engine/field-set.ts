@@ -6,6 +6,10 @@ const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
 /** Most of a fieldsV1 is leaves, so they share one object. */
 const NO_FIELDS: JsonObject = Object.freeze({});
 
+function dropIfEmpty(child: FieldSet, element: string, children: Map<string, FieldSet>): void {
+  if (child.isEmpty) children.delete(element);
+}
+
 /** An immutable set of paths, kept as a trie. Membership is exact: a node says nothing about its children. */
 export class FieldSet {
   static readonly EMPTY = new FieldSet(false, NO_CHILDREN);
@@ -21,7 +25,7 @@ export class FieldSet {
 
   /** A node over the given children, which it keeps. Empty ones are dropped. */
   static node(member: boolean, children: Map<string, FieldSet>): FieldSet {
-    for (const [element, child] of children) if (child.isEmpty) children.delete(element);
+    children.forEach(dropIfEmpty);
     if (children.size === 0) return member ? FieldSet.LEAF : FieldSet.EMPTY;
     return new FieldSet(member, children);
   }
@@ -41,8 +45,10 @@ export class FieldSet {
 
   static fromFieldsV1(fields: Json | undefined, isRoot = true): FieldSet {
     if (!isObject(fields)) return FieldSet.EMPTY;
+    const elements = Object.keys(fields);
+    if (elements.length === 0) return isRoot ? FieldSet.EMPTY : FieldSet.LEAF;
     const children = new Map<string, FieldSet>();
-    for (const element of Object.keys(fields)) {
+    for (const element of elements) {
       if (element !== '.') children.set(canonicalElement(element), FieldSet.fromFieldsV1(fields[element], false));
     }
     return FieldSet.node(!isRoot && (children.size === 0 || '.' in fields), children);

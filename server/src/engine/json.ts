@@ -28,32 +28,37 @@ export function put(target: JsonObject, key: string, value: Json): void {
 }
 
 export function at(value: Json | undefined, ...pointer: Pointer): Json | undefined {
+  return below(value, pointer);
+}
+
+function below(value: Json | undefined, pointer: Pointer): Json | undefined {
   let here = value;
-  for (const step of pointer) {
+  for (let i = 0; i < pointer.length && here !== undefined; i++) {
+    const step = pointer[i] as Pointer[number];
     here = typeof step === 'number' ? (Array.isArray(here) ? here[step] : undefined) : field(here, step);
   }
   return here;
 }
 
 export function stringAt(value: Json | undefined, ...pointer: Pointer): string | undefined {
-  const found = at(value, ...pointer);
+  const found = below(value, pointer);
   return typeof found === 'string' ? found : undefined;
 }
 
 export function objectAt(value: Json | undefined, ...pointer: Pointer): JsonObject | undefined {
-  const found = at(value, ...pointer);
+  const found = below(value, pointer);
   return isObject(found) ? found : undefined;
 }
 
 /** The list at a pointer; empty if there is none. */
 export function listAt(value: Json | undefined, ...pointer: Pointer): Json[] {
-  const found = at(value, ...pointer);
+  const found = below(value, pointer);
   return Array.isArray(found) ? found : [];
 }
 
 /** A copy with one place set, or removed when `value` is undefined. Untouched parts are shared. */
 export function withValue(root: JsonObject, pointer: Pointer, value: Json | undefined): JsonObject {
-  if (value === undefined && at(root, ...pointer) === undefined) return root;
+  if (value === undefined && below(root, pointer) === undefined) return root;
   return rewrite(root, pointer, value) as JsonObject;
 }
 
@@ -91,15 +96,45 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   if (!isObject(a) || !isObject(b)) return false;
-  const keys = Object.keys(a);
-  for (const key of keys) if (a[key] !== b[key] && !equal(a[key], field(b, key))) return false;
-  return keys.length === Object.keys(b).length;
+  for (const key in a) if (a[key] !== b[key] && !equal(a[key], field(b, key))) return false;
+  return sizeOf(a) === sizeOf(b);
+}
+
+/** Unlike `Object.keys`, this makes no list. */
+function sizeOf(map: JsonObject): number {
+  let size = 0;
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- only the count matters
+  for (const key in map) size++;
+  return size;
+}
+
+/**
+ * The same value, in which each part that equals the one at its place in `model` is that very instance. It then takes no
+ * room of its own, and comparing the two passes over it at once.
+ */
+export function sharing<T extends Json>(value: T, model: Json | undefined): T {
+  if (typeof value !== 'object' || value === null || value === model) return value;
+  if (Array.isArray(value)) {
+    if (!Array.isArray(model)) return value;
+    const items = value.map((item, i) => sharing(item, model[i]));
+    return (items.length === model.length && items.every((item, i) => item === model[i]) ? model : items) as T;
+  }
+  if (!isObject(model)) return value;
+  let copy: JsonObject | undefined;
+  let isSame = sizeOf(value) === sizeOf(model);
+  for (const key in value) {
+    const [own, twin] = [value[key] as Json, field(model, key)];
+    const child = own === twin ? own : sharing(own, twin);
+    isSame &&= child === twin;
+    if (child !== own) put((copy ??= withoutKeys(value, [])), key, child);
+  }
+  return (isSame ? model : (copy ?? value)) as T;
 }
 
 /** Absent, null, `{}` or `[]`. */
 export function isEmpty(value: Json | undefined): boolean {
   if (value === undefined || value === null) return true;
-  return typeof value === 'object' && (Array.isArray(value) ? value : Object.keys(value)).length === 0;
+  return typeof value === 'object' && (Array.isArray(value) ? value.length : sizeOf(value)) === 0;
 }
 
 const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,\]}]/;

@@ -7,14 +7,19 @@ import { remembering } from './remembering';
  */
 export type Path = readonly string[];
 
+/** The element of a map key. A string that has been used as a key before is quicker to look up than a new one. */
+export const fieldElement = remembering((name) => `f:${name}`);
+
 export function fieldPath(...names: string[]): Path {
-  return names.map((name) => `f:${name}`);
+  return names.map(fieldElement);
 }
+
+const quoted = remembering((name) => JSON.stringify(name));
 
 export function keyElement(key: JsonObject): string {
   const pairs = Object.keys(key)
     .sort()
-    .map((name) => `${JSON.stringify(name)}:${stringifyJson(key[name])}`);
+    .map((name) => `${quoted(name)}:${stringifyJson(key[name])}`);
   return `k:{${pairs.join(',')}}`;
 }
 
@@ -24,7 +29,7 @@ export function valueElement(value: Json): string {
 
 /** The server escapes `<`, `>` and `&` in elements, and other writers might not sort keys. */
 export function canonicalElement(element: string): string {
-  return element.startsWith('k:') || element.startsWith('v:') ? respelled(element) : element;
+  return element[0] !== 'f' && /^[kv]:/.test(element) ? respelled(element) : element;
 }
 
 const respelled = remembering((element) => {

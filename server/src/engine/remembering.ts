@@ -24,5 +24,5 @@ export function remembering<T>(compute: (text: string) => T): (text: string) => 
 /** Keeps a function's answer for an object for as long as the object lives. */
 export function rememberingFor<K extends object, T>(compute: (key: K) => T): (key: K) => T {
   const answers = new WeakMap<K, T>();
-  return (key) => once(answers, key, () => compute(key));
+  return (key) => answers.get(key) ?? once(answers, key, () => compute(key));
 }

@@ -35,12 +35,21 @@ export class Schema {
   readonly keys: readonly string[];
   /** The parts of `x-kubernetes-patch-strategy`: `merge`, `retainKeys`, `replace`. */
   readonly patchStrategies: readonly string[];
+  // Nodes come in countless shapes, which makes reading them slow. So these, which every value asks for, are copied.
+  /** Whether it declares its keys. */
+  readonly isStruct: boolean;
+  /** Whether it says that it takes any key. */
+  readonly isMap: boolean;
+  readonly format: string | undefined;
+  /** The only values that it takes, if it lists them. */
+  readonly choices: readonly Json[] | undefined;
   private readonly extensions = new Map<string, Json>();
   private readonly declaredShape: Shape | undefined;
   private readonly properties: JsonObject | undefined;
   private readonly open: boolean;
   private readonly declared = new Map<string, Schema>();
-  private others: Schema | undefined;
+  private anyKey: Schema | undefined;
+  private anyItem: Schema | undefined;
   /** One prediction asks for an item's key many times. */
   private elements: WeakMap<JsonObject, string> | undefined;
 
@@ -59,6 +68,10 @@ export class Schema {
     }
     this.type = stringAt(this.node, 'type') || undefined;
     this.properties = objectAt(this.node, 'properties');
+    this.isStruct = Boolean(this.node.properties);
+    this.isMap = Boolean(this.node.additionalProperties);
+    this.format = stringAt(this.node, 'format');
+    this.choices = this.node.enum ? listAt(this.node, 'enum') : undefined;
     this.open = this.extension('preserve-unknown-fields') === true || (belowOpen && !target);
     this.patchStrategies = stringAt(this.node, 'x-kubernetes-patch-strategy')?.split(',') ?? [];
     this.declaredShape = this.readShape();
@@ -84,7 +97,7 @@ export class Schema {
   }
 
   declares(key: string): boolean {
-    return field(this.properties, key) !== undefined;
+    return this.declared.has(key) || field(this.properties, key) !== undefined;
   }
 
   get declaredKeys(): string[] {
@@ -93,7 +106,7 @@ export class Schema {
 
   /** Whether server-side apply accepts this key here. */
   allows(key: string): boolean {
-    return this.open || !this.properties || this.declares(key) || Boolean(this.node.additionalProperties);
+    return this.open || !this.properties || this.declares(key) || this.isMap;
   }
 
   /** The schema of a map key's value. A key that is not allowed reads as free-form. */
@@ -101,13 +114,13 @@ export class Schema {
     let schema = this.declared.get(key);
     if (schema) return schema;
     const node = this.properties && objectAt(this.properties, key);
-    if (!node) return this.other('additionalProperties');
+    if (!node) return (this.anyKey ??= this.other('additionalProperties'));
     this.declared.set(key, (schema = new Schema(node, this.components, this.open)));
     return schema;
   }
 
   get items(): Schema {
-    return this.other('items');
+    return (this.anyItem ??= this.other('items'));
   }
 
   /** The path element of an item of this keyed list or set. Omitted key fields take their defaults. */
@@ -147,8 +160,7 @@ export class Schema {
 
   private other(name: 'items' | 'additionalProperties'): Schema {
     const node = this.node[name];
-    if (!isObject(node)) return Schema.FREE;
-    return (this.others ??= new Schema(node, this.components, this.open));
+    return isObject(node) ? new Schema(node, this.components, this.open) : Schema.FREE;
   }
 
   private readShape(): Shape | undefined {

@@ -39,6 +39,8 @@ export const CHANGE_IGNORED: Descriptor<'change-ignored'> = {
 function ignoredChanges(assessment: Assessment): Found[] {
   const [sent, result] = [assessment.part('sent'), assessment.part('result')];
   if (!sent || !result) return [];
+  // This is so for most applies, and then the manifest need not be decoded.
+  if (assessment.kind.builtIn && assessment.applier.serverSide && says(result.value, sent.value)) return [];
   // A Secret's stringData is stored as data, so there the manifest's word is in its decoded form.
   const data = assessment.sets(STRING_DATA) ? assessment.part('wanted', DATA) : undefined;
   const inData = data && assessment.alias(DATA) ? ignored(assessment, data, data, result.at(DATA)) : [];

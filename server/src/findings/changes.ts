@@ -28,10 +28,10 @@ export function changesBetween(before: Part | undefined, after: Part | undefined
     into.push({ type: 'added', path: after.path, after });
     return into;
   }
-  for (const [element, child] of before?.children ?? []) changesBetween(child, after?.children.get(element), into);
-  for (const [element, child] of after?.children ?? []) {
+  before?.children.forEach((child, element) => changesBetween(child, after?.children.get(element), into));
+  after?.children.forEach((child, element) => {
     if (!before?.children.has(element)) changesBetween(undefined, child, into);
-  }
+  });
   return into;
 }
 

@@ -1,3 +1,5 @@
+import { type Child, childrenOf } from '../engine/children';
+import type { FieldSet } from '../engine/field-set';
 import { equal, isEmpty, withValue } from '../engine/json';
 import { entriesOf } from '../engine/managed-fields';
 import { type Path, pointerOf, valueAt } from '../engine/path';
@@ -24,6 +26,25 @@ export function dropped(assessment: Assessment, live: Part): Evidence | undefine
   const leaves = live.leaves().filter((leaf) => !isKnownDefault(assessment, leaf));
   if (leaves.length === 0) return undefined;
   return leaves.length <= FEW_LEAVES && comesBack(assessment, live) ? undefined : 'inherited';
+}
+
+/** True if `dropped` finds nothing anywhere, as after most server-side applies: the manifest sets all that it owns. */
+export function dropsNothing(assessment: Assessment): boolean {
+  const sent = assessment.applier.serverSide && !assessment.part('record') && assessment.part('sent');
+  if (!sent) return false;
+  return entriesOf(assessment.live)
+    .filter((entry) => ['self', 'earlier'].includes(relationOf(entry, assessment.applier)))
+    .every(({ fields }) => setsAll(sent, fields));
+}
+
+function setsAll({ schema, value }: Pick<Child, 'schema' | 'value'>, fields: FieldSet): boolean {
+  if (value === null || fields.children.size === 0) return value !== null;
+  const children = childrenOf(schema, value);
+  for (const [element, below] of fields.children) {
+    const child = children.get(element);
+    if (!child || child.repeated || !setsAll(child, below)) return false;
+  }
+  return true;
 }
 
 // A zero value that is not stored, such as `clusterIP: ""`, set nothing.

@@ -3,7 +3,7 @@ import { entriesOf, type Entry } from '../engine/managed-fields';
 import { groupKindOf } from '../engine/object';
 import { nameOf, type Path, samePath } from '../engine/path';
 import { type Assessment, REPLICAS } from './assessment';
-import { dropped, type Evidence } from './dropped';
+import { dropped, dropsNothing, type Evidence } from './dropped';
 import type { Descriptor, Found } from './finding';
 import { putBack } from './fixes/contested';
 import { removeLeftover } from './fixes/leftover';
@@ -42,7 +42,7 @@ export const FIELD_LEFT_BEHIND: Descriptor<'field-left-behind'> = {
 
 function leftBehind(assessment: Assessment): Found[] {
   const result = assessment.live && assessment.part('result');
-  if (!result) return [];
+  if (!result || dropsNothing(assessment)) return [];
   return leftovers(assessment, result, assessment.part('wanted')).map(({ path, owned, evidence }) => {
     const keepers = keepersOf(assessment, owned);
     const value = assessment.isSecretAt(path) ? '' : ` (${showValue(assessment.shown('result', path))})`;

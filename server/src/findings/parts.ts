@@ -1,5 +1,5 @@
 import { type Child, childrenOf } from '../engine/children';
-import type { Json } from '../engine/json';
+import { isEmpty, type Json } from '../engine/json';
 import type { Path } from '../engine/path';
 import type { Schema } from '../engine/schema';
 
@@ -8,14 +8,20 @@ const NO_PARTS: ReadonlyMap<string, Part> = new Map();
 /** A value at a path, with its separately owned parts. Unlike a search by path, stepping into a list is not linear. */
 export class Part {
   private parts: Map<string, Part> | undefined;
+  private knownPath: Path | undefined;
 
   private constructor(
-    readonly path: Path,
     private readonly self: Child,
+    private readonly parent?: Part,
+    private readonly element = '',
   ) {}
 
   static root(schema: Schema, value: Json): Part {
-    return new Part([], { schema, value });
+    return new Part({ schema, value });
+  }
+
+  get path(): Path {
+    return (this.knownPath ??= this.parent ? [...this.parent.path, this.element] : []);
   }
 
   get value(): Json {
@@ -34,16 +40,14 @@ export class Part {
   get children(): ReadonlyMap<string, Part> {
     if (this.parts) return this.parts;
     if (this.repeated || typeof this.value !== 'object') return NO_PARTS;
-    this.parts = new Map();
-    for (const [element, child] of childrenOf(this.schema, this.value)) {
-      this.parts.set(element, new Part([...this.path, element], child));
-    }
-    return this.parts;
+    const parts = new Map<string, Part>();
+    childrenOf(this.schema, this.value).forEach((child, element) => parts.set(element, new Part(child, this, element)));
+    return (this.parts = parts);
   }
 
   /** Owned as one: a scalar, an atomic value or an empty container. */
   get isLeaf(): boolean {
-    return this.children.size === 0;
+    return this.repeated || this.schema.shapeOf(this.value) === 'leaf' || isEmpty(this.value);
   }
 
   /** A list, or a map of arbitrary keys such as labels: its parts are things of their own, unlike a struct's. */

@@ -163,8 +163,9 @@ function holds(value: Json | undefined, pattern: RegExp, keysAreFiles: boolean):
   if (typeof value === 'string') return value.includes('{') && !value.includes('\n') && pattern.test(value);
   if (Array.isArray(value)) return value.some((item) => holds(item, pattern, false));
   if (!isObject(value)) return false;
-  return Object.keys(value).some((key) => {
-    if (PROGRAM_TEXT.has(key) || (keysAreFiles && FILE_NAME.test(key))) return false;
-    return holds(value[key], pattern, key === 'data' || key === 'stringData');
-  });
+  for (const key in value) {
+    if (!holds(value[key], pattern, key === 'data' || key === 'stringData')) continue;
+    if (!PROGRAM_TEXT.has(key) && !(keysAreFiles && FILE_NAME.test(key))) return true;
+  }
+  return false;
 }

@@ -27,10 +27,11 @@ const LONGEST_DIFF = 4000;
 
 /** It goes into every map, and into every list whose items have names, whether the server merges that or not. */
 export function differencesOf(live: JsonObject, predicted: JsonObject, parents: string[] = []): Difference[] {
-  const keys = [...new Set([...Object.keys(live), ...Object.keys(predicted)])].sort();
-  return keys.flatMap((key): Difference[] => {
+  const added = Object.keys(predicted).filter((key) => field(live, key) === undefined);
+  const keys = [...Object.keys(live), ...added].filter((key) => !equal(field(live, key), field(predicted, key)));
+  return keys.sort().flatMap((key): Difference[] => {
     const [before, after] = [field(live, key), field(predicted, key)];
-    if (equal(before, after) || [before, after].every((value) => isEmpty(value) && !isObject(value))) return [];
+    if ([before, after].every((value) => isEmpty(value) && !isObject(value))) return [];
     if (isObject(before) && isObject(after)) return differencesOf(before, after, [...parents, key]);
     const inItems =
       Array.isArray(before) && Array.isArray(after) ? itemDifferences(before, after, parents, key) : undefined;

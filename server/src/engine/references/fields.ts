@@ -28,23 +28,36 @@ export interface Found {
 
 /** The values that an object has at a path, which starts at `from`. */
 export function fieldsAt(object: Json, path: string, from: Pointer = []): Found[] {
-  const steps = stepsOf(path);
   const found: Found[] = [];
-  const visit = (value: Json, pointer: Pointer, depth: number): void => {
-    const step = steps[depth];
-    const child = step && field(value, step.name);
-    if (!step) found.push({ pointer, value });
-    else if (!step.isList && child !== undefined && child !== null) visit(child, [...pointer, step.name], depth + 1);
-    else if (step.isList && Array.isArray(child)) {
-      child.forEach((item, index) => visit(item, [...pointer, step.name, index], depth + 1));
-    }
-  };
   const start = at(object, ...from);
-  if (start !== undefined) visit(start, from, 0);
+  if (start !== undefined) collect(start, stepsOf(path), 0, [...from], found);
   return found;
 }
 
-const stepsOf = remembering((path) =>
+/** `pointer` grows and shrinks on the way, since most paths lead nowhere. */
+function collect(value: Json, steps: Step[], depth: number, pointer: Pointer[number][], found: Found[]): void {
+  const step = steps[depth];
+  if (!step) return void found.push({ pointer: [...pointer], value });
+  const child = field(value, step.name) ?? null;
+  if (child === null) return;
+  pointer.push(step.name);
+  if (!step.isList) collect(child, steps, depth + 1, pointer, found);
+  else if (Array.isArray(child)) {
+    for (let index = 0; index < child.length; index++) {
+      pointer.push(index);
+      collect(child[index] as Json, steps, depth + 1, pointer, found);
+      pointer.pop();
+    }
+  }
+  pointer.pop();
+}
+
+interface Step {
+  name: string;
+  isList: boolean;
+}
+
+const stepsOf = remembering((path): Step[] =>
   (path === '' ? [] : path.split('.')).map((step) => ({
     name: step.replace(/\[\]$/, ''),
     isList: step.endsWith('[]'),

@@ -1,6 +1,6 @@
 // The kinds that references lead to, each as `Kind.group`.
-import { at, type Pointer } from '../json';
-import { groupKindOf, identityOf, type KubeObject } from '../object';
+import { at, stringAt, type Pointer } from '../json';
+import { groupKindOf, type KubeObject } from '../object';
 
 export const CONFIG_MAP = 'ConfigMap';
 export const SECRET = 'Secret';
@@ -46,7 +46,7 @@ const TEMPLATES: readonly Pointer[] = [
 ];
 
 export function kindOf(object: KubeObject): string {
-  return groupKindOf(identityOf(object));
+  return groupKindOf({ apiVersion: stringAt(object, 'apiVersion') ?? '', kind: stringAt(object, 'kind') ?? '' });
 }
 
 /** `Deployment` for `Deployment.apps`. */

@@ -5,7 +5,7 @@ import type { Problem } from '../write';
 import { fillDefaults } from './defaults';
 import { goName, type GoField, type GoStruct, isCollection, structOf } from './go-type';
 import { Place } from './place';
-import { decodeScalar, wrongType } from './scalars';
+import { decodeScalar, isPlain, wrongType } from './scalars';
 
 const ZEROS: Record<string, Json> = { string: '', integer: 0, number: 0, boolean: false, array: [], object: {} };
 
@@ -25,7 +25,7 @@ export class BuiltInDecoder {
       return Array.isArray(value) ? place.children.map((item) => this.decode(item)) : this.refuse(place, 'array');
     }
     const struct = structOf(this.kind, schema);
-    if (struct || schema.node.additionalProperties) {
+    if (struct || schema.isMap) {
       if (!isObject(value)) return this.refuse(place, 'object');
       return struct ? this.decodeStruct(place, value, struct) : this.decodeMap(place);
     }
@@ -41,7 +41,7 @@ export class BuiltInDecoder {
       if (!field) this.problems.push(unknownField(place.child(key)));
       else if (key === 'managedFields' && value !== null) result[key] = value;
       else if (value !== null) {
-        const decoded = this.decode(new Place(field.schema, value, place, key));
+        const decoded = isPlain(field.schema, value) ? value : this.decode(new Place(field.schema, value, place, key));
         if (isStored(decoded, field)) result[key] = decoded;
       }
     }

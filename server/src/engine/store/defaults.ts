@@ -66,15 +66,16 @@ const REWRITES: Readonly<Record<string, (struct: JsonObject, server: ServerVersi
   },
 };
 
+const DEFAULTS_BY_TYPE = new Map(Object.entries(DEFAULTS));
+const REWRITES_BY_TYPE = new Map(Object.entries(REWRITES));
+
 /** Completes, in place, a struct of the named Go type that was just decoded. */
 export function fillDefaults(type: string, struct: JsonObject, server: ServerVersion): void {
-  if (Object.hasOwn(DEFAULTS, type)) {
-    for (const { values, when, feature } of DEFAULTS[type] ?? []) {
-      if ((when && !when(struct)) || (feature && !supports(server, feature))) continue;
-      fill(struct, typeof values === 'function' ? values(struct) : values);
-    }
+  for (const { values, when, feature } of DEFAULTS_BY_TYPE.get(type) ?? []) {
+    if ((when && !when(struct)) || (feature && !supports(server, feature))) continue;
+    fill(struct, typeof values === 'function' ? values(struct) : values);
   }
-  if (Object.hasOwn(REWRITES, type)) REWRITES[type]?.(struct, server);
+  REWRITES_BY_TYPE.get(type)?.(struct, server);
 }
 
 function completeFailurePolicy(job: JsonObject): void {

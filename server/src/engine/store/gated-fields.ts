@@ -1,6 +1,9 @@
 import { type Feature, isNewerThanKnown, supports } from '../features';
+import { FieldSet } from '../field-set';
 import { at, isEmpty, isObject, type Json, listAt, type Pointer, withValue } from '../json';
+import type { Kind } from '../kind';
 import { groupKindOf, type KubeObject } from '../object';
+import { rememberingFor } from '../remembering';
 import type { Target } from '../write';
 
 /** Fields that a server without a feature drops. With none named, every known version has the gate off. */
@@ -96,28 +99,33 @@ const GATED: Readonly<Record<string, Gated[]>> = {
   'CustomResourceDefinition.apiextensions.k8s.io': [['spec.versions.*.selectableFields', 'selectableFields']],
 };
 
-const ROUTES = new Map(
-  Object.entries(GATED).map(([kind, entries]) => [
-    kind,
-    entries.map(([fields, feature, drop = dropField, since]) => ({
-      feature,
-      since,
-      drop,
-      routes: fields.split(' ').map((field) => field.split('.')),
-    })),
-  ]),
-);
+const closedGatesOf = rememberingFor(({ resource, server }: Kind) => {
+  const name = groupKindOf(resource);
+  const gates = ((Object.hasOwn(GATED, name) && GATED[name]) || [])
+    .filter(([, feature]) => !(feature ? supports(server, feature) : isNewerThanKnown(server)))
+    .filter(([, , , since]) => !since || supports(server, since))
+    .map(([fields, , drop = dropField]) => ({ drop, routes: fields.split(' ').map((each) => each.split('.')) }));
+  return { gates, all: FieldSet.of(gates.flatMap(({ routes }) => routes)) };
+});
+
+/** Hardly any object has such a field, and one walk shows that. */
+function holdsAny(value: Json | undefined, routes: FieldSet): boolean {
+  if (value === undefined || routes.member) return value !== undefined;
+  for (const [step, rest] of routes.children) {
+    if (stepsFor(step, value).some((next) => holdsAny(at(value, next), rest))) return true;
+  }
+  return false;
+}
 
 /**
  * A server publishes the fields of features that are off, and drops them in silence unless the live object has them.
  * Feature gates cannot be read, so they are taken to be at their defaults.
  */
-export function withoutGatedFields(object: KubeObject, { kind: { resource, server }, live }: Target): KubeObject {
+export function withoutGatedFields(object: KubeObject, { kind, live }: Target): KubeObject {
+  const { gates, all } = closedGatesOf(kind);
+  if (!holdsAny(object, all)) return object;
   let result = object;
-  for (const { feature, since, drop, routes } of ROUTES.get(groupKindOf(resource)) ?? []) {
-    if (feature ? supports(server, feature) : isNewerThanKnown(server)) continue;
-    if (since && !supports(server, since)) continue;
-    if (routes.every((route) => pointersTo(result, route).length === 0)) continue;
+  for (const { drop, routes } of gates) {
     // From the end, since a list's items may go.
     const without = (root: KubeObject): KubeObject =>
       routes.flatMap((route) => pointersTo(root, route)).reduceRight(drop, root);
@@ -162,17 +170,12 @@ function dropItem(object: KubeObject, pointer: Pointer): KubeObject {
   return listAt(object, ...pointer.slice(0, -1)).length > 1 ? dropField(object, pointer) : dropParent(object, pointer);
 }
 
-const NOWHERE: readonly Pointer[] = [];
+function stepsFor(step: string, value: Json): Pointer {
+  if (step !== '*') return [step];
+  return Array.isArray(value) ? [...value.keys()] : Object.keys(isObject(value) ? value : {});
+}
 
-function pointersTo(value: Json | undefined, route: string[], depth = 0): readonly Pointer[] {
-  const step = route[depth];
-  if (value === undefined || step === undefined) return value === undefined ? NOWHERE : [[]];
-  const steps =
-    step !== '*' ? [step] : Array.isArray(value) ? [...value.keys()] : Object.keys(isObject(value) ? value : {});
-  // Hardly any object has such a field, so nothing is built until one is found.
-  let found: Pointer[] | undefined;
-  for (const next of steps) {
-    for (const rest of pointersTo(at(value, next), route, depth + 1)) (found ??= []).push([next, ...rest]);
-  }
-  return found ?? NOWHERE;
+function pointersTo(value: Json | undefined, [step, ...route]: string[]): Pointer[] {
+  if (value === undefined || step === undefined) return value === undefined ? [] : [[]];
+  return stepsFor(step, value).flatMap((next) => pointersTo(at(value, next), route).map((rest) => [next, ...rest]));
 }

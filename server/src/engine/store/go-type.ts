@@ -57,7 +57,7 @@ export function goName({ typeName }: Schema): string {
 
 /** Undefined if the schema is not that of a struct. */
 export function structOf(kind: Kind, schema: Schema): GoStruct | undefined {
-  if (!schema.node.properties) return undefined;
+  if (!schema.isStruct) return undefined;
   if (!schema.typeName) return describe(kind, schema);
   let known = structs.get(kind);
   if (!known) structs.set(kind, (known = new Map<string, GoStruct>()));
@@ -93,12 +93,12 @@ function zeroOf(kind: Kind, type: string, key: string, field: Schema): Json | un
   }
   if (lists(DROPS_ZERO, type, key) || (key === 'name' && LOCAL_REFERENCE.test(type))) return undefined;
   const published = field.node.default;
-  const isZero = isObject(published) ? Boolean(field.node.properties) : !published;
+  const isZero = isObject(published) ? field.isStruct : !published;
   return ZERO_OF[`${type}.${key}`] ?? (isZero ? published : undefined);
 }
 
 export function isCollection(schema: Schema): boolean {
-  return schema.type === 'array' || Boolean(schema.node.additionalProperties);
+  return schema.type === 'array' || schema.isMap;
 }
 
 function lists(table: FieldTable, type: string, key: string): boolean {

@@ -1,7 +1,10 @@
 import { field, isEmpty, isObject, type Json } from '../json';
 import type { Path } from '../path';
+import { remembering } from '../remembering';
 import type { Schema } from '../schema';
 import type { Problem } from '../write';
+
+const stepsIn = remembering((names) => names.split('.'));
 
 /** A value, present or not, that knows its schema and where it lies. The path is worked out only for a problem. */
 export class Place {
@@ -21,7 +24,7 @@ export class Place {
   /** The place below this one at `names`, which are joined by dots. */
   at(names: string): Place {
     if (!names.includes('.')) return this.child(names);
-    return names.split('.').reduce<Place>((place, name) => place.child(name), this);
+    return stepsIn(names).reduce<Place>((place, name) => place.child(name), this);
   }
 
   /** The items of a list, or the values of a map. */

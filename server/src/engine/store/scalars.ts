@@ -1,4 +1,5 @@
 import { isObject, type Json } from '../json';
+import type { Schema } from '../schema';
 import type { Problem } from '../write';
 import { goName } from './go-type';
 import type { Place } from './place';
@@ -44,6 +45,15 @@ export function wrongType(place: Place, wanted: string): Problem {
   return place.problem('wrong-type', `must be ${NOUNS[wanted] ?? wanted}, not ${noun ?? 'null'}`);
 }
 
+/** Whether a value is a string or a boolean that the server writes back as it is. Most values are. */
+export function isPlain({ type, format, typeName }: Schema, value: Json): boolean {
+  return (
+    (type === 'string' ? typeof value === 'string' : type === 'boolean' && typeof value === 'boolean') &&
+    format === undefined &&
+    typeName === undefined
+  );
+}
+
 /** A scalar of a built-in type as the server writes it back. One that it cannot read stays as it is. */
 export function decodeScalar(place: Place, value: Json, problems: Problem[]): Json {
   const name = goName(place.schema);
@@ -61,13 +71,13 @@ export function decodeScalar(place: Place, value: Json, problems: Problem[]): Js
 type ScalarReading = [value: Json | undefined, wanted: string];
 
 function readQuantity({ parent }: Place, value: string | number): ScalarReading {
-  const inResourceList = Boolean(parent?.schema.node.additionalProperties);
+  const inResourceList = parent?.schema.isMap === true;
   const rounds = inResourceList && Boolean(parent?.parent?.schema.typeName?.startsWith('io.k8s.api.core.'));
   return [canonicalQuantity(String(value), rounds), 'a quantity, such as 500m or 1Gi'];
 }
 
 function readFormat({ schema }: Place, value: Json): ScalarReading {
-  const { format } = schema.node;
+  const { format } = schema;
   if (typeof value === 'string') {
     if (format === 'byte') return [canonicalBase64(value), 'base64'];
     if (goName(schema) === 'meta.Time') return [canonicalTime(value), 'a time, such as 2025-01-31T12:00:00Z'];

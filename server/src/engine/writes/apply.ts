@@ -1,5 +1,5 @@
 import { claimsOf } from '../claims';
-import { FieldSet } from '../field-set';
+import type { FieldSet } from '../field-set';
 import { at, equal, stringAt } from '../json';
 import { entriesOf, type Entry, withoutEntries } from '../managed-fields';
 import type { KubeObject } from '../object';
@@ -45,8 +45,13 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
   if (previous) requirePrunable(target, previous);
 
   const claimed = withoutStatus(kind, claimsOf(schemaOf(kind), manifest));
-  const stakes = { previous: previous?.fields ?? FieldSet.EMPTY, claimed, others: fieldsOfAll(others) };
-  const merged = prune(kind, mergeMaps(schemaOf(kind), live, manifest), stakes);
+  const owned = tracked(kind, claimed);
+  // Most applies claim what they did before. They prune nothing, and that set is already encoded.
+  const fields = previous?.fields.equals(owned) ? previous.fields : owned;
+  let merged = mergeMaps(schemaOf(kind), live, manifest);
+  if (previous && previous.fields !== fields) {
+    merged = prune(kind, merged, { previous: previous.fields, claimed, others: fieldsOfAll(others) });
+  }
   const changes = changesBetween(kind, live, merged);
   requireComparable(target, others, changes);
   const conflicts = options.force ? [] : conflictsOver(changes.written, others, target, manager);
@@ -54,9 +59,7 @@ function apply(manifest: KubeObject, target: Target, options: ApplyOptions): Wri
 
   const time = equal(live, merged) ? previous?.time : now;
   const { apiVersion } = kind.resource;
-  const own: Entry = { manager, operation: 'Apply', apiVersion, time, fields: tracked(kind, claimed) };
-  // Most applies claim what they did before, and that set is already encoded.
-  if (previous?.fields.equals(own.fields)) own.fields = previous.fields;
+  const own: Entry = { manager, operation: 'Apply', apiVersion, time, fields };
   const decoded = decode(kind, merged, 'merged');
   // The check of the manifest has passed every field that is left, so what storage does not know it drops silently.
   const problems = decoded.problems

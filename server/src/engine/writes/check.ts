@@ -72,11 +72,11 @@ function identityFlaw({ keys, items }: Schema, item: Json, walk: SchemaWalk): st
 }
 
 /** What the value should have been, if it is of the wrong type. Finer faults, such as 1.5 for a count, come later. */
-function wantedType({ type, node }: Schema, value: Json): string | undefined {
+function wantedType({ type, format }: Schema, value: Json): string | undefined {
   const actual = typeOf(value);
   const wanted = WANTED.get(type);
   if (wanted === undefined || wanted === actual) return undefined;
-  const anyScalar = type === 'string' && node.format !== undefined && node.format !== 'byte';
+  const anyScalar = type === 'string' && format !== undefined && format !== 'byte';
   return anyScalar && typeof value !== 'object' ? undefined : wanted;
 }
 

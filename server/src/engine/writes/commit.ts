@@ -1,4 +1,4 @@
-import { equal, stringAt } from '../json';
+import { equal, sharing, stringAt } from '../json';
 import { entriesOf, type Entry, managerKey, withEntries, withoutEntries } from '../managed-fields';
 import type { KubeObject } from '../object';
 import { fieldPath } from '../path';
@@ -16,7 +16,7 @@ export function requireSchema({ kind }: Target): void {
 export function commit(decoded: KubeObject, entries: readonly Entry[], target: Target): WriteResult {
   const { live } = target;
   if (live) requireCurrent(decoded, live);
-  const result = store(withEntries(decoded, entries), target);
+  const result = store(withEntries(sharing(decoded, live), entries), target);
   if (result.status !== 'stored' || !live) return result;
   const same =
     sameOwners(entriesOf(live), entriesOf(result.object)) && equal(withoutEntries(live), withoutEntries(result.object));

@@ -13,6 +13,8 @@ const WORDS = new Map([
   ...spellings('.nan .NaN .NAN', NaN),
 ]);
 const NUMERIC = /^[-+.\d][-+.\w]*$/;
+const NINE = '9'.charCodeAt(0);
+const DECIMAL = /^[1-9]\d{0,14}$/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+|0|[1-9]\d*)$/;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 const INT64 = 2n ** 63n;
@@ -21,7 +23,8 @@ const INT64 = 2n ** 63n;
 export function plainValue(text: string): PlainValue {
   const word = text.length <= 5 ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!NUMERIC.test(text)) return text;
+  if (text.charCodeAt(0) > NINE || !NUMERIC.test(text)) return text;
+  if (DECIMAL.test(text)) return Number(text);
   if (text[0] === '.' && /(?<!\d)_|_(?!\d)/.test(text)) return text;
   const digits = text.replaceAll('_', '');
   return integer(digits) ?? float(digits) ?? text;

@@ -1,5 +1,6 @@
 import { supports } from '../../features';
-import { isObject, listAt } from '../../json';
+import { isObject } from '../../json';
+import { remembering } from '../../remembering';
 import type { Problem } from '../../write';
 import { goName } from '../go-type';
 import type { Place } from '../place';
@@ -21,7 +22,7 @@ import { SERVICE_RULES } from './kinds/services';
 import { STORAGE_RULES } from './kinds/storage';
 import { VOLUME_RULES } from './kinds/volumes';
 import { WORKLOAD_RULES } from './kinds/workloads';
-import { enumProblems, formatProblem, type Occasion, type ValidationRule } from './rule';
+import { enumProblems, formatProblem, type Occasion, problemsBy, type ValidationRule } from './rule';
 
 export const RULES = new Map<string, ValidationRule[]>();
 for (const rules of [
@@ -36,9 +37,9 @@ for (const rules of [
 const SKIPPED = new Set(['metadata', 'status', 'openAPIV3Schema']);
 
 /** Fields that the server does not hold to the rules for their type. */
-const UNCHECKED = new Set([
-  'autoscaling.v2.MetricIdentifier.selector',
-  'storage.VolumeAttachmentSource.inlineVolumeSpec',
+const UNCHECKED = new Map([
+  ['autoscaling.v2.MetricIdentifier', 'selector'],
+  ['storage.VolumeAttachmentSource', 'inlineVolumeSpec'],
 ]);
 
 /** Fields with an enum that may also be empty. */
@@ -46,10 +47,16 @@ const MAY_BE_EMPTY = new Set(['storage.StorageClass.reclaimPolicy']);
 /** Other types may fill an empty enum with a default that is not known here. */
 const STABLE_TYPE = /^io\.k8s\.api\.\w+\.v\d+\./;
 
+/** By a type and the fields of a struct, joined by NUL. Most rules are about fields that most structs lack. */
+const rulesFor = remembering((shape) => {
+  const [type = '', ...fields] = shape.split('\0');
+  return (RULES.get(type) ?? []).filter(({ about }) => about?.some((name) => fields.includes(name)) ?? true);
+});
+
 export function problemsByRules(type: string, struct: Place, occasion: Occasion): Problem[] {
-  const problems: Problem[] = [];
-  for (const rule of RULES.get(type) ?? []) for (const problem of rule(struct, occasion)) problems.push(problem);
-  return problems;
+  if (!RULES.has(type)) return [];
+  const fields = isObject(struct.value) ? Object.keys(struct.value) : [];
+  return problemsBy(rulesFor(`${type}\0${fields.join('\0')}`), struct, occasion);
 }
 
 /** Holds every struct in a built-in object against the rules for its type, and every string against its enum. */
@@ -57,13 +64,13 @@ export function builtInProblems(object: Place, occasion: Occasion): Problem[] {
   const problems: Problem[] = [];
   const visit = (place: Place): void => {
     const { schema, value } = place;
-    if (typeof value === 'string' && schema.node.enum && !listAt(schema.node, 'enum').includes(value)) {
+    if (typeof value === 'string' && schema.choices?.includes(value) === false) {
       const problem = (value || refusesEmpty(place)) && formatProblem(place, enumProblems(place)[0]?.detail);
       if (problem) problems.push(problem);
     }
     if (typeof value !== 'object' || value === null || isUnchecked(place, occasion)) return;
     if (isObject(value)) {
-      if (!schema.node.properties) return;
+      if (!schema.isStruct) return;
       for (const problem of problemsByRules(goName(schema), place, occasion)) problems.push(problem);
     }
     place.children.forEach(visit);
@@ -83,7 +90,7 @@ function refusesEmpty(place: Place): boolean {
 function isUnchecked(place: Place, { server }: Occasion): boolean {
   const { step, parent } = place;
   if (typeof step !== 'string') return false;
-  if (SKIPPED.has(step) || UNCHECKED.has(fieldOf(place))) return true;
+  if (SKIPPED.has(step) || (parent && UNCHECKED.get(goName(parent.schema)) === step)) return true;
   // Older servers take any pod spec and any claims in a StatefulSet; its pods fail later.
   const isTemplate = step === 'volumeClaimTemplates' || (step === 'spec' && parent?.step === 'template');
   return (

@@ -1,5 +1,5 @@
 import { type Feature, supports } from '../../features';
-import { at, equal, type Json, listAt, stringifyJson } from '../../json';
+import { at, equal, field, type Json, stringifyJson } from '../../json';
 import type { ServerVersion } from '../../kind';
 import type { KubeObject } from '../../object';
 import type { Problem } from '../../write';
@@ -19,6 +19,8 @@ export interface ValidationRule {
   feature?: Feature;
   /** Servers with this feature no longer have the rule. */
   until?: Feature;
+  /** If set, the rule finds nothing in a struct that has none of these fields. */
+  about?: readonly string[];
 }
 
 /** The rules for each Go type, wherever it occurs. */
@@ -29,39 +31,52 @@ export type Format = (value: Json) => string | undefined;
 
 export type Condition = (struct: Place, occasion: Occasion) => boolean;
 
+interface Selector extends Pick<ValidationRule, 'about'> {
+  (struct: Place): Place[];
+}
+
 type Check = (place: Place, struct: Place) => Problem | false | undefined;
 
 /**
  * Rules name their fields in one string: `image ports.*.name`. Spaces part the fields, dots lead downwards,
  * and `*` stands for every item or map value. A field whose parent is absent is never found.
  */
-export function selector(fields: string, absent: 'found' | 'skipped' = 'skipped'): (struct: Place) => Place[] {
+export function selector(fields: string, absent: 'found' | 'skipped' = 'skipped'): Selector {
   const routes = fields.split(/\s+/).map((route) => route.split('.'));
   const collect = (place: Place, route: string[], depth: number, found: Place[]): void => {
     const step = route[depth];
     if (step === undefined) found.push(place);
     else if (step === '*') for (const child of place.children) collect(child, route, depth + 1, found);
-    else if ((at(place.value, step) ?? null) !== null) collect(place.child(step), route, depth + 1, found);
+    else if ((field(place.value, step) ?? null) !== null) collect(place.child(step), route, depth + 1, found);
     else if (absent === 'found' && depth === route.length - 1) found.push(place.child(step));
   };
-  return (struct) => {
+  const select: Selector = (struct) => {
     const found: Place[] = [];
     for (const route of routes) collect(struct, route, 0, found);
     return found;
   };
+  const findsAnyway = routes.some((route) => route[0] === '*' || (absent === 'found' && route.length === 1));
+  select.about = findsAnyway ? undefined : routes.map(([first = '']) => first);
+  return select;
+}
+
+/** Marks a rule that finds nothing unless one of its parts does. */
+function madeOf(parts: readonly Pick<ValidationRule, 'about'>[], rule: ValidationRule): ValidationRule {
+  rule.about = parts.every(({ about }) => about) ? parts.flatMap(({ about = [] }) => about) : undefined;
+  return rule;
 }
 
 /** A rule that looks at each of some fields by itself. */
 export function each(fields: string, check: Check, absent?: 'found'): ValidationRule {
   const select = selector(fields, absent);
-  return (struct) => {
+  return madeOf([select], (struct) => {
     const problems: Problem[] = [];
     for (const place of select(struct)) {
       const problem = check(place, struct);
       if (problem) problems.push(problem);
     }
     return problems;
-  };
+  });
 }
 
 export function required(fields: string, detail = 'is required'): ValidationRule {
@@ -88,7 +103,7 @@ export function formatProblem(place: Place, detail: string | undefined): Problem
 }
 
 export function enumProblems(place: Place): Problem[] {
-  const allowed = listAt(place.schema.node, 'enum');
+  const allowed = place.schema.choices ?? [];
   const spell = (value: Json | undefined): string =>
     typeof value === 'string' && value ? value : stringifyJson(value);
   if (allowed.some((value) => stringifyJson(value) === stringifyJson(place.value))) return [];
@@ -123,8 +138,8 @@ export function excludedBy(rival: string, values: Json[], fields: string): Valid
 }
 
 /** A number that cannot be greater than another of the same struct, where both are given. */
-export function notAbove(field: string, limit: string): ValidationRule {
-  return each(field, (place, struct) => {
+export function notAbove(name: string, limit: string): ValidationRule {
+  return each(name, (place, struct) => {
     const most = struct.at(limit);
     const passes = most.present && Number(place.value) > Number(most.value);
     return passes && place.problem('invalid-value', `cannot be more than ${limit}`, [most]);
@@ -133,7 +148,7 @@ export function notAbove(field: string, limit: string): ValidationRule {
 
 export function atMostOne(fields: string): ValidationRule {
   const select = selector(fields);
-  return (struct) => doubled(select(struct).filter(({ value }) => value !== ''));
+  return madeOf([select], (struct) => doubled(select(struct).filter(({ value }) => value !== '')));
 }
 
 export function exactlyOne(fields: string): ValidationRule {
@@ -155,7 +170,7 @@ export function doubled([first, ...rivals]: Place[]): Problem[] {
 export function unique(items: string, ...keys: string[]): ValidationRule {
   const select = selector(items);
   const detail = `must be unique, but another item ${keys.length ? `has the same ${keys.join(' and ')}` : 'is the same'}`;
-  return (struct) => {
+  return madeOf([select], (struct) => {
     const all = select(struct);
     if (all.length < 2) return [];
     const seen = new Map<string, Place>();
@@ -168,29 +183,35 @@ export function unique(items: string, ...keys: string[]): ValidationRule {
       if (!first) seen.set(identity, place);
       return first ? [place.problem('duplicate', detail, [first])] : [];
     });
-  };
+  });
 }
 
 /** Each of `fields` must hold one of the `names` that the same struct declares. */
 export function naming(fields: string, what: string, names: (struct: Place) => Place[]): ValidationRule {
   const select = selector(fields);
-  return (struct) => {
+  return madeOf([select], (struct) => {
     const users = select(struct);
     const known = new Set(users.length ? names(struct).map(({ text }) => text) : []);
     return users
       .filter(({ text }) => text && !known.has(text))
       .map((user) => user.problem('invalid-value', `must name ${what}, and there is none called ${user.text}`));
-  };
+  });
+}
+
+export function problemsBy(rules: readonly ValidationRule[], struct: Place, occasion: Occasion): Problem[] {
+  const problems: Problem[] = [];
+  for (const rule of rules) for (const problem of rule(struct, occasion)) problems.push(problem);
+  return problems;
 }
 
 export function when(condition: Condition, ...rules: ValidationRule[]): ValidationRule {
-  return (struct, occasion) => (condition(struct, occasion) ? rules.flatMap((rule) => rule(struct, occasion)) : []);
+  return madeOf(rules, (struct, occasion) => (condition(struct, occasion) ? problemsBy(rules, struct, occasion) : []));
 }
 
 /** Applies rules to the structs at `fields`, where their type has other rules elsewhere. */
 export function within(fields: string, ...rules: ValidationRule[]): ValidationRule {
   const select = selector(fields);
-  return (struct, occasion) => select(struct).flatMap((inner) => rules.flatMap((rule) => rule(inner, occasion)));
+  return madeOf([select], (struct, occasion) => select(struct).flatMap((inner) => problemsBy(rules, inner, occasion)));
 }
 
 export function since(feature: Feature, ...rules: ValidationRule[]): ValidationRule {
@@ -228,19 +249,19 @@ export function validUnlessStored(fields: string, format: Format): ValidationRul
 }
 
 /** For a whole object: whether an update leaves one of its top fields as it is. */
-export function isUnchanged(field: string): Condition {
-  return ({ value }, { live }) => live !== undefined && equal(at(value, field), live[field]);
+export function isUnchanged(name: string): Condition {
+  return ({ value }, { live }) => live !== undefined && equal(at(value, name), live[name]);
 }
 
 export const isCreation: Condition = (_, { live }) => !live;
 
-export function is(field: string, ...values: (Json | undefined)[]): Condition {
-  const pointer = field.split('.');
+export function is(name: string, ...values: (Json | undefined)[]): Condition {
+  const pointer = name.split('.');
   return ({ value }) => values.includes(at(value, ...pointer) ?? undefined);
 }
 
-export function has(field: string): Condition {
-  return not(is(field, undefined));
+export function has(name: string): Condition {
+  return not(is(name, undefined));
 }
 
 export function not(condition: Condition): Condition {
