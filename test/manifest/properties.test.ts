@@ -91,6 +91,26 @@ j:
   !!merge <<: [*a, *f]
   b: {k: *e}
 `;
+const FROM_HELM = `a: {"b":{"c":true,"d":["e\\u003c",1]},"f":-2}
+g: :3000
+h:
+- - i: 1
+    j: 2
+  - - 3
+- |2-
+    k
+  l
+m: |
+  ${''}
+
+  n
+    ${''}
+  o
+p:
+  q: |2
+      r
+    s
+`;
 const RICH = `${PLAIN}a: &a\n  b: &b [1, {c: 2}]\n  d: !!str 1\ne:\n  <<: *a\n  f: *b\n  g: >-\n    h\n`;
 const mutated = (text: string) =>
   fc
@@ -117,7 +137,7 @@ test('each printed line names its field', () => {
 test('the quick parser builds the same tree as the full one, or none', () => {
   // Helm's `nindent` after a dash prints an item like this.
   const below = 'a:\n  - \n    b: 1\n    c:\n    - # d\n      - 2\n  -\n\n    e: [3]\nf: 4\n';
-  const texts = [PLAIN, FOLDED, ANCHORED, below].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
+  const texts = [PLAIN, FOLDED, ANCHORED, FROM_HELM, below].flatMap((text) => [text, text.replaceAll('\n', '\r\n')]);
   for (const text of texts) expect(parseQuickly(text)).toBeDefined();
   fc.assert(
     fc.property(fc.oneof(...texts.map(mutated)), (mutant) => {

@@ -25,6 +25,9 @@ export interface Root {
   objects: KubeObject[];
 }
 
+/** An action that starts a line, or that gives a key one of a chart's values with no quotes around it. */
+const BARE_ACTION = /^ *\{\{|: \{\{ *\$?\.(Values|Release|Chart)\./m;
+
 interface PossibleRoot {
   file: string;
   definition: KubeObject;
@@ -104,8 +107,8 @@ export async function mayDefineRoot(files: readonly string[], { workspace, tools
 }
 
 function mentionsDefinition(file: string, text: string, tools: readonly Tool[]): boolean {
-  // A chart's template with a line of its own for an action is no YAML, and failing to parse it is slow.
-  if (file.includes(`${sep}templates${sep}`) && /^ *\{\{/m.test(text)) return false;
+  // Such a template of a chart is no YAML, and failing to parse it is slow.
+  if (file.includes(`${sep}templates${sep}`) && BARE_ACTION.test(text)) return false;
   const kinds = tools.flatMap(({ bootstrap }) => bootstrap?.kinds ?? []);
   return kinds.some((kind) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/`));
 }

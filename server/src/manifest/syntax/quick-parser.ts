@@ -6,17 +6,18 @@ import { plainKey, plainValue } from './scalars';
 import { BadSyntax, collection, leaf, type Member, type Node, PastLimit } from './tree';
 
 const UNUSUAL = /[^\n\r -~\xa1-\u2027\u202a-\ufefe\uff00-\ufffd]|^\.\.\./m;
-const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
+const PLAIN = /(?:[^-?:,[\]{}#&*!|>'"%@`<\s]|-(?=\S)|:(?=\w))[^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const PLAIN_IN_FLOW = /(?:[\w./]|-(?=[\w-]))[\w./=@+-]*(?::[\w./=@+-]+)*/y;
 const QUOTED = /"[^"\\\n]*"|'[^'\n]*'(?!')/y;
 // Generated CRDs fold their long strings over several lines.
 const FOLDED_SINGLE = /'[^'\n]*(?:(?:''|\n +(?=\S))[^'\n]*)*'/y;
-const FOLDED_DOUBLE = /"[^"\\\n]*(?:(?:\\[nt"\\ ]|\n +(?=\S))[^"\\\n]*)*"/y;
+const FOLDED_DOUBLE = /"[^"\\\n]*(?:(?:\\[nt"\\ ]|\\u00[\da-f]{2}|\n +(?=\S))[^"\\\n]*)*"/y;
 const FOLD = /\r?\n +/y;
 const PLAIN_AFTER_FOLD = /[^\s#:][^\s:]*(?:(?::(?=\S)| +(?=[^\s#:]))[^\s:]*)*/y;
 const BLANK_LINES = /(?: *(?:#.*)?(?:\r?\n|$))*/y;
 const LINE_END = /(?: +#.*| *)(?:\r?\n|$)/y;
-const BLOCK_HEADER = /[|>]-?\r?\n +(?=\S)/y;
+// Helm's `nindent` leaves a blank line at the top, and Go states the indentation of a text that starts with a space.
+const BLOCK_HEADER = /(?:>-?|\|[1-9]?-?(?: *\r?\n)*?)\r?\n +(?=\S)/y;
 const ANCHOR = /&[\w-]+(?=\s)/y;
 const ALIAS = /\*[\w-]+(?=[\s,\]}]|$)/y;
 // yq writes the tag.
@@ -105,7 +106,7 @@ class QuickParser {
     return { step, start, afterMark, node };
   }
 
-  /** Without the place of the `dash`, no map can start on its line: an anchor there would be that of the first key. */
+  /** Without the place of the `dash`, no map or list can start on its line: an anchor there would be that of the first key. */
   private valueOfItem(indent: number, depth: number, dash?: number): Node {
     if (this.skip(LINE_END)) {
       this.skipBlankLines();
@@ -114,9 +115,9 @@ class QuickParser {
     }
     this.skipSpaces();
     const content = this.at;
-    const isMap = this.skip(MERGE_KEY) || this.key(PLAIN) !== undefined;
+    const isBlock = this.atDash() || this.skip(MERGE_KEY) || this.key(PLAIN) !== undefined;
     this.at = content;
-    if (!isMap) return this.restOfLine(indent, depth);
+    if (!isBlock) return this.restOfLine(indent, depth);
     if (dash === undefined) throw GIVE_UP;
     this.indent += content - dash;
     return this.block(depth);
@@ -140,7 +141,8 @@ class QuickParser {
     const quoted = this.skip(QUOTED);
     if (!(quoted || this.skip(plain)) || this.text[this.at] !== ':' || this.at - start > 1000) return undefined;
     const written = this.text.slice(start, this.at++);
-    if (!' \r\n'.includes(this.text.charAt(this.at))) return undefined;
+    const isJson = quoted && plain === PLAIN_IN_FLOW;
+    if (!isJson && !' \r\n'.includes(this.text.charAt(this.at))) return undefined;
     return quoted ? written.slice(1, -1) : plainKey(written);
   }
 
@@ -208,22 +210,28 @@ class QuickParser {
     const { at: start, text } = this;
     if (!this.skip(BLOCK_HEADER)) throw GIVE_UP;
     let from = text.indexOf('\n', start) + 1;
-    const margin = text.slice(from, this.at);
-    if (margin.length <= parentIndent) throw GIVE_UP;
+    const header = text.slice(start, from);
+    const first = this.at - text.lastIndexOf('\n', this.at) - 1;
+    const stated = Number(header[1]);
+    const margin = ' '.repeat(stated > 0 ? parentIndent + stated : first);
+    if (margin.length <= parentIndent || margin.length > first) throw GIVE_UP;
+    let lastWritten = '';
     const lines: string[] = [];
     for (let to; from < text.length; from = to + 1) {
       to = text.indexOf('\n', from);
       if (to < 0) throw GIVE_UP;
       const written = text.slice(from, text[to - 1] === '\r' ? to - 1 : to);
       const line = margin.startsWith(written) ? '' : written;
-      if (line !== '' && line.trim() === '') throw GIVE_UP;
+      // A line of spaces is text only between other lines of a literal block.
+      if (line !== '' && line.trim() === '' && (header[0] === '>' || lastWritten === '')) throw GIVE_UP;
       if (line !== '' && !line.startsWith(margin)) break;
-      if (line !== '') this.at = from + line.length;
+      if (line !== '') [this.at, lastWritten] = [from + line.length, line];
       lines.push(line.slice(margin.length));
     }
+    if (lastWritten.trim() === '') throw GIVE_UP;
     while (lines.at(-1) === '') lines.pop();
-    const value = text[start] === '>' ? folded(lines) : lines.join('\n');
-    return leaf('block', value + (text[start + 1] === '-' ? '' : '\n'), start, this.at);
+    const value = header[0] === '>' ? folded(lines) : lines.join('\n');
+    return leaf('block', value + (header.includes('-') ? '' : '\n'), start, this.at);
   }
 
   private count(depth: number, isItem: boolean): void {
