@@ -187,10 +187,11 @@ function joined(
     notes: [...new Set([...parts.flatMap((part) => part.notes ?? []), ...notes])],
     ...(contexts && { contexts }),
     ...(review && { review: { ...review, others: parts.flatMap((part) => part.review?.others ?? []) } }),
-    sourceLines: (file) =>
+    sourceLines: (file, wanted) =>
       (excerpts ??= new Excerpts(plans, workspace.tree)).linesOf(
         file,
         file === STDIN ? (parts[0]?.stdin ?? '') : undefined,
+        wanted,
       ),
   };
   return task.finish(report, [...plans, ...parts.flatMap(({ earlier = [] }) => earlier)]);

@@ -10,18 +10,22 @@ import { textsIn } from '../render/helm/secrets';
 import { findLines } from '../render/missed-lines';
 import { isInside, upwardsFrom } from '../tree/boundary';
 import type { Tree } from '../tree/tree';
-import type { Plan } from '../units/unit';
+import { itemsOf, type Plan } from '../units/unit';
 
 const TYPE_LINE = /^(apiVersion: *[\w./-]+|kind: *(Kustomization|Component))\s*$/;
 
 /** The source lines that a report may show. */
 export class Excerpts {
   private readonly rendered: ReadonlySet<string>;
+  private readonly withFindings: ReadonlySet<Manifest | undefined>;
 
   constructor(
     private readonly plans: readonly Plan[],
     private readonly tree: Tree,
   ) {
+    this.withFindings = new Set(
+      itemsOf(plans).flatMap(({ step, manifest }) => (step.findings.length > 0 ? [manifest] : [])),
+    );
     const built = plans.filter(({ unit }) => unit.folder !== undefined || unit.deployedBy);
     this.rendered = new Set(
       built.flatMap(({ contents, problems }) => [
@@ -31,7 +35,8 @@ export class Excerpts {
     );
   }
 
-  async linesOf(file: string, text?: string): Promise<string[]> {
+  /** With `wanted`, the other lines may be masked though they hold no secret. */
+  async linesOf(file: string, text?: string, wanted?: readonly number[]): Promise<string[]> {
     text ??= await this.tree.read(file);
     const lines = maskedLines(text);
     if (basename(file) === 'Chart.yaml' || this.isTemplate(file)) return lines;
@@ -49,8 +54,10 @@ export class Excerpts {
         (manifest) => !manifest.findLines || manifest.secrets !== undefined || hasFindings(plan),
       ),
     );
-    await findLines(telling);
-    return onlyOpen(lines, text, file, telling);
+    // Each further object can only show more lines to be safe, and finding its lines takes long.
+    const likeliest = wanted && telling.filter((manifest) => manifest.secrets ?? this.withFindings.has(manifest));
+    const first = likeliest && (await onlyOpen(lines, text, file, likeliest));
+    return first && wanted.every((i) => first[i] === lines[i]) ? first : onlyOpen(lines, text, file, telling);
   }
 
   /** A whole chart may lie below a folder of that name, and its values are no templates. */
@@ -73,7 +80,13 @@ function withoutValues(lines: string[], text: string, file: string, secrets: rea
 }
 
 /** A values file or a kustomization does not say which of its values end up in a Secret. Those that feed other fields are safe. */
-function onlyOpen(lines: string[], text: string, file: string, manifests: readonly Manifest[]): string[] {
+async function onlyOpen(
+  lines: string[],
+  text: string,
+  file: string,
+  manifests: readonly Manifest[],
+): Promise<string[]> {
+  await findLines(manifests);
   const keyOf = ({ line, character }: Position): string => `${line}:${character}`;
   const [open, closed, fed] = [new Set<string>(), new Set<string>(), new Set<number>()];
   for (const manifest of manifests) {

@@ -27,8 +27,8 @@ export interface Report {
 
 /** The report of a command, which can quote the files that it points into. */
 export interface CheckReport extends Report {
-  /** The lines of such a file, with what is secret masked. */
-  sourceLines: (file: string) => Promise<string[]>;
+  /** The lines of such a file, with what is secret masked. With `wanted`, more of the others may be. */
+  sourceLines: (file: string, wanted?: readonly number[]) => Promise<string[]>;
 }
 
 export interface ApplierReport {

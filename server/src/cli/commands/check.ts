@@ -75,7 +75,7 @@ async function findingsText(all: Group[], results: Results, session: Session): P
   const groups = all.filter(({ object, finding }) => !(object.goesWith && finding.code === 'object-deleted'));
   const fixes = await tryFixes(groups, results, session);
   const places = groups.flatMap((group) => [locationOf(group), ...group.finding.locations]);
-  const [sources, style] = [await readSources(results, places), styleOf(stdout)];
+  const [sources, style] = [await readSources(results, places, 'those lines'), styleOf(stdout)];
   return groups.flatMap((group) => findingLines(group, sources, fixes, style));
 }
 

@@ -12,10 +12,13 @@ const REACH = 100;
 export async function readSources(
   { sourceLines }: Partial<Pick<CheckReport, 'sourceLines'>>,
   locations: (Location | undefined)[],
+  shown: 'whole files' | 'those lines' = 'whole files',
 ): Promise<SourceLines> {
   const lines = new Map<string, string[]>();
-  for (const file of new Set(locations.flatMap((location) => location?.file ?? []))) {
-    lines.set(file, (await sourceLines?.(file).catch(() => [])) ?? []);
+  const known = locations.filter((location) => location !== undefined);
+  for (const file of new Set(known.map((location) => location.file))) {
+    const wanted = known.filter((location) => location.file === file).map(({ range }) => range.start.line);
+    lines.set(file, (await sourceLines?.(file, shown === 'those lines' ? wanted : undefined).catch(() => [])) ?? []);
   }
   return (file) => lines.get(file) ?? [];
 }
