@@ -214,6 +214,7 @@ class Facade implements Lens {
       // A file as input is told from the others of its unit by its lines.
       missedLines: run.onlyLinesOfFindings && !run.options?.files ? new MissedLines() : undefined,
       byContent: run.base === undefined ? undefined : new Map(),
+      chartsRead: new WeakMap(),
       clusters: (options) => this.allClusters(options, run.options?.contexts),
       log: (message) => host.log(secrecy.hide(message)),
       showDownload: (what) => host.showDownload?.(secrecy.hide(what)) ?? ((): void => undefined),

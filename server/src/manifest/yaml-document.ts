@@ -14,6 +14,11 @@ const START: Position = { line: 0, character: 0 };
 /** The documents of a file keep their trees until they have this many values between them. */
 const VALUES_WITH_TREES = 300_000;
 
+export interface YamlReading {
+  documents: readonly YamlDocument[];
+  problems: readonly SourceProblem[];
+}
+
 /** Reads any YAML or JSON in kubectl's dialect. Empty documents are left out. */
 export function readYaml(text: string, file: string): { documents: YamlDocument[]; problems: SourceProblem[] } {
   const all = allDocuments(text, file);

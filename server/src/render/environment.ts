@@ -1,7 +1,9 @@
 import type { LimitFunction } from 'p-limit';
 import type { Reading } from '../manifest/manifest';
 import type { Reach } from '../tree/boundary';
+import type { Tree } from '../tree/tree';
 import type { MissedLines } from './missed-lines';
+import type { Sources } from './sources';
 
 export interface RenderEnvironment extends Reach {
   env: NodeJS.ProcessEnv;
@@ -18,7 +20,14 @@ export interface RenderEnvironment extends Reach {
   missedLines?: MissedLines;
   /** Set in a review, whose two sides often render the same files. See `onceFor`. */
   byContent?: Map<string, Promise<Rendering>>;
+  /** Set for a run that looks at its files once. The releases of a chart then share one reading of its folder. */
+  chartsRead?: WeakMap<Tree, Map<string, ChartFiles>>;
   limits?: Partial<RenderLimits>;
+}
+
+export interface ChartFiles {
+  files: Sources;
+  done: Promise<void>;
 }
 
 export interface Rendering extends Reading {

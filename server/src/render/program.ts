@@ -2,10 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import type { LimitFunction } from 'p-limit';
 import { codeOf, textOf } from '../bytes/bytes';
+import { once } from '../engine/maps';
+import { rememberingFor } from '../engine/remembering';
 import { InputError } from '../manifest/input-error';
-import { temporaryFolder } from '../programs/cleanup';
-import { ProgramFailure, runProgram } from '../programs/run';
+import { type TemporaryFolder, temporaryFolder } from '../programs/cleanup';
+import { ProgramFailure, type ProgramRun, runProgram } from '../programs/run';
 import { limitsOf, type RenderEnvironment } from './environment';
 
 export class ProgramNotFound extends InputError {}
@@ -26,36 +29,76 @@ export interface Finished {
   stderr: string;
 }
 
-/** Runs a program with no shell, in a folder that only this user can read. `prepare` fills it; it is always removed. */
-export function runIsolated(
-  prepare: (folder: string) => Call | Promise<Call>,
-  environment: RenderEnvironment,
-): Promise<Finished> {
-  return environment.queue?.(runInFolder, prepare, environment) ?? runInFolder(prepare, environment);
+/** Files that a program only reads. Runs that wait or run at the same time share one copy of them. */
+export interface Copy {
+  /** Equal for equal files. */
+  key: string;
+  /** The largest go first, so that no core is left idle at the end. */
+  bytes: number;
+  write: (folder: string) => Promise<void>;
 }
 
-async function runInFolder(
-  prepare: (folder: string) => Call | Promise<Call>,
-  environment: RenderEnvironment,
-): Promise<Finished> {
-  environment.signal?.throwIfAborted();
-  const { path: folder, remove } = await realpath(tmpdir())
-    .then((parent) => temporaryFolder(join(parent, 'applylens-')))
-    .catch((error: unknown) => Promise.reject(temporaryFolderError(error)));
+type Prepare = (folder: string) => Call | Promise<Call>;
+
+/** A temporary folder, and how many runs need it. */
+interface Room {
+  users: number;
+  folder?: Promise<TemporaryFolder>;
+  filled?: Promise<NodeJS.ProcessEnv>;
+}
+
+const roomsOf = rememberingFor<NodeJS.ProcessEnv, Map<string, Room>>(() => new Map());
+const waitingIn = rememberingFor<LimitFunction, { bytes: number; start: () => Promise<void> }[]>(() => []);
+
+/**
+ * Runs a program with no shell, in a folder that only this user can read, and that is always removed. `prepare` may
+ * write to the folder only if there is no `copy`.
+ */
+export async function runIsolated(prepare: Prepare, environment: RenderEnvironment, copy?: Copy): Promise<Finished> {
+  const rooms = roomsOf(environment.env);
+  const room = copy ? once(rooms, copy.key, (): Room => ({ users: 0 })) : { users: 0 };
+  room.users++;
   try {
-    const call = await fill(folder, prepare);
-    environment.signal?.throwIfAborted();
-    return await run(call, folder, environment).finally(() => environment.signal?.throwIfAborted());
+    return await inTurn(() => runIn(room, prepare, environment, copy), environment.queue, copy?.bytes);
   } finally {
-    await remove();
+    if (--room.users === 0) {
+      if (copy) rooms.delete(copy.key);
+      await (await room.folder?.catch(() => undefined))?.remove();
+    }
   }
 }
 
-async function fill(folder: string, prepare: (folder: string) => Call | Promise<Call>): Promise<Call> {
-  try {
+function inTurn(work: () => Promise<Finished>, queue: LimitFunction | undefined, bytes = 0): Promise<Finished> {
+  if (!queue) return work();
+  const waiting = waitingIn(queue);
+  return new Promise((resolve, reject) => {
+    const place = waiting.findLastIndex((other) => other.bytes >= bytes) + 1;
+    waiting.splice(place, 0, { bytes, start: () => work().then(resolve, reject) });
+    void queue(() => waiting.shift()?.start());
+  });
+}
+
+async function runIn(room: Room, prepare: Prepare, environment: RenderEnvironment, copy?: Copy): Promise<Finished> {
+  const { signal } = environment;
+  signal?.throwIfAborted();
+  const { path: folder } = await (room.folder ??= realpath(tmpdir())
+    .then((parent) => temporaryFolder(join(parent, 'applylens-')))
+    .catch((error: unknown) => Promise.reject(temporaryFolderError(error))));
+  const env = await (room.filled ??= writing(async () => {
     mkdirSync(join(folder, 'empty'));
     writeFileSync(join(folder, 'kubeconfig'), '', { mode: 0o600 });
-    return await prepare(folder);
+    await copy?.write(folder);
+    return isolatedEnv(environment.env, folder);
+  }));
+  const call = await writing(() => prepare(folder));
+  signal?.throwIfAborted();
+  const placed = { ...call, cwd: call.cwd ?? folder, env: { ...env, ...call.env } };
+  return run(placed, environment).finally(() => signal?.throwIfAborted());
+}
+
+async function writing<T>(work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
   } catch (error) {
     throw ['ENOSPC', 'EDQUOT'].includes(codeOf(error)) ? temporaryFolderError(error) : error;
   }
@@ -87,15 +130,11 @@ function isolatedEnv(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv 
   };
 }
 
-async function run(call: Call, folder: string, environment: RenderEnvironment): Promise<Finished> {
+async function run(call: Call & Pick<ProgramRun, 'cwd' | 'env'>, environment: RenderEnvironment): Promise<Finished> {
   const { milliseconds, outputBytes } = limitsOf(environment);
-  const setting = {
-    cwd: call.cwd ?? folder,
-    env: { ...isolatedEnv(environment.env, folder), ...call.env },
-    signal: environment.signal,
-  };
+  const { signal } = environment;
   try {
-    const { status, stdout, stderr } = await runProgram({ ...call, ...setting, milliseconds, outputBytes });
+    const { status, stdout, stderr } = await runProgram({ ...call, signal, milliseconds, outputBytes });
     return { ok: status === 0, stdout: textOf(stdout), stderr };
   } catch (error) {
     throw error instanceof ProgramFailure ? explained(call.program, error) : error;

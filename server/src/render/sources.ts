@@ -4,13 +4,34 @@ import { symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { once } from '../engine/maps';
+import { rememberingFor } from '../engine/remembering';
 import { decodeText } from '../manifest/limits';
 import { InputError } from '../manifest/input-error';
+import { readYaml, type YamlReading } from '../manifest/yaml-document';
 import { isInside, upwardsFrom } from '../tree/boundary';
 import { limitsOf, MEBIBYTE, type RenderEnvironment, type Rendering } from './environment';
 
 /** An editor must not wait for the copy of a large chart. */
 const FILES_IN_ONE_TURN = 50;
+
+const NO_BYTES = Buffer.alloc(0);
+
+// The releases of one chart share its files, and so what is made of them.
+const hashOf = rememberingFor((content: Buffer) => createHash('sha256').update(content).digest('hex'));
+const decoded = rememberingFor((content: Buffer): string => {
+  try {
+    return decodeText(content, '');
+  } catch {
+    return content.toString();
+  }
+});
+const readings = rememberingFor<Buffer, Map<string, YamlReading>>(() => new Map());
+
+/** What a file with this content says. */
+export function yamlOf(content: Buffer, file: string): YamlReading {
+  if (content.length === 0) return readYaml('', file);
+  return once(readings(content), file, () => readYaml(decoded(content), file));
+}
 
 /** Other text for some of the sources, by absolute path. */
 export type EditedTexts = ReadonlyMap<string, string>;
@@ -43,11 +64,15 @@ export class Sources {
     return [...this.contents.keys()].filter((file) => !this.madeUp.has(file));
   }
 
+  get size(): number {
+    return this.bytes;
+  }
+
   /** Equal for equal copies. */
-  digest(): string {
-    const hash = createHash('sha256').update(JSON.stringify([...this.links].sort()));
+  digest(changes: EditedTexts = new Map()): string {
+    const hash = createHash('sha256').update(JSON.stringify([[...this.links].sort(), [...changes]]));
     for (const file of [...this.contents.keys()].sort()) {
-      hash.update(JSON.stringify([file, this.content(file).length])).update(this.content(file));
+      hash.update(`${file}\0${hashOf(this.content(file))}`);
     }
     return hash.digest('hex');
   }
@@ -55,9 +80,12 @@ export class Sources {
   async add(file: string): Promise<void> {
     this.environment.signal?.throwIfAborted();
     if (this.contents.has(file)) return;
-    const content = await this.environment.tree.bytes(file, limitsOf(this.environment).sourceBytes - this.bytes);
-    this.count(content.length);
-    this.contents.set(file, content);
+    this.keep(file, await this.environment.tree.bytes(file, limitsOf(this.environment).sourceBytes - this.bytes));
+  }
+
+  /** Adds the files that have been read for another render. */
+  include(other: Sources): void {
+    for (const [file, content] of other.contents) if (!this.contents.has(file)) this.keep(file, content);
   }
 
   /** Adds a file that only the copy has. */
@@ -76,15 +104,11 @@ export class Sources {
   }
 
   content(file: string): Buffer {
-    return this.contents.get(file) ?? Buffer.alloc(0);
+    return this.contents.get(file) ?? NO_BYTES;
   }
 
   text(file: string): string {
-    try {
-      return decodeText(this.content(file), file);
-    } catch {
-      return this.content(file).toString();
-    }
+    return decoded(this.content(file));
   }
 
   /** The deepest folder that holds `dir` and all that a copy has. */
@@ -115,10 +139,10 @@ export class Sources {
     }
   }
 
-  private count(bytes: number): void {
+  private keep(file: string, content: Buffer): void {
     const { sourceBytes, sourceFiles } = limitsOf(this.environment);
-    this.bytes += bytes;
-    if (this.bytes <= sourceBytes && this.contents.size < sourceFiles) return;
+    this.bytes += content.length;
+    if (this.bytes <= sourceBytes && this.contents.size < sourceFiles) return void this.contents.set(file, content);
     throw new InputError(
       `The sources are over the limit of ${sourceFiles} files or ${sourceBytes / MEBIBYTE} MiB. ` +
         'Leave out what rendering does not need, for a chart in .helmignore.',

@@ -34,6 +34,8 @@ export interface Host extends LoginHost {
   missedLines?: RenderEnvironment['missedLines'];
   /** Set for a review. */
   byContent?: RenderEnvironment['byContent'];
+  /** Set for every run but the checks of an open file. */
+  chartsRead?: RenderEnvironment['chartsRead'];
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
@@ -93,6 +95,7 @@ export class Workspace {
       folder: root,
       missedLines: host.missedLines,
       byContent: host.byContent,
+      chartsRead: host.chartsRead,
     };
     this.renders = local?.renders.over(this.environment) ?? new Renders(this.environment);
     this.rules = local?.rules ?? new Rules(this.confinement);

@@ -1,10 +1,11 @@
-import { join, relative, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { type Json, listAt, type Pointer, stringAt } from '../../engine/json';
 import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
-import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
-import { isInside } from '../../tree/boundary';
+import type { YamlDocument } from '../../manifest/yaml-document';
+import { isInside, wayFrom } from '../../tree/boundary';
 import { lineOf } from '../problem';
+import { yamlOf } from '../sources';
 import { readArchive } from './archive';
 import { folderOf } from './request';
 import type { ChartJob } from './run';
@@ -94,7 +95,7 @@ export function layoutOf(job: ChartJob, maxBytes: number): Layout {
 function topChart({ request, sources }: ChartJob): Chart {
   const dir = folderOf(request);
   const inside = sources.files.filter((file) => isInside(file, dir));
-  const files = new Map(inside.map((file) => [relative(dir, file).replaceAll(sep, '/'), sources.content(file)]));
+  const files = new Map(inside.map((file) => [wayFrom(dir, file).replaceAll(sep, '/'), sources.content(file)]));
   return { files, path: dir, packed: false };
 }
 
@@ -141,8 +142,8 @@ function unpack(content: Buffer, path: string, maxBytes: number): Map<string, Bu
 }
 
 function documentOf(chart: Chart, name: string): YamlDocument | undefined {
-  const text = (chart.files.get(name)?.toString() ?? '').replace(/^\uFEFF/, '');
-  return readYaml(text, join(chart.path, name)).documents[0];
+  const content = chart.files.get(name);
+  return content && yamlOf(content, join(chart.path, name)).documents[0];
 }
 
 function nameOf(chart: Chart): string {

@@ -2,10 +2,11 @@ import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { textOf } from '../../bytes/bytes';
 import { listAt, stringifyJson } from '../../engine/json';
+import { once } from '../../engine/maps';
 import { InputError } from '../../manifest/input-error';
 import { yamlIn } from '../../manifest/yaml-document';
 import { boundaryOf, isInside, requireInside, staysInside } from '../../tree/boundary';
-import type { RenderEnvironment } from '../environment';
+import type { ChartFiles, RenderEnvironment } from '../environment';
 import { Sources } from '../sources';
 import { assignmentsOf } from './assignments';
 import { type ChartRequest, folderOf, type PackedChart, pathIn } from './request';
@@ -69,8 +70,20 @@ function valuesFilesOf({ values, defaults = [] }: ChartRequest): { file: string;
   return [...defaults.map((file) => ({ file, flag: 'of these values' })), ...given];
 }
 
-/** Reads the files of an unpacked chart, but for those that .helmignore lists. */
+/** Reads the files of an unpacked chart, but for those that .helmignore lists. A failure leaves those before it. */
 export async function loadFolder(chart: string, sources: Sources, environment: RenderEnvironment): Promise<void> {
+  const { tree, chartsRead, root, folder } = environment;
+  if (!chartsRead) return readFolder(chart, sources, environment);
+  const known = once(chartsRead, tree, () => new Map<string, ChartFiles>());
+  const { files, done } = once(known, JSON.stringify([chart, root, folder]), () => {
+    // One render that is cancelled must not end it for the others.
+    const shared = new Sources({ ...environment, signal: undefined });
+    return { files: shared, done: readFolder(chart, shared, environment) };
+  });
+  await done.finally(() => sources.include(files));
+}
+
+async function readFolder(chart: string, sources: Sources, environment: RenderEnvironment): Promise<void> {
   const { tree } = environment;
   const boundary = (await boundaryOf(chart, environment)) ?? chart;
   await requireInside(chart, boundary, environment);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { at, equal, type Json, stringifyJson } from '../../engine/json';
 import { identityOf } from '../../engine/object';
@@ -7,7 +8,7 @@ import type { Manifest } from '../../manifest/manifest';
 import { type FileReading, readManifests } from '../../manifest/reader';
 import { readYaml, yamlIn } from '../../manifest/yaml-document';
 import type { RenderEnvironment } from '../environment';
-import { type Call, type Finished, ProgramNotFound, runIsolated } from '../program';
+import { type Call, type Copy, type Finished, ProgramNotFound, runIsolated } from '../program';
 import { type EditedTexts, inCopy, type Sources } from '../sources';
 import { type Assignment, assignmentsOf, escaped, merged, textOf, withAssignments } from './assignments';
 import { capabilityWords, withRealCapabilities } from './capabilities';
@@ -42,10 +43,11 @@ export interface Printed {
 export async function runHelm(
   prepare: (folder: string) => Promise<Omit<Call, 'program'>>,
   environment: RenderEnvironment,
+  copy?: Copy,
 ): Promise<Finished> {
   const program = environment.helmPath || 'helm';
   try {
-    return await runIsolated(async (folder) => ({ program, ...(await prepare(folder)) }), environment);
+    return await runIsolated(async (folder) => ({ program, ...(await prepare(folder)) }), environment, copy);
   } catch (error) {
     if (!(error instanceof ProgramNotFound)) throw error;
     throw new InputError(`${error.message} Install Helm 3 or 4 and put it on PATH, or set applylens.helmPath.`);
@@ -63,47 +65,62 @@ export async function helmMajor(environment: RenderEnvironment): Promise<3 | 4> 
 }
 
 /** `helm template` on a copy with these changes. Only `flags` can turn the schema on: its `$ref` may name a URL. */
-export function helmTemplate(
+export async function helmTemplate(
   job: ChartJob,
   changes: EditedTexts = new Map(),
   flags = ['--skip-schema-validation'],
 ): Promise<Finished> {
   const { request, sources, environment } = job;
   const read = (file: string): string => changes.get(file) ?? sources.text(file);
+  const all = new Map([...changes, ...replacedFiles(job, read)]);
+  const copy: Copy = {
+    // The kubeconfig for `lookup` is written into the folder, and serves one run.
+    key: request.found ? randomUUID() : sources.digest(all),
+    bytes: sources.size,
+    write: (folder) => sources.copyTo(folder, all),
+  };
   const run = (writeKubeconfig?: (folder: string) => Promise<void>): Promise<Finished> =>
-    runHelm(async (folder) => {
-      await writeKubeconfig?.(folder);
-      const all = new Map([...changes, ...withRealCapabilities(request, sources.files, read)]);
-      if (request.storedDefaults) {
-        all.set(join(folderOf(request), 'values.yaml'), stringifyJson(request.storedDefaults));
-      }
-      if (request.defaults) {
-        const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
-        all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
-      }
-      if (request.version) {
-        const file = join(folderOf(request), 'Chart.yaml');
-        all.set(file, stringifyJson(merged(yamlIn(read(file)), { version: request.version })));
-      }
-      await sources.copyTo(folder, all);
-      const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));
-      const words = [
-        'template',
-        ...(request.withTests ? [] : ['--skip-tests']),
-        ...(writeKubeconfig ? ['--dry-run=server', '--disable-openapi-validation'] : []),
-        `--namespace=${request.namespace}`,
-        ...(request.isUpgrade ? ['--is-upgrade'] : []),
-        ...capabilityWords(request, job.createdApis),
-        ...values.words,
-        ...flags,
-        // No release name can pass for a flag.
-        '--',
-        request.release,
-        inCopy(folder, folderOf(request)),
-      ];
-      return { words, stdin: values.stdin, env: { KUBECACHEDIR: join(folder, 'discovery') } };
-    }, environment);
+    runHelm(
+      async (folder) => {
+        await writeKubeconfig?.(folder);
+        const values = valuesCall(job, read, (file) => inCopy(folder, pathIn(request, file)));
+        const words = [
+          'template',
+          ...(request.withTests ? [] : ['--skip-tests']),
+          ...(writeKubeconfig ? ['--dry-run=server', '--disable-openapi-validation'] : []),
+          `--namespace=${request.namespace}`,
+          ...(request.isUpgrade ? ['--is-upgrade'] : []),
+          ...capabilityWords(request, job.createdApis),
+          ...values.words,
+          ...flags,
+          // No release name can pass for a flag.
+          '--',
+          request.release,
+          inCopy(folder, folderOf(request)),
+        ];
+        return { words, stdin: values.stdin, env: { KUBECACHEDIR: join(folder, 'discovery') } };
+      },
+      environment,
+      copy,
+    );
   return request.found ? withLookups(request, job.asked, run) : run();
+}
+
+/** The files of the chart that a request puts something else in place of. */
+function replacedFiles({ request, sources }: ChartJob, read: (file: string) => string): Map<string, string> {
+  const all = withRealCapabilities(request, sources.files, read);
+  if (request.storedDefaults) {
+    all.set(join(folderOf(request), 'values.yaml'), stringifyJson(request.storedDefaults));
+  }
+  if (request.defaults) {
+    const layers = request.defaults.map((file) => ({ type: 'file' as const, file }));
+    all.set(join(folderOf(request), 'values.yaml'), stringifyJson(mergedValues(layers, request, read)));
+  }
+  if (request.version) {
+    const file = join(folderOf(request), 'Chart.yaml');
+    all.set(file, stringifyJson(merged(yamlIn(read(file)), { version: request.version })));
+  }
+  return all;
 }
 
 /** Files and flags go to Helm as they are. Other layers have no place in its order, so all is merged for its input. */

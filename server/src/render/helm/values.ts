@@ -1,10 +1,10 @@
 import { applyEdits, type FieldEdit } from '../../engine/edit';
 import { at, isObject, type Json, type Pointer, stringifyJson } from '../../engine/json';
 import type { Directive, Location, SourceChange } from '../../manifest/manifest';
-import { readYaml, type YamlDocument } from '../../manifest/yaml-document';
+import { readYaml } from '../../manifest/yaml-document';
 import { isScalar, mapScalars, type Scalar, startsWith } from '../fields';
 import { applyTextEdits, type DraftEdit } from '../proof';
-import type { EditedTexts } from '../sources';
+import { type EditedTexts, yamlOf } from '../sources';
 import { assignmentsOf, escaped, textOf, withAssignments } from './assignments';
 import type { Layout } from './layout';
 import { type InlineLayer, pathIn, type SetLayer, type ValuesLayer } from './request';
@@ -95,12 +95,8 @@ export class Values {
     return { job: { ...this.job, request: { ...this.job.request, values: layers } }, changes };
   }
 
-  private readonly readings = new Map<string, YamlDocument[]>();
-
   private inFile(file: string, scope: Pointer, isDefault: boolean): ValuesDocument[] {
-    const documents = this.readings.get(file) ?? readYaml(this.job.sources.text(file), file).documents;
-    this.readings.set(file, documents);
-    return documents.map((document) => {
+    return yamlOf(this.job.sources.content(file), file).documents.map((document) => {
       const common = { value: document.value, scope, source: file, isSecret: false, isDefault };
       if (this.job.borrowed.has(file)) return { ...common, ...UNWRITTEN };
       return {
