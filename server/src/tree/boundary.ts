@@ -5,6 +5,10 @@ import type { Tree } from './tree';
 /** A step of a path that is empty, `.` or `..`. */
 const UNTIDY = /(^|[\\/])\.{0,2}([\\/]|$)/;
 
+function isTidy(path: string): boolean {
+  return path[0] === sep && !UNTIDY.test(path.slice(1));
+}
+
 /** A tree, and how much of it the user has opened. */
 export interface Reach {
   tree: Tree;
@@ -44,6 +48,7 @@ export function wayFrom(folder: string, path: string): string {
 }
 
 export function isInside(path: string, folder: string): boolean {
+  if (folder.length > path.length && isTidy(folder) && isTidy(path)) return false;
   const way = wayFrom(folder, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }

@@ -175,7 +175,7 @@ export function contentsOf(layer: SetLayer, request: ChartRequest, read: (file: 
 }
 
 export function sectionsOf(output: string): Section[] {
-  const [, ...parts] = output.split(/(?<=^|\n)---\n# Source: (.*)\n/);
+  const [, ...parts] = output.split(/---(?<=(?:^|\n)---)\n# Source: (.*)\n/);
   return parts.flatMap((source, i) => (i % 2 === 0 ? [{ source, text: parts[i + 1] ?? '' }] : []));
 }
 

@@ -8,7 +8,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
 import { stringAt, stringifyJson } from '../../engine/json';
 import { rememberingFor } from '../../engine/remembering';
-import { yamlIn } from '../../manifest/yaml-document';
+import { plainValue } from '../../manifest/syntax/scalars';
 import type { RenderEnvironment } from '../environment';
 import type { Finished } from '../program';
 import type { EditedTexts, Sources } from '../sources';
@@ -180,7 +180,7 @@ function separated(output: string, mark: string, count: number): string[] | unde
     const plain = text.replace(line, () => `  namespace: ${namespace}`);
     const kind = /^kind: (.*)$/m.exec(text)?.[1] ?? '';
     // Alone, Kustomize would put quotes around a namespace such as 123.
-    const isQuoted = !/^[a-z$]/.test(namespace) || yamlIn(namespace) !== namespace;
+    const isQuoted = !/^[a-z$]/.test(namespace) || plainValue(namespace) !== namespace;
     if (index === undefined || isQuoted || plain.includes(mark) || CROSSING_KINDS.has(kind)) return undefined;
     documents[Number(index)]?.push(plain);
   }

@@ -1,4 +1,5 @@
 import { at, isObject, type Json, listAt, type Pointer } from '../../engine/json';
+import { remembering } from '../../engine/remembering';
 import type { Location } from '../../manifest/manifest';
 import type { YamlDocument } from '../../manifest/yaml-document';
 import { looksRemote } from './remote-entry';
@@ -104,16 +105,18 @@ export function pluginReferencesOf(configuration: Json, base: Pointer = []): Ref
   ];
 }
 
+const fold = remembering((key) => key.toUpperCase().toLowerCase());
+const stepsOf = remembering((pattern) => pattern.split('.'));
+
 /** The places that a pattern names. Keys match in any case, as they do for Kustomize. */
 export function placesOf(root: Json, pattern: string, base: Pointer = []): Pointer[] {
-  const fold = (key: string): string => key.toUpperCase().toLowerCase();
   const stepsFrom = (value: Json | undefined, step: string): Pointer => {
     if (step === '*') return Array.isArray(value) ? [...value.keys()] : [];
     return isObject(value) ? Object.keys(value).filter((key) => fold(key) === fold(step)) : [];
   };
   const descend = (places: Pointer[], step: string): Pointer[] =>
     places.flatMap((place) => stepsFrom(at(root, ...place), step).map((next) => [...place, next]));
-  return pattern.split('.').reduce(descend, [base]);
+  return stepsOf(pattern).reduce(descend, [base]);
 }
 
 function follow(root: Json, rules: ReferenceRule[], base: Pointer): Reference[] {

@@ -1,8 +1,9 @@
 import { dirname, join, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { once } from '../../engine/maps';
 import { rememberingFor } from '../../engine/remembering';
 import type { OpenView } from '../../render/kustomize/customized';
-import { isInside, upwardsFrom, wayFrom } from '../../tree/boundary';
+import { isInside, wayFrom } from '../../tree/boundary';
 import { type Listed, readIfThere, type Tree } from '../../tree/tree';
 
 const IGNORE_FILE = '.sourceignore';
@@ -66,6 +67,13 @@ export function archived(selection: FileSelection, tree: Tree): OpenView {
     if (!sought.has(file)) sought.set(file, readPatterns(file));
     return sought.get(file) as Promise<Pattern[]>;
   };
+  const inherited = new Map<string, Promise<Pattern[]>>();
+  const patternsDownTo = (dir: string): Promise<Pattern[]> =>
+    once(inherited, dir, async () => {
+      if (!isInside(dir, root)) return [];
+      const above = dir === root || dirname(dir) === dir ? [] : await patternsDownTo(dirname(dir));
+      return [...above, ...(await patternsOf(dir))];
+    });
   const hasPatternsBelow = async (dir: string): Promise<boolean> => {
     if ((await patternsOf(dir)).length > 0) return true;
     for (const { name, path, type } of await listing(dir)) {
@@ -80,8 +88,7 @@ export function archived(selection: FileSelection, tree: Tree): OpenView {
       isInside(path, join(root, dir)) || (isFolder && isInside(join(root, dir), path));
     if (submodules.includes(wayFrom(root, path))) return false;
     if (type === 'link' || path === join(root, '.git') || (sparse.length > 0 && !sparse.some(isWanted))) return false;
-    const above = upwardsFrom(dirname(path)).filter((dir) => isInside(dir, root));
-    const patterns = [...(await Promise.all(above.reverse().map(patternsOf))).flat(), ...last];
+    const patterns = [...(await patternsDownTo(dirname(path))), ...last];
     if (verdictOf([...always, ...patterns], path, isFolder)) return isFolder && (await list(path)).length > 0;
     return patterns.length > 0 || !verdictOf(usual, path, isFolder) || (hasAny ??= hasPatternsBelow(root));
   };
