@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { applyEdits } from '../../server/src/engine/edit';
 import { pathKey } from '../../server/src/engine/path';
+import { dropped, dropsNothing } from '../../server/src/findings/dropped';
 import { findingsOf } from '../../server/src/findings/findings';
 import { Trial } from '../../server/src/findings/fixes/trial';
 import { overwritten } from '../live/cases/truth';
@@ -50,4 +51,18 @@ test('in random histories, an edit that is offered for a conflict ends that conf
     }
   }
   expect(offered).toBeGreaterThan(20);
+});
+
+test('in random histories, no field is dropped where the search for dropped ones is left out', async () => {
+  const partsOf = (part: any): any[] => [...part.children.values()].flatMap((child) => [child, ...partsOf(child)]);
+  const seen = { leftOut: 0, needed: 0 };
+  for await (const assessment of randomApplies(100, 3)) {
+    if (!assessment.live || !assessment.result) continue;
+    const found = partsOf(assessment.part('live')).filter((part) => dropped(assessment, part));
+    if (found.length > 0) seen.needed++;
+    if (!dropsNothing(assessment)) continue;
+    seen.leftOut++;
+    expect(found.map(({ path }) => path)).toEqual([]);
+  }
+  expect(Math.min(seen.leftOut, seen.needed)).toBeGreaterThan(10);
 });

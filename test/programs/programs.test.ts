@@ -1,5 +1,7 @@
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
+import pLimit from 'p-limit';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findProgram } from '../../server/src/programs/find';
 import { runProgram } from '../../server/src/programs/run';
@@ -43,6 +45,43 @@ test.each([
   vi.stubEnv('TMPDIR', join(dir, name));
   onTestFinished(() => void vi.unstubAllEnvs());
   await expect(runIsolated(() => ({ program: 'true', words: [] }), { env: {} } as any)).rejects.toThrow(message);
+});
+
+describe('runs that only read their files', () => {
+  /** Each run prints the file of its copy. */
+  function reading(environment: any) {
+    const folders: string[] = [];
+    const started: string[] = [];
+    const read = async (key: string, bytes = 0, signal?: AbortSignal) => {
+      const write = (folder: string) =>
+        Promise.resolve(void (folders.push(folder), writeFileSync(join(folder, 'a'), key)));
+      const call = () => (started.push(key), { program: 'cat', words: ['a'] });
+      return (await runIsolated(call, { ...environment, signal }, { key, bytes, write })).stdout;
+    };
+    return { read, folders, started };
+  }
+
+  test('share a copy of equal files, which goes with the last of them', async () => {
+    const { read, folders } = reading({ env: process.env, queue: pLimit(1) });
+    expect(await Promise.all([read('one'), read('two'), read('one')])).toEqual(['one', 'two', 'one']);
+    expect(folders.map((folder) => existsSync(folder))).toEqual([false, false]);
+    expect([await read('one'), folders.length]).toEqual(['one', 3]);
+  });
+
+  test('go on if one of them is cancelled', async () => {
+    const { read, folders } = reading({ env: process.env });
+    const stop = new AbortController();
+    const all = Promise.allSettled([read('one', 0, stop.signal), read('one')]);
+    stop.abort();
+    expect(await all).toMatchObject([{ status: 'rejected' }, { value: 'one' }]);
+    expect(folders.map((folder) => existsSync(folder))).toEqual([false]);
+  });
+
+  test('start with the largest, and otherwise in order', async () => {
+    const { read, started } = reading({ env: process.env, queue: pLimit(1) });
+    await Promise.all([read('small', 1), read('first', 5), read('large', 9), read('second', 5)]);
+    expect(started).toEqual(['large', 'first', 'second', 'small']);
+  });
 });
 
 // Windows itself is not run. The libraries read the platform as they load, so they get a process that claims to be it.

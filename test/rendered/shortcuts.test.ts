@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import fc from 'fast-check';
 import pLimit from 'p-limit';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
 import type { CheckReport } from '../../server/src/analysis';
 import { buildKustomization } from '../../server/src/render/kustomize/render';
@@ -125,7 +125,9 @@ spec:
 const VALUES = 'note: plain\nreplicas: 3\ntag: one\npassword: hunter2-canary\n';
 
 /** All that `check` prints of a report. */
-async function shown({ objects, problems, sourceLines }: CheckReport) {
+async function shown({ objects, problems, sourceLines }: CheckReport, asksForOneLine = false) {
+  const lineAt = async (file: string, line: number) =>
+    (await sourceLines(file, asksForOneLine ? [line] : undefined))[line];
   const all = objects.map(async ({ kind, outcome, locations, findings }) => ({
     ...{ kind, outcome, locations },
     findings: await Promise.all(
@@ -133,9 +135,7 @@ async function shown({ objects, problems, sourceLines }: CheckReport) {
         ...finding,
         predicted: finding.code === 'value-regenerated' ? undefined : finding.predicted,
         fixes: await finding.fixes(),
-        lines: await Promise.all(
-          finding.locations.map(async ({ file, range }) => (await sourceLines(file))[range.start.line]),
-        ),
+        lines: await Promise.all(finding.locations.map(({ file, range }) => lineAt(file, range.start.line))),
       })),
     ),
   }));
@@ -177,7 +177,7 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
     const whole = await shown(await project.lens.check({ options: {} }));
     counter.runs();
     const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
-    expect(await shown(report)).toEqual(whole);
+    expect(await shown(report, true)).toEqual(whole);
     expect(report.objects.flatMap(({ findings }) => findings.map((finding) => finding.code))).toEqual(
       code ? [code] : [],
     );
@@ -235,13 +235,46 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   const whole = await shown(await project.lens.check({ options: {} }));
   counter.runs();
   const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
-  expect(await shown(report)).toEqual(whole);
+  expect(await shown(report, true)).toEqual(whole);
   const places = [
     ...report.objects.flatMap(({ findings }) => findings.flatMap(({ locations }) => locations)),
     ...report.problems.flatMap(({ location }) => location ?? []),
   ].map(({ file }) => file);
   if (expected.found) expect(places).toContainEqual(expect.stringContaining(expected.found));
   else expect([places, counter.runs()]).toEqual([[], expected.runs]);
+});
+
+describe('two releases of one chart', () => {
+  const files = {
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/web.yaml': TEMPLATE,
+    'web/templates/secret.yaml': `{{- if eq .Release.Name "blog" }}\n${SECRET.replace('password', 'tag')}{{- end }}\n`,
+    'web/values.yaml': VALUES,
+  };
+  async function deployed() {
+    const apps = ['shop', 'blog'].map((name) => {
+      const app = make.application(name, 'web');
+      app.spec.destination.namespace = name;
+      return [make.namespace(name), app];
+    });
+    const project = setUp(files, { env: make.withRenderers(), live: [...make.ARGO_CD, ...apps.flat()], git: true });
+    await project.deploy();
+    return project;
+  }
+
+  test('both see an edit that is made between two runs', async () => {
+    const project = (await deployed()).write(values('3', '4'));
+    expect((await project.changes()).sort()).toEqual(['change Deployment blog/web', 'change Deployment shop/web']);
+  });
+
+  test('the line of a finding in one hides a value that the other puts in a Secret', async () => {
+    const project = (await deployed()).write(values('one', 'CANARY-tag'));
+    const patch = { spec: { template: { spec: { containers: [{ name: 'web', image: 'shop:hotfix' }] } } } };
+    await project.cluster.patch('deployment/web', patch, 'someone', { namespace: 'shop', type: 'strategic' });
+    const report = await shown(await project.lens.check({ options: {}, onlyLinesOfFindings: true }), true);
+    expect(report.objects.flatMap(({ findings }) => findings.flatMap(({ lines }) => lines))).toContain('tag: ***');
+    expect(JSON.stringify(report)).not.toContain('CANARY');
+  });
 });
 
 test('each of several objects of one kind in a template has its own line, from one render', async () => {

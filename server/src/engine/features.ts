@@ -137,9 +137,9 @@ export type Feature = keyof typeof CHANGES | keyof typeof GATES | keyof typeof L
 
 const SPANS: Record<Feature, VersionSpan[]> = { ...CHANGES, ...GATES, ...LATE_GATES };
 
-/** Whether a server has a behaviour that depends on its version. Feature gates are taken to be at their defaults. */
 const featuresOf = rememberingFor<ServerVersion, Map<Feature, boolean>>(() => new Map());
 
+/** Whether a server has a behaviour that depends on its version. Feature gates are taken to be at their defaults. */
 export function supports(server: ServerVersion, feature: Feature): boolean {
   return once(featuresOf(server), feature, () => hasFeature(server, feature));
 }

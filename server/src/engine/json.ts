@@ -119,7 +119,10 @@ export function sharing<T extends Json>(value: T, model: Json | undefined): T {
     const items = value.map((item, i) => sharing(item, model[i]));
     return (items.length === model.length && items.every((item, i) => item === model[i]) ? model : items) as T;
   }
-  if (!isObject(model)) return value;
+  return isObject(value) && isObject(model) ? (sharingFields(value, model) as T) : value;
+}
+
+function sharingFields(value: JsonObject, model: JsonObject): JsonObject {
   let copy: JsonObject | undefined;
   let isSame = sizeOf(value) === sizeOf(model);
   for (const key in value) {
@@ -128,7 +131,7 @@ export function sharing<T extends Json>(value: T, model: Json | undefined): T {
     isSame &&= child === twin;
     if (child !== own) put((copy ??= withoutKeys(value, [])), key, child);
   }
-  return (isSame ? model : (copy ?? value)) as T;
+  return isSame ? model : (copy ?? value);
 }
 
 /** Absent, null, `{}` or `[]`. */
