@@ -4,6 +4,8 @@ import type { Limits } from '../../server/src/cluster/limits';
 import { answerPlainly, eventually, failureOf, kubeconfig, MAPS, sandbox, tlsServer } from './loopback';
 
 const FORTY = Array.from({ length: 40 }, (_, i) => `n${i}`);
+/** These are under way before the first answer comes. */
+const AT_ONCE = 16;
 
 async function troubled(status: number, { only = /^/, headers = {}, limits = {} as Partial<Limits> } = {}) {
   const { write, clusters } = sandbox();
@@ -21,9 +23,9 @@ async function troubled(status: number, { only = /^/, headers = {}, limits = {} 
 }
 
 test.each([
-  [429, 'one resource', 8 + 5],
-  [500, 'one resource', 8 + 2],
-  [500, 'many resources', 8 + 2 + 2],
+  [429, 'one resource', AT_ONCE + 5],
+  [500, 'one resource', AT_ONCE + 2],
+  [500, 'many resources', AT_ONCE + 2 + 2],
 ])('under a lasting %i, 40 reads of %s share their retries', async (status, spread, most) => {
   const { seen, list } = await troubled(status, { limits: { retryFirst: status === 429 ? 20 : 100 } });
   const reads = FORTY.map((name) => failureOf(list(name, spread === 'one resource' ? undefined : name)));

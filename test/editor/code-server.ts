@@ -7,7 +7,7 @@ import { type Browser, chromium as playwright } from 'playwright-core';
 import { packageExtension } from '../../scripts/package';
 import { chromium, codeServer, pathWith } from '../../scripts/programs';
 import { run } from '../support/run';
-import { Workbench } from './workbench';
+import { persevere, Workbench } from './workbench';
 
 export interface Setup {
   /** Without one, the editor has no kubeconfig: its home folder is empty. */
@@ -108,10 +108,14 @@ export class CodeServer {
     await page.locator('.statusbar-item').first().waitFor();
     const window = new Workbench(page);
     this.windows.push(window);
-    // The status bar is drawn before a workspace file has been read.
-    for (const name of folder?.endsWith('.code-workspace') ? foldersOf(folder) : []) {
-      await page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true }).waitFor();
-    }
+    // The status bar is drawn before a workspace file has been read, and now and then the window never lists its folders.
+    await persevere(async (again) => {
+      if (again) await page.reload();
+      for (const name of folder?.endsWith('.code-workspace') ? foldersOf(folder) : []) {
+        const item = page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
+        await item.waitFor({ timeout: 15_000 });
+      }
+    });
     return window;
   }
 

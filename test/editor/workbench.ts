@@ -150,7 +150,7 @@ export class Workbench {
     await this.page.context().close();
   }
 
-  /** A window that is still starting drops keys, and lists an extension's commands late. */
+  /** A window that is still starting drops keys, and lists an extension's commands late. An editor that opens closes the list. */
   private async quickOpen(text: string, label: string): Promise<void> {
     const input = this.page.locator('.quick-input-box input');
     const name = this.page.locator('.label-name').getByText(label, { exact: true });
@@ -159,9 +159,8 @@ export class Workbench {
       if (again) await this.press('Escape');
       await this.press('F1');
       await input.fill(text, BRIEFLY);
-      await row.waitFor(BRIEFLY);
+      await row.click(BRIEFLY);
     });
-    await row.click();
   }
 }
 
@@ -204,7 +203,7 @@ export function colourOfText(editor: Locator, text: string): Promise<string> {
 }
 
 /** Repeats a gesture that the window can miss, as a person would. */
-async function persevere(gesture: (again: boolean) => Promise<void>): Promise<void> {
+export async function persevere(gesture: (again: boolean) => Promise<void>): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await gesture(attempt > 1);

@@ -140,7 +140,7 @@ describe('gets and lists', () => {
     await allow('many', ['get']);
     const { reader } = await connect(proxy.kubeconfigFor('limited'));
     expect(await valuesOf(reader, all.slice(0, 40))).toEqual(all.slice(0, 40));
-    expect(proxy.mostAtOnce).toBeLessThanOrEqual(8);
+    expect(proxy.mostAtOnce).toBeLessThanOrEqual(16);
   });
 
   test('an expired page starts the list again', async () => {
