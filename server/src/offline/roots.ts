@@ -110,7 +110,10 @@ function mentionsDefinition(file: string, text: string, tools: readonly Tool[]):
   // Such a template of a chart is no YAML, and failing to parse it is slow.
   if (file.includes(`${sep}templates${sep}`) && BARE_ACTION.test(text)) return false;
   const kinds = tools.flatMap(({ bootstrap }) => bootstrap?.kinds ?? []);
-  return kinds.some((kind) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/`));
+  return kinds.some((groupKind) => {
+    const dot = groupKind.indexOf('.');
+    return text.includes(`${groupKind.slice(dot + 1)}/`) && text.includes(groupKind.slice(0, dot));
+  });
 }
 
 /** The first mistake in a file that seems to hold a definition. A chart's template is not YAML, so it does not count. */
