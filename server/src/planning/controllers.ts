@@ -276,7 +276,7 @@ export class Controllers {
       return deploy;
     };
     const overlaps = isWhole && this.planning.rendersAll === true;
-    if (overlaps) for (const { unit } of due) readAhead(unit as Unit, this.repository.world);
+    if (overlaps) for (const { unit } of due) readAhead(unit as Unit, due.length, scene);
     const gate = inWaves(due.length, overlaps, () =>
       requireRoom([...this.attempts.values()].flatMap(({ deploy }) => deploy?.jobs ?? [])),
     );

@@ -8,6 +8,7 @@ import { fieldPath } from '../engine/path';
 import { rememberingFor } from '../engine/remembering';
 import { fails } from '../plan/step';
 import { gitOpsOf } from '../planning/starts';
+import { FEW_UNITS, readAhead } from '../planning/waves';
 import { findFeeds } from '../tools/feeds';
 import { upwardsFrom } from '../tree/boundary';
 import type { Checkout } from '../tree/checkout';
@@ -32,6 +33,8 @@ interface HeadChoice {
 export class Skipping {
   /** By key. */
   readonly woken = new Set<string>();
+  /** The keys of those that have been rendered so far. */
+  readonly rendered = new Set<string>();
   readonly digests = new WeakMap<Unit, string>();
   /** Those of the working tree's units, by their terms. */
   private readonly inputs = new Map<string, Promise<UnitInputs>>();
@@ -144,6 +147,9 @@ export class SkippingScene extends Scene {
       const { sources } = inputs.contents;
       return { unit, contents: { ...EMPTY, sources, result: { is: 'skipped' } }, procedure: {} };
     }
+    const { size } = skipping.rendered.add(unit.key);
+    // Units get here one by one. If there are many, the lists that their steps ask for together serve them better.
+    if (size <= FEW_UNITS) readAhead(unit, size, this);
     const rendered = await super.open(unit);
     if (!hasFailed(rendered.contents)) return rendered;
     // Its failure belongs in the review if it would have read a changed file.
