@@ -48,3 +48,11 @@ test('an object that a whole list has brought is not read again, and one that it
   expect(await reader.get(MAPS, 'c', 'two')).toBeUndefined();
   expect(requests()).toBe(2);
 });
+
+test('an object that has come along with others is not read again, but only for that resource', async () => {
+  const { reader, requests } = await serving([...'uvwxyz'].map((name) => mapIn('a', name)));
+  await Promise.all([...'uvwxy'].map((name) => reader.get(MAPS, 'a', name)));
+  expect([await reader.get(MAPS, 'a', 'z'), requests()]).toMatchObject([mapIn('a', 'z'), 1]);
+  expect(await reader.get(MAPS, 'b', 'z')).toBeUndefined();
+  expect(await reader.get({ ...MAPS, apiVersion: 'example.com/v1' }, 'a', 'z')).toBeUndefined();
+});

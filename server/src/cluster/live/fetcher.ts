@@ -6,7 +6,7 @@ import { labelSelector, type RequestScope } from '../http/paths';
 import type { Transport } from '../http/transport';
 import { type ListQuestion, listQuestion, type Question } from '../question';
 import { Catalog } from './catalog';
-import { ReadBatcher } from './gatherer';
+import { type OnPassing, ReadBatcher } from './gatherer';
 import { ListBatcher } from './list-batcher';
 import { walk } from './objects';
 import type { SchemaCache } from './schema-cache';
@@ -20,9 +20,10 @@ export class Fetcher {
   constructor(
     readonly transport: Transport,
     schemas: SchemaCache,
+    onPassing?: OnPassing,
   ) {
     this.catalog = new Catalog(transport, schemas);
-    this.gatherer = new ReadBatcher(transport);
+    this.gatherer = new ReadBatcher(transport, onPassing);
     this.lists = new ListBatcher(transport);
   }
 

@@ -10,6 +10,12 @@ export const FEW = 4;
 /** One get costs about as much as this many items of a list. */
 export const ITEMS_PER_GET = 20;
 
+/** A page of more bytes than this is not worth keeping for the gets that may follow. */
+const SMALL_PAGE = 1_000_000;
+
+/** Is told of the items of a small page, among which are those that nobody has asked for yet. */
+export type OnPassing = (resource: Resource, items: readonly KubeObject[]) => void;
+
 interface Wish {
   namespace: string | undefined;
   name: string;
@@ -25,7 +31,10 @@ type Wishes = Map<string, Wish>;
 export class ReadBatcher {
   private readonly gathering = new Map<string, Wishes>();
 
-  constructor(private readonly transport: Transport) {}
+  constructor(
+    private readonly transport: Transport,
+    private readonly onPassing?: OnPassing,
+  ) {}
 
   get(resource: Resource, namespace: string | undefined, name: string): Promise<KubeObject | undefined> {
     objectPath(resource, namespace, name); // A list would call an impossible name absent.
@@ -82,6 +91,7 @@ export class ReadBatcher {
       // The first page also tells how many there are, so it is no larger than it need be.
       const limit = Math.min(pageItems, next ? budget : budget / 2);
       const page = await getPage(this.transport, scope, { limit, next });
+      if (page.bytes <= SMALL_PAGE) this.onPassing?.(scope.resource, page.items);
       for (const item of page.items) {
         wishes.get(keyOf(item))?.grant(item);
         wishes.delete(keyOf(item));

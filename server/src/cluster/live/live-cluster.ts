@@ -35,13 +35,13 @@ export class LiveCluster implements Cluster {
     this.address = endpoint.server.origin + endpoint.server.pathname;
     this.transport = new Transport(endpoint, environment);
     this.schemas = new SchemaCache(this.address, environment.env);
-    this.reader = new RunReader(new Fetcher(this.transport, this.schemas));
+    this.reader = new RunReader(this.transport, this.schemas);
     this.follower = new Follower(new Fetcher(this.transport, this.schemas), environment.log);
   }
 
   forget(): void {
     this.transport.retry();
-    this.reader = new RunReader(new Fetcher(this.transport, this.schemas));
+    this.reader = new RunReader(this.transport, this.schemas);
   }
 
   subscribe(onChange: () => void): Subscription {
@@ -55,8 +55,15 @@ export class LiveCluster implements Cluster {
 }
 
 class RunReader extends CachingReader {
-  constructor(private readonly fetcher: Fetcher) {
+  private readonly fetcher: Fetcher;
+  /** What has come along in a list that was made for other objects, by `addressOf`. */
+  private readonly passed = new Map<string, KubeObject>();
+
+  constructor(transport: Transport, schemas: SchemaCache) {
     super();
+    this.fetcher = new Fetcher(transport, schemas, (resource, items) => {
+      for (const item of items) this.passed.set(addressOf(resource, keyOf(item)), item);
+    });
   }
 
   pages(resource: Resource, query: ListQuery): AsyncIterable<readonly KubeObject[]> {
@@ -67,16 +74,22 @@ class RunReader extends CachingReader {
     return dryRun(this.fetcher.transport, request);
   }
 
-  /** An object that is in a whole list of this run is not read again. */
+  /** An object that a list of this run has brought is not read again. */
   protected async answer(question: Question): Promise<unknown> {
     if (question.about === 'object') {
       const { resource, namespace, name } = question;
       const all = this.askedBefore(listQuestion(resource, {})) as Promise<KubeObject[]> | undefined;
-      const listed = all && (await all.then(byKey, () => undefined))?.get(`${namespace ?? ''}/${name}`);
+      const key = `${namespace ?? ''}/${name}`;
+      const listed =
+        (all && (await all.then(byKey, () => undefined))?.get(key)) ?? this.passed.get(addressOf(resource, key));
       if (listed) return listed;
     }
     return this.fetcher.read(question);
   }
+}
+
+function addressOf({ apiVersion, plural }: Resource, key: string): string {
+  return `${apiVersion}/${plural}/${key}`;
 }
 
 const byKey = rememberingFor((objects: KubeObject[]) => new Map(objects.map((object) => [keyOf(object), object])));
