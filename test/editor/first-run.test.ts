@@ -32,6 +32,8 @@ const status = () => window.status.innerText();
 const requests = () => plane.audit().filter(({ userAgent }) => userAgent?.startsWith('applylens'));
 
 async function trustFolder() {
+  // The menu has the entry only after a first check.
+  await eventually(status).toContain('not checked: untrusted');
   await window.status.click();
   await window.pick('Manage Workspace Trust');
   await window.page
