@@ -8,20 +8,15 @@ const NO_PARTS: ReadonlyMap<string, Part> = new Map();
 /** A value at a path, with its separately owned parts. Unlike a search by path, stepping into a list is not linear. */
 export class Part {
   private parts: Map<string, Part> | undefined;
-  private knownPath: Path | undefined;
 
+  /** It has no link to its parent, since a change that keeps one part would then keep them all. */
   private constructor(
+    readonly path: Path,
     private readonly self: Child,
-    private readonly parent?: Part,
-    private readonly element = '',
   ) {}
 
   static root(schema: Schema, value: Json): Part {
-    return new Part({ schema, value });
-  }
-
-  get path(): Path {
-    return (this.knownPath ??= this.parent ? [...this.parent.path, this.element] : []);
+    return new Part([], { schema, value });
   }
 
   get value(): Json {
@@ -41,7 +36,9 @@ export class Part {
     if (this.parts) return this.parts;
     if (this.repeated || typeof this.value !== 'object') return NO_PARTS;
     const parts = new Map<string, Part>();
-    childrenOf(this.schema, this.value).forEach((child, element) => parts.set(element, new Part(child, this, element)));
+    childrenOf(this.schema, this.value).forEach((child, element) => {
+      parts.set(element, new Part([...this.path, element], child));
+    });
     return (this.parts = parts);
   }
 
