@@ -4,7 +4,7 @@ import { branched, change, git } from '../support/git';
 import { application, ARGO_CD, namespace, yaml } from '../support/objects';
 import { applyAll, deployWithArgo } from './gitops';
 import { names } from './manifests';
-import { duration, type Row, times } from './row';
+import { duration, median, repeated, type Row, times } from './row';
 import { NEW_TAG, type Stage } from './stage';
 
 const APPS = 70;
@@ -20,7 +20,9 @@ export async function appOfApps(stage: Stage): Promise<Row[]> {
   const source = { repoURL: REMOTE, path: 'charts/config', helm: { valueFiles: ['values-production.yaml'] } };
   const top = application('config', '', { source, syncPolicy: SYNC_POLICY });
   await applyAll(plane, [namespace('argocd'), namespace('apps'), ...ARGO_CD, top], 'kubectl');
-  const { ms: theirs, objects } = await deployWithArgo(plane, root, top);
+  const { objects } = await deployWithArgo(plane, root, top);
+  // While the server takes the objects, Helm can need twice as long.
+  const theirs = median(await repeated(3, async () => (await deployWithArgo(plane, root, top, async () => {})).ms));
 
   const options = { cwd: root, env: { ...stage.env, PATH: pathWith(helm(3)) } };
   const all = await stage.check([], options, 3, new RegExp(`: ${objects.length} unchanged\\.\\nNo findings`));
