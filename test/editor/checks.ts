@@ -4,7 +4,10 @@ import { join } from 'node:path';
 import { expect, type TestContext } from 'vitest';
 import type { Workbench } from './workbench';
 
-/** An assertion that is tried until it holds. */
+/**
+ * An assertion that is tried until it holds. Use it for all that the window draws: underlines, lenses, trees and the
+ * status bar each get their own message, so seeing one says nothing about another.
+ */
 export function eventually<T>(read: () => T) {
   return expect.poll(read, { timeout: 45_000, interval: 100 });
 }

@@ -75,11 +75,11 @@ describe('the main job', () => {
     const editor = await openContested('web');
     const apply = () => plane.kubectl([...AS_CI, '-f', join(folder, 'web.yaml')]);
     expect((await apply()).stderr).toContain('conflict');
-    expect(await status()).toMatch(/reader · kubectl apply --server-side/);
+    await eventually(status).toMatch(/reader · kubectl apply --server-side/);
 
     const hover = await window.hover(editor, 'replicas');
     await eventually(() => hover.innerText()).toMatch(/Owned by kube-controller-manager.*autoscaler/);
-    expect(await hover.innerText()).toMatch(/live 5 · this file 3[^]*refused/);
+    await eventually(() => hover.innerText()).toMatch(/live 5 · this file 3[^]*refused/);
 
     await window.click(editor, 'replicas');
     const fixes = await (await window.lightBulb(editor)).allInnerTexts();
@@ -136,7 +136,7 @@ describe('the main job', () => {
     await window.fix(editor, /--force-conflicts/);
     const copied = () => window.page.evaluate('navigator.clipboard.readText()');
     await eventually(copied).toMatch(/^kubectl .*--force-conflicts/);
-    expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
+    await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
 
     // It runs as it was copied, for a user whose context can write.
     const command = String(await copied());
@@ -158,9 +158,11 @@ describe('the main job', () => {
     expect(plane.audit().filter(({ requestURI }) => requestURI.includes('dryRun'))).toEqual([]);
     plane.dryRunsAskedFor = true;
     await window.command('Apply Lens: Confirm With Server');
-    expect(await window.notification('default/confirmed').innerText()).toMatch(/^Not confirmed\. A dry run takes the right/);
+    expect(await window.notification('default/confirmed').innerText()).toMatch(
+      /^Not confirmed\. A dry run takes the right/,
+    );
     expect(plane.audit().some(({ requestURI }) => /confirmed\?.*dryRun=All/.test(requestURI))).toBe(true);
-    expect(await underlined(editor, 'error')).toEqual(['replicas: 3']);
+    await eventually(() => underlined(editor, 'error')).toEqual(['replicas: 3']);
 
     // On a preview it asks about the apply that is shown there.
     await window.command('Apply Lens: Preview Apply (Client-Side)');
@@ -212,8 +214,8 @@ describe('ownership', () => {
     await window.command('Apply Lens: Show Ownership');
     const view = () => textOf(window.view('owners'));
     await eventually(view).toMatch(/^ci +│ +replicas: 3$/m);
-    expect(await view()).toMatch(/│ +progressDeadlineSeconds: 600/);
-    expect(await window.page.locator('[id="status.editor.mode"]').innerText()).toContain('Field Ownership');
+    await eventually(view).toMatch(/│ +progressDeadlineSeconds: 600/);
+    await eventually(() => window.page.locator('[id="status.editor.mode"]').innerText()).toContain('Field Ownership');
     await autoscale(plane, 'viewed', 4);
     await eventually(view).toMatch(/^kube-controller-manager.*│ +replicas: 4$/m);
   });
@@ -232,8 +234,8 @@ describe('ownership', () => {
       await plane.must([...AS_CI, '--force-conflicts', '-f', '-'], deployment('tree'));
       await eventually(() => lens(editor).innerText()).toMatch(/no.change/);
     }
-    expect(await treeRow('Fight over spec.replicas').innerText()).toContain('ci and kube-controller-manager');
-    expect(await treeRow('→ ci').innerText()).toMatch(/\d:\d\d:\d\d/);
+    await eventually(() => treeRow('Fight over spec.replicas').innerText()).toContain('ci and kube-controller-manager');
+    await eventually(() => treeRow('→ ci').innerText()).toMatch(/\d:\d\d:\d\d/);
   });
 });
 
@@ -274,7 +276,7 @@ describe('choosing', () => {
 
     await window.openFile('compose-like.yaml');
     await window.status.waitFor({ state: 'hidden' });
-    expect(await window.page.getByRole('button', { name: /^Preview Apply/ }).count()).toBe(0);
+    await eventually(() => window.page.getByRole('button', { name: /^Preview Apply/ }).count()).toBe(0);
 
     await window.command('File: New Untitled Text File');
     await window.command('Change Language Mode');
@@ -406,14 +408,14 @@ describe('a fix in another file', () => {
     await eventually(() => textOf(template)).toBe(deployment('shut').replace('  replicas: 3\n', ''));
     await window.openFile('shut/values.yaml');
     await eventually(() => lens(values).innerText()).toMatch(/no.change/);
-    expect(await underlined(values, 'error')).toEqual([]);
+    await eventually(() => underlined(values, 'error')).toEqual([]);
   });
 
   test('is refused if that file changes while the light bulb is open', async () => {
     await scaledChart('stale', 'web.helm');
     const template = await window.openFile('stale/templates/web.helm');
     await eventually(() => underlined(template, 'error')).toEqual(['replicas: {{ .Values.count }}']);
-    expect(await window.page.locator('[id="status.editor.mode"]').innerText()).toContain('helm');
+    await eventually(() => window.page.locator('[id="status.editor.mode"]').innerText()).toContain('helm');
     await eventually(() => lens(template).innerText()).toMatch(/refused/);
     await window.click(template, 'replicas');
     await window.fix(template, /Match the live value/, () =>

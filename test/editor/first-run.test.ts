@@ -54,7 +54,7 @@ test('the walkthrough does the main job on the example, with no kubeconfig', asy
 
   const editor = window.editor('web.yaml');
   await eventually(() => underlined(editor, 'error')).toEqual([expect.stringMatching(/^replicas: 3/)]);
-  expect(await status()).toContain('snapshot');
+  await eventually(status).toContain('snapshot');
 
   await window.page.getByText('Preview, then fix').click();
   await window.page
