@@ -10,7 +10,7 @@ import { findingFor, type Moment } from '../world/world';
 import { readSite, type Site } from '../world/site';
 import type { Invocation, Situation } from '../findings/assessment';
 import { notChecked, Undecided } from '../findings/not-checked';
-import { type Address, type Step, unchecked } from '../plan/step';
+import { type Address, fails, type Step, unchecked } from '../plan/step';
 import { doubtsAbout, type Draft, draftOf, gravestDraft, writeStep } from '../plan/write';
 import type { Scene } from '../units/scene';
 import type { Choice, GivenDefinition, ApplyStyle } from '../units/tool';
@@ -122,7 +122,8 @@ export async function planObject(request: ObjectRequest, { style, giveWay }: Hel
     }
     if (giveWay) await giveWay();
     const step = writeStep(address, withRemarks(draft, choice, site, job), choice.basis ?? 'said');
-    if (premises) keepStep(premises, step);
+    // A refusal can quote a line that has not been found yet.
+    if (premises && !(fails(step) && manifest.findLines)) keepStep(premises, step);
     return { step, site, choice };
   } catch (error) {
     return { step: unchecked(address, findingFor(error), site) };
