@@ -4,6 +4,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import type { FileReport, FileSettings, Options } from '../../server/src/analysis';
 import { keyOfQuestion } from '../../server/src/cluster/question';
 import { FileChecker } from '../../server/src/editor/file-checker';
+import { Predictor } from '../../server/src/planning/predictor';
 import { CHART_YAML, DATA, helmRelease, HOME, underArgoCd, WEB } from '../planning/fleet';
 import {
   application,
@@ -206,6 +207,21 @@ describe('before the pause', () => {
     expect(printout(await file.current())).toContain('create ConfigMap more');
     expect(reports.at(-1)!.version).toBe(3);
   });
+});
+
+test.each<[string, Place, Files]>([
+  ['a patch', { ...BASE, files: overlay(web(2)) }, { 'prod/patch.yaml': web(4) }],
+  ['a template', VALUES, { 'chart/templates/web.yaml': yaml(web(4)).replace('shop:1', 'shop:{{ .Values.tag }}') }],
+])('%s that changes after the first render, and before the first report, is not missed', async (_, place, change) => {
+  const project = setUp(place.files);
+  const { answer } = Predictor.prototype;
+  const predicting = vi.spyOn(Predictor.prototype, 'answer').mockImplementation(function (this: Predictor, ...given) {
+    predicting.mockRestore();
+    project.write(change);
+    return answer.apply(this, given);
+  });
+  const { pause } = await editing(project, place.name, place.settings);
+  expect(resultIn(await pause()).spec.replicas).toBe(4);
 });
 
 describe('the units of a base', () => {

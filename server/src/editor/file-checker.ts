@@ -14,6 +14,7 @@ import { TOOLS } from '../tools/tools';
 import { isInside } from '../tree/boundary';
 import { isManifestName } from '../tree/tree';
 import { Scene } from '../units/scene';
+import type { Touch } from '../units/renders';
 import { hasFailed, itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
 import type { Workspace } from '../units/workspace';
 import { viewerOf, type Viewer } from '../views/findings';
@@ -106,7 +107,7 @@ export class FileChecker {
     });
   }
 
-  dependsOn(file: string, mayBeNew: boolean): boolean {
+  dependsOn({ file, mayBeNew }: Touch): boolean {
     if (this.references.dependsOn(file)) return true;
     if (this.sources.has(file) || (this.isInRepository && (mayBeNew || isManifestName(file)))) return true;
     return mayBeNew && this.folders.some((folder) => isInside(file, folder));

@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster';
 import { startOf } from '../manifest/manifest';
 import type { Options } from '../options/options';
+import type { Touch } from '../units/renders';
 import type { Workspace } from '../units/workspace';
 import type { FileReport, FileSettings, OpenFile, OpenRequest } from './file';
 import { FileChecker, type Findings, NOTHING } from './file-checker';
@@ -55,6 +56,8 @@ export class WatchedFile implements OpenFile {
   private outdatedAt: number | undefined;
   /** The cluster has changed since the running check began. */
   private isBehind = false;
+  /** What has changed since the running check began. Only its end shows whether it has read any of that. */
+  private touched: Touch[] | undefined;
 
   constructor(
     private readonly request: OpenRequest,
@@ -131,8 +134,9 @@ export class WatchedFile implements OpenFile {
     this.surroundings.closed(this);
   }
 
-  dependsOn(file: string, mayBeNew: boolean): boolean {
-    return this.checker.dependsOn(file, mayBeNew);
+  otherFileChanged(touch: Touch): void {
+    if (this.checker.dependsOn(touch)) this.sourcesChanged();
+    else this.touched?.push(touch);
   }
 
   /** A source, a rule or a kustomization has changed. */
@@ -208,6 +212,7 @@ export class WatchedFile implements OpenFile {
 
   private check(is: 'settled' | 'typing', given?: Options): State {
     if (is === 'settled') this.asked = new Set(this.checker.questions(this.text));
+    this.touched = [];
     return this.publish(is, this.checker.check(this.text, given, is === 'typing'), given);
   }
 
@@ -219,7 +224,9 @@ export class WatchedFile implements OpenFile {
       this.shown = { report: is === 'typing' ? withoutPassing(report, this.shown?.report) : report, text };
       this.request.onReport(this.shown.report);
       this.outdatedAt = undefined;
-      if (this.isBehind) queueMicrotask(() => this.clusterChanged());
+      if (this.touched?.some((touch) => this.checker.dependsOn(touch))) this.sourcesChanged();
+      else if (this.isBehind) queueMicrotask(() => this.clusterChanged());
+      this.touched = undefined;
       return report;
     };
     const answer = findings.then(

@@ -79,7 +79,9 @@ export class OpenFiles implements Surroundings {
       if (structural) workspace.forget();
     }
     for (const open of this.watched) {
-      if (open.file !== file && (structural || open.dependsOn(file, onDisk))) open.sourcesChanged();
+      if (open.file === file) continue;
+      if (structural) open.sourcesChanged();
+      else open.otherFileChanged({ file, mayBeNew: onDisk });
     }
   }
 

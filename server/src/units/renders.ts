@@ -5,7 +5,7 @@ import type { Renderer } from '../render/renderer';
 import { isInside } from '../tree/boundary';
 
 /** A file that was edited, or that changed on disk and may be new. */
-interface Touch {
+export interface Touch {
   file: string;
   mayBeNew: boolean;
 }
