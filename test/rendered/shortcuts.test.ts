@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { describe, expect, test } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
 import type { CheckReport } from '../../server/src/analysis';
+import type { Location } from '../../server/src/manifest/manifest';
 import { buildKustomization } from '../../server/src/render/kustomize/render';
 import { Workspace } from '../render/workspace';
 import * as make from '../support/memory';
@@ -122,6 +123,7 @@ spec:
         - name: web
           image: shop:{{ .Values.tag }}
 `;
+const UNQUOTED = TEMPLATE.replace('tpl .Values.note .', '.Values.note');
 const VALUES = 'note: plain\nreplicas: 3\ntag: one\npassword: hunter2-canary\n';
 
 /** All that `check` prints of a report. */
@@ -151,6 +153,11 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
   ['a finding', values('3', '4'), { prepare: scaled, code: 'silent-overwrite' }],
   ['a comment that hides one', values('3', '4 # applylens: --ignore silent-overwrite'), { prepare: scaled }],
   ['a refusal that quotes its source', values('plain', '"off"'), { code: 'apply-rejected' }],
+  [
+    'a refusal that quotes a value which Helm prints in another way',
+    { ...values('plain', '0755'), 'web/templates/web.yaml': UNQUOTED },
+    { code: 'apply-rejected' },
+  ],
   ['the name of a random function in a text', { 'web/templates/_a.tpl': '{{ define "now" }}{{ end }}' }, { runs: 1 }],
   ['a random value in the values', values('plain', '"x{{ randAlpha 9 }}"'), { code: 'value-regenerated' }],
   [
@@ -242,6 +249,73 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   ].map(({ file }) => file);
   if (expected.found) expect(places).toContainEqual(expect.stringContaining(expected.found));
   else expect([places, counter.runs()]).toEqual([[], expected.runs]);
+});
+
+describe('in an editor', () => {
+  const chartIn = (dir: string, template: string): Files => ({
+    [`${dir}/Chart.yaml`]: `apiVersion: v2\nname: ${dir}\nversion: 1.0.0\n`,
+    [`${dir}/templates/all.yaml`]: template,
+    [`${dir}/values.yaml`]: VALUES,
+  });
+  const SETTINGS = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  tag: {{ .Values.tag }}\n';
+  const READER = `${UNQUOTED}          envFrom:\n            - configMapRef:\n                name: settings\n`;
+  const appFor = (dir: string, more: object = {}) =>
+    make.application(dir, dir, { source: { repoURL: make.REPOSITORY, path: dir, ...more } });
+
+  async function deployed(files: Files = {}) {
+    const { env, runs } = counting('helm', helm(3));
+    const apps = { 'apps/web.yaml': appFor('web'), 'apps/settings.yaml': appFor('settings') };
+    const all = { ...apps, ...chartIn('web', READER), ...chartIn('settings', SETTINGS), ...files };
+    const project = setUp(all, { env, live: [...make.ARGO_CD, make.application('root', 'apps')], git: true });
+    await project.deploy();
+    runs();
+    const open = async (name: string) => (await project.open(name)).file.current();
+    const textAt = async ({ file, range }: Location) => (await project.lens.read(file)).split('\n')[range.start.line];
+    return { project, runs, open, textAt };
+  }
+
+  test('a chart that does not read the open file is rendered once', async () => {
+    const runsWith = async (count: number) => {
+      const dirs = Array.from({ length: count }, (_, i) => `more${i}`);
+      const files = dirs.map((dir) => ({
+        [`apps/${dir}.yaml`]: appFor(dir),
+        ...chartIn(dir, SETTINGS.replace('settings', dir)),
+      }));
+      const { runs, open } = await deployed(Object.assign({}, ...files));
+      await open('web/values.yaml');
+      return runs();
+    };
+    expect((await runsWith(2)) - (await runsWith(0))).toBe(2);
+  });
+
+  test('a reference leads to its line in such a chart', async () => {
+    const { open, textAt } = await deployed();
+    const { linksAt } = await open('web/templates/all.yaml');
+    const [link] = await linksAt!({ line: READER.split('\n').length - 2, character: 24 });
+    expect(await Promise.all(link!.definitions.map(textAt))).toEqual(['  name: settings']);
+  });
+
+  test.each([
+    ['its values file', 'web/values.yaml', values('plain', '0755')],
+    ['its Application', 'apps/web.yaml', { 'apps/web.yaml': appFor('web', { helm: { values: 'note: 0755\n' } }) }],
+  ])('a finding in such a chart has its line and its words once %s is opened', async (_, name, edit) => {
+    const { project, open, textAt } = await deployed();
+    project.write(edit);
+    await open('settings/values.yaml');
+    const [finding] = (await open(name)).objects.flatMap(({ findings }) => findings);
+    expect(finding?.message).toContain('an unquoted 0755 as 493');
+    expect(await textAt(finding!.locations[0]!)).toContain('note: 0755');
+  });
+
+  test('an edit to a template reaches each release that shares the chart', async () => {
+    const blog = appFor('settings');
+    [blog.metadata.name, blog.spec.destination.namespace] = ['blog', 'kube-public'];
+    const { project } = await deployed({ 'apps/blog.yaml': blog });
+    const { file } = await project.open('settings/values.yaml');
+    await file.current();
+    project.lens.hold(project.path('settings/templates/all.yaml'), `${SETTINGS}  more: text\n`);
+    expect((await file.current()).objects.map(({ outcome }) => outcome)).toEqual(['change', 'change']);
+  });
 });
 
 describe('two releases of one chart', () => {

@@ -54,10 +54,7 @@ export async function checked(
     const options = { ...run.options, ...inputs?.[i], context, contexts: undefined, allContexts: undefined };
     return partOf({ ...run, options }, task.newScene(openers?.[i]), contexts.length > 1 ? context : undefined);
   };
-  let parts: ClusterReport[];
-  do {
-    parts = await Promise.all(contexts.map(partFor));
-  } while (await task.scene.workspace.host.missedLines?.find());
+  const parts = await task.scene.workspace.withLines(() => Promise.all(contexts.map(partFor)));
   const others = await leftOut(parts, run, task.scene);
   const named = contexts.filter((context) => context !== undefined);
   return joined(parts, task, { notes: [...others, ...notes()], contexts: named.length > 1 ? named : undefined });

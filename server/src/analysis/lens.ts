@@ -123,12 +123,14 @@ class Facade implements Lens {
   }
 
   checkFolder(folder: string, settings: Settings, { following, ...run }: FolderRun, again = false): Promise<Report> {
-    const task = again
-      ? new Task(this.editor.workspace(settings), new Secrecy(findFeeds), this.cluster, run.signal)
-      : this.begin(run, settings);
-    if (following) task.readFrom(following.cluster);
-    const gatherer = new Gatherer(task.scene, { ...run, options: {} });
-    return task.perform(async () => reportOn(await gatherer.folder(folder), task, gatherer.planning));
+    const check = (task: Task): Promise<Report> => {
+      if (following) task.readFrom(following.cluster);
+      const gatherer = new Gatherer(task.scene, { ...run, options: {} });
+      return task.perform(async () => reportOn(await gatherer.folder(folder), task, gatherer.planning));
+    };
+    if (!again) return check(this.begin(run, settings));
+    const workspace = this.editor.workspace(settings);
+    return workspace.withLines(() => check(new Task(workspace, new Secrecy(findFeeds), this.cluster, run.signal)));
   }
 
   async branches(folder: string): Promise<string[]> {
@@ -214,7 +216,6 @@ class Facade implements Lens {
       // A file as input is told from the others of its unit by its lines.
       missedLines: run.onlyLinesOfFindings && !run.options?.files ? new MissedLines() : undefined,
       byContent: run.base === undefined ? undefined : new Map(),
-      chartsRead: new WeakMap(),
       clusters: (options) => this.allClusters(options, run.options?.contexts),
       log: (message) => host.log(secrecy.hide(message)),
       showDownload: (what) => host.showDownload?.(secrecy.hide(what)) ?? ((): void => undefined),

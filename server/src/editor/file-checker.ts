@@ -8,13 +8,14 @@ import type { Options } from '../options/options';
 import { fileUnit, holdersOf, type Route } from '../planning/holders';
 import { type Planning, planUnits } from '../planning/planner';
 import { Predictor } from '../planning/predictor';
+import { findLines } from '../render/missed-lines';
 import { Secrecy } from '../secrets/secrecy';
 import { findFeeds } from '../tools/feeds';
 import { TOOLS } from '../tools/tools';
 import { isInside } from '../tree/boundary';
 import { isManifestName } from '../tree/tree';
-import { Scene } from '../units/scene';
 import type { Touch } from '../units/renders';
+import { Scene } from '../units/scene';
 import { hasFailed, itemsOf, type Plan, type Planned, type Rendered } from '../units/unit';
 import type { Workspace } from '../units/workspace';
 import { viewerOf, type Viewer } from '../views/findings';
@@ -132,23 +133,8 @@ export class FileChecker {
   }
 
   /** The flags in `given` win over all others. A check with them is for one question, so its answer is not kept. */
-  async check(text: string, given?: Options, isTyping = false): Promise<Findings> {
-    const { connect } = this.subscriptions;
-    const { signal } = this.stop;
-    if (given || isTyping || (this.hasChecked && !this.isRendered)) {
-      return this.checkIn(new Scene(this.workspace, TOOLS, connect, signal), text, given, isTyping);
-    }
-    // Reads that start together are answered by one list. So the check gives way between them only if a check of the
-    // same text has made them already.
-    const takeTurn = this.confirmed?.signal === signal ? turns() : undefined;
-    const asked = new Set<string>();
-    const noting = announcing(connect, (key) => {
-      asked.add(key);
-      return takeTurn?.();
-    });
-    const findings = await this.checkIn(new Scene(this.workspace, TOOLS, noting, signal, { takeTurn }), text);
-    if (!signal.aborted) this.followed = asked;
-    return findings;
+  check(text: string, given?: Options, isTyping = false): Promise<Findings> {
+    return this.workspace.withLines(() => this.checkOnce(text, given, isTyping));
   }
 
   /** Renders the file's units on a keystroke. Undefined if that needs a request. */
@@ -156,7 +142,7 @@ export class FileChecker {
     // A chart's name is searched for in the cluster.
     if (basename(this.file) === CHART_FILE) return undefined;
     return withoutRequests((beforeRequest) =>
-      this.checkIn(this.typingScene(beforeRequest, turns()), text, undefined, true),
+      this.workspace.withLines(() => this.checkIn(this.typingScene(beforeRequest, turns()), text, undefined, true)),
     );
   }
 
@@ -178,6 +164,25 @@ export class FileChecker {
       const { objects } = await withoutSecrets(found, all, new Secrecy(findFeeds), scene.connect);
       return { ...confirmed.findings, objects: replacing(confirmed.findings.objects, objects), isUnconfirmed: true };
     });
+  }
+
+  private async checkOnce(text: string, given: Options | undefined, isTyping: boolean): Promise<Findings> {
+    const { connect } = this.subscriptions;
+    const { signal } = this.stop;
+    if (given || isTyping || (this.hasChecked && !this.isRendered)) {
+      return this.checkIn(new Scene(this.workspace, TOOLS, connect, signal), text, given, isTyping);
+    }
+    // Reads that start together are answered by one list. So the check gives way between them only if a check of the
+    // same text has made them already.
+    const takeTurn = this.confirmed?.signal === signal ? turns() : undefined;
+    const asked = new Set<string>();
+    const noting = announcing(connect, (key) => {
+      asked.add(key);
+      return takeTurn?.();
+    });
+    const findings = await this.checkIn(new Scene(this.workspace, TOOLS, noting, signal, { takeTurn }), text);
+    if (!signal.aborted) this.followed = asked;
+    return findings;
   }
 
   private typingScene(beforeRequest: BeforeRequest, takeTurn?: () => Promise<void>): Scene {
@@ -210,6 +215,7 @@ export class FileChecker {
       // Units that controllers deploy run side by side, so a hidden one can still fight with the others.
       const wanted = held.filter(({ unit }) => unit.deployedBy ?? !hidden.has(unit.key));
       const all = route.type === 'alone' ? [fileUnit(file, reading, route.flags, workspace)] : wanted;
+      await findLines(wanted.flatMap(({ contents }) => contents.manifests));
       const occasion = this.references.occasion(scene, route.type === 'alone', isTyping);
       const plans = await planUnits(all, scene, { ...this.planningFor(given), ...occasion });
       if (given?.dryRun) this.refusals.remember(itemsOf(plans));

@@ -16,6 +16,7 @@ import { describe, pathTo } from '../findings/broken-reference';
 import { listed, sentences } from '../findings/wording';
 import type { Location, Manifest, Position } from '../manifest/manifest';
 import { startsWith } from '../render/fields';
+import { findLines } from '../render/missed-lines';
 import type { PlanItem } from '../units/unit';
 import type { Link } from './file';
 
@@ -63,6 +64,7 @@ async function linkOf(
   });
   const written =
     inDeploy.length > 0 ? inDeploy : ((await nearby?.()) ?? []).filter(({ object }) => leadsTo(reference, object));
+  await findLines(written);
   const definitions = [...new Set(written)].map((manifest) => placeOf(manifest, part));
   const isThere = objects.length > 0 && (!part || missingFrom(objects, [part]).length === 0);
   const what = describe(reference, part, here);

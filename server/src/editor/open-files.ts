@@ -1,6 +1,10 @@
 import { basename, isAbsolute } from 'node:path';
 import type { Cluster } from '../cluster/cluster';
+import { identityOf, type KubeObject } from '../engine/object';
 import type { Options } from '../options/options';
+import { gitOpsOf } from '../planning/starts';
+import { MissedLines, type Render } from '../render/missed-lines';
+import { TOOLS } from '../tools/tools';
 import type { Tree } from '../tree/tree';
 import { withUnsaved } from '../tree/unsaved';
 import { type Host, Workspace } from '../units/workspace';
@@ -17,14 +21,16 @@ export class OpenFiles implements Surroundings {
   readonly read: ReadFiles;
   /** The editor's text of each file that it has. */
   readonly unsaved = new Map<string, string>();
+  private readonly host: Host;
   private readonly watched = new Set<WatchedFile>();
   private readonly workspaces = new Map<string, Workspace>();
 
   constructor(
-    private readonly host: Host,
+    host: Host,
     private readonly saved: Tree,
     readonly cluster: (options: Options) => Promise<Cluster>,
   ) {
+    this.host = { ...host, missedLines: new MissedLines((render) => this.needsLines(render)) };
     this.read = new ReadFiles(withUnsaved(saved, this.unsaved), host.onFolderRead);
     this.tree = this.read.tree;
   }
@@ -68,6 +74,12 @@ export class OpenFiles implements Surroundings {
       if (kind === 'folder') this.fileChanged(path, true, true);
     };
     this.saved.kind(path).then(afterLook, () => undefined);
+  }
+
+  /** Any open file may hold a line of a definition. Most other charts are rendered only to learn what they read. */
+  private needsLines({ files, objects }: Render): boolean {
+    const isDefinition = (object: KubeObject): boolean => gitOpsOf(identityOf(object), { tools: TOOLS }) !== undefined;
+    return files.some((file) => this.unsaved.has(file)) || objects.some(isDefinition);
   }
 
   /** A file that appears on disk may be a chart's new template, which no render has read yet. */

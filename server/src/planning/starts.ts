@@ -24,7 +24,7 @@ export interface Starts {
   gaps: Finding[];
 }
 
-export function gitOpsOf(identity: Identity, { tools }: Scene): GitOps | undefined {
+export function gitOpsOf(identity: Identity, { tools }: Pick<Scene, 'tools'>): GitOps | undefined {
   const groupKind = groupKindOf(identity);
   return tools.find(({ gitops }) => gitops?.kinds.includes(groupKind))?.gitops;
 }

@@ -20,7 +20,7 @@ export interface RenderEnvironment extends Reach {
   missedLines?: MissedLines;
   /** Set in a review, whose two sides often render the same files. See `onceFor`. */
   byContent?: Map<string, Promise<Rendering>>;
-  /** Set for a run that looks at its files once. The releases of a chart then share one reading of its folder. */
+  /** The releases of a chart share one reading of its folder, until any file changes. */
   chartsRead?: WeakMap<Tree, Map<string, ChartFiles>>;
   limits?: Partial<RenderLimits>;
 }

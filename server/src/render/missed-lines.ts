@@ -1,22 +1,40 @@
+import type { KubeObject } from '../engine/object';
 import type { Manifest } from '../manifest/manifest';
+
+/** What a render has read and printed. */
+export interface Render {
+  files: readonly string[];
+  objects: readonly KubeObject[];
+}
 
 /**
  * Finding the line of each field takes further runs of a program, and most objects are never shown with their lines.
- * So a run can do without them until `findLines` is called. If it asks for a line all the same, that is noted here,
- * and the run must be repeated once the lines are found.
+ * So work can do without them until `findLines` is called. If it asks for a line all the same, that is noted here,
+ * and `repeating` does the work again once the lines are found.
  */
 export class MissedLines {
+  /** What finds the lines that were missed, until it has. */
   private readonly missed = new Set<() => Promise<void>>();
-  /** False once a run had to be repeated. Later renders find their lines at once, so the repeats come to an end. */
-  allowsDeferring = true;
+  private misses = 0;
+  /** Once work had to be repeated, later renders find their lines at once. So the repeats come to an end. */
+  private hasRepeated = false;
 
-  /** True if any had been missed. */
-  async find(): Promise<boolean> {
-    const finders = [...this.missed];
-    this.missed.clear();
-    if (finders.length > 0) this.allowsDeferring = false;
-    await Promise.all(finders.map((find) => find()));
-    return finders.length > 0;
+  /** `needsLines` names the renders whose lines are sure to be asked for. */
+  constructor(private readonly needsLines: (render: Render) => boolean = () => false) {}
+
+  mayDefer(render: Render): boolean {
+    return !this.hasRepeated && !this.needsLines(render);
+  }
+
+  /** Several of these can run at once. A line that one of them misses then repeats them all. */
+  async repeating<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      const before = this.misses;
+      const result = await work();
+      if (this.misses === before) return result;
+      this.hasRepeated = true;
+      await Promise.all([...this.missed].map((find) => find().finally(() => this.missed.delete(find))));
+    }
   }
 
   /**
@@ -25,12 +43,17 @@ export class MissedLines {
    */
   deferring(plain: readonly Manifest[], trace: () => Promise<readonly Manifest[]>): Manifest[] {
     let traced: readonly Manifest[] | undefined;
-    let tracing: Promise<void> | undefined;
-    const findLines = (): Promise<void> => (tracing ??= trace().then((all) => void (traced = all)));
+    let tracing: Promise<readonly Manifest[]> | undefined;
+    const findLines = async (): Promise<void> => {
+      // An editor keeps the render, so a trace that has failed must be tried again.
+      traced ??= await (tracing ??= trace().finally(() => (tracing = undefined)));
+    };
     return plain.map((manifest, i): Manifest => {
       const best = (): Manifest => {
-        if (!traced) this.missed.add(findLines);
-        return traced?.[i] ?? manifest;
+        if (traced) return traced[i] ?? manifest;
+        this.missed.add(findLines);
+        this.misses++;
+        return manifest;
       };
       return {
         ...manifest,

@@ -65,6 +65,7 @@ export class Renders {
 
   changed(file: string, mayBeNew: boolean): void {
     for (const other of this.others) other.changed(file, mayBeNew);
+    this.forgetCharts();
     for (const [key, run] of this.runs) {
       if (!run.result) run.touched.push({ file, mayBeNew });
       else if (isReached(run, { file, mayBeNew })) this.drop(key, run);
@@ -74,7 +75,12 @@ export class Renders {
   /** The cause of a failure may lie outside the sources: a missing program, a time-out. */
   forgetFailures(): void {
     for (const other of this.others) other.forgetFailures();
+    this.forgetCharts();
     for (const [key, run] of this.runs) if (run.result?.problems.length) this.drop(key, run);
+  }
+
+  private forgetCharts(): void {
+    this.environment.chartsRead &&= new WeakMap();
   }
 
   private start<Request>(key: string, renderer: Renderer<Request>, request: Request): CachedRender {

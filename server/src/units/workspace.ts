@@ -30,12 +30,10 @@ export interface Host extends LoginHost {
   showDownload?: (what: string) => () => void;
   /** Hears of the folder of each file that is read, so that it can be watched. */
   onFolderRead?: (folder: string) => void;
-  /** Set for a run that shows only the lines of its findings. */
+  /** Set for the open files, and for a run that shows only the lines of its findings. */
   missedLines?: RenderEnvironment['missedLines'];
   /** Set for a review. */
   byContent?: RenderEnvironment['byContent'];
-  /** Set for every run but the checks of an open file. */
-  chartsRead?: RenderEnvironment['chartsRead'];
   /** False in an untrusted workspace: no cluster is contacted and nothing is rendered. */
   trusted: boolean;
 }
@@ -95,7 +93,7 @@ export class Workspace {
       folder: root,
       missedLines: host.missedLines,
       byContent: host.byContent,
-      chartsRead: host.chartsRead,
+      chartsRead: new WeakMap(),
     };
     this.renders = local?.renders.over(this.environment) ?? new Renders(this.environment);
     this.rules = local?.rules ?? new Rules(this.confinement);
@@ -123,6 +121,11 @@ export class Workspace {
     } finally {
       end?.();
     }
+  }
+
+  /** Does work that shows lines, and does it again if it has asked for some that were left for later. */
+  withLines<T>(work: () => Promise<T>): Promise<T> {
+    return this.host.missedLines?.repeating(work) ?? work();
   }
 
   /** A path as a command would name it. */

@@ -51,10 +51,11 @@ export function linesCanWait(chart: Pick<SurveyedChart, 'job' | 'kindLines' | 'v
     );
   };
   return (
-    job.environment.missedLines?.allowsDeferring === true &&
+    job.environment.missedLines !== undefined &&
     job.request.found === undefined &&
     values.documents.every((document) => !document.isSecret && document.directives.length === 0) &&
-    sections.every(isSimple)
+    sections.every(isSimple) &&
+    job.environment.missedLines.mayDefer({ files: job.sources.files, objects: sections.flatMap(objectsIn) })
   );
 }
 

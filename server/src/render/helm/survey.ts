@@ -39,8 +39,8 @@ export async function survey(
   const repeated = mayVary(job, values)
     ? helmTemplate(job).then(({ stdout }) => sectionsOf(stdout))
     : Promise.resolve(sections);
-  const whole = async (): Promise<Survey> => {
-    const bounded = withTighterLimits(job, sections);
+  const whole = async (signal: AbortSignal | undefined): Promise<Survey> => {
+    const bounded = withTighterLimits({ ...job, environment: { ...job.environment, signal } }, sections);
     const renders = [
       repeated,
       mapLines(bounded, layout, doubts, sections),
@@ -52,10 +52,15 @@ export async function survey(
     return { again: twinsOf(sections, second), tagged, ...marked };
   };
   const hasDoubts = [...layout.templates.values()].some((file) => reachedDoubts(file, doubts).length > 0);
-  if (!mayWait || hasDoubts) return whole();
+  if (!mayWait || hasDoubts) return whole(job.environment.signal);
   let finding: Promise<Survey> | undefined;
-  const again = twinsOf(sections, await repeated);
-  return { again, lines: new Map(), tagged: [], doubts: new Map(), whole: () => (finding ??= whole()) };
+  // Whoever asks later has these objects in hand, and needs their lines even if a file has changed since.
+  const later = (): Promise<Survey> =>
+    (finding ??= whole(undefined).catch((error: unknown) => {
+      finding = undefined;
+      throw error;
+    }));
+  return { again: twinsOf(sections, await repeated), lines: new Map(), tagged: [], doubts: new Map(), whole: later };
 }
 
 /** A tagged number can turn a short loop into a long one. */
