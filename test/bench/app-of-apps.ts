@@ -1,21 +1,23 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { helm, pathWith } from '../../scripts/programs';
 import { branched, change, git } from '../support/git';
 import { application, ARGO_CD, namespace, yaml } from '../support/objects';
 import { applyAll, deployWithArgo } from './gitops';
 import { names } from './manifests';
-import { duration, median, repeated, type Row, times } from './row';
-import { NEW_TAG, type Stage } from './stage';
+import { duration, median, repeated, type Row, timed, times } from './row';
+import { type Measured, NEW_TAG, type Stage } from './stage';
 
 const APPS = 70;
 const REMOTE = 'https://git.example.com/team/apps.git';
 
-/** One chart makes 70 Applications from a values file of 3,000 lines. Each renders one shared chart with its own values. */
+/** One chart makes 70 Applications from a values file of 3,000 lines. All but one render the same chart. */
 export async function appOfApps(stage: Stage): Promise<Row[]> {
   const { plane } = stage;
   const root = join(plane.dir, 'apps');
   const tags = names(APPS).map((name) => [`charts/config/tags/${name}`, 'tag: 1.0.0\n']);
-  change(root, { ...CONFIG_CHART, ...SERVICE_CHART, ...Object.fromEntries(tags) });
+  const own = Object.entries(SERVICE_CHART).map(([name, text]) => [name.replace('/service/', '/own/'), text]);
+  change(root, { ...CONFIG_CHART, ...SERVICE_CHART, ...Object.fromEntries([...tags, ...own]) });
   git(branched(root), 'remote', 'add', 'origin', REMOTE);
   const source = { repoURL: REMOTE, path: 'charts/config', helm: { valueFiles: ['values-production.yaml'] } };
   const top = application('config', '', { source, syncPolicy: SYNC_POLICY });
@@ -33,14 +35,33 @@ export async function appOfApps(stage: Stage): Promise<Row[]> {
     5,
     /^3 objects in [^\n]*: 3 would change\.\nNo findings/m,
   );
-  const row = (work: string, { ms, requests }: typeof all, factor: number): Row => ({
+  const opened = (file: string) => firstAnswer(stage, join(root, file), options.env);
+  const row = (work: string, { ms, requests }: Omit<Measured, 'peak'>, factor?: number): Row => ({
     work,
     figure: duration(ms),
     ratio: `${times(theirs / ms)} faster than \`helm template\` of each, ${duration(theirs)}`,
     requests,
-    target: { text: `${factor}× faster`, holds: theirs / ms >= factor },
+    target: factor ? { text: `${factor}× faster`, holds: theirs / ms >= factor } : undefined,
   });
-  return [row('`check`, an app of 70 Helm apps', all, 1.5), row('A review of one image tag there', review, 5)];
+  return [
+    row('`check`, an app of 70 Helm apps', all, 1.5),
+    row('A review of one image tag there', review, 5),
+    row("The first open file there, of one app's chart", await opened('charts/own/templates/deployment.yaml')),
+    row('The same, of the chart that the others share', await opened('charts/service/templates/deployment.yaml')),
+  ];
+}
+
+/** From opening a template in a new language server, to the answer to a hover. */
+async function firstAnswer(stage: Stage, file: string, env: NodeJS.ProcessEnv): Promise<Omit<Measured, 'peak'>> {
+  const before = stage.requests();
+  const runs = await repeated(3, () =>
+    stage.withServer(async (client) => {
+      const [ms, hover] = await timed(() => client.open(file).hover('replicas'));
+      assert.match(hover ?? '', /argocd-controller/);
+      return ms;
+    }, env),
+  );
+  return { ms: median(runs), requests: Math.ceil((stage.requests() - before) / runs.length) };
 }
 
 const SYNC_POLICY = { automated: { prune: true, selfHeal: true }, syncOptions: ['ServerSideApply=true'] };
@@ -96,7 +117,7 @@ spec:
   project: default
   source:
     repoURL: ${REMOTE}
-    path: charts/service
+    path: charts/{{ if eq .name "app-0" }}own{{ else }}service{{ end }}
     helm:
       values: |
         {{- toYaml (omit $.Values "applications") | nindent 8 }}
