@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { once } from '../server/src/engine/maps';
 
 /** A program that the tests need cannot be had. The message says how to get it. */
 export class MissingProgram extends Error {}
@@ -84,9 +85,15 @@ function isProgram(path: string): boolean {
   }
 }
 
+/** By folder. To look can take a run of the program, which the benchmark would count as part of the next. */
+const located = new Map<string, string>();
+
 function find(name: string, { folder, packages, fits }: Source): string {
-  const found = onPath(name);
-  return found && fits(found) ? found : join(install(folder, packages), name);
+  const look = (): string => {
+    const found = onPath(name);
+    return found && fits(found) ? found : join(install(folder, packages), name);
+  };
+  return once(located, folder, look);
 }
 
 function install(folder: string, packages: string[]): string {
