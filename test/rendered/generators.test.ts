@@ -122,7 +122,7 @@ describe('helmCharts', () => {
       { env: withRenderers() },
     );
     const options = { kustomize: project.path('app'), enableHelm: true };
-    const { objects } = await project.lens.check({ options, onlyLinesOfFindings: true });
+    const { objects } = await project.lens.check({ options });
     const line = { file: project.path('app/kustomization.yaml'), range: { start: { line: 4 } } };
     expect(objects[0].findings[0].locations[0]).toMatchObject(line);
   });

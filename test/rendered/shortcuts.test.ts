@@ -6,11 +6,15 @@ import pLimit from 'p-limit';
 import { describe, expect, test } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
 import type { CheckReport } from '../../server/src/analysis';
+import { blame } from '../../server/src/cli/commands/blame';
+import { blameText } from '../../server/src/cli/mcp/answers';
+import { Progress } from '../../server/src/cli/progress';
 import type { Location } from '../../server/src/manifest/manifest';
 import { buildKustomization } from '../../server/src/render/kustomize/render';
 import { Workspace } from '../render/workspace';
 import * as make from '../support/memory';
 import { type Files, type Project, setUp } from '../support/memory';
+import { printedBy } from './secrets/outputs';
 
 const SEED = Number(process.env.SEED ?? 1);
 
@@ -181,9 +185,9 @@ test.each<[string, Files, { runs?: number; code?: string; prepare?: typeof scale
     await project.deploy();
     await prepare?.(project);
     project.write(files);
-    const whole = await shown(await project.lens.check({ options: {} }));
+    const whole = await shown(await project.lens.check({ options: {}, withEveryLine: true }));
     counter.runs();
-    const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+    const report = await project.lens.check({ options: {} });
     expect(await shown(report, true)).toEqual(whole);
     expect(report.objects.flatMap(({ findings }) => findings.map((finding) => finding.code))).toEqual(
       code ? [code] : [],
@@ -239,9 +243,9 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   await project.deploy();
   await expected.prepare?.(project);
   project.write(childrenWith(blog));
-  const whole = await shown(await project.lens.check({ options: {} }));
+  const whole = await shown(await project.lens.check({ options: {}, withEveryLine: true }));
   counter.runs();
-  const report = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+  const report = await project.lens.check({ options: {} });
   expect(await shown(report, true)).toEqual(whole);
   const places = [
     ...report.objects.flatMap(({ findings }) => findings.flatMap(({ locations }) => locations)),
@@ -288,6 +292,18 @@ describe('in an editor', () => {
     expect((await runsWith(2)) - (await runsWith(0))).toBe(2);
   });
 
+  test('a check of the folder renders each chart once, and gives a finding its line', async () => {
+    const { project, runs, textAt } = await deployed();
+    const checked = (again: boolean) => project.lens.checkFolder(project.root, { root: project.root }, {}, again);
+    await checked(false);
+    expect(runs()).toBe(2);
+    project.write(values('plain', '0755'));
+    for (const again of [false, true]) {
+      const [finding] = (await checked(again)).objects.flatMap(({ findings }) => findings);
+      expect(await textAt(finding!.locations[0]!)).toBe('note: 0755');
+    }
+  });
+
   test('a reference leads to its line in such a chart', async () => {
     const { open, textAt } = await deployed();
     const { linksAt } = await open('web/templates/all.yaml');
@@ -318,6 +334,21 @@ describe('in an editor', () => {
   });
 });
 
+test('blame, also for an agent, has the owners of each line of a chart that has no finding', async () => {
+  const files = {
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/web.yaml': TEMPLATE,
+    'web/values.yaml': VALUES,
+  };
+  const live = [...make.ARGO_CD, make.application('web', 'web')];
+  const project = setUp(files, { env: make.withRenderers(), live, git: true });
+  await project.deploy();
+  const work = { lens: project.lens, run: { options: {}, signal: new AbortController().signal } };
+  const session = { ...work, progress: new Progress(), finish: () => undefined };
+  const printed = await printedBy(() => blame(undefined, { output: 'text' }, session));
+  for (const text of [printed, await blameText(undefined, work)]) expect(text).toMatch(/argocd-controller.*replicas:/);
+});
+
 describe('two releases of one chart', () => {
   const files = {
     'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
@@ -345,7 +376,7 @@ describe('two releases of one chart', () => {
     const project = (await deployed()).write(values('one', 'two'));
     const patch = { spec: { template: { spec: { containers: [{ name: 'web', image: 'shop:hotfix' }] } } } };
     await project.cluster.patch('deployment/web', patch, 'someone', { namespace: 'shop', type: 'strategic' });
-    const report = await shown(await project.lens.check({ options: {}, onlyLinesOfFindings: true }), true);
+    const report = await shown(await project.lens.check({ options: {} }), true);
     expect(report.objects.flatMap(({ findings }) => findings.flatMap(({ lines }) => lines))).toContain('tag: ***');
   });
 });
@@ -358,7 +389,7 @@ test('each of several objects of one kind in a template has its own line, from o
     'web/templates/all.yaml': `${first}---\n${second}`,
   };
   const project = setUp(files, { env, live: [...make.ARGO_CD, make.application('web', 'web')], git: true });
-  const { objects } = await project.lens.check({ options: {}, onlyLinesOfFindings: true });
+  const { objects } = await project.lens.check({ options: {} });
   const lines = objects.map(({ name, locations }) => [name, locations[0]!.range.start.line + 1]);
   expect([Object.fromEntries(lines), runs()]).toEqual([{ b: 2, a: 8 }, 1]);
 });

@@ -6,7 +6,7 @@ import type { Cluster } from '../cluster/cluster';
 import { Clusters } from '../cluster/clusters';
 import { Recorder } from '../cluster/recorder';
 import type { OpenFile, OpenRequest } from '../editor/file';
-import { OpenFiles } from '../editor/open-files';
+import { definesUnits, OpenFiles } from '../editor/open-files';
 import { Subscriptions } from '../editor/subscriptions';
 import type { Code } from '../findings/codes';
 import { Undecided } from '../findings/not-checked';
@@ -66,7 +66,9 @@ class Facade implements Lens {
   }
 
   check(run: Run): Promise<CheckReport> {
-    return this.begin(run, run.settings).perform((task) => this.checked(run, task));
+    return this.begin(run, run.settings, { missedLines: missedLinesOf(run) }).perform((task) =>
+      this.checked(run, task),
+    );
   }
 
   patch(request: PatchRequest, run: Run): Promise<CheckReport> {
@@ -78,7 +80,8 @@ class Facade implements Lens {
   }
 
   snapshot(run: Run): Promise<{ text: string; report: Report }> {
-    return this.begin(run, run.settings, new Recorder()).perform(async (task) => {
+    const parts = { recorder: new Recorder(), missedLines: missedLinesOf(run) };
+    return this.begin(run, run.settings, parts).perform(async (task) => {
       const report = await this.checked(run, task);
       return { text: await task.snapshot(), report };
     });
@@ -87,7 +90,8 @@ class Facade implements Lens {
   async audit(selection: Selection, run: AuditRun): Promise<{ report: AuditReport; snapshot?: string }> {
     if (run.options.offline) throw new InputError('An audit reads a cluster. Leave out --offline.');
     const [{ audit }, { auditReport }] = await Promise.all([import('../audit/audit'), import('../views/audit')]);
-    return this.begin(run, run.editor?.settings, run.records ? new Recorder() : undefined).perform(async (task) => {
+    const recorder = run.records ? new Recorder() : undefined;
+    return this.begin(run, run.editor?.settings, { recorder }).perform(async (task) => {
       const { scene } = task;
       const report = await task.finish(auditReport(await audit(selection, scene, run), scene.workspace.cwd), []);
       return { report, snapshot: run.records ? await task.snapshot() : undefined };
@@ -123,14 +127,15 @@ class Facade implements Lens {
   }
 
   checkFolder(folder: string, settings: Settings, { following, ...run }: FolderRun, again = false): Promise<Report> {
-    const check = (task: Task): Promise<Report> => {
-      if (following) task.readFrom(following.cluster);
-      const gatherer = new Gatherer(task.scene, { ...run, options: {} });
-      return task.perform(async () => reportOn(await gatherer.folder(folder), task, gatherer.planning));
+    const task = again
+      ? new Task(this.editor.workspace(settings), new Secrecy(findFeeds), this.cluster, run.signal)
+      : this.begin(run, settings, { missedLines: new MissedLines(definesUnits) });
+    if (following) task.readFrom(following.cluster);
+    const check = async (): Promise<Report> => {
+      const gatherer = new Gatherer(task.newScene(), { ...run, options: {} });
+      return reportOn(await gatherer.folder(folder), task, gatherer.planning);
     };
-    if (!again) return check(this.begin(run, settings));
-    const workspace = this.editor.workspace(settings);
-    return workspace.withLines(() => check(new Task(workspace, new Secrecy(findFeeds), this.cluster, run.signal)));
+    return task.perform(() => task.scene.workspace.withLines(check));
   }
 
   async branches(folder: string): Promise<string[]> {
@@ -204,17 +209,16 @@ class Facade implements Lens {
   }
 
   private begin(
-    run: Partial<Pick<Run, 'signal' | 'folder' | 'options' | 'base' | 'onlyLinesOfFindings'>>,
+    run: Partial<Pick<Run, 'signal' | 'folder' | 'options' | 'base'>>,
     settings: Settings = {},
-    recorder?: Recorder,
+    { recorder, missedLines }: { recorder?: Recorder; missedLines?: MissedLines } = {},
   ): Task {
     const secrecy = new Secrecy(findFeeds);
     const { host } = this;
     const workspace = new Workspace(this.editor.tree, settings, {
       ...host,
       cwd: run.folder ?? host.cwd,
-      // A file as input is told from the others of its unit by its lines.
-      missedLines: run.onlyLinesOfFindings && !run.options?.files ? new MissedLines() : undefined,
+      missedLines,
       byContent: run.base === undefined ? undefined : new Map(),
       clusters: (options) => this.allClusters(options, run.options?.contexts),
       log: (message) => host.log(secrecy.hide(message)),
@@ -237,4 +241,9 @@ class Facade implements Lens {
       return reportOn({ units: [unit], notes: [] }, task);
     });
   }
+}
+
+/** A file as input is told from the others of its unit by its lines. */
+function missedLinesOf({ withEveryLine, options }: Run): MissedLines | undefined {
+  return withEveryLine || options.files ? undefined : new MissedLines();
 }

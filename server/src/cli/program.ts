@@ -59,7 +59,7 @@ function defineCheck(program: Command): void {
     .argument('[paths...]', 'manifests, as with -f')
     .action((paths: string[], flags: CheckFlags & SessionFlags) =>
       runSession(withPaths(optionsOf(command), paths), flags, async (session) => {
-        const report = await session.lens.check({ ...session.run, onlyLinesOfFindings: true });
+        const report = await session.lens.check(session.run);
         return (await import('./commands/check')).printReport(report, flags, session);
       }),
     );

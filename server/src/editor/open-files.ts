@@ -1,6 +1,6 @@
 import { basename, isAbsolute } from 'node:path';
 import type { Cluster } from '../cluster/cluster';
-import { identityOf, type KubeObject } from '../engine/object';
+import { identityOf } from '../engine/object';
 import type { Options } from '../options/options';
 import { gitOpsOf } from '../planning/starts';
 import { MissedLines, type Render } from '../render/missed-lines';
@@ -14,6 +14,11 @@ import { ReadFiles } from './read-files';
 
 /** A change to one of these can change how any file is applied. */
 const STRUCTURAL = /^(\.applylens\.yaml|Chart\.yaml|kustomization(\.ya?ml)?)$/i;
+
+/** The editor needs the lines of such a render, to know which files its definitions are written in. */
+export function definesUnits({ objects }: Render): boolean {
+  return objects.some((object) => gitOpsOf(identityOf(object), { tools: TOOLS }) !== undefined);
+}
 
 /** The files that are open, their unsaved text, and who must hear of a change to which. */
 export class OpenFiles implements Surroundings {
@@ -76,10 +81,9 @@ export class OpenFiles implements Surroundings {
     this.saved.kind(path).then(afterLook, () => undefined);
   }
 
-  /** Any open file may hold a line of a definition. Most other charts are rendered only to learn what they read. */
-  private needsLines({ files, objects }: Render): boolean {
-    const isDefinition = (object: KubeObject): boolean => gitOpsOf(identityOf(object), { tools: TOOLS }) !== undefined;
-    return files.some((file) => this.unsaved.has(file)) || objects.some(isDefinition);
+  /** Most other charts are rendered only to learn what they read. */
+  private needsLines(render: Render): boolean {
+    return render.files.some((file) => this.unsaved.has(file)) || definesUnits(render);
   }
 
   /** A file that appears on disk may be a chart's new template, which no render has read yet. */

@@ -35,8 +35,8 @@ export interface Run {
   folder?: string;
   /** Read for `-f -`. */
   stdin?: () => Promise<Uint8Array>;
-  /** Set if the report is asked for no line but those of its findings, and of the objects as a whole. */
-  onlyLinesOfFindings?: boolean;
+  /** Set it to ask a report for `blame`, `fieldAt` or `ownership`. Else a chart may have lines only for its findings. */
+  withEveryLine?: boolean;
   onProgress?: (done: number, total: number) => void;
   signal?: AbortSignal;
 }

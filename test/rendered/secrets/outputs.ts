@@ -41,7 +41,7 @@ export async function everyOutput(project: Project, { options, targets, files }:
   }
   await record('check', async () => {
     const session = sessionFor(options);
-    const report = await lens.check({ ...session.run, onlyLinesOfFindings: true });
+    const report = await lens.check(session.run);
     await printReport(report, { output: 'text', failOn: 'never' }, session);
   });
   await record('snapshot', () => snapshot({ allowUnchecked: true }, sessionFor(options)));
@@ -73,7 +73,7 @@ export async function everyOutput(project: Project, { options, targets, files }:
   return outputs;
 }
 
-async function printedBy(command: () => Promise<unknown>): Promise<string> {
+export async function printedBy(command: () => Promise<unknown>): Promise<string> {
   let text = '';
   const write = (chunk: any, done?: any) => {
     text += chunk;

@@ -19,7 +19,7 @@ export interface BlameFlags {
 /** Prints the owners of the manifests' lines, or of the live object that `target` names. */
 export async function blame(target: string | undefined, flags: BlameFlags, session: Session): Promise<number> {
   const { lens, run } = session;
-  const results = resultsOf(await (target ? lens.inspect(target, run) : lens.check(run)));
+  const results = resultsOf(await (target ? lens.inspect(target, run) : lens.check({ ...run, withEveryLine: true })));
   const { objects, problems } = results;
   const live = new Set(objects.filter((object) => object.ownership()));
   const missing = objects.filter((object) => !live.has(object));

@@ -52,7 +52,7 @@ export async function reportText(report: Results, depth: Depth): Promise<string>
 }
 
 export async function blameText(object: string | undefined, { lens, run }: Work): Promise<string> {
-  const report = await (object ? lens.inspect(object, run) : lens.check(run));
+  const report = await (object ? lens.inspect(object, run) : lens.check({ ...run, withEveryLine: true }));
   const live = report.objects.filter((each) => each.ownership());
   const missing = report.objects.filter((each) => !live.includes(each));
   const absent = missing.filter(({ outcome }) => outcome !== 'unknown');
