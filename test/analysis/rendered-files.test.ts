@@ -5,6 +5,7 @@ import type { FileReport, FileSettings, Options } from '../../server/src/analysi
 import { keyOfQuestion } from '../../server/src/cluster/question';
 import { FileChecker } from '../../server/src/editor/file-checker';
 import { Predictor } from '../../server/src/planning/predictor';
+import { Workspace } from '../../server/src/units/workspace';
 import { CHART_YAML, DATA, helmRelease, HOME, underArgoCd, WEB } from '../planning/fleet';
 import {
   application,
@@ -222,6 +223,17 @@ test.each<[string, Place, Files]>([
   });
   const { pause } = await editing(project, place.name, place.settings);
   expect(resultIn(await pause()).spec.replicas).toBe(4);
+});
+
+test('a check of older text stays cancelled if it is repeated for its lines', async () => {
+  const withLines = vi.spyOn(Workspace.prototype, 'withLines');
+  const { type } = await editing(setUp(overlay()), 'base/web.yaml');
+  await type('replicas: 2', 'replicas: 3');
+  const older = withLines.mock.calls.map(([check]) => check);
+  withLines.mockRestore();
+  await type('replicas: 3', 'replicas: 4');
+  expect(older).toHaveLength(2);
+  for (const check of older) await expect(check()).rejects.toThrow(/abort/);
 });
 
 describe('the units of a base', () => {

@@ -134,15 +134,19 @@ export class FileChecker {
 
   /** The flags in `given` win over all others. A check with them is for one question, so its answer is not kept. */
   check(text: string, given?: Options, isTyping = false): Promise<Findings> {
-    return this.workspace.withLines(() => this.checkOnce(text, given, isTyping));
+    const { signal } = this.stop;
+    return this.workspace.withLines(() => this.checkOnce(text, given, isTyping, signal));
   }
 
   /** Renders the file's units on a keystroke. Undefined if that needs a request. */
   async checkBeforePause(text: string): Promise<Findings | undefined> {
     // A chart's name is searched for in the cluster.
     if (basename(this.file) === CHART_FILE) return undefined;
+    const { signal } = this.stop;
     return withoutRequests((beforeRequest) =>
-      this.workspace.withLines(() => this.checkIn(this.typingScene(beforeRequest, turns()), text, undefined, true)),
+      this.workspace.withLines(() =>
+        this.checkIn(this.typingScene(beforeRequest, signal, turns()), text, undefined, true),
+      ),
     );
   }
 
@@ -152,7 +156,7 @@ export class FileChecker {
     const values = confirmed && typedValues(confirmed.text, text);
     if (!confirmed || !values) return undefined;
     return withoutRequests(async (beforeRequest) => {
-      const scene = this.typingScene(beforeRequest);
+      const scene = this.typingScene(beforeRequest, this.stop.signal);
       const units = withTypedValues(confirmed.units, values, { file, scene, secrecy: confirmed.secrecy });
       if (!units) return undefined;
       const plans = await planUnits(units, scene, { predictor, ...this.references.occasion(scene, false, true) });
@@ -166,9 +170,13 @@ export class FileChecker {
     });
   }
 
-  private async checkOnce(text: string, given: Options | undefined, isTyping: boolean): Promise<Findings> {
+  private async checkOnce(
+    text: string,
+    given: Options | undefined,
+    isTyping: boolean,
+    signal: AbortSignal,
+  ): Promise<Findings> {
     const { connect } = this.subscriptions;
-    const { signal } = this.stop;
     if (given || isTyping || (this.hasChecked && !this.isRendered)) {
       return this.checkIn(new Scene(this.workspace, TOOLS, connect, signal), text, given, isTyping);
     }
@@ -185,11 +193,11 @@ export class FileChecker {
     return findings;
   }
 
-  private typingScene(beforeRequest: BeforeRequest, takeTurn?: () => Promise<void>): Scene {
+  private typingScene(beforeRequest: BeforeRequest, signal: AbortSignal, takeTurn?: () => Promise<void>): Scene {
     const connect = announcing(this.subscriptions.connect, (key) =>
       this.followed.has(key) ? takeTurn?.() : beforeRequest(),
     );
-    return new Scene(this.workspace, TOOLS, connect, this.stop.signal, { beforeRequest, takeTurn });
+    return new Scene(this.workspace, TOOLS, connect, signal, { beforeRequest, takeTurn });
   }
 
   private async checkIn(scene: Scene, text: string, given?: Options, isTyping = false): Promise<Findings> {
