@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import fc from 'fast-check';
 import pLimit from 'p-limit';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { helm, kustomize } from '../../scripts/programs';
 import type { CheckReport } from '../../server/src/analysis';
 import { blame } from '../../server/src/cli/commands/blame';
@@ -11,6 +11,7 @@ import { blameText } from '../../server/src/cli/mcp/answers';
 import { Progress } from '../../server/src/cli/progress';
 import type { Location } from '../../server/src/manifest/manifest';
 import { buildKustomization } from '../../server/src/render/kustomize/render';
+import { MissedLines } from '../../server/src/render/missed-lines';
 import { Workspace } from '../render/workspace';
 import * as make from '../support/memory';
 import { type Files, type Project, setUp } from '../support/memory';
@@ -206,10 +207,14 @@ spec:
   syncPolicy: {automated: {prune: true}, syncOptions: [CreateNamespace=true]}
   source:
     repoURL: ${make.REPOSITORY}
+    {{- if .source }}
+    {{- toYaml .source | nindent 4 }}
+    {{- else }}
     path: web
     helm:
       values: |
         {{- .text | default (toYaml .values) | nindent 8 }}
+    {{- end }}
 `;
 const childrenWith = (blog: object): Files => ({
   'root/values.yaml': {
@@ -228,6 +233,16 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   ["a finding at the parent's values", { values: { replicas: 4 } }, { prepare: scaledBlog, found: 'root/values.yaml' }],
   ['a project that is missing', { project: 'other' }, { found: 'root/' }],
   ['values that are no map', { text: '- a' }, { found: 'root/' }],
+  [
+    'a value that the schema refuses',
+    { source: { path: 'web', helm: { valuesObject: { replicas: 'many' } } } },
+    { found: 'root/values.yaml' },
+  ],
+  [
+    'a patch that Kustomize refuses',
+    { source: { path: 'plain', kustomize: patched([{ op: 'remove', path: '/spec/missing' }]) } },
+    { found: '/' },
+  ],
 ])('an app of apps with %s gives the same report if lines are found only for findings', async (_, blog, expected) => {
   const counter = counting('helm', helm(3));
   const files = {
@@ -236,10 +251,14 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
     'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
     'web/templates/web.yaml': TEMPLATE,
     'web/values.yaml': VALUES,
+    'web/values.schema.json': JSON.stringify({ properties: { replicas: { type: 'integer' } } }),
+    'plain/kustomization.yaml': 'resources: [web.yaml]\n',
+    'plain/web.yaml': make.deployment('web'),
     ...childrenWith({}),
   };
   const live = [...make.ARGO_CD, make.application('root', 'root')];
-  const project = setUp(files, { env: counter.env, live, git: true });
+  const env = { PATH: `${counter.env.PATH}${delimiter}${dirname(kustomize())}` };
+  const project = setUp(files, { env, live, git: true });
   await project.deploy();
   await expected.prepare?.(project);
   project.write(childrenWith(blog));
@@ -254,6 +273,24 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   if (expected.found) expect(places).toContainEqual(expect.stringContaining(expected.found));
   else expect([places, counter.runs()]).toEqual([[], expected.runs]);
 });
+
+/** Acts once, just before the first lines that were left for later are looked for. */
+function whenLinesAreFound(act: () => void): void {
+  const { deferring } = MissedLines.prototype;
+  let hasActed = false;
+  const spy = vi.spyOn(MissedLines.prototype, 'deferring').mockImplementation(function (
+    this: MissedLines,
+    plain,
+    trace,
+  ) {
+    return deferring.call(this, plain, () => {
+      if (!hasActed) act();
+      hasActed = true;
+      return trace();
+    });
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 describe('in an editor', () => {
   const chartIn = (dir: string, template: string): Files => ({
@@ -302,6 +339,15 @@ describe('in an editor', () => {
       const [finding] = (await checked(again)).objects.flatMap(({ findings }) => findings);
       expect(await textAt(finding!.locations[0]!)).toBe('note: 0755');
     }
+  });
+
+  test('a check of the folder that is cancelled finds no more lines', async () => {
+    const { project, runs } = await deployed();
+    project.write(values('plain', '0755'));
+    const stop = new AbortController();
+    whenLinesAreFound(() => stop.abort());
+    await expect(project.lens.checkFolder(project.root, {}, { signal: stop.signal })).rejects.toThrow(/abort/);
+    expect(runs()).toBe(2);
   });
 
   test('a reference leads to its line in such a chart', async () => {

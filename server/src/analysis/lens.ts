@@ -129,7 +129,7 @@ class Facade implements Lens {
   checkFolder(folder: string, settings: Settings, { following, ...run }: FolderRun, again = false): Promise<Report> {
     const task = again
       ? new Task(this.editor.workspace(settings), new Secrecy(findFeeds), this.cluster, run.signal)
-      : this.begin(run, settings, { missedLines: new MissedLines(definesUnits) });
+      : this.begin(run, settings, { missedLines: new MissedLines(run.signal, definesUnits) });
     if (following) task.readFrom(following.cluster);
     const check = async (): Promise<Report> => {
       const gatherer = new Gatherer(task.newScene(), { ...run, options: {} });
@@ -244,6 +244,6 @@ class Facade implements Lens {
 }
 
 /** A file as input is told from the others of its unit by its lines. */
-function missedLinesOf({ withEveryLine, options }: Run): MissedLines | undefined {
-  return withEveryLine || options.files ? undefined : new MissedLines();
+function missedLinesOf({ withEveryLine, options, signal }: Run): MissedLines | undefined {
+  return withEveryLine || options.files ? undefined : new MissedLines(signal);
 }

@@ -35,7 +35,7 @@ export class OpenFiles implements Surroundings {
     private readonly saved: Tree,
     readonly cluster: (options: Options) => Promise<Cluster>,
   ) {
-    this.host = { ...host, missedLines: new MissedLines((render) => this.needsLines(render)) };
+    this.host = { ...host, missedLines: new MissedLines(undefined, (render) => this.needsLines(render)) };
     this.read = new ReadFiles(withUnsaved(saved, this.unsaved), host.onFolderRead);
     this.tree = this.read.tree;
   }

@@ -19,8 +19,11 @@ export class MissedLines {
   /** Once work had to be repeated, later renders find their lines at once. So the repeats come to an end. */
   private hasRepeated = false;
 
-  /** `needsLines` names the renders whose lines are sure to be asked for. */
-  constructor(private readonly needsLines: (render: Render) => boolean = () => false) {}
+  /** `signal` stops all finding of lines. `needsLines` names the renders whose lines are sure to be asked for. */
+  constructor(
+    readonly signal?: AbortSignal,
+    private readonly needsLines: (render: Render) => boolean = () => false,
+  ) {}
 
   mayDefer(render: Render): boolean {
     return !this.hasRepeated && !this.needsLines(render);

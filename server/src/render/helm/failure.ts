@@ -3,6 +3,7 @@ import { InputError } from '../../manifest/input-error';
 import type { Location } from '../../manifest/manifest';
 import { readYaml } from '../../manifest/yaml-document';
 import { scalarsOf } from '../fields';
+import { findLines } from '../missed-lines';
 import { lineOf, redact } from '../problem';
 import type { Layout } from './layout';
 import { markedRender } from './marked-render';
@@ -27,6 +28,8 @@ export async function helmFailure(stderr: string, job: ChartJob, layout: Layout,
   if (REFUSED_VALUES.test(complaint)) {
     const cause = redact(complaint.replace(REFUSED_VALUES, ''), secretsOf(job, values, undefined));
     const message = `Helm refuses these values, because of values.schema.json: ${cause}.`;
+    // A value can be written in what another chart prints.
+    await findLines(job.request.values.map((layer) => (layer.type === 'file' ? undefined : layer.origin?.manifest)));
     return new InputError(message, placeOfRefusal(complaint, values, layout.name));
   }
   const invalid = /^YAML parse error on (\S+):/.exec(complaint)?.[1];

@@ -56,7 +56,7 @@ export async function survey(
   let finding: Promise<Survey> | undefined;
   // Whoever asks later has these objects in hand, and needs their lines even if a file has changed since.
   const later = (): Promise<Survey> =>
-    (finding ??= whole(undefined).catch((error: unknown) => {
+    (finding ??= whole(job.environment.missedLines?.signal).catch((error: unknown) => {
       finding = undefined;
       throw error;
     }));
