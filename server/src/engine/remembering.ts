@@ -26,3 +26,13 @@ export function rememberingFor<K extends object, T>(compute: (key: K) => T): (ke
   const answers = new WeakMap<K, T>();
   return (key) => answers.get(key) ?? once(answers, key, () => compute(key));
 }
+
+/** Does the work once for all who ask. If it fails, the next to ask tries again. */
+export function rememberingSuccess<T>(work: () => Promise<T>): () => Promise<T> {
+  let answer: Promise<T> | undefined;
+  const forget = (error: unknown): never => {
+    answer = undefined;
+    throw error;
+  };
+  return () => (answer ??= work().catch(forget));
+}

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../engine/object';
+import { rememberingSuccess } from '../engine/remembering';
 import type { Manifest } from '../manifest/manifest';
 
 /** What a render has read and printed. */
@@ -46,11 +47,10 @@ export class MissedLines {
    */
   deferring(plain: readonly Manifest[], trace: () => Promise<readonly Manifest[]>): Manifest[] {
     let traced: readonly Manifest[] | undefined;
-    let tracing: Promise<readonly Manifest[]> | undefined;
-    const findLines = async (): Promise<void> => {
-      // An editor keeps the render, so a trace that has failed must be tried again.
-      traced ??= await (tracing ??= trace().finally(() => (tracing = undefined)));
-    };
+    // An editor keeps the render, so a trace that has failed must be tried again.
+    const findLines = rememberingSuccess(async () => {
+      traced = await trace();
+    });
     return plain.map((manifest, i): Manifest => {
       const best = (): Manifest => {
         if (traced) return traced[i] ?? manifest;

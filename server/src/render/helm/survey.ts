@@ -1,3 +1,4 @@
+import { rememberingSuccess } from '../../engine/remembering';
 import { limitsOf, MEBIBYTE } from '../environment';
 import { scalarsOf } from '../fields';
 import { type Doubt, doubtsIn } from './doubts';
@@ -53,13 +54,8 @@ export async function survey(
   };
   const hasDoubts = [...layout.templates.values()].some((file) => reachedDoubts(file, doubts).length > 0);
   if (!mayWait || hasDoubts) return whole(job.environment.signal);
-  let finding: Promise<Survey> | undefined;
   // Whoever asks later has these objects in hand, and needs their lines even if a file has changed since.
-  const later = (): Promise<Survey> =>
-    (finding ??= whole(job.environment.missedLines?.signal).catch((error: unknown) => {
-      finding = undefined;
-      throw error;
-    }));
+  const later = rememberingSuccess(() => whole(job.environment.missedLines?.signal));
   return { again: twinsOf(sections, await repeated), lines: new Map(), tagged: [], doubts: new Map(), whole: later };
 }
 
