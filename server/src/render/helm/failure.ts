@@ -7,7 +7,7 @@ import { findLines } from '../missed-lines';
 import { lineOf, redact } from '../problem';
 import type { Layout } from './layout';
 import { markedRender } from './marked-render';
-import { folderOf, pathIn } from './request';
+import { folderOf, pathIn, valuesHoldersOf } from './request';
 import type { ChartJob } from './run';
 import { placeOfRefusal, REFUSED_VALUES } from './schema';
 import { lookedUp } from './secrets';
@@ -29,7 +29,7 @@ export async function helmFailure(stderr: string, job: ChartJob, layout: Layout,
     const cause = redact(complaint.replace(REFUSED_VALUES, ''), secretsOf(job, values, undefined));
     const message = `Helm refuses these values, because of values.schema.json: ${cause}.`;
     // A value can be written in what another chart prints.
-    await findLines(job.request.values.map((layer) => (layer.type === 'file' ? undefined : layer.origin?.manifest)));
+    await findLines(valuesHoldersOf(job.request));
     return new InputError(message, placeOfRefusal(complaint, values, layout.name));
   }
   const invalid = /^YAML parse error on (\S+):/.exec(complaint)?.[1];

@@ -12,7 +12,7 @@ import { type Dependency, layoutOf, missingDependencies } from './layout';
 import { jobFor, loadChart } from './load';
 import type { LookupQuestion } from './lookup';
 import { chartManifests, linesCanWait } from './manifests';
-import { type ChartRequest, folderOf, keyOf } from './request';
+import { type ChartRequest, folderOf, keyOf, valuesHoldersOf } from './request';
 import { type ChartJob, helmTemplate, sectionsOf } from './run';
 import { foreignSchemas } from './schema';
 import { survey } from './survey';
@@ -120,10 +120,7 @@ function placed(
   first: ChartRequest,
   make: (request: ChartRequest) => Omit<ChartRendering, 'placedFor'>,
 ): ChartRendering {
-  const placesOf = ({ values, home }: ChartRequest): unknown[] => [
-    JSON.stringify(home),
-    ...values.map((layer) => layer.type !== 'file' && layer.origin?.manifest),
-  ];
+  const placesOf = (request: ChartRequest): unknown[] => [JSON.stringify(request.home), ...valuesHoldersOf(request)];
   const placedFor = (request: ChartRequest): ChartRendering => {
     const places = placesOf(request);
     if (places.some((place, i) => place !== last.places[i])) last = { places, result: { ...make(request), placedFor } };

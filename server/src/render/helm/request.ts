@@ -86,6 +86,11 @@ export function isSetLayer(layer: ValuesLayer): layer is SetLayer {
   return layer.type !== 'file' && layer.type !== 'inline';
 }
 
+/** For each layer of values, the object that it is written in, if any. */
+export function valuesHoldersOf({ values }: ChartRequest): (Manifest | undefined)[] {
+  return values.map((layer) => (layer.type === 'file' ? undefined : layer.origin?.manifest));
+}
+
 /** A packed chart gets a folder that exists only in the copy that Helm reads. */
 export function folderOf({ chart }: ChartRequest): string {
   return typeof chart === 'string' ? chart : resolve('/', '.packed', 'chart');
