@@ -42,7 +42,13 @@ export class Workspace {
   }
 
   environment(more: Partial<RenderEnvironment> = {}): RenderEnvironment {
-    return { tree: withUnsaved(diskTree(), this.unsaved), env: { PATH: process.env.PATH }, root: this.root, ...more };
+    return {
+      tree: withUnsaved(diskTree(), this.unsaved),
+      env: { PATH: process.env.PATH },
+      root: this.root,
+      chartsRead: new WeakMap(),
+      ...more,
+    };
   }
 
   /** `file: the text that the location covers`. */

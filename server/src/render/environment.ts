@@ -21,7 +21,7 @@ export interface RenderEnvironment extends Reach {
   /** Set in a review, whose two sides often render the same files. See `onceFor`. */
   byContent?: Map<string, Promise<Rendering>>;
   /** The releases of a chart share one reading of its folder, until any file changes. */
-  chartsRead?: WeakMap<Tree, Map<string, ChartFiles>>;
+  chartsRead: WeakMap<Tree, Map<string, ChartFiles>>;
   limits?: Partial<RenderLimits>;
 }
 

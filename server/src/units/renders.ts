@@ -80,7 +80,7 @@ export class Renders {
   }
 
   private forgetCharts(): void {
-    this.environment.chartsRead &&= new WeakMap();
+    this.environment.chartsRead = new WeakMap();
   }
 
   private start<Request>(key: string, renderer: Renderer<Request>, request: Request): CachedRender {

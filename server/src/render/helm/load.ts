@@ -73,7 +73,6 @@ function valuesFilesOf({ values, defaults = [] }: ChartRequest): { file: string;
 /** Reads the files of an unpacked chart, but for those that .helmignore lists. A failure leaves those before it. */
 export async function loadFolder(chart: string, sources: Sources, environment: RenderEnvironment): Promise<void> {
   const { tree, chartsRead, root, folder } = environment;
-  if (!chartsRead) return readFolder(chart, sources, environment);
   const known = once(chartsRead, tree, () => new Map<string, ChartFiles>());
   const { files, done } = once(known, JSON.stringify([chart, root, folder]), () => {
     // One render that is cancelled must not end it for the others.
