@@ -241,7 +241,7 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   [
     'a patch that Kustomize refuses',
     { source: { path: 'plain', kustomize: patched([{ op: 'remove', path: '/spec/missing' }]) } },
-    { found: '/' },
+    { found: 'root/' },
   ],
 ])('an app of apps with %s gives the same report if lines are found only for findings', async (_, blog, expected) => {
   const counter = counting('helm', helm(3));
@@ -274,18 +274,13 @@ test.each<[string, object, { runs?: number; found?: string; prepare?: typeof sca
   else expect([places, counter.runs()]).toEqual([[], expected.runs]);
 });
 
-/** Acts once, just before the first lines that were left for later are looked for. */
+/** Acts just before lines that were left for later are looked for. */
 function whenLinesAreFound(act: () => void): void {
   const { deferring } = MissedLines.prototype;
-  let hasActed = false;
-  const spy = vi.spyOn(MissedLines.prototype, 'deferring').mockImplementation(function (
-    this: MissedLines,
-    plain,
-    trace,
-  ) {
+  const spy = vi.spyOn(MissedLines.prototype, 'deferring');
+  spy.mockImplementation(function (this: MissedLines, plain, trace) {
     return deferring.call(this, plain, () => {
-      if (!hasActed) act();
-      hasActed = true;
+      act();
       return trace();
     });
   });
